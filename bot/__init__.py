@@ -1,0 +1,43 @@
+"""Sayso: agents that hold each risky step until the right people say so."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from bot.agent.definition import Agent
+    from bot.errors import AnswerError, SaysoError
+    from bot.models import Model
+    from bot.runtime import Run, Runtime
+    from bot.tools import Context, tool
+    from storage.contract import Answer, Request, ToolResult
+
+__all__ = [
+    "Agent",
+    "Answer",
+    "AnswerError",
+    "Context",
+    "Model",
+    "Request",
+    "Run",
+    "Runtime",
+    "SaysoError",
+    "ToolResult",
+    "tool",
+]
+
+# Imported on first use, so that `sayso --help` does not wait for SQLAlchemy and httpx.
+_HOMES = {
+    "bot.agent.definition": ["Agent"],
+    "bot.errors": ["AnswerError", "SaysoError"],
+    "bot.models": ["Model"],
+    "bot.runtime": ["Run", "Runtime"],
+    "bot.tools": ["Context", "tool"],
+    "storage.contract": ["Answer", "Request", "ToolResult"],
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(module), name)
+    raise AttributeError(f"module 'bot' has no attribute {name!r}")

@@ -1,0 +1,36 @@
+"""What an agent is: a prompt, a model, tools and limits."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bot.models import Model
+from bot.tools import Tool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Agent:
+    name: str
+    model: Model
+    prompt: str = ""
+    description: str = ""
+    tools: Sequence[Tool] = ()
+    users: Sequence[str] = ("anyone",)
+    """Who may start it in Slack."""
+    max_turns: int = 10
+    max_tool_calls: int | None = None
+    token_budget: int | None = None
+
+    def __post_init__(self) -> None:
+        for tool in self.tools:
+            if not isinstance(tool, Tool):
+                raise TypeError(f"{getattr(tool, '__name__', tool)!r} is not a tool. Decorate it with @tool.")
+        for name, count in Counter(tool.name for tool in self.tools).items():
+            if count > 1:
+                raise ValueError(f"Agent {self.name!r} has {count} tools named {name!r}. Rename all but one.")
+        for limit in ("max_turns", "max_tool_calls", "token_budget"):
+            if (value := getattr(self, limit)) is not None and value < 1:
+                raise ValueError(f"{limit} must be at least 1, not {value}.")
+
+    def tool(self, name: str) -> Tool | None:
+        return next((tool for tool in self.tools if tool.name == name), None)

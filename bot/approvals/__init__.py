@@ -1,0 +1,1 @@
+"""Who must say so: rules, opening and settling a Request, deadlines."""

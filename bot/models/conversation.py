@@ -1,0 +1,67 @@
+"""What goes to a model and what comes back, in no provider's format."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from bot.errors import SaysoError
+
+
+class ModelError(SaysoError):
+    """The model gave no usable reply, and retrying has stopped. The message is safe to show in Slack."""
+
+
+@dataclass(frozen=True)
+class ToolSpec:
+    name: str
+    description: str
+    parameters: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class UserTurn:
+    text: str
+
+
+@dataclass(frozen=True)
+class AssistantTurn:
+    raw: Any
+    """JSON, as `Reply.raw` gave it. Only the adapter that made it reads it."""
+
+
+@dataclass(frozen=True)
+class CallResult:
+    call_id: str
+    output: str
+    is_error: bool
+
+
+@dataclass(frozen=True)
+class ResultsTurn:
+    """One result for each call of the assistant turn before it, in call order."""
+
+    results: tuple[CallResult, ...]
+
+
+Turn = UserTurn | AssistantTurn | ResultsTurn
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    """Unique in the conversation, and accepted by every provider."""
+    name: str
+    arguments: dict[str, Any]
+    problem: str | None = None
+    """Why the arguments could not be read. Such a call gets an error result and never runs."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    raw: Any
+    """The turn as the provider sent it, to be stored and sent back. Its calls are exactly `calls`."""
+    text: str = ""
+    calls: tuple[ToolCall, ...] = ()
+    ending: Literal["complete", "paused", "truncated", "refused"] = "complete"
+    """`paused` asks to be sent back and continued. Only a `complete` reply has calls."""
+    input_tokens: int = 0
+    output_tokens: int = 0

@@ -1,0 +1,1 @@
+"""Everything that Sayso stores, and the only package that speaks SQL."""
