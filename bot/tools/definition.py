@@ -1,0 +1,75 @@
+"""What the loop knows of a tool, wherever the tool runs."""
+
+import math
+import re
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import Any
+
+from bot.errors import SaysoError
+from storage.contract import Answer, ToolResult
+
+
+class BadArguments(SaysoError):
+    """The call cannot run as written. The message tells the model how to fix it, and holds no secret."""
+
+
+class OutcomeUnknown(SaysoError):
+    """The tool started, and nobody knows whether it had its effect."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Context:
+    """What a tool may know of its call. Annotate a parameter with `Context` to get it."""
+
+    answer: Answer | None = None
+    """The Answer to the Request that this tool raised. None until it has asked."""
+    run_id: str = ""
+    requester: str | None = None
+    """The Slack user id of whoever started the run. None in the library."""
+    approvers: tuple[str, ...] = ()
+    """The user ids of those who approved this call."""
+    idempotency_key: str = ""
+    """The same for every attempt at one call."""
+
+
+@dataclass(frozen=True)
+class Arguments:
+    """A call's arguments after validation, as plain JSON."""
+
+    values: dict[str, Any] = field(repr=False)
+    """What the tool will get."""
+    shown: dict[str, Any]
+    """The same, with each secret masked."""
+
+
+@dataclass(kw_only=True, eq=False)
+class Tool(ABC):
+    name: str
+    description: str = ""
+    parameters: dict[str, Any] = field(repr=False)
+    """A JSON Schema."""
+    read_only: bool = False
+    idempotent: bool = False
+    timeout: float | None = None
+    """Seconds."""
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"[a-zA-Z_][a-zA-Z0-9_-]{0,63}", self.name):
+            raise SaysoError(
+                f"Models do not accept {self.name!r} as a tool's name. "
+                "Use at most 64 ASCII letters, digits, _ and -, starting with a letter or _."
+            )
+        # read_only="false" is true to Python, and would let the tool run unasked.
+        if not isinstance(self.read_only, bool) or not isinstance(self.idempotent, bool):
+            raise SaysoError(f"Tool {self.name!r}: read_only and idempotent must be True or False.")
+        if self.timeout is not None and not (type(self.timeout) in (int, float) and 0 < self.timeout < math.inf):
+            raise SaysoError(f"Tool {self.name!r}: timeout must be a number of seconds above zero, such as 30.")
+
+    @abstractmethod
+    def validate(self, raw: dict[str, Any]) -> Arguments:
+        """Read the model's arguments, or raise BadArguments. Validating the resulting `values` changes nothing."""
+
+    @abstractmethod
+    def run(self, values: dict[str, Any], ctx: Context) -> ToolResult:
+        """Run the tool and wait for it. A failure is an error result; only OutcomeUnknown is raised."""
