@@ -1,0 +1,104 @@
+"""Anthropic's Messages API. `raw` holds the content blocks."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from bot.models import transport
+from bot.models.conversation import AssistantTurn, CallResult, Reply, ToolSpec, Turn, UserTurn
+from bot.models.failures import Failure
+from bot.models.repair import EMPTY, count, read_call
+
+if TYPE_CHECKING:
+    from bot.models.model import Model
+
+Block = dict[str, Any]
+
+_DEFAULT_MAX_TOKENS = 8192
+_THINKING = ("thinking", "redacted_thinking")
+_BINDING_BETA = "thinking-binding-controls-2026-08-01"
+_UNBOUND = "stale_thinking_dropped"
+"""Marks the turn for which the server had to drop thinking. Every later turn must ask for the same."""
+
+
+def complete(model: "Model", prompt: str, turns: Sequence[Turn], tools: Sequence[ToolSpec]) -> Reply:
+    messages = _messages(turns)
+    taken = {block["id"] for message in messages for block in message["content"] if block["type"] == "tool_use"}
+    key = model.api_key.get_secret_value() if model.api_key else None
+    headers = transport.headers(model, {"x-api-key": key, "anthropic-version": "2023-06-01"})
+    specs = [{"name": tool.name, "description": tool.description, "input_schema": tool.parameters} for tool in tools]
+    body = {
+        "model": model.name,
+        "system": prompt if prompt.strip() else None,
+        "messages": messages,
+        "tools": specs or None,
+        "max_tokens": model.max_tokens or _DEFAULT_MAX_TOKENS,
+    }
+    body = transport.overlay(body, model.extra_body)
+
+    if not any(isinstance(turn, AssistantTurn) and _UNBOUND in turn.raw for turn in turns):
+        try:
+            return transport.post(model, headers, body, lambda response: _read(response, taken))
+        except Failure as failure:
+            if "bound to a different" not in failure.error:
+                raise
+    headers["anthropic-beta"] = ",".join(filter(None, [headers.get("anthropic-beta"), _BINDING_BETA]))
+    thinking = body["thinking"] if isinstance(body.get("thinking"), dict) else {"type": "adaptive"}
+    body["thinking"] = {**thinking, "block_binding": {"prefix_mismatch_behavior": "drop_block"}}
+    reply = transport.post(model, headers, body, lambda response: _read(response, taken))
+    return replace(reply, raw={**reply.raw, _UNBOUND: True})
+
+
+def _messages(turns: Sequence[Turn]) -> list[dict[str, Any]]:
+    """Neighbouring turns of one role share a message, which puts results ahead of any text that follows them."""
+    messages: list[dict[str, Any]] = []
+    for turn in turns:
+        role = "assistant" if isinstance(turn, AssistantTurn) else "user"
+        if not messages or messages[-1]["role"] != role:
+            messages.append({"role": role, "content": []})
+        messages[-1]["content"] += _blocks(turn)
+    return messages
+
+
+def _blocks(turn: Turn) -> list[Block]:
+    if isinstance(turn, UserTurn):
+        return [{"type": "text", "text": turn.text if turn.text.strip() else EMPTY}]
+    if not isinstance(turn, AssistantTurn):
+        return [_result(result) for result in turn.results]
+    # The API refuses blank text, an empty message, and a message that ends in thinking.
+    blocks = [block for block in turn.raw["content"] if block["type"] != "text" or block["text"].strip()]
+    if not blocks or blocks[-1]["type"] in _THINKING:
+        blocks.append({"type": "text", "text": EMPTY})
+    return blocks
+
+
+def _result(result: CallResult) -> Block:
+    content = EMPTY if result.is_error and not result.output.strip() else result.output
+    return {"type": "tool_result", "tool_use_id": result.call_id, "content": content, "is_error": result.is_error}
+
+
+def _read(response: Any, taken: set[str]) -> Reply:
+    stop = response.get("stop_reason")
+    if stop == "schema_enforcement_failed":
+        raise Failure("could not keep to a tool's schema", "Retry, or simplify the tool's arguments.", retry=True)
+    content = [{**block} for block in response["content"]]
+    usage = response.get("usage")
+    reply = Reply(
+        raw={"content": content},
+        text="".join(block["text"] for block in content if block["type"] == "text"),
+        input_tokens=count(usage, "input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"),
+        output_tokens=count(usage, "output_tokens"),
+    )
+
+    if stop in ("refusal", "max_tokens", "model_context_window_exceeded"):
+        # A call that was cut off can look whole, with `input: {}`. Thinking that was cut off has no signature.
+        whole = [block for block in content if block["type"] in ("text", "redacted_thinking") or block.get("signature")]
+        return replace(reply, raw={"content": whole}, ending="refused" if stop == "refusal" else "truncated")
+
+    calls = []
+    for block in content:
+        if block["type"] == "tool_use":
+            call = read_call(block.get("id"), block.get("name"), block.get("input"), taken)
+            calls.append(call)
+            block.update(id=call.id, name=call.name, input=call.arguments)
+    return replace(reply, calls=tuple(calls), ending="paused" if stop == "pause_turn" and not calls else "complete")

@@ -1,0 +1,107 @@
+"""Why a request to a model failed, whether to try again, and what to tell a person."""
+
+import re
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from bot.models.model import Model
+
+_BILLING = re.compile(r"insufficient_quota|billing_error|billing_hard_limit|spend_limit_reached|credit balance is")
+_TOO_LONG = re.compile(r"context[ _](length|size|window)|prompt is too long|request_too_large", re.IGNORECASE)
+# An error inside a 200 has no status of its own, but its type implies one.
+_IMPLIED_STATUS = {"rate_limit": 429, "authentication": 401, "invalid_api_key": 401, "invalid_": 400}
+
+
+@dataclass(eq=False)
+class Failure(Exception):
+    """One failed attempt. It may hold secrets that the server repeated, so only `explain` may put it in words."""
+
+    cause: str
+    fix: str = ""
+    retry: bool = False
+    detail: str = field(default="", repr=False)
+    """The server's own words."""
+    error: str = field(default="", repr=False)
+    """The server's whole error as text, because each provider keeps its codes somewhere else."""
+    status: int | None = None
+    wait: float | None = None
+    attempts: int = 1
+
+    def __str__(self) -> str:
+        return self.cause
+
+
+def rejection(status: int, body: Any, should_retry: str | None = None) -> Failure:
+    """The failure that an error reply stands for. `should_retry` is its `x-should-retry` header."""
+    if isinstance(body, list) and body:  # Gemini
+        body = body[0]
+    error = body.get("error") or body if isinstance(body, dict) else body
+    text = str(error)
+    cause = f"answered HTTP {status}"
+    if status == 200:
+        cause = "reported an error"
+        code = error.get("code") if isinstance(error, dict) else None
+        implied = next((number for word, number in _IMPLIED_STATUS.items() if word in text), 500)
+        status = code if isinstance(code, int) and 400 <= code < 600 else implied
+    if status == 402 or _BILLING.search(text):
+        status, retry = 402, False
+    elif should_retry in ("true", "false"):
+        retry = should_retry == "true"
+    else:
+        retry = status in (408, 409, 429) or status >= 500
+    return Failure(cause, retry=retry, detail=_words(error), error=text, status=status)
+
+
+def _words(error: Any) -> str:
+    words = error.get("message") or error.get("detail") if isinstance(error, dict) else error
+    return words if isinstance(words, str) and not words.lstrip().startswith("<") else ""  # Not a proxy's HTML page.
+
+
+def explain(failure: Failure, model: "Model", *, unconfigured: bool) -> str:
+    message = f"The model {model.name} at {model.base_url} {failure.cause}"
+    if failure.attempts > 1:
+        message += f" (tried {failure.attempts} times)"
+    if detail := _quotable(failure.detail, model):
+        message += f": {detail.rstrip('.')}"
+    return f"{message}. {failure.fix or _fix(failure, model, unconfigured)}"
+
+
+def _fix(failure: Failure, model: "Model", unconfigured: bool) -> str:
+    status = failure.status or 500
+    if status in (401, 403) and unconfigured:
+        return (
+            "This run began under another base_url than those configured now, so no key was sent. "
+            "Configure that base_url again, or start a new run."
+        )
+    if status in (401, 403):
+        return "Check api_key, and that it may use this model." if model.api_key else "Set the model's api_key."
+    if status == 402:
+        return "Add credit or raise the spending limit with the provider, then retry."
+    if status == 429:
+        pause = f"in {failure.wait:.0f} seconds" if failure.wait and failure.wait >= 2 else "later"
+        return f"Retry {pause}, or raise the rate limit with the provider."
+    if status in (408, 409) or status >= 500:
+        return "The fault is on the provider's side: retry later."
+    if status < 400:
+        return "Redirects are not followed: set base_url to the final address."
+    if status in (404, 405):
+        return "Check the model's name, style and base_url, which usually ends in /v1."
+    if status == 413 or _TOO_LONG.search(failure.error):
+        return "The conversation is too long: start a new run, or have tools return less."
+    if model.style == "openai" and "/v1/responses" in failure.error:
+        return "Set `style: openai-responses` for this model, and start a new run."
+    return "Check the model's name, style, max_tokens and extra_body."
+
+
+def _quotable(detail: str, model: "Model") -> str:
+    values = [secret.get_secret_value() for secret in (model.api_key, *model.extra_headers.values()) if secret]
+    tokens = [value.split()[-1] for value in values]  # The token of "Bearer token" may come back alone.
+    for secret in sorted({*values, *tokens}, key=len, reverse=True):
+        # A value as short as "1" is hidden only where it stands alone, or no sentence would survive.
+        pattern = re.escape(secret) if len(secret) >= 6 else rf"(?<![a-zA-Z0-9]){re.escape(secret)}(?![a-zA-Z0-9])"
+        detail = re.sub(pattern, "[hidden]", detail)
+    # OpenAI repeats both ends of a wrong key, around asterisks.
+    words = ["[hidden]" if "****" in word else word for word in detail.split()]
+    text = "".join(character for character in " ".join(words)[:301] if character.isprintable())
+    return text if len(text) <= 300 else text[:299] + "…"

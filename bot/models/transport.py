@@ -1,0 +1,138 @@
+"""Posts one request to a model, and again while its failure may pass."""
+
+import json
+import math
+import random
+import threading
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from http.cookiejar import CookieJar, DefaultCookiePolicy
+from time import sleep
+from typing import TYPE_CHECKING, Any
+
+import httpx
+
+from bot.models import address
+from bot.models.conversation import Reply
+from bot.models.failures import Failure, rejection
+from bot.models.repair import encode, storable
+
+if TYPE_CHECKING:
+    from bot.models.model import Model
+
+ATTEMPTS = 5
+LONGEST_WAIT = 120
+TIMEOUT = httpx.Timeout(600, connect=10)
+
+_CHECK_ADDRESS = "Check the model's style and base_url."
+_clients: dict[bool, httpx.Client] = {}
+_clients_lock = threading.Lock()
+
+
+def overlay(defaults: dict[str, Any], extra: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in (defaults | extra).items() if value is not None}
+
+
+def headers(model: "Model", defaults: dict[str, str | None]) -> dict[str, str]:
+    """`defaults`, named in lower case, under the model's `extra_headers`."""
+    extra = {name.lower(): None if v is None else v.get_secret_value() for name, v in model.extra_headers.items()}
+    return overlay({"content-type": "application/json", "accept": "application/json", **defaults}, extra)
+
+
+def bearer(model: "Model") -> dict[str, str]:
+    return headers(model, {"authorization": f"Bearer {model.api_key.get_secret_value()}" if model.api_key else None})
+
+
+def post(model: "Model", headers: dict[str, str], body: dict[str, Any], read: Callable[[Any], Reply]) -> Reply:
+    """`read` turns the JSON of a successful response into a Reply. Raises only `Failure`."""
+    try:
+        content = encode(body)
+    except (TypeError, ValueError, RecursionError):
+        raise Failure("was not called", "A tool's schema holds a value that is not JSON, such as Infinity.") from None
+    attempt = 1
+    while True:
+        try:
+            return _read(_send(model, headers, content, attempt), read)
+        except Failure as failure:
+            failure.attempts = attempt
+            if not failure.retry or attempt == ATTEMPTS or (failure.wait or 0) > LONGEST_WAIT:
+                raise
+            wait = 0.5 * 2 ** (attempt - 1) if failure.wait is None else failure.wait
+        sleep(wait * random.uniform(1, 1.25))  # Runs that failed together must not come back together.
+        attempt += 1
+
+
+def _send(model: "Model", headers: dict[str, str], content: bytes, attempt: int) -> httpx.Response:
+    client = _client(direct=address.is_loopback(model.base_url))
+    try:
+        return client.post(
+            address.endpoint(model.base_url, model.style), headers=headers, content=content, timeout=TIMEOUT
+        )
+    except httpx.ReadTimeout:
+        # Each such attempt takes ten minutes and may be billed.
+        raise Failure("did not answer in time", "Retry later, or lower max_tokens.", retry=attempt == 1) from None
+    except httpx.HTTPError as error:
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            fix = "Check base_url, or point SSL_CERT_FILE at the certificate of your authority."
+            raise Failure("has a certificate that is not trusted", fix) from None
+        connected = not isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError)
+        cause = "dropped the connection" if connected else "could not be reached"
+        fix = "Check base_url and that the server is up, then retry."
+        raise Failure(cause, fix, retry=True, detail=str(error)) from None
+
+
+def _read(response: httpx.Response, read: Callable[[Any], Reply]) -> Reply:
+    try:
+        body = json.loads(response.content.decode("utf-8-sig", "replace"))
+    except (ValueError, RecursionError):
+        if response.is_success:
+            raise Failure("did not answer with JSON", _CHECK_ADDRESS) from None
+        body = response.content.decode(errors="replace")
+    first = body[0] if isinstance(body, list) and body else body
+    if not response.is_success or (isinstance(first, dict) and first.get("error")):
+        failure = rejection(response.status_code, body, response.headers.get("x-should-retry"))
+        failure.wait = _asked_wait(response.headers)
+        raise failure
+    try:
+        reply = read(body)
+        return replace(reply, raw=json.loads(encode(reply.raw)), text=storable(reply.text))
+    except (LookupError, TypeError, AttributeError, ValueError, RecursionError):
+        raise Failure("answered in an unexpected format", _CHECK_ADDRESS) from None
+
+
+def _asked_wait(headers: httpx.Headers) -> float | None:
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        try:
+            seconds = float(headers.get(name, "")) * unit
+        except ValueError:
+            continue
+        if 0 <= seconds < math.inf:
+            return seconds
+    try:
+        moment = parsedate_to_datetime(headers.get("retry-after", ""))
+    except (ValueError, OverflowError):
+        return None
+    seconds = (moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.now(UTC)).total_seconds()
+    return seconds if seconds > 0 else None
+
+
+def _client(*, direct: bool) -> httpx.Client:
+    """The process's shared client, or its twin for loopback, which no proxy setting can reach or break."""
+    with _clients_lock:
+        if direct not in _clients:
+            # No cap: a call holds its connection for minutes, and the workers already bound how many there are.
+            limits = httpx.Limits(max_connections=None, max_keepalive_connections=100)
+            try:
+                _clients[direct] = httpx.Client(
+                    limits=limits,
+                    transport=httpx.HTTPTransport(limits=limits) if direct else None,
+                    follow_redirects=False,
+                    # Models with different keys share the client, so they must share no cookies.
+                    cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
+                )
+            except (ImportError, OSError, ValueError, httpx.InvalidURL):
+                fix = "Check HTTPS_PROXY, ALL_PROXY, NO_PROXY and SSL_CERT_FILE. A SOCKS proxy needs httpx[socks]."
+                raise Failure("was not called, because a network setting cannot be used", fix) from None
+        return _clients[direct]
