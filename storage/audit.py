@@ -1,0 +1,41 @@
+"""The audit log: one chain of events for each workspace, each hashed together with the one before."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from sqlalchemy import bindparam, func, select
+
+from storage.columns import to_json
+from storage.schema import audit
+from storage.transaction import Tx
+
+_IN_WORKSPACE = audit.c.workspace == bindparam("workspace")
+_LOCK = select(func.pg_advisory_xact_lock(1, func.hashtext(bindparam("workspace"))))
+_HEAD = select(audit.c.seq, audit.c.hash).where(_IN_WORKSPACE).order_by(audit.c.seq.desc()).limit(1)
+_APPEND = audit.insert()
+
+
+def link(previous: str, event: str) -> str:
+    return hashlib.sha256((previous + event).encode()).hexdigest()
+
+
+def write(tx: Tx) -> None:
+    """Append the transaction's events. Chains are locked in name order, so that two writers cannot deadlock."""
+    for workspace in sorted({workspace for workspace, _ in tx.events}):
+        if tx.on_postgres:
+            tx.execute(_LOCK, {"workspace": workspace})
+        seq, head = tx.execute(_HEAD, {"workspace": workspace}).first() or (0, "")
+        rows = []
+        for event in (to_json(event) for owner, event in tx.events if owner == workspace):
+            seq, head = seq + 1, link(head, event)
+            rows.append({"workspace": workspace, "seq": seq, "event": event, "hash": head})
+        tx.execute(_APPEND, rows)
+
+
+def events(tx: Tx, workspace: str) -> Iterator[dict[str, Any]]:
+    for (event,) in tx.execute(
+        select(audit.c.event).where(_IN_WORKSPACE).order_by(audit.c.seq), {"workspace": workspace}
+    ):
+        yield json.loads(event)

@@ -1,0 +1,106 @@
+"""Opening the database, and transactions on it."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from typing import TypeVar
+
+import structlog
+from sqlalchemy import exc, make_url
+
+from storage import audit, migrations
+from storage.errors import SaysoError, Unavailable
+from storage.rows import new_key
+from storage.sqlite import Sqlite
+from storage.transaction import Clock, Tx
+
+T = TypeVar("T")
+log = structlog.get_logger()
+
+
+def utc_now() -> datetime:
+    return datetime.now(UTC)
+
+
+class Database:
+    """Opening it brings its schema up to date. `patience` is how many seconds a transaction waits for a lock."""
+
+    def __init__(self, url: str, *, clock: Clock = utc_now, patience: float = 30) -> None:
+        self.clock = clock
+        self.backend = _backend(url, patience)
+        self.queue = self.backend.queue
+        self._closed = threading.Event()
+        self._joining = threading.Lock()
+        self._worker: str | None = None
+        self._attempts: set[str] = set()
+        try:
+            migrations.upgrade(self)
+        except BaseException:
+            self.close()
+            raise
+
+    @contextmanager
+    def transaction(self, *, write: bool = True) -> Iterator[Tx]:
+        """Never nest two, and never call a model, a tool or Slack inside one."""
+        try:
+            with self.backend.begin(write=write) as connection:
+                tx = Tx(connection, self.clock)
+                yield tx
+                audit.write(tx)
+                if tx.jobs:
+                    self.queue.enqueue(tx)
+        except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
+            cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
+            raise Unavailable(f"The database is unavailable: {cause}.") from error
+        if tx.jobs:
+            self.queue.committed(tx)
+
+    def insist(self, write: Callable[[Tx], T], *, seconds: float | None) -> T:
+        """Repeat a transaction through an outage, for what exists only in memory: a tool's result, a model's reply.
+
+        A commit that seemed to fail may have gone through, so `write` must recognise its own work.
+        """
+        start = time.monotonic()
+        while True:
+            try:
+                with self.transaction() as tx:
+                    return write(tx)
+            except Unavailable as error:
+                if (seconds is not None and time.monotonic() - start >= seconds) or self._closed.wait(0.5):
+                    raise
+                log.warning("database.waiting", cause=str(error))
+
+    @contextmanager
+    def attempt(self) -> Iterator[str]:
+        """A name for one execution of a tool, which `is_running` answers for in any process."""
+        with self._joining:
+            self._worker = self._worker or self.backend.join()
+        name = f"{self._worker}:{new_key()}"
+        self._attempts.add(name)
+        try:
+            yield name
+        finally:
+            self._attempts.discard(name)
+
+    def is_running(self, tx: Tx, attempt: str | None) -> bool:
+        """False only when the attempt is known to be over, or its worker to be gone."""
+        if attempt is None:
+            return False
+        worker = attempt.partition(":")[0]
+        return attempt in self._attempts if worker == self._worker else self.backend.is_alive(tx, worker)
+
+    def close(self) -> None:
+        self._closed.set()
+        self.backend.close()
+
+
+def _backend(url: str, patience: float) -> Sqlite:
+    try:
+        parsed = make_url(url)
+    except (exc.ArgumentError, ValueError):
+        parsed = None
+    if parsed and parsed.get_backend_name() == "sqlite":
+        return Sqlite(parsed, patience)
+    raise SaysoError("The database URL is not one that Sayso can use. Write it like sqlite:///sayso.db.")

@@ -1,0 +1,121 @@
+"""What people must be shown. A row names a subject, and delivery draws it from the state of that moment.
+
+A row is one message in one place. It stays after delivery, to remember which message to update.
+"""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+from sqlalchemy import bindparam, case, func, select
+
+from storage import schema
+from storage.columns import Time
+from storage.rows import Rows
+from storage.runs import RunRow
+from storage.transaction import Job, Tx
+
+Kind = Literal[
+    "status",  # the run's one message in the channel; subject: the run
+    "card",  # subject: the Request
+    "copies",  # no message itself: adds a card for each person who cannot see the thread; subject: the Request
+    "result",  # subject: the run
+    "failure",  # subject: the run and the epoch that failed; body: the error
+    "call",  # a tool that finished after its run had ended; subject: the call
+    "note",  # body: a line for the thread
+    "whisper",  # body: a line for one person, and where they clicked
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutboxRow:
+    id: int
+    workspace: str
+    run_id: str | None
+    kind: Kind
+    subject: str
+    lane: str
+    """The channel, or the person, it goes to. Each lane has its own job, so a slow one holds up no other."""
+    copy: bool
+    """True for a message that is not in the run's own thread."""
+    body: Any
+    version: int
+    """Raised whenever the subject changes, so that a change during delivery is not lost."""
+    due: datetime | None
+    """None while the message is up to date."""
+    failures: int
+    plain: bool
+    """The formatted message was refused."""
+    parts: int
+    """How many of the messages that go before this one have been posted."""
+    channel: str | None
+    ts: str | None
+    drawn: str | None
+    """A digest of what the message shows now. An unchanged card is never redrawn under someone's typing."""
+
+
+UNPOSTED: dict[str, Any] = {"parts": 0, "channel": None, "ts": None, "drawn": None, "failures": 0}
+
+_table = schema.outbox
+_rows = Rows(_table, OutboxRow)
+update = _rows.update
+
+_ADD = _table.insert()
+_OF_RUN = select(_table).where(_table.c.run_id == bindparam("run")).order_by(_table.c.id)
+_REDRAW = (
+    _table.update()
+    .where(_table.c.run_id == bindparam("run"), _table.c.kind == bindparam("what"))
+    .where(_table.c.subject == bindparam("about"))
+    .values(version=_table.c.version + 1, due=func.coalesce(_table.c.due, bindparam("now", type_=Time)))
+    .returning(_table.c.lane)
+)
+_UNSENT = (
+    select(_table)
+    .where(_table.c.workspace == bindparam("workspace"), _table.c.lane == bindparam("lane"), _table.c.due.is_not(None))
+    .order_by(_table.c.id)
+)
+_SENT = (
+    _table.update()
+    .where(_table.c.id == bindparam("row"))
+    .values(failures=0, due=case((_table.c.version == bindparam("seen"), None), else_=_table.c.due))
+)
+
+
+def show(tx: Tx, run: RunRow, kind: Kind, subject: str = "", body: Any = None) -> None:
+    """A new message in the run's thread. A run without a channel is shown nowhere."""
+    if run.channel:
+        add(tx, run.workspace, run.channel, kind, run_id=run.id, subject=subject, body=body)
+
+
+def add(tx: Tx, workspace: str, lane: str, kind: Kind, **values: Any) -> None:
+    row = {"subject": "", "copy": False, "version": 0, "due": tx.now, "plain": False, **UNPOSTED, **values}
+    tx.execute(_ADD, {"workspace": workspace, "lane": lane, "kind": kind, **row})
+    wake(tx, workspace, lane)
+
+
+def redraw(tx: Tx, run: RunRow, kind: Kind, subject: str = "") -> None:
+    """Bring every message about this subject up to date."""
+    if run.channel:
+        for (lane,) in tx.execute(_REDRAW, {"run": run.id, "what": kind, "about": subject, "now": tx.now}).fetchall():
+            wake(tx, run.workspace, lane)
+
+
+def wake(tx: Tx, workspace: str, lane: str) -> None:
+    tx.enqueue(Job("deliver", f"{workspace}/{lane}", workspace))
+
+
+def of_run(tx: Tx, run_id: str) -> list[OutboxRow]:
+    return _rows.all(tx, _OF_RUN, run=run_id)
+
+
+def unsent(tx: Tx, workspace: str, lane: str) -> list[OutboxRow]:
+    return _rows.all(tx, _UNSENT, workspace=workspace, lane=lane)
+
+
+def sent(tx: Tx, row: OutboxRow, **changes: Any) -> None:
+    """The row stays due if its subject changed after it was read."""
+    tx.execute(_SENT, {"row": row.id, "seen": row.version, **changes})
+
+
+def remove(tx: Tx, row: OutboxRow) -> None:
+    tx.execute(_table.delete().where(_table.c.id == row.id))

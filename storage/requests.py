@@ -1,0 +1,89 @@
+"""Stored Requests. Read and write them under their run's lock."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+from sqlalchemy import bindparam, select
+
+from storage import schema, states
+from storage.contract import Request
+from storage.rows import Rows
+from storage.states import RequestState
+from storage.transaction import Tx
+
+Origin = Literal["gate", "tool", "uncertain"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RequestRow:
+    key: str
+    """Random. Tools pick ids like "r1", so buttons and jobs carry this instead."""
+    workspace: str
+    run_id: str
+    call_id: str
+    origin: Origin
+    """Who asks. It is never read from `kind`, which a tool is free to choose."""
+    host_id: str
+    """The id that an Answer must echo: the tool's own, unless that is empty or already used in the run."""
+    body: dict[str, Any]
+    """The Request as it was raised."""
+    terms: dict[str, Any]
+    """Who may answer, by the rule in force when it opened."""
+    digest: str
+    """Of the call's tool and arguments when it opened. An answer counts for those alone."""
+    state: RequestState = "open"
+    created_at: datetime
+    expires_at: datetime
+    answer: dict[str, Any] | None = None
+    decided_by: str | None = None
+    decided_at: datetime | None = None
+    problem: str | None = None
+    """Why it was closed without anybody having had the chance to answer."""
+
+    @property
+    def request(self) -> Request:
+        """As the host sees it."""
+        return Request.model_validate({**self.body, "id": self.host_id, "expiresAt": self.expires_at})
+
+
+_table = schema.requests
+_rows = Rows(_table, RequestRow)
+get = _rows.get
+update = _rows.update
+
+_OF_RUN = (
+    select(_table)
+    .join(schema.calls, schema.calls.c.id == _table.c.call_id)
+    .where(_table.c.run_id == bindparam("run"))
+    .order_by(schema.calls.c.message, schema.calls.c.position, _table.c.created_at)
+)
+_OPEN = _OF_RUN.where(_table.c.state == "open")
+
+
+def add(tx: Tx, row: RequestRow) -> RequestRow:
+    states.check_move(states.REQUEST, None, row.state)
+    _audit(tx, row, call=row.call_id, kind=row.body["kind"], approvers=row.terms["approvers"])
+    return _rows.insert(tx, row)
+
+
+def close(
+    tx: Tx, row: RequestRow, state: RequestState, answer: dict[str, Any], by: str | None, problem: str | None = None
+) -> RequestRow:
+    states.check_move(states.REQUEST, row.state, state)
+    row = update(tx, row, state=state, answer=answer, decided_by=by, decided_at=tx.now, problem=problem)
+    _audit(tx, row, by=by, data=answer.get("data"), reason=answer.get("reason"), problem=problem)
+    return row
+
+
+def of_run(tx: Tx, run_id: str) -> list[RequestRow]:
+    """In the order of their calls."""
+    return _rows.all(tx, _OF_RUN, run=run_id)
+
+
+def still_open(tx: Tx, run_id: str) -> list[RequestRow]:
+    return _rows.all(tx, _OPEN, run=run_id)
+
+
+def _audit(tx: Tx, row: RequestRow, **details: Any) -> None:
+    tx.audit(row.workspace, f"request.{row.state}", run=row.run_id, request=row.key, **details)

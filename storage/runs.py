@@ -1,0 +1,94 @@
+"""Runs. A run's row is also the lock for its calls, Requests and transcript."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+from sqlalchemy import bindparam, select
+
+from storage import schema, states
+from storage.rows import Rows
+from storage.states import RunState
+from storage.transaction import Job, Tx
+
+Owner = Literal["server", "library"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunRow:
+    id: str
+    workspace: str
+    owner: Owner
+    """Neither the server nor the library advances, recovers or answers the other's runs."""
+    agent: str
+    setup: str
+    """The hash of its prompt, tool list, model and limits."""
+    task: str
+    requester: str | None = None
+    asked_in: str | None = None
+    """The channel where it was asked for."""
+    channel: str | None = None
+    """Where it is shown: `asked_in`, or the requester's id once it has moved to a DM."""
+    thread: str | None = None
+    state: RunState = "queued"
+    epoch: int = 0
+    """Raised by each worker that claims a turn. A reply is stored only under the epoch that asked for it."""
+    turns: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    text: str | None = None
+    limit_reached: str | None = None
+    error: str | None = None
+    cancelled_by: str | None = None
+    created_at: datetime
+    ended_at: datetime | None = None
+
+    @property
+    def live(self) -> bool:
+        return self.state in states.LIVE
+
+
+_table = schema.runs
+_rows = Rows(_table, RunRow)
+get = _rows.get
+update = _rows.update
+
+_FIND = select(_table).where(_table.c.id == bindparam("id"))
+_LOCK = _FIND.with_for_update(key_share=True)
+_LOCK_BY = {
+    name: select(_table)
+    .where(_table.c.id == select(key.table.c.run_id).where(key == bindparam("key")).scalar_subquery())
+    .with_for_update(key_share=True)
+    for name, key in {"call": schema.calls.c.id, "request": schema.requests.c.key}.items()
+}
+
+
+def add(tx: Tx, run: RunRow) -> RunRow:
+    states.check_move(states.RUN, None, run.state)
+    tx.audit(run.workspace, "run.started", run=run.id, agent=run.agent, by=run.requester or "code")
+    return _rows.insert(tx, run)
+
+
+def find(tx: Tx, id: str) -> RunRow | None:
+    return _rows.first(tx, _FIND, id=id) if id.isalnum() else None
+
+
+def lock(tx: Tx, id: str) -> RunRow | None:
+    return _rows.first(tx, _LOCK, id=id) if id.isalnum() else None
+
+
+def lock_by(tx: Tx, what: Literal["call", "request"], key: str) -> RunRow | None:
+    """Lock the run that a call or a Request belongs to. Read that row afterwards, or it may be stale."""
+    return _rows.first(tx, _LOCK_BY[what], key=key) if key.isalnum() else None
+
+
+def move(tx: Tx, run: RunRow, state: RunState, *, by: str | None = None, **changes: Any) -> RunRow:
+    states.check_move(states.RUN, run.state, state)
+    tx.audit(run.workspace, f"run.{state}", run=run.id, by=by, limit=changes.get("limit_reached"))
+    return update(tx, run, state=state, ended_at=None if state in states.LIVE else tx.now, **changes)
+
+
+def schedule(tx: Tx, run: RunRow, kind: str, key: str, due: datetime | None = None) -> None:
+    """The library does its own work before it returns, so its runs have no jobs for a server to pick up."""
+    if run.owner == "server":
+        tx.enqueue(Job(kind, key, run.workspace), due)

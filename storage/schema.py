@@ -1,0 +1,200 @@
+"""The tables. Each column is explained on the record that reads it; a test holds the migrations equal to this file."""
+
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    CheckConstraint,
+    Column,
+    ForeignKey,
+    ForeignKeyConstraint,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+    text,
+)
+
+from storage import states
+from storage.columns import Json, Time
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "%(table_name)s_pk",
+        "fk": "%(table_name)s_%(referred_table_name)s_fk",
+        "ck": "%(table_name)s_%(constraint_name)s",
+    }
+)
+
+
+def _required(name: str, *details: Any) -> Column[Any]:
+    return Column(name, *details, nullable=False)
+
+
+def _one_of(column: str, values: list[str]) -> CheckConstraint:
+    return CheckConstraint(f"{column} IN ({', '.join(map(repr, values))})", name=column)
+
+
+def _partial(name: str, *columns: str, where: str, unique: bool = False) -> Index:
+    return Index(name, *columns, unique=unique, sqlite_where=text(where), postgresql_where=text(where))
+
+
+setups = Table(
+    "setups",
+    metadata,
+    Column("workspace", Text, primary_key=True),
+    Column("hash", Text, primary_key=True),
+    _required("body", Json),
+)
+
+runs = Table(
+    "runs",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _required("workspace", Text),
+    _required("owner", Text),
+    _required("agent", Json),
+    _required("setup", Text),
+    _required("task", Json),
+    Column("requester", Text),
+    Column("asked_in", Text),
+    Column("channel", Text),
+    Column("thread", Text),
+    _required("state", Text),
+    _required("epoch", Integer),
+    _required("turns", Integer),
+    _required("input_tokens", BigInteger),
+    _required("output_tokens", BigInteger),
+    Column("text", Json),
+    Column("limit_reached", Text),
+    Column("error", Json),
+    Column("cancelled_by", Text),
+    _required("created_at", Time),
+    Column("ended_at", Time),
+    ForeignKeyConstraint(["workspace", "setup"], ["setups.workspace", "setups.hash"]),
+    _one_of("state", states.names(states.RUN)),
+    _one_of("owner", ["server", "library"]),
+    CheckConstraint("(state = 'incomplete') = (limit_reached IS NOT NULL)", name="names_its_limit"),
+)
+
+messages = Table(
+    "messages",
+    metadata,
+    Column("run_id", Text, ForeignKey("runs.id"), primary_key=True),
+    Column("seq", Integer, primary_key=True, autoincrement=False),
+    _required("workspace", Text),
+    _required("role", Text),
+    _required("body", Json),
+    _one_of("role", ["user", "assistant"]),
+)
+
+calls = Table(
+    "calls",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _required("workspace", Text),
+    _required("run_id", Text, ForeignKey("runs.id")),
+    _required("message", Integer),
+    _required("position", Integer),
+    _required("model_id", Json),
+    _required("tool", Json),
+    Column("args", Json),
+    Column("masked", Json),
+    Column("terms", Json),
+    _required("state", Text),
+    _required("epoch", Integer),
+    Column("worker", Text),
+    Column("approved", Text),
+    _required("approvers", Json),
+    Column("remark", Json),
+    Column("asked", Json),
+    Column("answer", Json),
+    Column("late", Json),
+    Column("outcome", Text),
+    Column("output", Json),
+    UniqueConstraint("run_id", "message", "position", name="calls_in_order"),
+    _one_of("state", states.names(states.CALL)),
+    _one_of("outcome", ["succeeded", "failed", "refused", "unknown"]),
+    CheckConstraint("(state = 'done') = (outcome IS NOT NULL)", name="done_has_a_result"),
+)
+
+requests = Table(
+    "requests",
+    metadata,
+    Column("key", Text, primary_key=True),
+    _required("workspace", Text),
+    _required("run_id", Text, ForeignKey("runs.id")),
+    _required("call_id", Text, ForeignKey("calls.id")),
+    _required("origin", Text),
+    _required("host_id", Json),
+    _required("body", Json),
+    _required("terms", Json),
+    _required("digest", Text),
+    _required("state", Text),
+    _required("created_at", Time),
+    _required("expires_at", Time),
+    Column("answer", Json),
+    Column("decided_by", Text),
+    Column("decided_at", Time),
+    Column("problem", Json),
+    UniqueConstraint("run_id", "host_id", name="requests_by_host_id"),
+    _partial("requests_one_open_per_call", "call_id", where="state = 'open'", unique=True),
+    _one_of("state", states.names(states.REQUEST)),
+    _one_of("origin", ["gate", "tool", "uncertain"]),
+    CheckConstraint("(state = 'open') = (decided_at IS NULL)", name="settled_has_a_time"),
+)
+
+audit = Table(
+    "audit",
+    metadata,
+    Column("workspace", Text, primary_key=True),
+    Column("seq", BigInteger, primary_key=True, autoincrement=False),
+    _required("event", Text),
+    _required("hash", Text),
+)
+
+outbox = Table(
+    "outbox",
+    metadata,
+    Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    _required("workspace", Text),
+    Column("run_id", Text, ForeignKey("runs.id")),
+    _required("kind", Text),
+    _required("subject", Text),
+    _required("lane", Text),
+    _required("copy", Boolean),
+    Column("body", Json),
+    _required("version", Integer),
+    Column("due", Time),
+    _required("failures", Integer),
+    _required("plain", Boolean),
+    _required("parts", Integer),
+    Column("channel", Text),
+    Column("ts", Text),
+    Column("drawn", Text),
+    Index("outbox_by_run", "run_id"),
+    _partial("outbox_unsent", "workspace", "lane", "id", where="due IS NOT NULL"),
+)
+
+receipts = Table(
+    "receipts",
+    metadata,
+    Column("workspace", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    _required("at", Time),
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("kind", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    _required("workspace", Text),
+    _required("due", Time),
+    _required("version", Integer),
+    _required("failures", Integer),
+    Index("jobs_due", "kind", "due"),
+)

@@ -1,0 +1,116 @@
+"""SQLite: one connection, shared by the process's threads in turn."""
+
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from sqlalchemy import URL, Connection, StaticPool, create_engine
+
+from storage.errors import SaysoError, Unavailable
+from storage.jobs.embedded import EmbeddedQueue
+from storage.rows import new_key
+from storage.transaction import Tx
+
+
+class Sqlite:
+    def __init__(self, url: URL, patience: float) -> None:
+        self._path = None if url.database in (None, "", ":memory:") else Path(url.database or "").resolve()
+        self._patience = patience
+        self._turn = threading.Lock()
+        self._locks: list[FileLock] = []
+        self._driver = _open(self._path, patience)
+        self._engine = create_engine(
+            "sqlite://", creator=lambda: self._driver, poolclass=StaticPool, hide_parameters=True
+        )
+        self._connection = self._engine.connect()
+        self.queue = EmbeddedQueue()
+
+    @contextmanager
+    def begin(self, *, write: bool) -> Iterator[Connection]:
+        # Threads wait here, in order, rather than in SQLite's busy handler, which polls with long sleeps.
+        if not self._turn.acquire(timeout=self._patience):
+            raise Unavailable("The database is busy.")
+        try:
+            if self._connection.closed:
+                raise Unavailable("The database has been closed.")
+            with self._connection.begin():
+                # IMMEDIATE takes the write lock at once. It stands in for FOR UPDATE, which SQLite ignores.
+                self._connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
+                yield self._connection
+        finally:
+            self._turn.release()
+
+    def lock_schema(self, tx: Tx) -> None:
+        """A writing transaction already has the whole file to itself."""
+
+    def claim_server(self) -> None:
+        if not self._hold("serve"):
+            raise SaysoError(
+                f"Another `sayso serve` is using {self._path}. An SQLite file serves one process: stop the other one, "
+                "or set DATABASE_URL to a PostgreSQL database to run several."
+            )
+
+    def join(self) -> str:
+        """A worker holds a lock file, which the system releases the moment its process dies."""
+        worker = new_key()
+        self._hold(f"worker-{worker}")
+        for file in self._path.parent.iterdir() if self._path else ():
+            if file.name.startswith(f"{self._path and self._path.name}-worker-"):
+                _is_held(file)
+        return worker
+
+    def is_alive(self, tx: Tx, worker: str) -> bool:
+        return _is_held(Path(f"{self._path}-worker-{worker}.lock"))
+
+    def close(self) -> None:
+        with self._turn:
+            self._connection.close()
+            self._engine.dispose()
+        while self._locks:
+            lock = self._locks.pop()
+            lock.release()
+            if "-worker-" in Path(lock.lock_file).name:
+                Path(lock.lock_file).unlink(missing_ok=True)
+
+    def _hold(self, name: str) -> bool:
+        if self._path:
+            lock = FileLock(f"{self._path}-{name}.lock", thread_local=False)
+            try:
+                lock.acquire(blocking=False)
+            except Timeout:
+                return False
+            self._locks.append(lock)
+        return True
+
+
+def _is_held(file: Path) -> bool:
+    """Also tidies away the file of a worker that has died."""
+    try:
+        with FileLock(file, blocking=False):
+            pass
+    except Timeout:
+        return True
+    file.unlink(missing_ok=True)
+    return False
+
+
+def _open(path: Path | None, patience: float) -> sqlite3.Connection:
+    give_up = time.monotonic() + patience
+    while True:
+        try:
+            driver = sqlite3.connect(path or ":memory:", patience, isolation_level=None, check_same_thread=False)
+            driver.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON")
+        except sqlite3.Error as error:
+            # The switch to WAL ignores the busy timeout, so processes that create the file together collide here.
+            if error.sqlite_errorname.startswith("SQLITE_BUSY") and time.monotonic() < give_up:
+                time.sleep(0.01)
+                continue
+            raise SaysoError(
+                f"Cannot open {path}: {error}. Check that its folder exists and is writable, and that it is an "
+                "SQLite file."
+            ) from None
+        return driver

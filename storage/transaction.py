@@ -1,0 +1,49 @@
+"""One transaction: rows, their audit events and the jobs they cause, committed together or not at all."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, CursorResult, Executable
+
+Clock = Callable[[], datetime]
+
+
+class Job(NamedTuple):
+    """Jobs carry no state: each reads the rows that its key names and does what is due."""
+
+    kind: str
+    key: str
+    workspace: str
+
+
+@dataclass
+class Tx:
+    connection: Connection
+    clock: Clock
+    events: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
+    jobs: dict[Job, datetime] = field(default_factory=dict)
+
+    @property
+    def now(self) -> datetime:
+        """Read afresh each time: a deadline may pass while the transaction waits for a lock."""
+        return self.clock()
+
+    @property
+    def on_postgres(self) -> bool:
+        return self.connection.dialect.name == "postgresql"
+
+    def execute(
+        self, statement: Executable, values: Mapping[str, Any] | Sequence[Mapping[str, Any]] | None = None
+    ) -> CursorResult[*tuple[Any, ...]]:
+        return self.connection.execute(statement, values)
+
+    def audit(self, workspace: str, event: str, **details: Any) -> None:
+        """Events are written just before the commit, so the chain's lock is always taken last and held briefly."""
+        known = {name: value for name, value in details.items() if value is not None}
+        self.events.append((workspace, {"at": self.now.isoformat(timespec="milliseconds"), "event": event, **known}))
+
+    def enqueue(self, job: Job, due: datetime | None = None) -> None:
+        due = due or self.now
+        self.jobs[job] = min(due, self.jobs.get(job, due))

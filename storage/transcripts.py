@@ -1,0 +1,48 @@
+"""What a run's model is sent: its setup, stored once by hash, and its messages, which are only ever appended."""
+
+import hashlib
+from typing import Any, Literal, NamedTuple
+
+from sqlalchemy import bindparam, select
+
+from storage.columns import to_json
+from storage.rows import InsertOnce
+from storage.runs import RunRow
+from storage.schema import messages, setups
+from storage.transaction import Tx
+
+
+class Message(NamedTuple):
+    seq: int
+    role: Literal["user", "assistant"]
+    body: Any
+
+
+_add_setup = InsertOnce(setups)
+_SETUP = select(setups.c.body).where(setups.c.workspace == bindparam("workspace"), setups.c.hash == bindparam("hash"))
+_APPEND = messages.insert()
+_MESSAGES = (
+    select(messages.c.seq, messages.c.role, messages.c.body)
+    .where(messages.c.run_id == bindparam("run"))
+    .order_by(messages.c.seq)
+)
+
+
+def save_setup(tx: Tx, workspace: str, body: dict[str, Any]) -> str:
+    digest = hashlib.sha256(to_json(body).encode()).hexdigest()[:32]
+    _add_setup(tx, workspace=workspace, hash=digest, body=body)
+    return digest
+
+
+def setup_of(tx: Tx, run: RunRow) -> dict[str, Any]:
+    body: dict[str, Any] = tx.execute(_SETUP, {"workspace": run.workspace, "hash": run.setup}).scalar_one()
+    return body
+
+
+def append(tx: Tx, run: RunRow, message: Message) -> None:
+    tx.execute(_APPEND, {"run_id": run.id, "workspace": run.workspace, **message._asdict()})
+
+
+def messages_of(tx: Tx, run_id: str) -> list[Message]:
+    """What came after the run's task. The results of calls are kept with the calls."""
+    return [Message(*row) for row in tx.execute(_MESSAGES, {"run": run_id}).fetchall()]
