@@ -139,7 +139,8 @@ def cut(text: str, room: int, *, first: int) -> list[str]:
     The first piece is kept within `first`, the space left in the current message, if that is worth filling.
     """
     pieces: list[str] = []
-    start, limit = 0, first if first > room // 10 else room
+    worth_filling = first > room // 10 and not first < _line_size(text, 0, room) <= room
+    start, limit = 0, first if worth_filling else room
     while start < len(text):
         end = _piece_end(text, start, limit, room)
         pieces.append(text[start:end])
@@ -153,9 +154,14 @@ def _piece_end(text: str, start: int, limit: int, room: int) -> int:
         return len(text)
     line_start = text.rfind("\n", start, end) + 1
     # A line that no message could hold is cut anyway, so it may as well begin here.
-    if line_start and size(text[line_start : line_start + room].partition("\n")[0] + "\n") <= room:
+    if line_start and _line_size(text, line_start, room) <= room:
         return line_start
     return text.rfind(" ", (start + end) // 2, end) + 1 or _step_back(text, start, end)
+
+
+def _line_size(text: str, start: int, room: int) -> int:
+    """The size of the line that begins at `start`, measured no further than is needed to exceed `room`."""
+    return size(text[start : start + room].partition("\n")[0] + "\n")
 
 
 def _step_back(text: str, start: int, end: int) -> int:
