@@ -3,12 +3,12 @@
 import dataclasses
 import inspect
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial, reduce
 from operator import getitem
-from types import SimpleNamespace, UnionType
-from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
+from types import SimpleNamespace
+from typing import Any, get_type_hints
 
 from pydantic import (
     BaseModel,
@@ -25,6 +25,7 @@ from pydantic_core import ErrorDetails
 
 from bot.errors import SaysoError
 from bot.tools.definition import BadArguments, Context
+from bot.tools.hints import backported, is_context, parts_of
 from bot.tools.plain import SECRET_TYPES, input_key, masked, plain, revealed, scrub, secrets, texts
 from bot.tools.schema import json_schema
 
@@ -44,7 +45,7 @@ class Signature:
         parameters = [parameter for parameter in self._signature.parameters.values() if parameter.name not in fixed]
         names = {"Context": Context, **getattr(inspect.unwrap(origin(function)), "__globals__", {}), **scope}
         hints = {parameter.name: self._hint(parameter, names) for parameter in parameters}
-        self._contexts = [name for name, hint in hints.items() if _is_context(hint)]
+        self._contexts = [name for name, hint in hints.items() if is_context(hint)]
 
         # Fields are numbered and read by alias, since pydantic reserves names such as `json`, `model_x` and `_x`.
         given = {f"sayso_{n}": each for n, each in enumerate(parameters) if each.name not in self._contexts}
@@ -64,7 +65,7 @@ class Signature:
                 "Use types such as str, int, list, a dataclass or a pydantic model."
             ) from None
 
-        parts = list(_parts(self._model, set()))
+        parts = list(parts_of(self._model, set()))
         if any(part is Json or isinstance(part, _LOST_IN_READING) for part in parts):
             raise SaysoError(
                 f"Tool {name!r} takes a Json, Base64 or InitVar value, so a card could not show what it gets. "
@@ -87,7 +88,7 @@ class Signature:
             return Any if as_is else type(default)
         try:
             holder = SimpleNamespace(__annotations__={"hint": parameter.annotation})
-            return get_type_hints(holder, names, include_extras=True)["hint"]
+            return backported(get_type_hints(holder, names, include_extras=True)["hint"])
         except (NameError, AttributeError, SyntaxError, TypeError) as error:
             raise SaysoError(
                 f"Tool {self._name!r}: the type of {parameter.name!r} cannot be read ({error}). "
@@ -187,27 +188,3 @@ def _drop(data: Any, location: tuple[int | str, ...]) -> list[int | str]:
                 return path
             data = data[step]
     return []
-
-
-def _is_context(hint: Any) -> bool:
-    if get_origin(hint) is Annotated:
-        return _is_context(get_args(hint)[0])
-    return hint is Context or (get_origin(hint) in (Union, UnionType) and any(map(_is_context, get_args(hint))))
-
-
-def _parts(hint: Any, seen: set[type]) -> Iterator[Any]:
-    """Every type and annotation that a type is made of."""
-    yield hint
-    inner = [*get_args(hint), *filter(None, [get_origin(hint)])]
-    if type(hint).__name__ == "TypeAliasType" and hint not in seen:
-        seen.add(hint)
-        inner.append(hint.__value__)
-    elif isinstance(hint, type) and hint not in seen:
-        seen.add(hint)
-        if issubclass(hint, BaseModel):
-            inner += [part for field in hint.model_fields.values() for part in (field.annotation, *field.metadata)]
-        else:
-            with suppress(NameError, TypeError):
-                inner += get_type_hints(hint, include_extras=True).values()
-    for part in inner:
-        yield from _parts(part, seen)

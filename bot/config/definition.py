@@ -1,0 +1,28 @@
+"""A loaded configuration, and the error that lists what is wrong with one."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from bot.agent.definition import Agent
+from bot.approvals.rules import Policy
+from bot.errors import SaysoError
+
+
+@dataclass(frozen=True)
+class Config:
+    agents: tuple[Agent, ...]
+    """The first is the default."""
+    policy: Policy
+    directory: Path
+    """Where the file is. Paths in it, `.env` and the default database are relative to this."""
+
+
+class ConfigError(SaysoError):
+    """Every problem found, one a line, as `file:line: What is wrong. What to do.`"""
+
+    def __init__(self, *problems: str) -> None:
+        super().__init__(*problems)
+        self.problems = problems
+
+    def __str__(self) -> str:
+        return "\n".join(self.problems)

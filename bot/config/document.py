@@ -1,0 +1,89 @@
+"""A YAML file as plain data that remembers its lines, and the problems found in it."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+Place = tuple[str | int, ...]
+"""The keys and indexes that lead to a value."""
+
+
+@dataclass
+class Document:
+    file: Path
+    data: Any = field(default=None, repr=False)
+    lines: dict[Place, int] = field(default_factory=dict)
+    filled: dict[Place, tuple[str, str]] = field(default_factory=dict, repr=False)
+    """For each value that holds a variable: what it became, and what the file says."""
+    faulty: set[Place] = field(default_factory=set)
+    _problems: list[tuple[int, str]] = field(default_factory=list)
+
+    @property
+    def problems(self) -> list[str]:
+        in_order = sorted(dict.fromkeys(self._problems), key=lambda problem: problem[0])
+        return [f"{self.file}:{line}: {message}" for line, message in in_order]
+
+    def note(self, line: int, message: str) -> None:
+        self._problems.append((line, message))
+
+    def report(self, place: Place, message: str) -> None:
+        """Note what is wrong with a value, unless something is already: later checks would only echo the first."""
+        if place in self.faulty:
+            return
+        self.faulty.add(place)
+        if place in self.filled:
+            value, written = self.filled[place]
+            for form in (value, value.strip()):
+                message = message.replace(repr(form), f"The value of {written}")
+        self.note(self.lines.get(self.nearest(place), 1), message)
+
+    def nearest(self, place: Place) -> Place:
+        while place and place not in self.lines:
+            place = place[:-1]
+        return place
+
+    def find(self, *pattern: str) -> Iterator[tuple[Place, Any]]:
+        """The values at a place, where `*` stands for every key or index."""
+        found: list[tuple[Place, Any]] = [((), self.data)]
+        for step in pattern:
+            found = [((*at, key), item) for at, value in found for key, item in _items(value) if step in ("*", key)]
+        return iter(found)
+
+    def strings(self, *pattern: str) -> Iterator[tuple[Place, str]]:
+        """The strings in the lists at a place. One string stands for a list of one."""
+        for place, value in self.find(*pattern):
+            items = (
+                [((*place, n), item) for n, item in enumerate(value)] if isinstance(value, list) else [(place, value)]
+            )
+            yield from ((at, item) for at, item in items if isinstance(item, str) and at not in self.faulty)
+
+
+def _items(value: Any) -> Iterable[tuple[Any, Any]]:
+    return value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+
+
+def label(place: Place) -> str:
+    """What to call a value in a message."""
+    if place and isinstance(place[-1], int):
+        return f"Item {place[-1] + 1} of {label(place[:-1])}"
+    return quoted_key(str(place[-1])) if place else "The file"
+
+
+def quoted_key(key: str) -> str:
+    """Without its space, `api_key:sk-123` is one key, and the rest of it is a secret."""
+    return repr(re.sub(r"(?s)([:=]).+", r"\1…", key))
+
+
+def closest(word: str, choices: Iterable[str]) -> str | None:
+    folded = {choice.casefold(): choice for choice in choices}
+    return next((folded[match] for match in get_close_matches(word.casefold(), folded, n=1, cutoff=0.7)), None)
+
+
+def suggest(word: str, choices: Iterable[str], otherwise: str = "") -> str:
+    choices = list(choices)
+    if match := closest(word, choices):
+        return f"Did you mean {match!r}?"
+    return f"Use one of: {', '.join(choices)}." if choices and not otherwise else otherwise

@@ -1,0 +1,83 @@
+"""`sayso.yml` into agents and a policy."""
+
+import re
+import unicodedata
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from bot.agent.definition import Agent
+from bot.approvals.rules import Policy
+from bot.config.definition import Config, ConfigError
+from bot.config.document import Document
+from bot.config.imports import import_tools
+from bot.config.parser import parse
+from bot.config.references import check_agents, check_globs, check_people
+from bot.config.sections import AgentSection, read_sections
+from bot.config.variables import Variables, read_variables
+from bot.models import Model
+from bot.tools import Tool
+
+_SHORTEST_SECRET = 8
+_API_KEYS = [("model", "api_key"), ("agents", "*", "model", "api_key")]
+
+
+def load(path: Path, *, model: Model | None = None) -> Config:
+    """Read a config and import its tools, or raise a ConfigError. `model` stands in where the file names none."""
+    path = Path(path)
+    directory = path.parent.resolve()
+    variables = read_variables(path.parent)
+    try:
+        document = parse(path, variables)
+    except ConfigError as error:
+        raise ConfigError(*variables.problems, *error.problems) from None
+
+    check_agents(document, has_model=model is not None)
+    check_people(document)
+    sections = read_sections(document)
+    variables.export()
+    tools, in_python = import_tools(document, directory)
+    check_globs(document, tools)
+
+    problems = [*variables.problems, *(_scrub(each, variables, document) for each in [*document.problems, *in_python])]
+    if problems or sections is None or tools is None:
+        raise ConfigError(*dict.fromkeys(problems))
+    return Config(
+        agents=tuple(_agent(name, each, sections.model or model, tools) for name, each in sections.agents.items()),
+        policy=Policy(
+            rules=sections.rules,
+            default_approvers=sections.default_approvers,
+            groups=sections.groups,
+            admins=sections.admins or (),
+        ),
+        directory=directory,
+    )
+
+
+def _agent(name: str, section: AgentSection, shared: Model | None, tools: dict[str, Tool]) -> Agent:
+    model = section.model or shared
+    assert model, "check_agents reports an agent without a model"
+    return Agent(
+        name=unicodedata.normalize("NFC", name),
+        description=section.description,
+        prompt=section.prompt,
+        model=model,
+        tools=tuple(tool for tool in tools.values() if any(fnmatchcase(tool.name, glob) for glob in section.tools)),
+        users=section.users,
+        max_turns=section.max_turns,
+        max_tool_calls=section.max_tool_calls,
+        token_budget=section.token_budget,
+    )
+
+
+def _scrub(problem: str, variables: Variables, document: Document) -> str:
+    """An exception from a tools file can quote anything that the file read."""
+    hidden = {
+        value: f"${{{name}}}"
+        for name, value in variables.values.items()
+        if re.search(r"KEY|TOKEN|SECRET|PASS|CREDENTIAL|DSN|URL", name, re.IGNORECASE)
+    }
+    hidden |= {key: "the API key" for at in _API_KEYS for _, key in document.find(*at) if isinstance(key, str)}
+    for value in sorted(hidden, key=len, reverse=True):
+        if len(value) >= _SHORTEST_SECRET and "${" not in value:
+            problem = problem.replace(value, hidden[value])
+    return problem

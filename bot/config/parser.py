@@ -1,0 +1,178 @@
+"""YAML 1.2 into a Document, with `${VAR}` filled in."""
+
+import re
+import warnings
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
+from ruamel.yaml.scanner import Scanner
+
+from bot.config.definition import ConfigError
+from bot.config.document import Document, Place, closest, label, quoted_key
+from bot.config.text import read_text
+from bot.config.variables import Variables
+
+_MOST_VALUES = 100_000
+_MOST_CHARACTERS = 10_000_000
+_DEEPEST = 50
+_CORE = "tag:yaml.org,2002:"
+_START = "Run `sayso init` to write a starter, or name another file with --config."
+
+
+class _Scanner(Scanner):
+    def check_plain(self) -> Any:
+        # YAML reserves a leading @ and gives it no meaning, so an unquoted @group can only be text.
+        return self.reader.peek() == "@" or super().check_plain()
+
+
+def parse(file: Path, variables: Variables) -> Document:
+    """Raises ConfigError where nothing can be read. Any other problem is noted in the Document."""
+    if not file.exists():
+        raise ConfigError(f"{file}: There is no such file. {_START}")
+    text = read_text(file)
+    yaml = YAML(typ="safe", pure=True)
+    yaml.Scanner = _Scanner
+    try:
+        with warnings.catch_warnings(action="ignore"):  # they quote lines of the file
+            roots = [root for root in yaml.compose_all(text) if root.tag != f"{_CORE}null"]
+    except MarkedYAMLError as error:
+        line, problem = _explain(error, text.split("\n"))
+        raise ConfigError(f"{file}:{line}: {problem}") from None
+    except (YAMLError, RecursionError, AssertionError, ValueError):
+        raise ConfigError(f"{file}:1: This cannot be read as YAML. Check that it is the right file.") from None
+    if not roots:
+        raise ConfigError(f"{file}:1: The file is empty. Delete it and run `sayso init` to write a starter.")
+    document = Document(file, lines={(): _line(roots[0])})
+    for root in roots[1:]:
+        document.note(_line(root), "A second YAML document starts here. Remove the --- above it.")
+    document.data = _Reader(document, variables, yaml).read(roots[0], ())
+    return document
+
+
+class _Reader:
+    def __init__(self, document: Document, variables: Variables, yaml: YAML) -> None:
+        self.document = document
+        self.variables = variables
+        self.yaml = yaml
+        self.values = self.characters = 0
+
+    def count(self, node: Node, depth: int) -> None:
+        self.values += 1
+        self.characters += len(node.value)
+        if depth > _DEEPEST or self.values > _MOST_VALUES or self.characters > _MOST_CHARACTERS:
+            raise ConfigError(
+                f"{self.document.file}:{_line(node)}: This is nested too deeply, or its aliases expand too far. "
+                "Write the values out, and let no alias refer to itself."
+            )
+
+    def read(self, node: Node, place: Place) -> Any:
+        self.count(node, len(place))
+        kind = str(node.tag).removeprefix(_CORE)
+        if kind not in ("map", "seq", "str", "int", "float", "bool", "null", "timestamp", "value"):
+            self.document.report(place, f"{label(place)} starts with a YAML tag. Remove the tag, or quote the value.")
+            return None
+        if isinstance(node, MappingNode):
+            return {name: self.child(key, value, (*place, name)) for name, (key, value) in self.pairs(node).items()}
+        if isinstance(node, SequenceNode):
+            return [self.child(item, item, (*place, index)) for index, item in enumerate(node.value)]
+        if kind == "null":
+            # In a request's body, null means something. Anywhere else it would quietly become the default.
+            if "extra_body" not in place[1:-1]:
+                self.document.report(place, f"{label(place)} has no value. Give it one, or remove it.")
+            return None
+        if kind in ("int", "float", "bool"):
+            try:
+                return self.yaml.constructor.construct_object(node)
+            except (ValueError, KeyError, IndexError):
+                return node.value
+        return self.fill(node, place)
+
+    def child(self, start: Node, node: Node, place: Place) -> Any:
+        self.document.lines[place] = _line(start)
+        return self.read(node, place)
+
+    def pairs(self, node: Node, depth: int = 0) -> dict[str, tuple[Node, Node]]:
+        self.count(node, depth)
+        own: dict[str, tuple[Node, Node]] = {}
+        merged: dict[str, tuple[Node, Node]] = {}
+        for key, value in node.value:
+            if not isinstance(key, ScalarNode):
+                self.document.note(_line(key), "A key must be a word. Put quotes around text that starts with { or [.")
+            elif key.tag == f"{_CORE}merge":
+                for source in value.value if isinstance(value, SequenceNode) else [value]:
+                    if isinstance(source, MappingNode):
+                        merged = self.pairs(source, depth + 1) | merged
+                    else:
+                        self.document.note(_line(key), "<< can only merge keys. Point it at a section, as in *name.")
+            elif key.value in own:
+                first = _line(own[key.value][0])
+                self.document.note(
+                    _line(key), f"{quoted_key(key.value)} is already set on line {first}. Keep only one."
+                )
+            else:
+                own[key.value] = (key, value)
+        return merged | own
+
+    def fill(self, node: Node, place: Place) -> str:
+        written: str = node.value
+        problems: list[tuple[int, str]] = []
+
+        def replace(match: re.Match[str]) -> str:
+            name = match["name"]
+            if match[0] == "$${":
+                return "${"
+            if name in self.variables.values:
+                return self.variables.values[name]
+            lines_in = written.count("\n", 0, match.start()) + 1 if getattr(node, "style", None) == "|" else 0
+            problem = self.unset(name) if name else "A variable is written ${NAME}. For a literal ${, write $${."
+            problems.append((_line(node) + lines_in, problem))
+            return match[0]
+
+        value = re.sub(r"\$\$\{|\$\{(?:(?P<name>[A-Za-z_][A-Za-z0-9_]*)\})?", replace, written)
+        if re.fullmatch(r"\$[A-Z_][A-Z0-9_]+", written):
+            problems.append((_line(node), f"{label(place)} is a variable without braces. Write it as ${{NAME}}."))
+        for line, problem in problems:
+            self.document.faulty.add(place)
+            self.document.note(line, problem)
+        if value != written:
+            self.document.filled[place] = (value, " and ".join(re.findall(r"\$\{\w+\}", written)) or label(place))
+        return value
+
+    def unset(self, name: str) -> str:
+        similar = closest(name, self.variables.lines)
+        hint = f" Did you mean {similar}?" if similar else ""
+        return f"{name} is not set. Set it in {self.variables.file} or in the environment.{hint}"
+
+
+def _line(node: Node) -> int:
+    return int(node.start_mark.line) + 1
+
+
+def _explain(error: MarkedYAMLError, lines: list[str]) -> tuple[int, str]:
+    """The library's own message is not used whole: it quotes the line, which may hold a key."""
+    said = f"{error.context or ''} {error.problem or ''}"
+    unfinished = "quoted scalar" in said or "simple key" in said or "<stream end>" in said
+    mark = (unfinished and error.context_mark) or error.problem_mark or error.context_mark
+    number = min(mark.line + 1, len(lines))
+    line = lines[number - 1]
+    if "'\\t'" in said or re.match(r" *\t", line):
+        return number, "This line has a tab, which YAML does not allow there. Use spaces."
+    if re.match(r" *[^\S ]", line):
+        return number, "This line is indented with no-break spaces, as pasted text often is. Use plain spaces."
+    if "alias" in said:
+        return number, 'An unquoted * starts a YAML alias. Put quotes around a glob: "*".'
+    if "flow" in said and re.search(r"(?<![\"'])\$\{", line):
+        return number, 'Inside [ ] or { }, a variable needs quotes. Write "${NAME}".'
+    if "flow" in said:
+        opened = (error.context_mark or mark).line + 1
+        return opened, "The [ or { here is not closed, or a comma is missing. Quote any value that holds # or a colon."
+    if "escape" in said:
+        return number, "A backslash in double quotes starts an escape. Use single quotes, or write \\\\."
+    if "quoted scalar" in said:
+        return number, "The quote that opens here is not closed. Close it."
+    if "simple key" in said:
+        return number, "This line is not `key: value`. Put a colon and a space after the key, or indent the line."
+    return number, "This is not valid YAML. Check the indentation, and quote any value that holds a colon or quotes."

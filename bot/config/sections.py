@@ -1,0 +1,127 @@
+"""The keys of `sayso.yml`, and pydantic's complaints about them in plain words."""
+
+import re
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic_core import ErrorDetails
+
+from bot.approvals.people import ANYONE, Names, UserIds, listed
+from bot.approvals.rules import Globs, Rule
+from bot.config.document import Document, Place, closest, label, suggest
+from bot.models import Model
+
+
+def _not_a_switch(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("A limit is a number, not true or false. Write one such as 10")
+    return value
+
+
+def _has_members(members: tuple[str, ...]) -> tuple[str, ...]:
+    if not members:
+        raise ValueError("This group is empty, so it would admit nobody. Name at least one person")
+    return members
+
+
+Limit = Annotated[int, Field(ge=1), BeforeValidator(_not_a_switch)]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class ToolsSection(_Section):
+    python: Annotated[tuple[str, ...], BeforeValidator(listed)] = ()
+
+
+class AgentSection(_Section):
+    description: str = ""
+    prompt: str = ""
+    model: Model | None = None
+    tools: Globs = ("*",)
+    users: Names = (ANYONE,)
+    max_turns: Limit = 10
+    max_tool_calls: Limit | None = None
+    token_budget: Limit | None = None
+
+
+class Sections(_Section):
+    model: Model | None = None
+    tools: ToolsSection = ToolsSection()
+    agents: Annotated[dict[str, AgentSection], Field(min_length=1)]
+    groups: dict[str, Annotated[UserIds, AfterValidator(_has_members)]] = {}
+    admins: Annotated[Names | None, BeforeValidator(lambda names: None if names == [] else names)] = None
+    default_approvers: Names
+    rules: tuple[Rule, ...] = ()
+
+
+_IF_MISSING = {
+    "agents": "Add at least one, such as `agents: {assistant: {prompt: You help.}}`.",
+    "default_approvers": "Say who approves a call that no rule covers, such as `default_approvers: [U012AB3CD]`.",
+    "action": "Add `action: allow`, `ask` or `deny`.",
+}
+_EXPECTED = {
+    "string_type": "must be text. Put it in quotes.",
+    "tuple_type": "must be a list. Write [a, b], or start each item's line with a dash.",
+    "dict_type": "must hold names with their values. Write each as `name: value` on an indented line.",
+    "too_short": "is empty. Add at least one entry.",
+    "string_too_short": "is empty. Give it a value.",
+    **dict.fromkeys(("int_type", "int_parsing", "int_from_float"), "must be a whole number. Write only digits."),
+    **dict.fromkeys(("bool_type", "bool_parsing"), "is neither true nor false. Write one of them."),
+}
+
+
+def read_sections(document: Document) -> Sections | None:
+    try:
+        return Sections.model_validate(document.data)
+    except ValidationError as error:
+        problems = error.errors(include_url=False)
+    misspelt = {
+        (*problem["loc"][:-1], closest(str(problem["loc"][-1]), _keys(problem["loc"][:-1])))
+        for problem in problems
+        if problem["type"] == "extra_forbidden"
+    }
+    for problem in problems:
+        place = problem["loc"] if problem["type"] == "missing" else document.nearest(problem["loc"])
+        # A list whose only item is wrong is also "too short", and a misspelt key is also "missing".
+        emptied = problem["type"] == "too_short" and problem["input"]
+        if place not in misspelt - set(document.lines) and not emptied:
+            if problem["type"] == "extra_forbidden":
+                document.faulty.discard(place)
+            document.report(place, _describe(problem, place))
+    return None
+
+
+def _describe(problem: ErrorDetails, place: Place) -> str:
+    kind, name = problem["type"], label(place)
+    if kind == "extra_forbidden":
+        key = str(place[-1])
+        hint = "Put a space after the colon." if ":" in key else suggest(key, _keys(place[:-1]))
+        return f"Unknown key {name}. {hint}"
+    if kind == "missing":
+        return f"{name} is missing. {_IF_MISSING.get(str(place[-1]), 'Add it.')}"
+    if kind == "literal_error":
+        choices = re.findall(r"'([^']*)'", problem["ctx"]["expected"])
+        return f"{name} has an unknown value. {suggest(str(problem['input']), choices)}"
+    if kind == "model_type":
+        return f"{name} must hold keys with their values. Use these: {', '.join(_keys(place))}."
+    if kind == "value_error":
+        return f"{str(problem['ctx']['error']).rstrip('.')}."
+    return f"{name} {_EXPECTED[kind]}" if kind in _EXPECTED else f"{name} is not valid. {problem['msg']}."
+
+
+def _keys(place: Place) -> list[str]:
+    section: Any
+    match place:
+        case ("model",) | ("agents", _, "model"):
+            section = Model
+        case ("agents", _):
+            section = AgentSection
+        case ("rules", _):
+            section = Rule
+        case ("tools",):
+            section = ToolsSection
+        case _:
+            section = Sections
+    return list(section.model_fields)

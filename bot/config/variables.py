@@ -1,0 +1,51 @@
+"""Environment variables, with `.env` filling in those that are not set. An empty variable counts as not set."""
+
+import io
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from dotenv.parser import parse_stream
+
+from bot.config.definition import ConfigError
+from bot.config.text import read_text
+
+# What an earlier `.env` put into os.environ. It must not pass for the real environment and beat a later one.
+_exported: dict[str, str] = {}
+
+
+@dataclass(frozen=True)
+class Variables:
+    values: dict[str, str] = field(repr=False)
+    file: Path
+    lines: dict[str, int]
+    """The line of each variable that comes from the file."""
+    problems: tuple[str, ...]
+
+    def export(self) -> None:
+        """Let tools find the file's values in os.environ."""
+        for name, value in _exported.items():
+            if os.environ.get(name) == value:
+                del os.environ[name]
+        _exported.clear()
+        _exported.update({name: value for name, value in self.values.items() if name not in os.environ})
+        os.environ.update(_exported)
+
+
+def read_variables(directory: Path) -> Variables:
+    file = directory / ".env"
+    real = {name: value for name, value in os.environ.items() if value and _exported.get(name) != value}
+    values, lines, problems = {}, {}, []
+    try:
+        text = read_text(file) if file.exists() and not file.is_dir() else ""  # a virtualenv may have this name
+    except ConfigError as error:
+        text, problems = "", list(error.problems)
+    for name, value, original, failed in parse_stream(io.StringIO(text)):
+        line = original.line + original.string.removesuffix(original.string.lstrip()).count("\n")
+        if failed or "=" in (name or ""):
+            problems.append(f"{file}:{line}: This line cannot be read. Write NAME=value, and close any quotes.")
+        elif value and value[0] in "“”‘’„" and value[-1] in "“”‘’":
+            problems.append(f'{file}:{line}: The value is in curly quotes. Use straight ones (") or none.')
+        elif name and value and name not in real:
+            values[name], lines[name] = value, line
+    return Variables(values | real, file, lines, tuple(problems))
