@@ -151,7 +151,7 @@ def _messages(passages: list[_Passage]) -> Iterator[list[Block]]:
                 yield elements
                 elements, free, shared, needed = [], room, False, size([element])
             if shared:
-                elements[-1]["elements"] = joined(elements[-1]["elements"] + addition)
+                elements[-1]["elements"][-1:] = joined(elements[-1]["elements"][-1:] + addition)
             else:
                 elements.append(element)
             free, last = free - needed, piece
@@ -165,7 +165,8 @@ def _pieces(passage: _Passage, room: int, free: int) -> Iterator[_Passage]:
         return
     for span in joined(passage.spans):
         frame = size([_element(replace(passage, spans=[span | {"text": " "}]))])
-        for text in cut(span["text"], room - frame, first=free - frame):
+        whole = size(span["text"]) <= room - frame
+        for text in [span["text"]] if whole else cut(span["text"], room - frame, first=free - frame):
             yield replace(passage, spans=[span | {"text": text}])
             # The rest of a list item must not get a bullet or a number of its own.
             kind = _SECTION if passage.frame["type"] == "rich_text_list" else passage.frame

@@ -19,6 +19,7 @@ _MAX_URL = 3000
 _STYLES = {"strong": "bold", "em": "italic", "s": "strike"}
 _SCHEME = re.compile(r"(?<![a-z])https?\Z", re.IGNORECASE)
 _URL_TAIL = re.compile(r"://[^\s<>|`\"*“”‘’—…\u3000-\u303f\uff00-\uff65]+")
+_HOST = re.compile(r"[a-z0-9._-]+")
 _BRACKETS = {")": "(", "]": "["}
 # An answer is read, not approved, so typesetter's spaces and the joiners that Persian or Hindi need are no escapes.
 _TYPESET_SPACE = re.compile("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")
@@ -118,5 +119,6 @@ def _target(written: str) -> tuple[str, str] | None:
         parts = urlsplit(url)
     except ValueError:
         return None
-    host = {"http": parts.hostname, "https": parts.hostname, "mailto": parts.path}.get(parts.scheme)
+    site = parts.hostname if _HOST.fullmatch(parts.hostname or "") else None
+    host = {"http": site, "https": site, "mailto": parts.path}.get(parts.scheme)
     return (url, host) if host and size(url) <= _MAX_URL else None
