@@ -27,7 +27,7 @@ def complete(model: "Model", prompt: str, turns: Sequence[Turn], tools: Sequence
     key = model.api_key.get_secret_value() if model.api_key else None
     headers = transport.headers(model, {"x-api-key": key, "anthropic-version": "2023-06-01"})
     specs = [{"name": tool.name, "description": tool.description, "input_schema": tool.parameters} for tool in tools]
-    body = {
+    body: dict[str, Any] = {
         "model": model.name,
         "system": prompt if prompt.strip() else None,
         "messages": messages,
