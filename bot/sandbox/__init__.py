@@ -1,0 +1,1 @@
+"""A local Slack workspace, a scripted model and an example shop."""

@@ -1,0 +1,119 @@
+"""The Web API over HTTP: bodies, tokens, response_urls, faults and the record of calls."""
+
+import json
+import secrets
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from urllib.parse import parse_qsl
+
+from fastapi import Request, Response
+from starlette.requests import ClientDisconnect
+
+from bot.sandbox.faults import Fault, Hold, matches
+from bot.sandbox.limits import Refusal
+from bot.sandbox.methods import METHODS, Installation
+from bot.sandbox.mrkdwn import Json
+from bot.sandbox.responses import Responder
+from bot.sandbox.server import json_response, until
+from bot.sandbox.state import Call, State
+
+RESPONSE_URL = "response_url"
+"""Stands for a method's name in faults and in the record of calls."""
+KNOWN = (*METHODS, "apps.connections.open", RESPONSE_URL)
+
+_FLAGS = ("unfurl_links", "unfurl_media", "link_names", "replace_original", "delete_original")
+
+
+class WebApi:
+    def __init__(
+        self, state: State, open_link: Callable[[], str], drop: Callable[[Request], Awaitable[Response]]
+    ) -> None:
+        self.state = state
+        self.app_token = "xapp-sandbox-" + secrets.token_hex(12)
+        self.installations: dict[str, Installation] = {}  # by bot token
+        self.responders: dict[str, Responder] = {}  # by the secret in the response_url
+        self.faults: list[Fault] = []
+        self.holds: list[Hold] = []
+        self._open_link = open_link
+        self._drop = drop
+
+    async def call(self, request: Request) -> Response:
+        method = request.path_params["method"]
+        token = request.headers.get("authorization", "").removeprefix("Bearer ")
+        installation = self.installations.get(token)
+        headers = {"x-oauth-scopes": ",".join(sorted(installation.scopes))} if installation else {}
+
+        def act(args: Json) -> Json:
+            if method not in KNOWN or method == RESPONSE_URL:
+                raise Refusal("unknown_method")
+            if installation and method in METHODS:
+                return METHODS[method](installation, args)
+            if token == self.app_token and method not in METHODS:
+                return {"url": self._open_link()}
+            if installation or token == self.app_token:
+                raise Refusal("not_allowed_token_type")
+            raise Refusal("invalid_auth" if token else "not_authed")
+
+        return await self._serve(request, method, act, headers=headers)
+
+    async def respond(self, request: Request) -> Response:
+        responder = self.responders.get(request.path_params["secret"])
+        if responder is None:
+            return json_response({"ok": False, "error": "invalid_token"}, 404)
+        return await self._serve(request, RESPONSE_URL, responder.use, headers={}, channel=responder.channel)
+
+    async def _serve(
+        self, request: Request, method: str, act: Callable[[Json], Json], headers: dict[str, str], **implied: str
+    ) -> Response:
+        try:
+            args = await _arguments(request) | implied
+        except ClientDisconnect:
+            return Response()
+        except ValueError:
+            return json_response({"ok": False, "error": "invalid_json"})
+        await self._held(method, args)
+        if self.state.closed:
+            return await self._drop(request)
+
+        # Unlocked, since `when` is the test's own code. Calls are served one at a time, so the count is still exact.
+        fault = next((fault for fault in self.faults if fault.strikes(method, args)), None)
+        with self.state.changing():
+            reply: Json = {}
+            status = 200
+            if fault is None or fault.drop == "after":
+                try:
+                    reply = {"ok": True} | act(args)
+                except Refusal as refusal:
+                    reply = {"ok": False, "error": refusal.error} | refusal.extra
+                    status = 404 if method == RESPONSE_URL else 200
+            if fault:
+                fault.hits += 1
+                reply, status = {"ok": False, "error": fault.error}, fault.status
+                if fault.retry_after is not None:
+                    headers["Retry-After"] = str(fault.retry_after)
+            self.state.calls.append(Call(method, args, reply.get("error")))
+        return await self._drop(request) if fault and fault.drop else json_response(reply, status, headers)
+
+    async def _held(self, method: str, args: Json) -> None:
+        with self.state.lock:
+            holds = [hold for hold in self.holds if matches(hold, method, args)]
+        if holds:
+            with self.state.changing():
+                for hold in holds:
+                    hold.hits += 1
+            await until(self.state, lambda: not any(hold in self.holds for hold in holds))
+
+
+async def _arguments(request: Request) -> Json:
+    """The same arguments whether they came as JSON, as a form or in the query."""
+    body = await request.body()
+    is_json = "json" in request.headers.get("content-type", "")
+    sent = json.loads(body or b"{}") if is_json else dict(parse_qsl(body.decode(), keep_blank_values=True))
+    if not isinstance(sent, dict):
+        raise ValueError("not an object")
+    args = {key: value for key, value in {**request.query_params, **sent}.items() if value is not None}
+    args.pop("token", None)
+    if isinstance(args.get("blocks"), str):
+        with suppress(ValueError):  # left as a string, it is refused as invalid_blocks_format
+            args["blocks"] = json.loads(args["blocks"])
+    return args | {flag: args[flag] in (True, "true", "1") for flag in _FLAGS if flag in args}

@@ -1,0 +1,50 @@
+"""Trouble that a test asks the Web API to have."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from bot.sandbox.mrkdwn import Json
+from bot.sandbox.state import direct_id
+
+
+@dataclass(eq=False)
+class Fault:
+    """Makes matching calls fail. `hits` counts them."""
+
+    method: str
+    channel: str | None
+    when: Callable[[Json], object] | None
+    times: int | None
+    status: int
+    error: str
+    retry_after: int | None
+    drop: Literal["before", "after"] | None
+    hits: int = 0
+
+    def clear(self) -> None:
+        self.times = 0
+
+    def strikes(self, method: str, args: Json) -> bool:
+        spent = self.times is not None and self.hits >= self.times
+        return not spent and matches(self, method, args) and (self.when is None or bool(self.when(args)))
+
+
+@dataclass(eq=False)
+class Hold:
+    """Keeps matching calls from taking effect or returning. `hits` counts them."""
+
+    method: str
+    channel: str | None
+    hits: int = 0
+
+
+def matches(trouble: Fault | Hold, method: str, args: Json) -> bool:
+    """A person's id and the id of their DM name the same channel."""
+    return trouble.method == method and (
+        trouble.channel is None or _conversation(trouble.channel) == _conversation(str(args.get("channel")))
+    )
+
+
+def _conversation(id: str) -> str:
+    return direct_id(id) if id.startswith(("U", "W")) else id

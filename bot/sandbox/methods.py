@@ -1,0 +1,181 @@
+"""The Web API methods: what each needs, does and refuses. They run with the state locked."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from bot.sandbox.limits import Refusal, check_content, length
+from bot.sandbox.message import Message
+from bot.sandbox.mrkdwn import Json
+from bot.sandbox.state import BOT_ID, BOT_USER, Channel, State, direct_id, on_the_wire
+
+# Slack may give fewer than `limit`, so a small page catches an app that ignores the cursor.
+PAGE_SIZE = 5
+
+
+@dataclass(frozen=True)
+class Installation:
+    """What a bot token stands for."""
+
+    state: State
+    scopes: frozenset[str]
+    url: str
+
+    def need(self, scope: str) -> None:
+        if scope not in self.scopes:
+            raise Refusal("missing_scope", needed=scope, provided=",".join(sorted(self.scopes)))
+
+
+def auth_test(app: Installation, args: Json) -> Json:
+    return {
+        "url": app.url + "/",
+        "team": "Sandbox",
+        "team_id": app.state.team,
+        "user": app.state.users[BOT_USER].handle,
+        "user_id": BOT_USER,
+        "bot_id": BOT_ID,
+        "is_enterprise_install": False,
+    }
+
+
+def post_message(app: Installation, args: Json) -> Json:
+    channel = _writable(app, args)
+    check_content(args)
+    message = app.state.post(channel.id, args | {"text": (args.get("text") or "")[:40_000]})
+    return {"channel": channel.id, "ts": message.ts, "message": on_the_wire(message)}
+
+
+def post_ephemeral(app: Installation, args: Json) -> Json:
+    channel = _writable(app, args)
+    if args.get("user") not in channel.members:
+        raise Refusal("user_not_in_channel")
+    check_content(args)
+    return {"message_ts": app.state.post(channel.id, args, only_for=args["user"]).ts}
+
+
+def update(app: Installation, args: Json) -> Json:
+    app.need("chat:write")
+    channel = _known(app, args.get("channel"))
+    if channel.archived:
+        raise Refusal("is_inactive")
+    old = _message(app, channel, args.get("ts"))
+    if app.state.posts[old.ts].author != BOT_USER:
+        raise Refusal("cant_update_message")
+    check_content(args)
+    if length(args.get("text") or "") > 4000:
+        raise Refusal("msg_too_long")
+    if args.get("blocks") and _has_rich_text(old.blocks) and not _has_rich_text(args["blocks"]):
+        raise Refusal("block_mismatch")
+    message = app.state.update(old, {"parse": "client", "text": old.fallback} | args)
+    return {"channel": channel.id, "ts": message.ts, "text": message.fallback, "message": on_the_wire(message)}
+
+
+def get_permalink(app: Installation, args: Json) -> Json:
+    channel = _known(app, args.get("channel"))
+    message = _message(app, channel, args.get("message_ts"))
+    thread = f"?thread_ts={message.thread_ts}&cid={channel.id}" if message.thread_ts else ""
+    return {
+        "channel": channel.id,
+        "permalink": f"{app.url}/archives/{channel.id}/p{message.ts.replace('.', '')}{thread}",
+    }
+
+
+def users_info(app: Installation, args: Json) -> Json:
+    app.need("users:read")
+    user = app.state.users.get(str(args.get("user")))
+    if user is None:
+        raise Refusal("user_not_found")
+    profile = {"real_name": user.name, "display_name": user.name, "title": user.title, "team": user.team}
+    if "users:read.email" in app.scopes and user.team == app.state.team and not user.bot:
+        profile["email"] = f"{user.handle}@example.com"
+    return {
+        "user": {
+            "id": user.id,
+            "team_id": user.team,
+            "name": user.handle,
+            "real_name": user.name,
+            "deleted": user.deleted,
+            "is_admin": user.admin,
+            "is_bot": user.bot,
+            "is_app_user": False,
+            "is_restricted": user.guest,
+            "is_ultra_restricted": False,
+            "profile": profile,
+        }
+    }
+
+
+def conversations_info(app: Installation, args: Json) -> Json:
+    channel = _readable(app, args)
+    info = {"id": channel.id, "is_im": channel.direct, "is_archived": channel.archived}
+    if channel.direct:
+        return {"channel": info | {"user": channel.members[-1]}}
+    shared = any(app.state.users[member].team != app.state.team for member in channel.members)
+    return {
+        "channel": info
+        | {"name": channel.name, "is_channel": True, "is_mpim": False, "is_private": channel.private}
+        | {"is_member": BOT_USER in channel.members, "is_shared": shared, "is_ext_shared": shared}
+    }
+
+
+def conversations_members(app: Installation, args: Json) -> Json:
+    members = _readable(app, args).members
+    cursor, limit = str(args.get("cursor") or "from0").removeprefix("from"), str(args.get("limit") or PAGE_SIZE)
+    if not cursor.isdecimal():
+        raise Refusal("invalid_cursor")
+    if not limit.isdecimal():
+        raise Refusal("invalid_limit")
+    end = int(cursor) + min(int(limit) or PAGE_SIZE, max(PAGE_SIZE, len(members) // 2))
+    return {
+        "members": members[int(cursor) : end],
+        "response_metadata": {"next_cursor": f"from{end}" if end < len(members) else ""},
+    }
+
+
+METHODS: dict[str, Callable[[Installation, Json], Json]] = {
+    "auth.test": auth_test,
+    "chat.getPermalink": get_permalink,
+    "chat.postEphemeral": post_ephemeral,
+    "chat.postMessage": post_message,
+    "chat.update": update,
+    "conversations.info": conversations_info,
+    "conversations.members": conversations_members,
+    "users.info": users_info,
+}
+
+
+def _known(app: Installation, id: object) -> Channel:
+    """To an app, a private channel that it is not in does not exist."""
+    channel = app.state.channels.get(str(id))
+    if channel is None or (channel.private and BOT_USER not in channel.members):
+        raise Refusal("channel_not_found")
+    return channel
+
+
+def _readable(app: Installation, args: Json) -> Channel:
+    channel = _known(app, args.get("channel"))
+    app.need("im:read" if channel.direct else "groups:read" if channel.private else "channels:read")
+    return channel
+
+
+def _writable(app: Installation, args: Json) -> Channel:
+    app.need("chat:write")
+    user = app.state.users.get(str(args.get("channel")))
+    if user and user.bot:
+        raise Refusal("cannot_dm_bot")
+    channel = _known(app, direct_id(user.id) if user else args.get("channel"))
+    if channel.archived:
+        raise Refusal("is_archived")
+    if BOT_USER not in channel.members and "chat:write.public" not in app.scopes:
+        raise Refusal("not_in_channel")
+    return channel
+
+
+def _message(app: Installation, channel: Channel, ts: object) -> Message:
+    post = app.state.posts.get(ts) if isinstance(ts, str) else None
+    if post is None or post.message.channel != channel.id or post.message.only_for:
+        raise Refusal("message_not_found")
+    return post.message
+
+
+def _has_rich_text(blocks: list[Json]) -> bool:
+    return any(block["type"] == "rich_text" for block in blocks)

@@ -1,0 +1,192 @@
+"""Who and what is in one workspace. Every change happens inside `changing`, which wakes whoever waits."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from copy import deepcopy
+from dataclasses import dataclass, field
+from typing import Any
+
+from bot.errors import SaysoError
+from bot.sandbox.message import Message, flatten, links, pings, read_blocks, read_fallback, walk
+from bot.sandbox.mrkdwn import BROADCASTS, Json
+
+APP_ID = "ASANDBOX"
+BOT_ID = "BSANDBOX"
+BOT_USER = "UBOT"
+
+
+@dataclass(frozen=True)
+class User:
+    id: str
+    name: str
+    team: str
+    title: str = ""
+    admin: bool = False
+    guest: bool = False
+    bot: bool = False
+    deleted: bool = False
+
+    @property
+    def handle(self) -> str:
+        return self.name.lower().replace(" ", ".")
+
+
+@dataclass
+class Channel:
+    id: str
+    name: str
+    members: list[str]
+    private: bool = False
+    direct: bool = False
+    archived: bool = False
+
+
+@dataclass(frozen=True)
+class Post:
+    """A stored message: what the driver hands out, and what the page draws."""
+
+    message: Message
+    drawn: list[Json]
+    author: str
+
+
+@dataclass(frozen=True)
+class Call:
+    """One Web API call. `error` is None if the app was told that it worked."""
+
+    method: str
+    args: Json
+    error: str | None
+
+
+@dataclass
+class State:
+    team: str
+    users: dict[str, User] = field(default_factory=dict)
+    channels: dict[str, Channel] = field(default_factory=dict)
+    posts: dict[str, Post] = field(default_factory=dict)  # by ts, oldest first
+    calls: list[Call] = field(default_factory=list)
+    version: int = 0
+    closed: bool = False
+    lock: threading.Condition = field(default_factory=threading.Condition)
+    watchers: set[Callable[[], object]] = field(default_factory=set)
+    _last_microsecond: int = 0
+
+    @contextmanager
+    def changing(self) -> Iterator[None]:
+        with self.lock:
+            try:
+                yield
+            finally:
+                self.version += 1
+                self.lock.notify_all()
+                for watcher in self.watchers:
+                    watcher()
+
+    def user(self, id: str) -> User:
+        if id not in self.users:
+            raise SaysoError(f"The sandbox has no user {id!r}. Use one of {', '.join(self.users)}, or call add_user.")
+        return self.users[id]
+
+    def channel(self, id: str) -> Channel:
+        """A channel by its id, or the app's DM with a person by theirs."""
+        if id in self.users:
+            id = direct_id(id)
+        if id not in self.channels:
+            known = ", ".join(channel.id for channel in self.channels.values() if not channel.direct)
+            raise SaysoError(f"The sandbox has no channel {id!r}. Use one of {known}, or call add_channel.")
+        return self.channels[id]
+
+    def add_user(self, user: User) -> None:
+        self.users[user.id] = user
+        direct = direct_id(user.id)
+        self.channels.setdefault(
+            direct, Channel(direct, "directmessage", [BOT_USER, user.id], private=True, direct=True)
+        )
+
+    def names(self) -> dict[str, str]:
+        """What each bare @name and #name stands for."""
+        return (
+            {f"@{user.handle}": f"@{user.id}" for user in self.users.values()}
+            | {
+                f"#{channel.name}": f"#{channel.id}|{'' if channel.private else channel.name}"
+                for channel in self.channels.values()
+                if not channel.direct
+            }
+            | {f"@{name}": f"!{name}" for name in BROADCASTS}
+        )
+
+    def visible(self, user: str) -> list[Post]:
+        return [
+            post
+            for post in self.posts.values()
+            if post.message.only_for in (None, user) and user in self.channels[post.message.channel].members
+        ]
+
+    def next_ts(self) -> str:
+        with self.lock:
+            self._last_microsecond = max(self._last_microsecond + 1, time.time_ns() // 1000)
+            return "{}.{:06}".format(*divmod(self._last_microsecond, 1_000_000))
+
+    def post(self, channel: str, content: Json, *, only_for: str | None = None, author: str = BOT_USER) -> Message:
+        """Add a message. `content` has chat.postMessage's arguments."""
+        thread = self._thread(channel, content.get("thread_ts"))
+        unfurl = {key: only_for is None and content.get(key) is not False for key in ("unfurl_links", "unfurl_media")}
+        return self._store(
+            content, author, channel=channel, ts=self.next_ts(), thread_ts=thread, only_for=only_for, **unfurl
+        )
+
+    def update(self, old: Message, content: Json) -> Message:
+        kept = ("channel", "ts", "thread_ts", "only_for", "unfurl_links", "unfurl_media")
+        return self._store(content, BOT_USER, **{key: getattr(old, key) for key in kept})
+
+    def _thread(self, channel: str, ts: str | None) -> str | None:
+        # A thread outlives its deleted first message. A reply to nothing at all lands in the channel.
+        for post in self.posts.values():
+            message = post.message
+            if ts and message.channel == channel and not message.only_for and ts in (message.ts, message.thread_ts):
+                return message.thread_ts or ts
+        return None
+
+    def _store(self, content: Json, author: str, **place: Any) -> Message:
+        names = self.names()
+        text = content.get("text") or ""
+        blocks = _with_ids(content.get("blocks") or [], self.version)
+        fallback = read_fallback(text, content, names)
+        drawn = read_blocks(blocks, names) or [fallback]
+        message = Message(
+            blocks=blocks,
+            fallback=text,
+            text=flatten(drawn),
+            buttons=[node["text"]["text"] for node in walk(drawn) if node["type"] == "button"],
+            has_reply_box=any(node["type"] == "plain_text_input" for node in walk(drawn)),
+            pings=pings([*drawn, fallback]),
+            links=links([*drawn, fallback]),
+            **place,
+        )
+        self.posts[message.ts] = Post(message, drawn, author)
+        return message
+
+
+def direct_id(user: str) -> str:
+    return "D" + user[1:]
+
+
+def on_the_wire(message: Message) -> Json:
+    """A message as Slack's replies and payloads carry it."""
+    wire: Json = {"type": "message", "ts": message.ts, "text": message.fallback}
+    wire |= {"user": BOT_USER, "bot_id": BOT_ID, "app_id": APP_ID}
+    return wire | {key: value for key in ("blocks", "thread_ts") if (value := getattr(message, key))}
+
+
+def _with_ids(blocks: list[Json], version: int) -> list[Json]:
+    """Slack makes up the ids that an app leaves out, and new ones at each update."""
+    blocks = deepcopy(blocks)
+    for index, block in enumerate(blocks):
+        block.setdefault("block_id", f"b{version}.{index}")
+        for position, node in enumerate(walk(block)):
+            if node["type"] in ("button", "plain_text_input"):
+                node.setdefault("action_id", f"a{version}.{position}")
+    return blocks

@@ -1,0 +1,212 @@
+"""A Slack workspace on loopback, for trying and testing an app without Slack.
+
+It follows Slack's documentation and has not been compared with the real service.
+"""
+
+import secrets
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Literal, Self
+
+from fastapi import FastAPI
+
+from bot.errors import SaysoError
+from bot.sandbox.actions import Ack, Actions
+from bot.sandbox.api import KNOWN, WebApi
+from bot.sandbox.driver import Driver
+from bot.sandbox.faults import Fault, Hold
+from bot.sandbox.message import Message
+from bot.sandbox.methods import Installation
+from bot.sandbox.mrkdwn import Json
+from bot.sandbox.people import example_workspace
+from bot.sandbox.server import Server
+from bot.sandbox.state import BOT_USER, Call, Channel, User
+from bot.sandbox.transports import Http, SocketMode
+
+__all__ = ["Ack", "Call", "Message", "Workspace"]
+
+SCOPES = ("commands", "chat:write", "users:read", "users:read.email", "channels:read", "groups:read", "im:read")
+
+
+class Workspace(Driver):
+    """Serves inside a `with` block. It starts with example people and channels; the app's own user is "UBOT".
+
+    `scopes` are the bot token's. The page at `url` shows `notice`, offers `suggestions` and opens as `viewer`.
+    """
+
+    def __init__(
+        self,
+        *,
+        port: int = 0,
+        scopes: Iterable[str] = SCOPES,
+        notice: str | None = None,
+        suggestions: Sequence[str] = (),
+        viewer: str = "UANA",
+    ) -> None:
+        state = example_workspace()
+        app = FastAPI(openapi_url=None)
+        self._port = port
+        self._scopes = frozenset(scopes)
+        self._bot_token = "xoxb-sandbox-" + secrets.token_hex(12)
+        self._server = Server(app)
+        self._http, self._sockets = Http(), SocketMode(state)
+        self._api = WebApi(state, self._open_link, self._server.drop)
+        super().__init__(Actions(state, self._http, self._sockets, self._api.responders))
+        app.router.add_route("/api/{method}", self._api.call, ["GET", "POST"])
+        app.router.add_route("/respond/{secret}", self._api.respond, ["POST"])
+        app.router.add_websocket_route("/link", self._sockets.link)
+
+    def __enter__(self) -> Self:
+        if self._actions.url:
+            raise SaysoError("A Workspace serves only once. Make a new one.")
+        self._actions.url = self._server.start(self._port)
+        self._api.installations[self._bot_token] = Installation(self._state, self._scopes, self.url)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._state.changing():
+            self._state.closed = True
+        self._server.stop()
+
+    @property
+    def url(self) -> str:
+        """The page."""
+        if not self._actions.url:
+            raise SaysoError("The workspace is not serving yet. Use it as `with Workspace() as workspace:`.")
+        return self._actions.url
+
+    @property
+    def api_url(self) -> str:
+        return self.url + "/api/"
+
+    @property
+    def calls(self) -> list[Call]:
+        """Every Web API call so far. A use of a response_url has the method "response_url"."""
+        with self._state.lock:
+            return list(self._state.calls)
+
+    # Connecting an app
+
+    def environment(self, transport: Literal["http", "socket"] = "http") -> dict[str, str]:
+        """The variables that point an app here. Over HTTP, also `connect` it."""
+        if transport not in ("http", "socket"):
+            raise SaysoError(f'The transport is "http" or "socket", not {transport!r}.')
+        common = {"SLACK_BOT_TOKEN": self._bot_token, "SLACK_API_URL": self.api_url}
+        if transport == "http":
+            return common | {"SLACK_SIGNING_SECRET": self._http.signing_secret}
+        self._actions.socket_mode = True
+        return common | {"SLACK_APP_TOKEN": self._api.app_token}
+
+    def connect(self, url: str, *replicas: str) -> None:
+        """Send commands and clicks to this /slack/events URL from now on, or to several in turn."""
+        self._http.urls = (url, *replicas)
+        self._actions.socket_mode = False
+
+    @property
+    def connections(self) -> int:
+        """How many Socket Mode connections are open."""
+        return len(self._sockets.links)
+
+    def disconnect(self, *, warn: bool = True) -> None:
+        """Ask each Socket Mode connection to reconnect, as Slack does every few hours, or close it with no warning."""
+        self._sockets.disconnect(warn)
+
+    def _open_link(self) -> str:
+        self._actions.socket_mode = True
+        return f"{self.url.replace('http', 'ws', 1)}/link?ticket={self._sockets.ticket()}"
+
+    # People and channels
+
+    def add_user(
+        self,
+        id: str,
+        name: str | None = None,
+        *,
+        title: str = "",
+        channels: Iterable[str] = ("CSUPPORT",),
+        team: str | None = None,
+        admin: bool = False,
+        guest: bool = False,
+        bot: bool = False,
+        deleted: bool = False,
+    ) -> None:
+        """Add a person, or replace the one with this id. Another `team` makes them a Slack Connect outsider."""
+        with self._state.changing():
+            self._state.add_user(User(id, name or id, team or self._state.team, title, admin, guest, bot, deleted))
+            for channel in channels:
+                self.invite(channel, id)
+
+    def add_channel(
+        self, id: str, name: str | None = None, *, members: Iterable[str] | None = None, private: bool = False
+    ) -> None:
+        """Add a channel. Unless `members` are given, everyone is in it, the app included."""
+        with self._state.changing():
+            ids = [self._state.user(member).id for member in (self._state.users if members is None else members)]
+            self._state.channels[id] = Channel(id, name or id.lower(), ids, private)
+
+    def invite(self, channel: str, user: str = BOT_USER) -> None:
+        with self._state.changing():
+            members = self._state.channel(channel).members
+            if self._state.user(user).id not in members:
+                members.append(user)
+
+    def kick(self, channel: str, user: str = BOT_USER) -> None:
+        with self._state.changing():
+            place, leaver = self._state.channel(channel), self._state.user(user)
+            place.members = [member for member in place.members if member != leaver.id]
+
+    def archive(self, channel: str) -> None:
+        with self._state.changing():
+            self._state.channel(channel).archived = True
+
+    # Faults
+
+    def delete(self, message: Message) -> None:
+        """Delete a message, as an admin can."""
+        with self._state.changing():
+            del self._state.posts[self.latest(message).ts]
+
+    def fail(
+        self,
+        method: str,
+        *,
+        times: int | None = 1,
+        channel: str | None = None,
+        when: Callable[[Json], object] | None = None,
+        status: int | None = None,
+        error: str | None = None,
+        retry_after: int | None = None,
+        drop: Literal["before", "after"] | None = None,
+    ) -> Fault:
+        """Make the next calls fail; with `times=None`, until the result's `clear()`. `when` sees a call's arguments.
+
+        `error` alone is a 200 with `ok: false`, `retry_after` alone is a 429, and nothing at all is a 500.
+        `drop` closes the connection before or after the call takes effect.
+        """
+        if drop not in (None, "before", "after"):
+            raise SaysoError(f'drop is "before" or "after", not {drop!r}.')
+        status = status or (429 if retry_after is not None else 200 if error else 500)
+        if status == 429 and retry_after is None:
+            retry_after = 1
+        error = error or ("dropped" if drop else "ratelimited" if status == 429 else "internal_error")
+        fault = Fault(_method(method), channel, when, times, status, error, retry_after, drop)
+        self._api.faults.append(fault)
+        return fault
+
+    @contextmanager
+    def hold(self, method: str, channel: str | None = None) -> Iterator[Hold]:
+        """These calls wait until the block ends, and then take effect, even if their caller has gone."""
+        hold = Hold(_method(method), channel)
+        with self._state.changing():
+            self._api.holds.append(hold)
+        try:
+            yield hold
+        finally:
+            with self._state.changing():
+                self._api.holds.remove(hold)
+
+
+def _method(name: str) -> str:
+    if name not in KNOWN:
+        raise SaysoError(f"The sandbox has no method {name!r}. It has {', '.join(KNOWN)}.")
+    return name
