@@ -79,11 +79,12 @@ class _Reader:
         if isinstance(node, SequenceNode):
             return [self.child(item, item, (*place, index)) for index, item in enumerate(node.value)]
         if kind == "null":
-            # In a request's body, null means something. Anywhere else it would quietly become the default.
-            if "extra_body" not in place[1:-1]:
+            # In a request's body or headers, `null` removes a key. Anywhere else it would quietly become the default.
+            if not (node.value and {"extra_body", "extra_headers"} & set(place[1:-1])):
                 self.document.report(place, f"{label(place)} has no value. Give it one, or remove it.")
             return None
-        if kind in ("int", "float", "bool"):
+        # Only a request's body has no schema. Elsewhere the key decides the type, so `api_key: 0123` keeps its zero.
+        if kind in ("int", "float", "bool") and "extra_body" in place[1:-1]:
             try:
                 return self.yaml.constructor.construct_object(node)
             except (ValueError, KeyError, IndexError):
@@ -160,8 +161,11 @@ def _explain(error: MarkedYAMLError, lines: list[str]) -> tuple[int, str]:
     line = lines[number - 1]
     if "'\\t'" in said or re.match(r" *\t", line):
         return number, "This line has a tab, which YAML does not allow there. Use spaces."
-    if re.match(r" *[^\S ]", line):
-        return number, "This line is indented with no-break spaces, as pasted text often is. Use plain spaces."
+    for earlier, text in enumerate(lines[:number], 1):
+        if re.match(r"[ -]*(\w+:)?[^\S \t]", text):
+            return earlier, "This line has a no-break space, as pasted text often does. Type a plain space instead."
+    if line.startswith("```"):
+        return number, "This is a Markdown fence, not YAML. Remove the ``` lines."
     if "alias" in said:
         return number, 'An unquoted * starts a YAML alias. Put quotes around a glob: "*".'
     if "flow" in said and re.search(r"(?<![\"'])\$\{", line):
@@ -173,6 +177,9 @@ def _explain(error: MarkedYAMLError, lines: list[str]) -> tuple[int, str]:
         return number, "A backslash in double quotes starts an escape. Use single quotes, or write \\\\."
     if "quoted scalar" in said:
         return number, "The quote that opens here is not closed. Close it."
+    for earlier, text in enumerate(lines[: number - 1], 1):
+        if (quote := re.fullmatch(r""" *\w+: +(["'])(?:(?!\1).)*""", text)) and quote[1] in line:
+            return earlier, "The quote that opens here is not closed. Close it."
     if "simple key" in said:
         return number, "This line is not `key: value`. Put a colon and a space after the key, or indent the line."
     return number, "This is not valid YAML. Check the indentation, and quote any value that holds a colon or quotes."

@@ -56,7 +56,7 @@ def check_people(document: Document) -> None:
 
 
 def check_globs(document: Document, tools: Collection[str] | None) -> None:
-    """A rule that matches nothing by mistake leaves its tool to a later rule. `tools` is None when some failed to load."""
+    """A misspelt rule would leave its tool to a later one. `tools` is None when some failed to load."""
     for place, glob in [*document.strings("agents", "*", "tools"), *document.strings("rules", "*", "tool")]:
         if not re.fullmatch(r"([\w*?-]|\[!?[\w-]+\])+", glob, re.ASCII):
             document.report(

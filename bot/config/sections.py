@@ -1,6 +1,7 @@
 """The keys of `sayso.yml`, and pydantic's complaints about them in plain words."""
 
 import re
+from itertools import chain
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -12,19 +13,13 @@ from bot.config.document import Document, Place, closest, label, suggest
 from bot.models import Model
 
 
-def _not_a_switch(value: object) -> object:
-    if isinstance(value, bool):
-        raise ValueError("A limit is a number, not true or false. Write one such as 10")
-    return value
-
-
 def _has_members(members: tuple[str, ...]) -> tuple[str, ...]:
     if not members:
         raise ValueError("This group is empty, so it would admit nobody. Name at least one person")
     return members
 
 
-Limit = Annotated[int, Field(ge=1), BeforeValidator(_not_a_switch)]
+Limit = Annotated[int, Field(ge=1)]
 
 
 class _Section(BaseModel):
@@ -62,17 +57,22 @@ _IF_MISSING = {
     "action": "Add `action: allow`, `ask` or `deny`.",
 }
 _EXPECTED = {
-    "string_type": "must be text. Put it in quotes.",
+    "string_type": "must be text. Put it in quotes, and indent nothing under it.",
     "tuple_type": "must be a list. Write [a, b], or start each item's line with a dash.",
     "dict_type": "must hold names with their values. Write each as `name: value` on an indented line.",
     "too_short": "is empty. Add at least one entry.",
+    "greater_than_equal": "is too small. Write 1 or more.",
     "string_too_short": "is empty. Give it a value.",
-    **dict.fromkeys(("int_type", "int_parsing", "int_from_float"), "must be a whole number. Write only digits."),
+    **dict.fromkeys(("int_type", "int_parsing"), "must be a whole number. Write only digits."),
     **dict.fromkeys(("bool_type", "bool_parsing"), "is neither true nor false. Write one of them."),
 }
 
 
 def read_sections(document: Document) -> Sections | None:
+    for _, section in chain(document.find("model"), document.find("agents", "*", "model"), document.find("rules", "*")):
+        for key in ("style", "action"):
+            if isinstance(section, dict) and isinstance(section.get(key), str):
+                section[key] = section[key].strip().lower()
     try:
         return Sections.model_validate(document.data)
     except ValidationError as error:
@@ -107,7 +107,8 @@ def _describe(problem: ErrorDetails, place: Place) -> str:
     if kind == "model_type":
         return f"{name} must hold keys with their values. Use these: {', '.join(_keys(place))}."
     if kind == "value_error":
-        return f"{str(problem['ctx']['error']).rstrip('.')}."
+        said = str(problem["ctx"]["error"]).rstrip(".")
+        return f"{name}: {said}." if said[:1].islower() or said[:1] == "`" else f"{said}."
     return f"{name} {_EXPECTED[kind]}" if kind in _EXPECTED else f"{name} is not valid. {problem['msg']}."
 
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import partial, reduce
 from operator import getitem
 from types import SimpleNamespace
-from typing import Any, get_type_hints
+from typing import Any, get_args, get_type_hints
 
 from pydantic import (
     BaseModel,
@@ -22,6 +22,7 @@ from pydantic import (
 )
 from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails
+from pydantic_core.core_schema import ErrorType
 
 from bot.errors import SaysoError
 from bot.tools.definition import BadArguments, Context
@@ -31,6 +32,8 @@ from bot.tools.schema import json_schema
 
 _EMPTY = inspect.Parameter.empty
 _MOST_PROBLEMS = 20
+# Pydantic's own messages leave the input out. A tool's validators may quote it.
+_NEVER_QUOTING = set(get_args(ErrorType)) - {"value_error", "assertion_error", "union_tag_invalid"}
 _JSON_TYPES = (str, int, float, bool, list, dict, type(None))
 _LOST_IN_READING: tuple[Any, ...] = (Json, EncodedStr, EncodedBytes, dataclasses.InitVar)
 
@@ -109,7 +112,11 @@ class Signature:
             except BadArguments as error:
                 raise BadArguments(scrub(str(error), known)) from None
             except Exception as error:  # a validator of the tool's own may raise anything
-                problem = "They are nested too deeply" if isinstance(error, RecursionError) else repr(error)
+                problem = (
+                    "They are nested too deeply"
+                    if isinstance(error, RecursionError)
+                    else f"{type(error).__name__}: {error}"
+                )
                 hidden = texts(raw) if self._has_secrets and not isinstance(error, RecursionError) else []
                 raise self._refusal([scrub(problem, [*known, *hidden])]) from None
             if known and any(secret in texts(json.loads(masked(tree))) for secret in known - set(secrets(tree))):
@@ -173,8 +180,7 @@ def _describe(problem: ErrorDetails, hidden: list[str]) -> str:
     where = ".".join(map(str, problem["loc"])) or "arguments"
     if problem["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
         return f"{where}: Unknown key. Leave it out"
-    # Only a message with context can quote the input.
-    return f"{where}: {scrub(problem['msg'], hidden) if problem.get('ctx') else problem['msg']}"
+    return f"{where}: {problem['msg'] if problem['type'] in _NEVER_QUOTING else scrub(problem['msg'], hidden)}"
 
 
 def _drop(data: Any, location: tuple[int | str, ...]) -> list[int | str]:
