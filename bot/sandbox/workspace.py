@@ -18,6 +18,7 @@ from bot.sandbox.faults import Fault, Hold
 from bot.sandbox.message import Message
 from bot.sandbox.methods import Installation
 from bot.sandbox.mrkdwn import Json
+from bot.sandbox.page_routes import Page
 from bot.sandbox.people import example_workspace
 from bot.sandbox.server import Server
 from bot.sandbox.state import BOT_USER, Call, Channel, User
@@ -55,6 +56,7 @@ class Workspace(Driver):
         app.router.add_route("/api/{method}", self._api.call, ["GET", "POST"])
         app.router.add_route("/respond/{secret}", self._api.respond, ["POST"])
         app.router.add_websocket_route("/link", self._sockets.link)
+        Page(self._actions, notice, suggestions, viewer).mount(app)
 
     def __enter__(self) -> Self:
         if self._actions.url:

@@ -24,6 +24,9 @@ def test_socket_mode_carries_commands_and_clicks_across_a_reconnect(workspace):
         workspace.wait_until(lambda: workspace.connections)
         assert workspace.click(workspace.wait_for(button="Approve"), "Approve", user="UBEN", reply="fine").ok
     finally:
+        # The SDK takes seconds to close a connection that is quiet.
+        handler.client.auto_reconnect_enabled = False
+        workspace.disconnect(warn=False)
         handler.close()
     assert workspace.messages()[-1].text == "Approved by <@UBEN>\nfine"
     assert [call.method for call in workspace.calls].count("apps.connections.open") == 2

@@ -1,7 +1,7 @@
 """A small Bolt app, and Block Kit to go with it, for testing the sandbox without Sayso."""
 
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from slack_bolt import App, BoltRequest
@@ -109,8 +109,9 @@ def over_http(app):
             response = app.dispatch(BoltRequest(body=body, headers=dict(self.headers)))
             self.send_response(response.status)
             self.send_header("Content-Type", response.first_headers()["content-type"])
-            self.end_headers()
-            self.wfile.write(response.body.encode())
+            with suppress(ConnectionError):  # the sandbox hangs up on a late reply
+                self.end_headers()
+                self.wfile.write(response.body.encode())
 
         def log_message(self, *args):
             pass
