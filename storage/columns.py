@@ -3,12 +3,16 @@
 import json
 import re
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
+from pydantic_core import to_jsonable_python
 from sqlalchemy import DateTime, Dialect, Text, TypeDecorator
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
+_ENCODER = json.JSONEncoder(
+    ensure_ascii=False, separators=(",", ":"), default=partial(to_jsonable_python, fallback=str)
+)
 
 
 def to_json(value: Any) -> str:

@@ -7,17 +7,16 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import TypeVar
 
-import structlog
 from sqlalchemy import exc, make_url
 
 from storage import audit, migrations
 from storage.errors import SaysoError, Unavailable
+from storage.log import log
 from storage.rows import new_key
 from storage.sqlite import Sqlite
 from storage.transaction import Clock, Tx
 
 T = TypeVar("T")
-log = structlog.get_logger()
 
 
 def utc_now() -> datetime:
@@ -46,7 +45,7 @@ class Database:
         """Never nest two, and never call a model, a tool or Slack inside one."""
         try:
             with self.backend.begin(write=write) as connection:
-                tx = Tx(connection, self.clock)
+                tx = Tx(connection, self)
                 yield tx
                 audit.write(tx)
                 if tx.jobs:
@@ -74,7 +73,7 @@ class Database:
 
     @contextmanager
     def attempt(self) -> Iterator[str]:
-        """A name for one execution of a tool, which `is_running` answers for in any process."""
+        """A name for one execution of a tool or one call to a model, which `is_running` answers for in any process."""
         with self._joining:
             self._worker = self._worker or self.backend.join()
         name = f"{self._worker}:{new_key()}"
@@ -84,10 +83,7 @@ class Database:
         finally:
             self._attempts.discard(name)
 
-    def is_running(self, tx: Tx, attempt: str | None) -> bool:
-        """False only when the attempt is known to be over, or its worker to be gone."""
-        if attempt is None:
-            return False
+    def is_running(self, tx: Tx, attempt: str) -> bool:
         worker = attempt.partition(":")[0]
         return attempt in self._attempts if worker == self._worker else self.backend.is_alive(tx, worker)
 

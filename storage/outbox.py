@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import bindparam, case, func, select
+from sqlalchemy import Executable, bindparam, case, func, select
 
 from storage import schema
 from storage.columns import Time
@@ -44,8 +44,8 @@ class OutboxRow:
     due: datetime | None
     """None while the message is up to date."""
     failures: int
-    plain: bool
-    """The formatted message was refused."""
+    refusals: int
+    """How often its content was refused. Each time, it is drawn more plainly."""
     parts: int
     """How many of the messages that go before this one have been posted."""
     channel: str | None
@@ -60,14 +60,21 @@ _table = schema.outbox
 _rows = Rows(_table, OutboxRow)
 update = _rows.update
 
+_FIND = select(_table).where(_table.c.id == bindparam("row"))
 _ADD = _table.insert()
 _OF_RUN = select(_table).where(_table.c.run_id == bindparam("run")).order_by(_table.c.id)
-_REDRAW = (
+_TOUCH = (
     _table.update()
     .where(_table.c.run_id == bindparam("run"), _table.c.kind == bindparam("what"))
-    .where(_table.c.subject == bindparam("about"))
     .values(version=_table.c.version + 1, due=func.coalesce(_table.c.due, bindparam("now", type_=Time)))
     .returning(_table.c.lane)
+)
+_REDRAW = _TOUCH.where(_table.c.subject == bindparam("about"))
+_asked = schema.requests.c
+_REDRAW_CARDS = _TOUCH.where(
+    _table.c.subject.in_(
+        select(_asked.key).where(_asked.run_id == bindparam("run"), _asked.call_id == bindparam("about"))
+    )
 )
 _UNSENT = (
     select(_table)
@@ -88,20 +95,33 @@ def show(tx: Tx, run: RunRow, kind: Kind, subject: str = "", body: Any = None) -
 
 
 def add(tx: Tx, workspace: str, lane: str, kind: Kind, **values: Any) -> None:
-    row = {"subject": "", "copy": False, "version": 0, "due": tx.now, "plain": False, **UNPOSTED, **values}
+    row = {"subject": "", "copy": False, "version": 0, "due": tx.now, "refusals": 0, **UNPOSTED, **values}
     tx.execute(_ADD, {"workspace": workspace, "lane": lane, "kind": kind, **row})
-    wake(tx, workspace, lane)
+    if row["due"]:
+        wake(tx, workspace, lane)
 
 
 def redraw(tx: Tx, run: RunRow, kind: Kind, subject: str = "") -> None:
     """Bring every message about this subject up to date."""
+    _touch(tx, _REDRAW, run, kind, subject)
+
+
+def redraw_cards(tx: Tx, run: RunRow, call_id: str) -> None:
+    _touch(tx, _REDRAW_CARDS, run, "card", call_id)
+
+
+def _touch(tx: Tx, statement: Executable, run: RunRow, kind: Kind, about: str) -> None:
     if run.channel:
-        for (lane,) in tx.execute(_REDRAW, {"run": run.id, "what": kind, "about": subject, "now": tx.now}).fetchall():
+        for (lane,) in tx.execute(statement, {"run": run.id, "what": kind, "about": about, "now": tx.now}).fetchall():
             wake(tx, run.workspace, lane)
 
 
 def wake(tx: Tx, workspace: str, lane: str) -> None:
     tx.enqueue(Job("deliver", f"{workspace}/{lane}", workspace))
+
+
+def find(tx: Tx, id: int) -> OutboxRow | None:
+    return _rows.first(tx, _FIND, row=id)
 
 
 def of_run(tx: Tx, run_id: str) -> list[OutboxRow]:

@@ -7,7 +7,6 @@ from typing import Any, Literal
 from sqlalchemy import bindparam, select
 
 from storage import schema, states
-from storage.contract import Request
 from storage.rows import Rows
 from storage.states import RequestState
 from storage.transaction import Tx
@@ -41,17 +40,13 @@ class RequestRow:
     problem: str | None = None
     """Why it was closed without anybody having had the chance to answer."""
 
-    @property
-    def request(self) -> Request:
-        """As the host sees it."""
-        return Request.model_validate({**self.body, "id": self.host_id, "expiresAt": self.expires_at})
-
 
 _table = schema.requests
 _rows = Rows(_table, RequestRow)
 get = _rows.get
 update = _rows.update
 
+_FIND = select(_table).where(_table.c.key == bindparam("key"))
 _OF_RUN = (
     select(_table)
     .join(schema.calls, schema.calls.c.id == _table.c.call_id)
@@ -74,6 +69,10 @@ def close(
     row = update(tx, row, state=state, answer=answer, decided_by=by, decided_at=tx.now, problem=problem)
     _audit(tx, row, by=by, data=answer.get("data"), reason=answer.get("reason"), problem=problem)
     return row
+
+
+def find(tx: Tx, key: str) -> RequestRow | None:
+    return _rows.first(tx, _FIND, key=key) if key.isalnum() else None
 
 
 def of_run(tx: Tx, run_id: str) -> list[RequestRow]:

@@ -29,10 +29,11 @@ class RunRow:
     """The channel where it was asked for."""
     channel: str | None = None
     """Where it is shown: `asked_in`, or the requester's id once it has moved to a DM."""
-    thread: str | None = None
     state: RunState = "queued"
     epoch: int = 0
     """Raised by each worker that claims a turn. A reply is stored only under the epoch that asked for it."""
+    worker: str | None = None
+    """Who is waiting for the model."""
     turns: int = 0
     input_tokens: int = 0
     output_tokens: int = 0

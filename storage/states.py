@@ -15,8 +15,9 @@ Moves = Mapping[str | None, set[str]]
 
 RUN: Moves = {
     None: {"queued"},
-    "queued": {"running", "incomplete", "cancelled", "error"},  # the model's turn is due
-    "running": {"queued", "pending", "done", "incomplete", "cancelled", "error"},  # the model or a tool is at work
+    "queued": {"running", "pending", "incomplete", "cancelled", "error"},  # the model's turn is due
+    # The model or a tool is at work. A turn whose worker died is claimed again, which costs only tokens.
+    "running": {"queued", "running", "pending", "done", "incomplete", "cancelled", "error"},
     "pending": {"queued", "running", "cancelled", "error"},  # parked: every unfinished call waits for a person
     "error": {"queued"},  # Retry
     "done": set(),

@@ -3,9 +3,12 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sqlalchemy import Connection, CursorResult, Executable
+
+if TYPE_CHECKING:
+    from storage.database import Database
 
 Clock = Callable[[], datetime]
 
@@ -21,18 +24,22 @@ class Job(NamedTuple):
 @dataclass
 class Tx:
     connection: Connection
-    clock: Clock
+    database: "Database"
     events: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
     jobs: dict[Job, datetime] = field(default_factory=dict)
 
     @property
     def now(self) -> datetime:
         """Read afresh each time: a deadline may pass while the transaction waits for a lock."""
-        return self.clock()
+        return self.database.clock()
 
     @property
     def on_postgres(self) -> bool:
         return self.connection.dialect.name == "postgresql"
+
+    def is_running(self, attempt: str | None) -> bool:
+        """False only when the attempt is known to be over, or its worker to be gone."""
+        return attempt is not None and self.database.is_running(self, attempt)
 
     def execute(
         self, statement: Executable, values: Mapping[str, Any] | Sequence[Mapping[str, Any]] | None = None

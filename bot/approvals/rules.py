@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from datetime import timedelta
 from fnmatch import fnmatchcase
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from bot.approvals.people import REQUESTER, Groups, Names, listed
+from bot.approvals.people import REQUESTER, Groups, Names, Person, includes, listed, user_ids
 from bot.durations import Duration
 
 Globs = Annotated[tuple[Annotated[str, Field(min_length=1)], ...], BeforeValidator(listed)]
@@ -37,9 +37,25 @@ class Terms(BaseModel):
     self_approve: bool = False
     expires: timedelta = timedelta(hours=24)
 
+    def stored(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+    def denial(self, tool: str) -> str:
+        return f"Not run: rule {self.rule} does not allow {tool}."
+
+    def named(self, requester: str | None, groups: Groups) -> list[str]:
+        """Everyone who may say yes, apart from those whom only `anyone` admits."""
+        names = [(requester or name) if name == REQUESTER else name for name in self.approvers]
+        return [user for user in user_ids(names, groups) if user != requester or self.admits_requester]
+
+    def admits(self, person: Person, requester: str | None, groups: Groups) -> bool:
+        if person.id == requester:
+            return REQUESTER in self.approvers or (self.self_approve and includes(self.approvers, person, groups))
+        return includes(self.approvers, person, groups)
+
     @property
-    def source(self) -> str:
-        return f"rule {self.rule}" if self.rule else "default_approvers"
+    def admits_requester(self) -> bool:
+        return self.self_approve or REQUESTER in self.approvers
 
 
 @dataclass(frozen=True)
@@ -61,3 +77,7 @@ class Policy:
                     expires=rule.expires,
                 )
         return Terms(action="allow" if read_only else "ask", approvers=self.default_approvers)
+
+    def may_steer(self, person: Person, requester: str | None) -> bool:
+        """Whether this person may cancel or retry a run."""
+        return person.id == requester or includes(self.admins, person, self.groups)

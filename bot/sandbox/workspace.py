@@ -61,7 +61,7 @@ class Workspace(Driver):
     def __enter__(self) -> Self:
         if self._actions.url:
             raise SaysoError("A Workspace serves only once. Make a new one.")
-        self._actions.url = self._server.start(self._port)
+        self._actions.url = self._server.start("127.0.0.1", self._port)
         self._api.installations[self._bot_token] = Installation(self._state, self._scopes, self.url)
         return self
 

@@ -11,7 +11,6 @@ from functools import update_wrapper
 from types import MethodType
 from typing import Any, Generic, ParamSpec, Protocol, TypeVar, overload
 
-import structlog
 from pydantic_core import to_jsonable_python
 
 from bot.errors import SaysoError
@@ -20,11 +19,10 @@ from bot.tools.definition import Arguments, BadArguments, Context, OutcomeUnknow
 from bot.tools.plain import masked, revealed, scrub, secrets
 from bot.tools.signature import Signature, origin
 from storage.contract import ToolResult
+from storage.log import log
 
 P = ParamSpec("P")
 R = TypeVar("R")
-
-log = structlog.get_logger()
 
 
 class PythonTool(Tool, Generic[P, R]):

@@ -7,11 +7,10 @@ from datetime import datetime, timedelta
 import structlog
 
 from storage.errors import Unavailable
+from storage.log import log
 from storage.transaction import Clock, Job
 
 MOST_FAILURES = 5
-
-log = structlog.get_logger()
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from functools import partial
 from queue import SimpleQueue
 from typing import TYPE_CHECKING
 
-import structlog
 from sqlalchemy import bindparam, func, select
 from sqlalchemy.dialects.sqlite import insert
 
 from storage.errors import Unavailable
 from storage.jobs import Handler, Handlers, perform
+from storage.log import log
 from storage.schema import jobs
 from storage.transaction import Job, Tx
 
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 POLL_SECONDS = 0.5
 """For jobs that fall due, or that another process enqueues. This process's own commits wake the queue at once."""
 
-log = structlog.get_logger()
 
 _new = insert(jobs)
 # Wake-ups merge. The version tells a job that finishes whether it was asked for again while it ran.

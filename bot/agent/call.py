@@ -1,0 +1,208 @@
+"""The job "call": run one tool, at most once for each approval.
+
+`executing` is committed before the tool starts. Whoever later finds that mark with its worker gone cannot know
+whether the tool had its effect, so it asks a person instead of running the tool again.
+"""
+
+import threading
+from concurrent.futures import Future, wait
+from contextlib import ExitStack
+from dataclasses import dataclass
+from datetime import datetime
+
+import structlog
+
+from bot.agent import progress
+from bot.agent.engine import LOOK_AGAIN, Engine
+from bot.approvals.asking import ask_approval, ask_for_tool, ask_outcome
+from bot.tools import BadArguments, Context, OutcomeUnknown, Tool
+from storage import calls, outbox, runs
+from storage.calls import CallRow, Outcome
+from storage.contract import Answer, ToolResult
+from storage.errors import Unavailable
+from storage.log import log
+from storage.runs import RunRow
+from storage.transaction import Tx
+
+MOST_ATTEMPTS = 3
+"""For a tool that is safe to repeat."""
+
+
+@dataclass(frozen=True)
+class _Claim:
+    run: RunRow
+    call: CallRow
+    tool: Tool
+
+
+@dataclass(frozen=True)
+class _Lost:
+    """The tool started, and its outcome is unknown."""
+
+    cause: str
+    stopped: bool
+
+
+@dataclass(frozen=True)
+class _NotRun:
+    why: str
+
+
+_Result = ToolResult | _Lost | _NotRun
+
+
+def run_call(engine: Engine, call_id: str) -> datetime | None:
+    with ExitStack() as stack:
+        attempt = stack.enter_context(engine.database.attempt())
+        claim = engine.insist(lambda tx: _claim(tx, engine, call_id, attempt))
+        if not isinstance(claim, _Claim):
+            return claim
+        if claim.tool.timeout is None:
+            _report(engine, claim, _execute(claim))
+            return None
+
+        future = _in_thread(claim)
+        if wait([future], claim.tool.timeout).done:
+            _report(engine, claim, future.result())
+            return None
+        _report(engine, claim, _Lost(f"it had not finished after {claim.tool.timeout:g} s", stopped=False))
+        # A thread cannot be killed. The attempt counts as running until it ends, and its result is still kept.
+        rest = stack.pop_all()
+        future.add_done_callback(lambda _: _report_late(engine, claim, future, rest))
+        return None
+
+
+def _claim(tx: Tx, engine: Engine, call_id: str, attempt: str) -> _Claim | datetime | None:
+    run = runs.lock_by(tx, "call", call_id)
+    if run is None or run.owner != engine.owner:
+        return None
+    call = calls.get(tx, call_id)
+    tool = engine.tool(run, call.tool)
+
+    if call.state == "executing":
+        if tool and call.worker == attempt:
+            return _Claim(run, call, tool)  # Our own mark, from a commit that only seemed to fail.
+        if tx.is_running(call.worker):
+            return tx.now + LOOK_AGAIN
+        _lose(tx, engine, run, call, _Lost("Sayso stopped while it was running", stopped=False))
+    elif call.state != "ready":
+        return None
+    elif tool is None:
+        progress.finish(tx, run, call, "refused", f"Not run: the tool {call.tool} is no longer available.")
+    elif (today := engine.policy.terms(tool.name, read_only=tool.read_only)).action == "deny":
+        progress.finish(tx, run, call, "refused", today.denial(tool.name))
+    elif today.action == "ask" and call.approved != call.digest:
+        # It was allowed when the model made it, and the rules have tightened since.
+        ask_approval(tx, engine.policy, run, calls.move(tx, call, "waiting", terms=today.stored()))
+    else:
+        return _Claim(run, calls.move(tx, call, "executing", epoch=call.epoch + 1, worker=attempt, late=None), tool)
+    progress.advance(tx, run)
+    return None
+
+
+def _execute(claim: _Claim) -> _Result:
+    run, call, tool = claim.run, claim.call, claim.tool
+    try:
+        same = calls.digest(call.tool, tool.validate(call.args or {}).values) == call.digest
+    except BadArguments:
+        same = False
+    if not same:
+        return _NotRun(f"Not run: {call.tool} has changed, and would now read these arguments differently.")
+    ctx = Context(
+        answer=Answer.model_validate(call.answer) if call.answer else None,
+        run_id=run.id,
+        requester=run.requester,
+        approvers=tuple(call.approvers),
+        idempotency_key=call.id,
+    )
+    with structlog.contextvars.bound_contextvars(run=run.id, call=call.id):
+        try:
+            return tool.run(call.args or {}, ctx)
+        except OutcomeUnknown as error:
+            return _Lost(str(error).rstrip("."), stopped=True)
+
+
+def _in_thread(claim: _Claim) -> Future[_Result]:
+    future: Future[_Result] = Future()
+
+    def work() -> None:
+        try:
+            result = _execute(claim)
+        except BaseException as error:
+            result = _Lost(f"it was interrupted by {type(error).__name__}", stopped=True)
+        future.set_result(result)
+
+    threading.Thread(target=work, name=f"sayso-{claim.tool.name}", daemon=True).start()
+    return future
+
+
+def _report_late(engine: Engine, claim: _Claim, future: Future[_Result], attempt: ExitStack) -> None:
+    with attempt:
+        try:
+            _report(engine, claim, future.result())
+        except Unavailable:
+            log.warning("call.late_result_lost", run=claim.run.id, call=claim.call.id)
+
+
+def _report(engine: Engine, claim: _Claim, result: _Result) -> None:
+    engine.insist(lambda tx: _record(tx, engine, claim.call, result))
+
+
+def _record(tx: Tx, engine: Engine, started: CallRow, result: _Result) -> None:
+    run = runs.lock(tx, started.run_id)
+    assert run is not None
+    call = calls.get(tx, started.id)
+    if call.epoch != started.epoch:
+        tx.audit(run.workspace, "call.superseded", run=run.id, call=call.id, attempt=started.epoch)
+        return
+    if call.state != "executing":
+        if call.worker and not (isinstance(result, _Lost) and not result.stopped):
+            _keep_late(tx, run, call, result)
+        return
+
+    if isinstance(result, _Lost):
+        _lose(tx, engine, run, call, result)
+    elif isinstance(result, _NotRun):
+        _finish(tx, run, call, "refused", result.why)
+    elif (request := result.metadata.get("pending")) is None:
+        _finish(tx, run, call, "failed" if result.is_error else "succeeded", result.output)
+    elif call.asked is not None:
+        _finish(tx, run, call, "failed", f"unresolved: {call.asked}")
+    elif not run.live:
+        _finish(tx, run, call, "refused", f"declined/expired: {request.prompt}\nIt was cancelled with the run.")
+    else:
+        waiting = calls.move(tx, call, "waiting", asked=request.prompt, worker=None)
+        ask_for_tool(tx, engine.policy, run, waiting, request)
+    progress.advance(tx, run)
+
+
+def _lose(tx: Tx, engine: Engine, run: RunRow, call: CallRow, lost: _Lost) -> None:
+    log.warning("call.uncertain", run=run.id, call=call.id, tool=call.tool, cause=lost.cause)
+    tool = engine.tool(run, call.tool)
+    worker = None if lost.stopped else call.worker
+    if not run.live:
+        output = f"The outcome of {call.tool} is unknown: {lost.cause}. It may have run."
+        _finish(tx, run, call, "unknown", output, worker=worker)
+    elif tool and (tool.read_only or tool.idempotent) and call.epoch < MOST_ATTEMPTS:
+        progress.make_ready(tx, run, call, worker=None)
+    elif tool and tool.read_only:
+        _finish(tx, run, call, "failed", f"{call.tool} failed {call.epoch} times: {lost.cause}.")
+    else:
+        ask_outcome(tx, engine.policy, run, calls.move(tx, call, "waiting", worker=worker), lost.cause)
+
+
+def _keep_late(tx: Tx, run: RunRow, call: CallRow, result: _Result) -> None:
+    """People have been asked already, so they still decide. The thread now shows them what happened."""
+    late = None
+    if isinstance(result, ToolResult) and not result.metadata.get("pending"):
+        late = {"output": result.output, "is_error": result.is_error}
+    calls.update(tx, call, worker=None, late=late)
+    tx.audit(run.workspace, "call.stopped_late", run=run.id, call=call.id, failed=late and late["is_error"])
+    if late:
+        outbox.show(tx, run, "call", call.id)
+
+
+def _finish(tx: Tx, run: RunRow, call: CallRow, outcome: Outcome, output: str, worker: str | None = None) -> None:
+    progress.finish(tx, run, call, outcome, output, worker=worker)
+    if not run.live:
+        outbox.show(tx, run, "call", call.id)

@@ -1,0 +1,39 @@
+"""Stopping a run early, and starting it again after an error. Hold the run's lock."""
+
+from typing import Any
+
+from bot.agent import progress
+from bot.approvals.rules import Policy
+from bot.approvals.settling import Withdrawal, settle
+from storage import calls, outbox, requests, runs
+from storage.runs import RunRow
+from storage.states import RunState
+from storage.transaction import Tx
+
+
+def cancel(tx: Tx, policy: Policy, run: RunRow, by: str) -> None:
+    _stop(tx, policy, run, "cancelled", by=by, cancelled_by=by)
+
+
+def fail(tx: Tx, policy: Policy, run: RunRow, error: str) -> None:
+    _stop(tx, policy, run, "error", error=error)
+    outbox.show(tx, run, "failure", str(run.epoch), error)
+
+
+def retry(tx: Tx, run: RunRow, by: str) -> RunRow:
+    """Ask the model again. Every call keeps the result that it has, so no tool is repeated."""
+    outbox.redraw(tx, run, "failure", str(run.epoch))
+    outbox.redraw(tx, run, "status")
+    runs.schedule(tx, run, "turn", run.id)
+    return runs.move(tx, run, "queued", by=by, error=None, epoch=run.epoch + 1)
+
+
+def _stop(tx: Tx, policy: Policy, run: RunRow, state: RunState, **changes: Any) -> None:
+    """Close the cards and whatever has not started. A tool that has started finishes, and its result is shown."""
+    run = runs.move(tx, run, state, **changes)
+    outbox.redraw(tx, run, "status")
+    for row in requests.still_open(tx, run.id):
+        settle(tx, policy, run, row, Withdrawal())
+    for call in calls.unfinished(tx, run.id):
+        if call.state == "ready":
+            progress.finish(tx, run, call, "refused", "Not run: the run was stopped first.")

@@ -1,0 +1,43 @@
+"""What every step of a run needs: the database, today's agents and today's rules."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import TypeVar
+
+from bot.agent.definition import Agent
+from bot.approvals.rules import Policy
+from bot.models import Model, pinned
+from bot.tools import Tool
+from storage.database import Database
+from storage.runs import Owner, RunRow
+from storage.transaction import Tx
+
+T = TypeVar("T")
+
+LOOK_AGAIN = timedelta(seconds=2)
+"""How soon a job returns to work that a live worker still holds."""
+
+
+@dataclass(frozen=True)
+class Engine:
+    database: Database
+    agents: Sequence[Agent]
+    policy: Policy
+    owner: Owner
+
+    def agent(self, name: str) -> Agent | None:
+        return next((agent for agent in self.agents if agent.name == name), None)
+
+    def tool(self, run: RunRow, name: str) -> Tool | None:
+        agent = self.agent(run.agent)
+        return agent.tool(name) if agent else None
+
+    def model(self, run: RunRow, identity: dict[str, str]) -> Model:
+        """The model that the run began with, with the key that is now configured for its address."""
+        own_first = sorted(self.agents, key=lambda agent: agent.name != run.agent)
+        return pinned(identity, [agent.model for agent in own_first])
+
+    def insist(self, write: Callable[[Tx], T]) -> T:
+        """A server waits out any outage of the database. A library call must return at some point."""
+        return self.database.insist(write, seconds=None if self.owner == "server" else 30)

@@ -1,0 +1,145 @@
+"""The server's own turns and calls, driven by the caller instead of by jobs. `Runtime` and `sayso run` use this."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+
+from bot.agent import ending, progress
+from bot.agent.call import run_call
+from bot.agent.engine import Engine
+from bot.agent.turn import take_turn
+from bot.approvals.deadlines import check_deadline
+from bot.approvals.settling import CODE, Refusal, Reply, settle
+from bot.errors import AnswerError, SaysoError
+from storage import calls, requests, runs
+from storage.calls import CallRow
+from storage.contract import Answer, Request
+from storage.requests import RequestRow
+from storage.runs import RunRow
+from storage.transaction import Tx
+
+WORKSPACE = "library"
+
+_PATIENCE_SECONDS = 30
+_REFUSALS: dict[Refusal | None, str] = {
+    "settled": "it is already settled",
+    "changed": "its arguments have changed since it was opened",
+    "still_running": "the first attempt is still running, so answer again once it has ended",
+}
+
+
+@dataclass(frozen=True)
+class Question:
+    """An open Request, and the call that waits for it."""
+
+    row: RequestRow
+    call: CallRow
+
+    @property
+    def request(self) -> Request:
+        """As the host sees it. Sayso's own Requests name the call in `data`."""
+        row = self.row
+        call = {} if row.origin == "tool" else {"data": {"tool": self.call.tool, "args": self.call.shown}}
+        return Request.model_validate({**row.body, **call, "id": row.host_id, "expiresAt": row.expires_at})
+
+
+def start(engine: Engine, agent_name: str, task: str) -> str:
+    agent = engine.agent(agent_name)
+    if agent is None:
+        known = ", ".join(agent.name for agent in engine.agents)
+        raise SaysoError(f"There is no agent named {agent_name!r}. The agents are: {known}.")
+    if not isinstance(task, str) or not task.strip():
+        raise SaysoError("The task is empty. Say what the agent should do.")
+    with engine.database.transaction() as tx:
+        return progress.start(tx, agent, task, workspace=WORKSPACE, owner="library").id
+
+
+def drive(engine: Engine, run_id: str, ask: Callable[[Question], Answer] | None) -> tuple[RunRow, list[Question]]:
+    """Do all that is due, until the run ends, parks, or is being worked on by another caller."""
+    while True:
+        with engine.database.transaction(write=False) as tx:
+            run = runs.get(tx, run_id)
+            unfinished = {} if run.state in ("queued", "done") else {c.id: c for c in calls.unfinished(tx, run_id)}
+            due = [call.id for call in unfinished.values() if _is_due(tx, call)]
+            rows = requests.still_open(tx, run_id) if len(due) < len(unfinished) else []
+            waiting = [Question(row, calls.get(tx, row.call_id)) for row in rows]
+            overdue = [row.key for row in rows if row.expires_at <= tx.now]
+            abandoned = run.state == "running" and not unfinished and not tx.is_running(run.worker)
+        if len(due) == 1:
+            run_call(engine, due[0])
+        elif due:
+            with ThreadPoolExecutor(len(due), "sayso-call") as pool:
+                list(pool.map(partial(run_call, engine), due))
+        elif overdue:
+            check_deadline(engine, overdue[0])
+        elif run.state == "queued" or abandoned:
+            take_turn(engine, run_id)
+        elif waiting and ask:
+            given, asked = ask(waiting[0]), waiting[0].row.host_id
+            if isinstance(given, Answer) and given.id != asked:
+                raise AnswerError(f"Request {asked!r} got an Answer for {given.id!r}. Run {run_id} is still pending.")
+            answer(engine, run_id, given)
+        else:
+            return run, waiting
+
+
+def answer(engine: Engine, run_id: str, given: Answer) -> None:
+    if not isinstance(given, Answer):
+        raise TypeError(f"Expected an Answer, not {type(given).__name__}. Run {run_id} is unchanged.")
+    refusal = _settle(engine, run_id, given)
+    if refusal == "still_running":
+        # The first attempt timed out and lives on in a thread. A second must not start beside it.
+        _await_attempts(engine, run_id)
+        refusal = _settle(engine, run_id, given)
+    if refusal not in (None, "late"):
+        raise AnswerError(f"Request {given.id!r} of run {run_id} cannot take this Answer: {_REFUSALS[refusal]}.")
+
+
+def retry(engine: Engine, run_id: str) -> None:
+    with engine.database.transaction() as tx:
+        if (run := _lock(tx, run_id)).state == "error":
+            ending.retry(tx, run, CODE)
+
+
+def cancel(engine: Engine, run_id: str) -> None:
+    with engine.database.transaction() as tx:
+        if (run := _lock(tx, run_id)).live:
+            ending.cancel(tx, engine.policy, run, CODE)
+
+
+def _is_due(tx: Tx, call: CallRow) -> bool:
+    return call.state == "ready" or (call.state == "executing" and not tx.is_running(call.worker))
+
+
+def _settle(engine: Engine, run_id: str, given: Answer) -> Refusal | None:
+    with engine.database.transaction() as tx:
+        run = _lock(tx, run_id)
+        rows = requests.of_run(tx, run_id)
+        row = next((row for row in rows if row.host_id == given.id), None)
+        if row is None:
+            ids = ", ".join(repr(row.host_id) for row in rows if row.state == "open") or "none"
+            raise AnswerError(f"Run {run_id} has no Request {given.id!r}. Its open Requests are: {ids}.")
+        refusal = settle(tx, engine.policy, run, row, Reply(given))
+        if refusal in (None, "late"):
+            progress.advance(tx, run)
+        return refusal
+
+
+def _await_attempts(engine: Engine, run_id: str) -> None:
+    give_up = time.monotonic() + _PATIENCE_SECONDS
+    while time.monotonic() < give_up:
+        with engine.database.transaction(write=False) as tx:
+            if not any(tx.is_running(call.worker) for call in calls.unfinished(tx, run_id)):
+                return
+        time.sleep(0.02)
+
+
+def _lock(tx: Tx, run_id: str) -> RunRow:
+    run = runs.lock(tx, run_id) if isinstance(run_id, str) else None
+    if run is None:
+        raise SaysoError(f"There is no run {run_id!r} in this database. Pass `run.id`, and the same `database`.")
+    if run.owner != "library":
+        raise AnswerError(f"Run {run_id} belongs to the Slack app. Answer it on its card.")
+    return run

@@ -1,0 +1,76 @@
+"""How a run begins and moves on as its calls change. Everything here happens under the run's lock."""
+
+from typing import Any
+
+from bot.agent.definition import Agent
+from storage import calls, outbox, runs, transcripts
+from storage.calls import CallRow, Outcome
+from storage.rows import new_key
+from storage.runs import Owner, RunRow
+from storage.states import RunState
+from storage.transaction import Tx
+
+
+def start(
+    tx: Tx,
+    agent: Agent,
+    task: str,
+    *,
+    workspace: str,
+    owner: Owner,
+    requester: str | None = None,
+    channel: str | None = None,
+) -> RunRow:
+    # Providers bind their reasoning to everything before it, so none of this may change in the course of a run.
+    setup = {
+        "prompt": agent.prompt,
+        "model": agent.model.identity(),
+        "tools": [{"name": t.name, "description": t.description, "parameters": t.parameters} for t in agent.tools],
+        "max_turns": agent.max_turns,
+        "max_tool_calls": agent.max_tool_calls,
+        "token_budget": agent.token_budget,
+    }
+    run = RunRow(
+        id=new_key(),
+        workspace=workspace,
+        owner=owner,
+        agent=agent.name,
+        setup=transcripts.save_setup(tx, workspace, setup),
+        task=task,
+        requester=requester,
+        asked_in=channel,
+        channel=channel,
+        created_at=tx.now,
+    )
+    runs.add(tx, run)
+    outbox.show(tx, run, "status")
+    runs.schedule(tx, run, "turn", run.id)
+    return run
+
+
+def advance(tx: Tx, run: RunRow) -> RunRow:
+    """Make the run's state follow its calls'. The turn's last result makes the next turn due."""
+    if not run.live:
+        return run
+    unfinished = {call.state for call in calls.unfinished(tx, run.id)}
+    state: RunState = "queued" if not unfinished else "pending" if unfinished == {"waiting"} else "running"
+    if state == run.state:
+        return run
+    if state == "queued":
+        runs.schedule(tx, run, "turn", run.id)
+    if "pending" in (state, run.state):
+        outbox.redraw(tx, run, "status")
+    return runs.move(tx, run, state)
+
+
+def make_ready(tx: Tx, run: RunRow, call: CallRow, **changes: Any) -> None:
+    calls.move(tx, call, "ready", **changes)
+    runs.schedule(tx, run, "call", call.id)
+
+
+def finish(tx: Tx, run: RunRow, call: CallRow, outcome: Outcome, output: str, **changes: Any) -> None:
+    """Give the call its one result. Its cards then say how it went."""
+    if call.remark:
+        output += f"\n\n{call.remark}"
+    calls.move(tx, call, "done", outcome=outcome, output=output, **changes)
+    outbox.redraw_cards(tx, run, call.id)

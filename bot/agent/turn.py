@@ -1,0 +1,178 @@
+"""The job "turn": ask the model, then put each call it makes to the rules."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from itertools import groupby
+from typing import Any
+
+from bot.agent import ending, progress
+from bot.agent.engine import LOOK_AGAIN, Engine
+from bot.approvals.asking import ask_approval
+from bot.models.conversation import (
+    AssistantTurn,
+    CallResult,
+    ModelError,
+    Reply,
+    ResultsTurn,
+    ToolCall,
+    ToolSpec,
+    Turn,
+    UserTurn,
+)
+from bot.tools import BadArguments
+from storage import calls, outbox, runs, transcripts
+from storage.calls import CallRow
+from storage.log import log
+from storage.rows import new_key
+from storage.runs import RunRow
+from storage.transaction import Tx
+from storage.transcripts import Message
+
+
+@dataclass(frozen=True)
+class _Claim:
+    run: RunRow
+    setup: dict[str, Any]
+    messages: list[Message]
+    calls: list[CallRow]
+
+
+def take_turn(engine: Engine, run_id: str) -> datetime | None:
+    with engine.database.attempt() as attempt:
+        with engine.database.transaction() as tx:
+            claim = _claim(tx, engine, run_id, attempt)
+        if not isinstance(claim, _Claim):
+            return claim
+        reply = _ask(engine, claim)
+        # Validation runs the user's code, so it happens before the transaction.
+        planned = [_plan(engine, claim, *each) for each in enumerate(reply.calls)] if isinstance(reply, Reply) else []
+        engine.insist(lambda tx: _record(tx, engine, claim, reply, planned))
+        return None
+
+
+def _claim(tx: Tx, engine: Engine, run_id: str, attempt: str) -> _Claim | datetime | None:
+    run = runs.lock(tx, run_id)
+    if run is None or run.owner != engine.owner or run.state not in ("queued", "running"):
+        return None
+    if run.state == "running" and tx.is_running(run.worker):
+        return tx.now + LOOK_AGAIN
+    earlier = calls.of_run(tx, run.id) if run.turns else []
+    if any(call.state != "done" for call in earlier):
+        progress.advance(tx, run)
+        return None
+    setup = transcripts.setup_of(tx, run)
+    if run.turns >= setup["max_turns"]:
+        _end(tx, run, limit="max_turns")
+    elif setup["token_budget"] and run.input_tokens + run.output_tokens >= setup["token_budget"]:
+        _end(tx, run, limit="token_budget")
+    else:
+        run = runs.move(tx, run, "running", epoch=run.epoch + 1, worker=attempt)
+        return _Claim(run, setup, transcripts.messages_of(tx, run.id) if run.turns else [], earlier)
+    return None
+
+
+def _ask(engine: Engine, claim: _Claim) -> Reply | ModelError:
+    setup = claim.setup
+    model = engine.model(claim.run, setup["model"])
+    try:
+        return model.complete(setup["prompt"], _conversation(claim), [ToolSpec(**spec) for spec in setup["tools"]])
+    except ModelError as error:
+        log.warning("model.failed", run=claim.run.id, cause=str(error))
+        return error
+
+
+def _conversation(claim: _Claim) -> list[Turn]:
+    results = {
+        seq: tuple(CallResult(call.model_id, call.output or "", call.outcome != "succeeded") for call in group)
+        for seq, group in groupby(claim.calls, lambda call: call.message)
+    }
+    turns: list[Turn] = [UserTurn(claim.run.task)]
+    for seq, role, body in claim.messages:
+        turns.append(UserTurn(body) if role == "user" else AssistantTurn(body))
+        if seq in results:
+            turns.append(ResultsTurn(results[seq]))
+    return turns
+
+
+def _plan(engine: Engine, claim: _Claim, position: int, wanted: ToolCall) -> CallRow:
+    """The call as it will be stored: ready, waiting for approval, or already answered with an error."""
+    run = claim.run
+    call = CallRow(
+        id=new_key(),
+        workspace=run.workspace,
+        run_id=run.id,
+        message=len(claim.messages),
+        position=position,
+        model_id=wanted.id,
+        tool=wanted.name,
+        state="ready",
+        approvers=[],
+    )
+    offered = [spec["name"] for spec in claim.setup["tools"] if engine.tool(run, spec["name"])]
+    tool = engine.tool(run, wanted.name)
+    if tool is None or wanted.name not in offered:
+        return _refused(call, f"Unknown tool {wanted.name!r}. The tools are: {', '.join(offered) or 'none'}.")
+    if wanted.problem:
+        return _refused(call, wanted.problem)
+    try:
+        arguments = tool.validate(wanted.arguments)
+    except BadArguments as error:
+        return _refused(call, str(error))
+    call = replace(call, args=arguments.values, masked=arguments.shown if arguments.shown != arguments.values else None)
+
+    terms = engine.policy.terms(tool.name, read_only=tool.read_only)
+    if terms.action == "allow" and _may_have_run(claim, call):
+        terms = terms.model_copy(update={"action": "ask"})
+    call = replace(call, terms=terms.stored(), state="waiting" if terms.action == "ask" else "ready")
+    return _refused(call, terms.denial(tool.name)) if terms.action == "deny" else call
+
+
+def _may_have_run(claim: _Claim, call: CallRow) -> bool:
+    return any(earlier.outcome == "unknown" and earlier.digest == call.digest for earlier in claim.calls)
+
+
+def _refused(call: CallRow, why: str) -> CallRow:
+    return replace(call, state="done", outcome="refused", output=why)
+
+
+def _record(tx: Tx, engine: Engine, claim: _Claim, reply: Reply | ModelError, planned: list[CallRow]) -> None:
+    run = runs.lock(tx, claim.run.id)
+    if run is None or (run.state, run.epoch, run.turns) != ("running", claim.run.epoch, claim.run.turns):
+        return None  # Cancelled, taken over, or stored by a commit that only seemed to fail.
+    if isinstance(reply, ModelError):
+        return ending.fail(tx, engine.policy, run, str(reply))
+
+    transcripts.append(tx, run, Message(len(claim.messages), "assistant", reply.raw))
+    run = runs.update(
+        tx,
+        run,
+        worker=None,
+        turns=run.turns + 1,
+        input_tokens=run.input_tokens + reply.input_tokens,
+        output_tokens=run.output_tokens + reply.output_tokens,
+    )
+    if not planned and reply.ending != "paused":
+        limit = {"truncated": "max_tokens", "refused": "content_filter"}.get(reply.ending)
+        return _end(tx, run, limit=limit, text=reply.text)
+
+    most = claim.setup["max_tool_calls"]
+    if most and len(claim.calls) + len(planned) > most:
+        for call in planned:
+            calls.add(tx, _refused(call, "Not run: the run reached max_tool_calls."))
+        return _end(tx, run, limit="max_tool_calls", text=reply.text)
+
+    for call in planned:
+        calls.add(tx, call)
+        if call.state == "ready":
+            runs.schedule(tx, run, "call", call.id)
+        elif call.state == "waiting":
+            warning = "The same call may already have run." if _may_have_run(claim, call) else ""
+            ask_approval(tx, engine.policy, run, call, warning=warning)
+    progress.advance(tx, run)
+    return None
+
+
+def _end(tx: Tx, run: RunRow, *, limit: str | None, text: str = "") -> None:
+    runs.move(tx, run, "incomplete" if limit else "done", limit_reached=limit, text=text)
+    outbox.show(tx, run, "result")
+    outbox.redraw(tx, run, "status")

@@ -1,0 +1,108 @@
+"""The `sayso` command. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bot.cli.common import DEFAULT_CONFIG, ConfigOption, wait_for_signal
+from bot.errors import SaysoError
+
+app = typer.Typer(
+    help="Run LLM agents from Slack, and hold each risky step until the right people say so.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+@app.command()
+def demo(
+    config: Annotated[
+        Path | None, typer.Option(help="Run your own agents and model instead of the example shop.")
+    ] = None,
+    port: Annotated[int | None, typer.Option(help="The page's port. [default: 3000, or any free one]")] = None,
+    browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
+) -> None:
+    """Try Sayso in a local workspace in your browser, without Slack."""
+    import logging
+    import webbrowser
+
+    from bot import logs
+    from bot.sandbox.demo import serving
+
+    logs.configure(logging.WARNING)
+    with wait_for_signal() as wait, serving(config, port) as url:
+        typer.echo(f"The sandbox is at {url}\nPress Ctrl-C to stop.")
+        if browser and sys.stdout.isatty():
+            webbrowser.open(url)
+        wait()
+
+
+@app.command()
+def init(directory: Annotated[Path, typer.Argument(help="Where to write them.")] = Path()) -> None:
+    """Write a starter sayso.yml, tools.py and .env."""
+    from bot.config import write_starter
+
+    written = write_starter(directory)
+    for path in written:
+        typer.echo(f"Wrote {path}")
+    typer.echo(
+        "Next: put your model's key in .env, then run `sayso check`."
+        if written
+        else "The files exist already. Nothing was changed."
+    )
+
+
+@app.command()
+def check(config: ConfigOption = DEFAULT_CONFIG) -> None:
+    """Validate the config, and say what each agent's tools need."""
+    from bot.cli.summary import summary
+    from bot.config import load, load_environment
+
+    loaded = load(config)
+    load_environment(loaded.directory)
+    typer.echo("\n".join([*summary(loaded), f"{config} is valid."]))
+
+
+@app.command()
+def run(
+    task: Annotated[list[str], typer.Argument(help="What the agent should do.")],
+    agent: Annotated[str | None, typer.Option(help="Which agent. [default: the first]")] = None,
+    config: ConfigOption = DEFAULT_CONFIG,
+) -> None:
+    """Run an agent in this terminal, and answer its Requests here."""
+    import logging
+
+    from bot import logs
+    from bot.cli.terminal import run_task
+
+    logs.configure(logging.ERROR)
+    raise typer.Exit(run_task(config, agent, " ".join(task)))
+
+
+@app.command()
+def serve(
+    config: ConfigOption = DEFAULT_CONFIG,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(help="The port to listen on.")] = 3000,
+) -> None:
+    """Run the Slack app."""
+    from bot import logs
+    from bot.config import load, load_environment
+    from bot.web.server import Server
+
+    logs.configure()
+    loaded = load(config)
+    with wait_for_signal() as wait, Server(loaded, load_environment(loaded.directory), host=host, port=port):
+        wait()
+
+
+def main() -> None:
+    try:
+        app(prog_name="sayso")
+    except SaysoError as error:
+        typer.echo(str(error), err=True)
+        sys.exit(1)

@@ -1,0 +1,86 @@
+"""Running agents from Python."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+from pydantic import ValidationError
+
+from bot.agent import inline
+from bot.agent.definition import Agent
+from bot.agent.engine import Engine
+from bot.approvals.rules import Policy, Rule
+from bot.errors import SaysoError
+from storage.contract import Answer, Request
+from storage.database import Database
+from storage.states import RunState
+
+WaitFor = Callable[[Request], Answer]
+
+
+@dataclass(frozen=True)
+class Run:
+    """A run as it stood when `Runtime.run` or `Runtime.resume` returned."""
+
+    id: str
+    status: RunState
+    text: str
+    pending: list[Request]
+    limit: str | None
+    """The limit that ended an `incomplete` run."""
+    error: str | None
+
+
+class Runtime:
+    """Without `rules` nothing is gated, and only tools suspend. With them, they apply as they do in the config."""
+
+    def __init__(
+        self,
+        agents: Sequence[Agent],
+        database: str = "sqlite:///sayso.db",
+        rules: Sequence[Mapping[str, Any]] | None = None,
+    ) -> None:
+        if len({agent.name for agent in agents}) != len(agents):
+            raise SaysoError("Two agents have the same name. Give each its own.")
+        policy = _policy([{"tool": "*", "action": "allow"}] if rules is None else rules)
+        self._engine = Engine(Database(database), tuple(agents), policy, "library")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._engine.database.close()
+
+    def run(self, agent: str, task: str, *, wait_for: WaitFor | None = None) -> Run:
+        """Start a run. `wait_for` is called once for each Request; without it, the run is returned `pending`."""
+        return self._drive(inline.start(self._engine, agent, task), wait_for)
+
+    def resume(self, run_id: str, answer: Answer | None = None, *, wait_for: WaitFor | None = None) -> Run:
+        """Answer one of the run's Requests, in any process, and carry on.
+
+        Without an Answer it only carries on: after a crash, after a deadline, or after an error of the model.
+        """
+        if answer is None:
+            inline.retry(self._engine, run_id)
+        else:
+            inline.answer(self._engine, run_id, answer)
+        return self._drive(run_id, wait_for)
+
+    def _drive(self, run_id: str, wait_for: WaitFor | None) -> Run:
+        run, waiting = inline.drive(self._engine, run_id, wait_for and (lambda question: wait_for(question.request)))
+        pending = [question.request for question in waiting]
+        return Run(run.id, run.state, run.text or "", pending, run.limit_reached, run.error)
+
+
+def _policy(rules: Sequence[Mapping[str, Any]]) -> Policy:
+    parsed = []
+    for number, rule in enumerate(rules, 1):
+        try:
+            parsed.append(Rule.model_validate(rule))
+        except ValidationError as error:
+            problems = "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
+            raise SaysoError(f"Rule {number} is not valid. {problems}.") from None
+    return Policy(rules=tuple(parsed))

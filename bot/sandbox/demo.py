@@ -1,0 +1,80 @@
+"""`sayso demo`: the sandbox with the example shop, or with the user's own config."""
+
+import shutil
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from bot.approvals.people import user_ids
+from bot.config import Config, load
+from bot.sandbox.harness import Sandbox
+from bot.sandbox.people import example_workspace
+from bot.sandbox.scripted import ScriptedModel
+from bot.sandbox.shop.script import shop_script
+
+_SHOP = Path(__file__).with_name("shop")
+_USUAL_PORT = 3000
+_SUGGESTIONS = [
+    "/agent refund $20 of order 1043",
+    "/agent change the address of order 1041",
+    "/agent list orders",
+    "/agent help",
+]
+
+
+@contextmanager
+def serving(config: Path | None, port: int | None) -> Iterator[str]:
+    """Gives the page's address. Runs are kept in a temporary database, never in the one that `serve` uses."""
+    port = _usual_port() if port is None else port
+    with _own_agents(config, port) if config else _shop(port) as sandbox:
+        yield sandbox.url
+
+
+@contextmanager
+def _shop(port: int) -> Iterator[Sandbox]:
+    with TemporaryDirectory(prefix="sayso-demo-") as folder:
+        for name in ("sayso.yml", "shop_tools.py"):
+            shutil.copy(_SHOP / name, folder)
+        notice = "Scripted model: it picks tools from keywords. The tools, rules and cards are real."
+        with Sandbox(
+            Path(folder, "sayso.yml"),
+            model=ScriptedModel(shop_script),
+            port=port,
+            notice=notice,
+            suggestions=_SUGGESTIONS,
+            viewer="UBEN",
+        ) as sandbox:
+            sandbox.command("/agent refund order 1042", user="UANA")
+            sandbox.wait_for(button="Approve")
+            yield sandbox
+
+
+@contextmanager
+def _own_agents(path: Path, port: int) -> Iterator[Sandbox]:
+    stand_in = ScriptedModel(lambda task, results: "This config has no `model`. Add one, and start the demo again.")
+    config = load(path, model=stand_in)
+    models = ", ".join(dict.fromkeys(agent.model.name for agent in config.agents))
+    notice = f"Your agents, with the model {models}. Their tools really run."
+    with Sandbox(config, port=port, notice=notice, suggestions=["/agent help"]) as sandbox:
+        examples = example_workspace().users
+        for user in _people_named(config):
+            if user not in examples:
+                sandbox.add_user(user, title="From your config")
+        yield sandbox
+
+
+def _people_named(config: Config) -> list[str]:
+    policy = config.policy
+    lists = [policy.default_approvers, policy.admins, *policy.groups.values()]
+    lists += [rule.approvers or () for rule in policy.rules] + [agent.users for agent in config.agents]
+    return user_ids([name for names in lists for name in names], policy.groups)
+
+
+def _usual_port() -> int:
+    try:
+        socket.create_server(("127.0.0.1", _USUAL_PORT)).close()
+    except OSError:
+        return 0
+    return _USUAL_PORT

@@ -1,0 +1,82 @@
+"""A real Sayso server, connected to a sandbox workspace."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from datetime import datetime, timedelta
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Literal, Self
+
+from bot.config import Config, Environment, load
+from bot.models import Model
+from bot.sandbox.workspace import Workspace
+from bot.web.server import Server
+from storage.database import utc_now
+
+SCOPES = ("commands", "chat:write", "chat:write.public", "users:read", "channels:read", "groups:read")
+"""Those of manifest.yml."""
+
+
+class Sandbox(Workspace):
+    """The app that `sayso serve` runs, with your config, in a workspace of example people.
+
+    `model` takes the place of every agent's own. The database is a temporary file unless you name one.
+    """
+
+    def __init__(
+        self,
+        config: str | Path | Config,
+        *,
+        model: Model | None = None,
+        database: str | None = None,
+        transport: Literal["http", "socket"] = "http",
+        port: int = 0,
+        notice: str | None = None,
+        suggestions: Sequence[str] = (),
+        viewer: str = "UANA",
+    ) -> None:
+        super().__init__(port=port, scopes=SCOPES, notice=notice, suggestions=suggestions, viewer=viewer)
+        self._stand_in, self._database, self._transport = model, database, transport
+        self._config = self._read(config)
+        self._ahead = timedelta(0)
+        self._resources, self._running = ExitStack(), ExitStack()
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            super().__enter__()
+            stack.callback(super().__exit__)
+            self._database = self._database or f"sqlite:///{stack.enter_context(TemporaryDirectory())}/sayso.db"
+            stack.enter_context(self._running)
+            self.restart()
+            self._resources = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._resources.close()
+
+    def restart(self, config: str | Path | Config | None = None, *, down_for: timedelta = timedelta(0)) -> None:
+        """Stop the server and start another on the same database, perhaps later and with another config."""
+        self._running.close()
+        self._ahead += down_for
+        self._config = self._read(config) if config else self._config
+        variables = {**self.environment(self._transport), "DATABASE_URL": self._database or ""}
+        server = Server(self._config, Environment.of(variables, Path.cwd()), clock=self._now)
+        self._sayso = self._running.enter_context(server)
+        if self._transport == "http":
+            self.connect(f"{server.url}/slack/events")
+        else:
+            self.wait_until(lambda: self.connections)
+
+    def advance(self, by: timedelta) -> None:
+        """Move the server's clock forward, to reach a deadline or a retry without waiting for it."""
+        self._ahead += by
+        self._sayso.database.queue.clock_moved(self._sayso.database)
+
+    def _now(self) -> datetime:
+        return utc_now() + self._ahead
+
+    def _read(self, config: str | Path | Config) -> Config:
+        if not isinstance(config, Config):
+            config = load(Path(config), model=self._stand_in)
+        return replace(config, agents=tuple(replace(a, model=self._stand_in or a.model) for a in config.agents))

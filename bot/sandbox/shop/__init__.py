@@ -1,0 +1,1 @@
+"""The demo's example: a small shop with made-up orders."""

@@ -1,0 +1,79 @@
+"""The example shop's tools. They really change shop.db, beside this file."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from bot import Context, Request, ToolResult, tool
+
+EXAMPLE_ORDERS = [
+    ("1041", "Linen apron", 3200, "4 Example Lane, Leeds"),
+    ("1042", "Cast-iron kettle", 8900, "12 Sample Street, Bath"),
+    ("1043", "Walnut chopping board", 5450, "7 Placeholder Road, York"),
+    ("1044", "Espresso machine", 74900, "90 Demo Close, Derby"),
+]
+
+
+@tool(read_only=True)
+def list_orders() -> list[dict[str, Any]]:
+    """List every order."""
+    with _shop() as shop:
+        return [_described(row) for row in shop.execute("SELECT * FROM orders ORDER BY id")]
+
+
+@tool(read_only=True)
+def look_up_order(order_id: str) -> dict[str, Any]:
+    """Look up one order."""
+    with _shop() as shop:
+        return _described(_order(shop, order_id))
+
+
+@tool
+def refund(order_id: str, amount: Annotated[float, Field(ge=0.01)]) -> str:
+    """Refund an order, wholly or in part. The amount is in dollars."""
+    cents = round(amount * 100)
+    with _shop() as shop:
+        order = _order(shop, order_id)
+        left = order["paid"] - order["refunded"]
+        if cents > left:
+            raise ValueError(f"only ${left / 100:.2f} of order {order_id} is left to refund")
+        shop.execute("UPDATE orders SET refunded = refunded + ? WHERE id = ?", (cents, order_id))
+    return f"Refunded ${cents / 100:.2f} on order {order_id}. ${(left - cents) / 100:.2f} is left."
+
+
+@tool
+def change_address(order_id: str, ctx: Context) -> str | ToolResult:
+    """Change where an order is sent. It asks the person for the new address."""
+    with _shop() as shop:
+        order = _order(shop, order_id)
+        if ctx.answer is None or ctx.answer.data is None:
+            prompt = f"Order {order_id} is going to {order['address']}. Where should it go instead?"
+            return ToolResult.pending(Request(id="address", kind="input", prompt=prompt))
+        address = ctx.answer.data["output"].strip()
+        shop.execute("UPDATE orders SET address = ? WHERE id = ?", (address, order_id))
+    return f"Order {order_id} now goes to {address}."
+
+
+@contextmanager
+def _shop() -> Iterator[sqlite3.Connection]:
+    with closing(sqlite3.connect(Path(__file__).with_name("shop.db"))) as shop, shop:
+        shop.row_factory = sqlite3.Row
+        shop.execute("BEGIN IMMEDIATE")
+        shop.execute("CREATE TABLE IF NOT EXISTS orders (id PRIMARY KEY, item, paid, address, refunded DEFAULT 0)")
+        shop.executemany("INSERT OR IGNORE INTO orders (id, item, paid, address) VALUES (?, ?, ?, ?)", EXAMPLE_ORDERS)
+        yield shop
+
+
+def _order(shop: sqlite3.Connection, order_id: str) -> sqlite3.Row:
+    order: sqlite3.Row | None = shop.execute("SELECT * FROM orders WHERE id = ?", (order_id,)).fetchone()
+    if order is None:
+        raise LookupError(f"there is no order {order_id}")
+    return order
+
+
+def _described(order: sqlite3.Row) -> dict[str, Any]:
+    return {**dict(order), "paid": order["paid"] / 100, "refunded": order["refunded"] / 100}

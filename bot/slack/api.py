@@ -1,0 +1,100 @@
+"""Slack's Web API, with each failure sorted by what can be done about it. Nothing here retries or sleeps."""
+
+import ipaddress
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime, timedelta
+from typing import Any
+
+import httpx
+
+from storage.transaction import Clock
+
+CANNOT_POST = {
+    "not_in_channel",
+    "channel_not_found",
+    "is_archived",
+    "is_inactive",
+    "cannot_reply_to_message",
+    "cannot_dm_bot",
+    "user_not_found",
+    "user_disabled",
+    "user_not_in_channel",
+    "messages_tab_disabled",
+    "ekm_access_denied",
+    "no_permission",
+    "team_access_not_granted",
+    "restricted_action",
+    "restricted_action_read_only_channel",
+    "restricted_action_thread_locked",
+    "restricted_action_thread_only_channel",
+    "restricted_action_non_threadable_channel",
+}
+BAD_CONTENT = {"invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long", "msg_too_long", "no_text"}
+CANNOT_UPDATE = {"message_not_found", "cant_update_message", "edit_window_closed", "block_mismatch"}
+BAD_TOKEN = {"invalid_auth", "not_authed", "account_inactive", "token_revoked", "token_expired"}
+
+PROMPTLY = httpx.Timeout(1.0, connect=0.5, pool=0.1)
+"""For a listener, which has three seconds for everything."""
+_PATIENTLY = httpx.Timeout(15, connect=5)
+
+
+class SlackError(Exception):
+    """`code` is Slack's own, or ours where no answer came. `until` is when Slack said to come back."""
+
+    def __init__(self, code: str, until: datetime | None = None) -> None:
+        super().__init__(code)
+        self.code, self.until = code, until
+
+
+class SlackApi:
+    """`token` gives a workspace's bot token. Tokens are looked up for each call and never stored with a run."""
+
+    def __init__(self, base_url: str, token: Callable[[str], str], clock: Clock) -> None:
+        self._token, self._clock = token, clock
+        self._limited: dict[tuple[str, str, str], datetime] = {}
+        self._http = httpx.Client(
+            base_url=base_url,
+            trust_env=not is_loopback(base_url),
+            # Loading the certificates takes longer than many calls do.
+            verify=base_url.startswith("https:"),
+            limits=httpx.Limits(max_connections=None, max_keepalive_connections=32),
+        )
+
+    def call(self, workspace: str, method: str, *, timeout: httpx.Timeout = _PATIENTLY, **args: Any) -> dict[str, Any]:
+        # Slack limits posting for each channel, and everything else for each method.
+        limit = (workspace, method, args["channel"] if method == "chat.postMessage" else "")
+        if (until := self._limited.get(limit)) and until > self._clock():
+            raise SlackError("ratelimited", until)
+        self._limited.pop(limit, None)
+        form = {name: v if isinstance(v, str) else json.dumps(v) for name, v in args.items() if v is not None}
+        headers = {"Authorization": f"Bearer {self._token(workspace)}"}
+        try:
+            response = self._http.post(method, data=form, headers=headers, timeout=timeout)
+        except httpx.HTTPError as error:
+            raise SlackError(f"no answer ({type(error).__name__})") from None
+        if response.status_code == 429:
+            wait = response.headers.get("Retry-After", "")
+            self._limited[limit] = until = self._clock() + timedelta(
+                seconds=min(int(wait), 3600) if wait.isdecimal() else 5
+            )
+            raise SlackError("ratelimited", until)
+        reply = None
+        with suppress(ValueError):
+            reply = response.json()
+        if response.status_code != 200 or not isinstance(reply, dict):
+            raise SlackError(f"HTTP {response.status_code}")
+        if not reply.get("ok"):
+            raise SlackError(str(reply.get("error")))
+        return reply
+
+    def close(self) -> None:
+        self._http.close()
+
+
+def is_loopback(url: str) -> bool:
+    host = httpx.URL(url).host
+    with suppress(ValueError):
+        return ipaddress.ip_address(host).is_loopback
+    return host == "localhost"

@@ -1,0 +1,87 @@
+"""The Bolt app. Listeners only write rows, and acknowledge last, so whatever Slack sees acknowledged is saved."""
+
+import logging
+import re
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from slack_bolt import Ack, App, BoltContext, BoltResponse
+from slack_bolt.authorization import AuthorizeResult
+from slack_sdk import WebClient
+
+from bot.config import Environment
+from bot.slack import clicks, commands, thread
+from bot.slack.api import SlackError, is_loopback
+from bot.slack.clicks import Click
+from bot.slack.connection import Slack
+from bot.slack.text import section
+from storage.errors import Unavailable
+from storage.log import log
+
+_NOT_SAVED = "Sayso cannot reach its database just now, so this was not saved. Please try again in a moment."
+
+
+def build(slack: Slack, environment: Environment) -> App:
+    def authorize(team_id: str | None) -> AuthorizeResult | None:
+        if team_id != slack.workspace:
+            return None
+        return AuthorizeResult(enterprise_id=None, team_id=team_id, bot_user_id=slack.bot_user)
+
+    client = WebClient(base_url=environment.slack_api_url)
+    if is_loopback(environment.slack_api_url):
+        client.proxy = None
+    app = App(
+        name="sayso",
+        logger=logging.getLogger("slack_bolt"),
+        client=client,
+        authorize=authorize,  # type: ignore[arg-type]  # None is how Bolt is told "not installed"
+        signing_secret=environment.slack_signing_secret or "",
+        request_verification_enabled=bool(environment.slack_signing_secret),
+        process_before_response=True,
+        user_facing_authorize_error_message="Sayso is not installed in this workspace.",
+    )
+
+    # Any name, so that the command can be renamed in the manifest alone.
+    @app.command(re.compile(".*"))
+    def command(ack: Ack, body: dict[str, Any], context: BoltContext) -> None:
+        try:
+            reply = commands.on_command(slack, context.team_id or "", body)
+        except Unavailable:
+            reply = _NOT_SAVED
+        ack(text=reply or "", blocks=[section(line) for line in _paragraphs(reply)] if reply else None)
+
+    def listener(handle: Callable[[Slack, Click], None]) -> Callable[..., BoltResponse | None]:
+        def on_click(ack: Ack, body: dict[str, Any], context: BoltContext) -> BoltResponse | None:
+            click = Click.read(context.team_id or "", body)
+            try:
+                handle(slack, click)
+            except Unavailable as error:
+                log.warning("click.not_saved", key=click.value, cause=str(error))
+                threading.Thread(target=_say_not_saved, args=[slack, click], daemon=True).start()
+                return BoltResponse(status=503, body=_NOT_SAVED)
+            return ack()
+
+        return on_click
+
+    app.action(re.compile("^(approve|send|decline|ran|again|done)$"))(listener(clicks.on_answer))
+    app.action(re.compile("^(cancel|retry)$"))(listener(clicks.on_cancel_or_retry))
+    return app
+
+
+def _paragraphs(mrkdwn: str) -> list[str]:
+    """Whole lines, grouped to fit Slack's sections."""
+    paragraphs = [""]
+    for line in mrkdwn.splitlines(keepends=True):
+        if len(paragraphs[-1]) + len(line) > 1500:
+            paragraphs.append("")
+        paragraphs[-1] += line
+    return list(filter(None, paragraphs))
+
+
+def _say_not_saved(slack: Slack, click: Click) -> None:
+    """The outbox is in the database, so this one message goes around it."""
+    with suppress(SlackError):
+        where: dict[str, Any] = {"channel": click.channel, "thread_ts": click.thread, "user": click.user}
+        slack.api.call(click.workspace, "chat.postEphemeral", **where, **thread.line(_NOT_SAVED).arguments())

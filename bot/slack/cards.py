@@ -1,0 +1,193 @@
+"""The card of a Request: who asks, what will run, who may answer and until when. Then, who decided what."""
+
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from bot.approvals.people import ANYONE, Groups
+from bot.approvals.rules import Terms
+from bot.literal import show, visible
+from bot.slack import text
+from bot.slack.post import Post, actions, button, plain_text
+from bot.slack.text import Block, context, date, escape, mention, section
+from storage.calls import CallRow
+from storage.requests import RequestRow
+from storage.runs import RunRow
+
+REPLY_BOX = "reply"
+_MOST_MENTIONS = 40
+# Stands for the rest of the card, open or settled, so that what is posted ahead of it never depends on its state.
+_RESERVE = [section("x" * 1500), section("x" * 1500), *[context("x" * 100)] * 6]
+
+
+@dataclass(frozen=True)
+class Form:
+    title: str
+    box: str | None
+    """The label of the reply box."""
+    buttons: dict[str, str]
+    """Labels by action id. The first is the primary button."""
+
+
+_FORMS = {
+    "approval": Form("Approval needed", "Note or reason", {"approve": "Approve"}),
+    "uncertain": Form("Outcome unknown", "Reason, if you decline", {"ran": "It ran", "again": "Run again"}),
+    # Secrets never pass through Slack or the model, so there is nowhere to type one.
+    "authorization": Form("Sign-in needed", None, {"done": "Done"}),
+    "input": Form("Question", "Your reply", {"send": "Send"}),
+}
+_DECIDED = {"approval": "Approved", "authorization": "Signed in", "input": "Answered"}
+_OUTCOMES = {
+    "succeeded": "ran",
+    "failed": "ran and reported an error",
+    "refused": "did not run",
+    "unknown": "may have run",
+}
+
+
+def kind_of(row: RequestRow) -> str:
+    """A tool may name any kind. Only Sayso itself can say that a call is uncertain."""
+    kind = row.body["kind"]
+    return "uncertain" if row.origin == "uncertain" else kind if kind in ("approval", "authorization") else "input"
+
+
+def form_of(row: RequestRow) -> Form:
+    return _FORMS[kind_of(row)]
+
+
+def draw(run: RunRow, call: CallRow, row: RequestRow, groups: Groups, *, reader: str, copy: bool) -> list[Post]:
+    """The card comes last. Whatever is too long for it is in the messages before it. `reader` is the lane."""
+    asked = f"{mention(run.requester or '')} asked *{escape(run.agent)}*"
+    if copy and run.asked_in and not run.asked_in.startswith("D"):
+        asked += f" in <#{escape(run.asked_in)}>"
+    is_open = row.state == "open"
+    title = f"*{form_of(row).title}*" if is_open else verdict(row)
+    head = [section(f"{title}\n{asked}")]
+    if copy:
+        head.append(text.quote(text.shorten(run.task, 150)))
+
+    if kind_of(row) == "authorization" and reader != run.requester:
+        where = f"The link went to {mention(run.requester or '')} in a direct message."
+        return [
+            Post(f"{form_of(row).title}. {where}", [*head, text.prose(f"{call.tool} needs a sign-in."), context(where)])
+        ]
+
+    ahead, body = _content(call, row)
+    if not is_open:
+        return [*ahead, Post(f"{verdict(row)}: {call.tool}", [*head, *body, *_aftermath(call, row)])]
+    who = answerers(run, row, groups)
+    foot = [*_link(row), section(f"{who} may answer, until {date(row.expires_at)}."), *_controls(row)]
+    notice = f"{form_of(row).title}: {text.fallback(_prompt(row))} {who}"
+    return [*ahead, Post(notice, [*head, *body, *foot])]
+
+
+def verdict(row: RequestRow) -> str:
+    """Who decided what, as mrkdwn."""
+    if row.state in ("expired", "cancelled"):
+        return (
+            "*Expired* without an answer"
+            if row.state == "expired"
+            else "*Closed*"
+            if row.problem
+            else "*Cancelled* with its run"
+        )
+    if row.state == "declined":
+        what = "Declined"
+    elif row.origin == "uncertain":
+        what = "Run again: approved" if _typed(row) == "retry" else "It ran: confirmed"
+    else:
+        what = _DECIDED[kind_of(row)]
+    return f"*{what}* by {mention(row.decided_by or '')}"
+
+
+def answerers(run: RunRow, row: RequestRow, groups: Groups) -> str:
+    terms = Terms.model_validate(row.terms)
+    named = terms.named(run.requester, groups)
+    names = [mention(user) for user in named[:_MOST_MENTIONS]]
+    if len(named) > _MOST_MENTIONS:
+        names.append(f"{len(named) - _MOST_MENTIONS} more")
+    if ANYONE in terms.approvers:
+        names.append("any full member" + ("" if terms.admits_requester else " but the one who asked"))
+    listed = " or ".join(filter(None, [", ".join(names[:-1]), *names[-1:]])) or "nobody"
+    return listed[0].upper() + listed[1:]
+
+
+def _prompt(row: RequestRow) -> str:
+    return str(row.body["prompt"])
+
+
+def _content(call: CallRow, row: RequestRow) -> tuple[list[Post], list[Block]]:
+    """The prompt, whatever else the tool sent with it, and every argument."""
+    sent = {"url": row.body.get("url") if kind_of(row) != "authorization" else None, "data": row.body.get("data")}
+    extras = {f"Sent by the tool: {name}": value for name, value in sent.items() if value}
+    heading = context(f"Arguments of `{call.tool}`" if call.shown else f"`{call.tool}` takes no arguments")
+    whole = [text.prose(_prompt(row)), *text.arguments(extras), heading, *text.arguments(call.shown)]
+    if text.fits([*whole, *_RESERVE]):
+        return [], whole
+
+    prompt = text.shorten(_prompt(row), 300)
+    items = [("Prompt", visible(_prompt(row)))] if prompt != _prompt(row) else []
+    parts = text.literal_parts([*items, *((name, show(v)) for name, v in [*extras.items(), *call.shown.items()])])
+    name = f"`{call.tool}` ({row.key[:6]})"
+    labels = [f"{name}, part {number} of {len(parts)}" for number in range(1, len(parts) + 1)]
+    pointer = f"Too long for one card. Read all of it above, in the messages marked {name}."
+    ahead = [Post(label, [context(label), *part]) for label, part in zip(labels, parts, strict=True)]
+    return ahead, [text.prose(prompt), section(pointer)]
+
+
+def _link(row: RequestRow) -> list[Block]:
+    url = row.body.get("url")
+    if kind_of(row) != "authorization" or not url:
+        return []
+    try:
+        address = urlsplit(url)
+        host = (address.hostname or "").encode("idna").decode()
+    except ValueError:
+        host = ""
+    # A browser reads a backslash as a slash, so it would go to another host than the one shown.
+    if (
+        not host
+        or address.scheme not in ("http", "https")
+        or visible(url) != url
+        or "\\" in url
+        or url.split() != [url]
+        or len(url) > 3000
+    ):
+        return [section("The tool's link is not shown, because it is not a plain http or https address.")]
+    link = {"type": "link", "url": url, "text": f"Sign in at {host}"}
+    return [{"type": "rich_text", "elements": [{"type": "rich_text_section", "elements": [link]}]}]
+
+
+def _controls(row: RequestRow) -> list[Block]:
+    form = form_of(row)
+    box = {
+        "type": "input",
+        "block_id": REPLY_BOX,
+        "optional": "send" not in form.buttons,
+        "label": plain_text(form.box or ""),
+        "element": {"type": "plain_text_input", "action_id": REPLY_BOX, "multiline": True},
+    }
+    yes = [
+        button(label, action, row.key, None if n else "primary")
+        for n, (action, label) in enumerate(form.buttons.items())
+    ]
+    return [*([box] if form.box else []), actions(*yes, button("Decline", "decline", row.key))]
+
+
+def _typed(row: RequestRow) -> str:
+    answer = row.answer or {}
+    return str(answer.get("data", {}).get("output", "") if answer.get("ok") else answer.get("reason", ""))
+
+
+def _aftermath(call: CallRow, row: RequestRow) -> list[Block]:
+    blocks = [section(escape(row.problem))] if row.problem else []
+    typed, kind = _typed(row), kind_of(row)
+    if row.state == "declined":
+        shown = typed != "declined"
+    else:
+        shown = row.state == "answered" and (kind == "input" or (kind == "approval" and typed != "approved"))
+    if shown:
+        blocks.append(text.quote(text.shorten(typed, 200)))
+    # Only the gate knows that the tool had not started. After a tool's own Request, it may have done anything.
+    told = call.outcome and (row.origin == "gate" or call.outcome != "refused")
+    outcome = f" · `{call.tool}` {_OUTCOMES[call.outcome]}" if told and call.outcome else ""
+    return [*blocks, context(date(row.decided_at or row.expires_at) + outcome)]

@@ -1,0 +1,116 @@
+"""Making sure that somebody sees a run: moving it to a DM, copying cards, and saying so when nobody can be reached."""
+
+from bot.agent import ending, progress
+from bot.approvals.people import ANYONE
+from bot.approvals.rules import Policy, Terms
+from bot.approvals.settling import Withdrawal, settle
+from bot.slack.api import CANNOT_POST, SlackError
+from bot.slack.cards import kind_of
+from bot.slack.connection import Slack
+from bot.slack.text import mention
+from storage import outbox, requests, runs
+from storage.outbox import UNPOSTED, OutboxRow
+from storage.runs import RunRow
+from storage.transaction import Tx
+
+MOST_COPIES = 20
+
+
+def status_row(tx: Tx, run_id: str) -> OutboxRow:
+    """The message that the run's thread hangs from."""
+    return next(row for row in outbox.of_run(tx, run_id) if row.kind == "status" and not row.copy)
+
+
+def send_copies(slack: Slack, row: OutboxRow, channel: str) -> None:
+    """Give a card of their own to each named approver who cannot see the thread."""
+    database, policy = slack.engine.database, slack.engine.policy
+    with database.transaction(write=False) as tx:
+        request = requests.get(tx, row.subject)
+        run = runs.get(tx, request.run_id)
+    terms = Terms.model_validate(request.terms)
+    named = terms.named(run.requester, policy.groups)
+    in_dm = channel.startswith("D")
+    outside = [user for user in named if user != run.requester]
+    if kind_of(request) == "authorization":
+        outside = named if run.channel != run.requester else []
+    elif outside and not in_dm and request.state == "open":
+        outside = _not_in(slack, run, channel, outside)
+    only_hope = outside == named and (in_dm or ANYONE not in terms.approvers)
+
+    with database.transaction() as tx:
+        run = runs.lock(tx, run.id) or run
+        outbox.sent(tx, row)
+        if requests.get(tx, request.key).state != "open":
+            return
+        have = {each.lane for each in outbox.of_run(tx, run.id) if each.kind == "card" and each.subject == request.key}
+        for user in outside[:MOST_COPIES]:
+            if user not in have:
+                outbox.add(
+                    tx, run.workspace, user, "card", run_id=run.id, subject=request.key, copy=True, body=only_hope
+                )
+        if len(outside) > MOST_COPIES:
+            left = len(outside) - MOST_COPIES
+            outbox.show(tx, run, "note", body=f"{MOST_COPIES} approvers got this card by DM. The other {left} did not.")
+        if only_hope and not outside and not terms.admits_requester:
+            problem = "Nobody who could approve this can see this conversation. Ask again in a channel that I am in."
+            withdraw(tx, policy, run, request.key, problem)
+
+
+def _not_in(slack: Slack, run: RunRow, channel: str, users: list[str]) -> list[str]:
+    try:
+        return slack.directory.outside(run.workspace, channel, users)
+    except SlackError as error:
+        if error.code in CANNOT_POST or error.code == "missing_scope":
+            return users  # One card too many is better than none.
+        raise
+
+
+def move_or_abandon(tx: Tx, policy: Policy, run: RunRow, row: OutboxRow, cause: str) -> None:
+    """The bot cannot post where this row goes."""
+    if row.copy or run.channel == run.requester:
+        abandon(tx, policy, run, row, cause)
+    else:
+        tx.audit(run.workspace, "run.moved", run=run.id, cause=cause)
+        post_again(tx, runs.update(tx, run, channel=run.requester), row, whole_thread=True)
+
+
+def post_again(tx: Tx, run: RunRow, failed: OutboxRow, *, whole_thread: bool) -> None:
+    """Post a message anew, or begin a new thread with everything that people still need from the old one."""
+    if failed.copy:
+        outbox.remove(tx, failed)
+        return
+    still_open = {request.key for request in requests.still_open(tx, run.id)}
+    for row in outbox.of_run(tx, run.id) if whole_thread else [failed]:
+        if row.copy:
+            continue
+        retryable = row.kind == "failure" and run.state == "error" and row.subject == str(run.epoch)
+        if row.kind == "status" or row.due or row.subject in still_open or retryable:
+            outbox.update(tx, row, **UNPOSTED, lane=run.channel, due=tx.now)
+        else:
+            outbox.update(tx, row, copy=True)
+    outbox.wake(tx, run.workspace, run.channel or "")
+
+
+def abandon(tx: Tx, policy: Policy, run: RunRow, row: OutboxRow, cause: str) -> None:
+    """This row cannot be delivered. No run is left waiting where nobody can see it."""
+    if row.copy:
+        outbox.remove(tx, row)
+        if row.ts is None and row.kind == "card":
+            outbox.show(tx, run, "note", body=f"I could not send {mention(row.lane)} a copy of the card ({cause}).")
+            others = any(each.copy and each.subject == row.subject for each in outbox.of_run(tx, run.id))
+            if row.body and not others:
+                withdraw(tx, policy, run, row.subject, "Nobody who could answer this could be reached.")
+    elif row.kind == "status" or cause in CANNOT_POST:
+        if run.live:
+            ending.fail(tx, policy, run, f"Slack let Sayso show this run neither in its channel nor in a DM ({cause}).")
+        for each in outbox.of_run(tx, run.id):
+            if not each.copy:
+                outbox.remove(tx, each)
+        runs.update(tx, run, channel=None)
+    else:
+        outbox.sent(tx, row)
+
+
+def withdraw(tx: Tx, policy: Policy, run: RunRow, key: str, problem: str) -> None:
+    if settle(tx, policy, run, requests.get(tx, key), Withdrawal(problem)) != "settled":
+        progress.advance(tx, run)

@@ -1,0 +1,86 @@
+"""A run's own messages: its status in the channel, and its result or failure in the thread."""
+
+from bot.literal import show
+from bot.slack import text
+from bot.slack.markdown import markdown_parts
+from bot.slack.post import Post, actions, button
+from bot.slack.text import context, escape, mention, section
+from storage.calls import CallRow
+from storage.runs import RunRow
+
+_STATUS = {
+    "queued": ":hourglass_flowing_sand: Working",
+    "running": ":hourglass_flowing_sand: Working",
+    "pending": ":raised_hand: Waiting for an answer in the thread",
+    "done": ":white_check_mark: Done",
+    "error": ":warning: Failed. The thread says why",
+}
+_LIMITS = {
+    "max_turns": "it reached its limit of model turns (`max_turns`)",
+    "max_tool_calls": "it reached its limit of tool calls (`max_tool_calls`)",
+    "token_budget": "it used up its tokens (`token_budget`)",
+    "max_tokens": "the model's reply was cut off (`max_tokens`)",
+    "content_filter": "the model's provider refused to go on (`content_filter`)",
+}
+
+
+def status(run: RunRow, bot_user: str) -> list[Post]:
+    asked = f"{mention(run.requester or '')} asked *{escape(run.agent)}*"
+    blocks = [section(asked), text.quote(text.shorten(run.task, 600))]
+    if run.channel != run.asked_in and run.asked_in:
+        blocks.append(section(_why_here(run.asked_in, bot_user)))
+    blocks.append(context(f"{state_of(run)} · run {run.id}"))
+    if run.live:
+        blocks.append(actions(button("Cancel", "cancel", run.id)))
+    return [Post(f"{asked}: {text.fallback(run.task)}", blocks)]
+
+
+def state_of(run: RunRow) -> str:
+    if run.state == "cancelled":
+        by = run.cancelled_by or ""
+        return ":no_entry_sign: Cancelled" + (f" by {mention(by)}" if by.isupper() else "")
+    if run.state == "incomplete":
+        return f":warning: Stopped early: {_LIMITS[run.limit_reached or '']}"
+    return _STATUS[run.state]
+
+
+def result(run: RunRow) -> list[Post]:
+    posts = [Post(text.fallback(run.text or ""), part) for part in markdown_parts(run.text or "")]
+    if run.state == "incomplete":
+        return [*posts, line(f"The run stopped early: {_LIMITS[run.limit_reached or '']}.")]
+    return posts or [line("The run is done. The model had nothing to add.")]
+
+
+def failure(run: RunRow, epoch: str, error: str) -> list[Post]:
+    blocks = [section("*The run failed*"), text.prose(text.shorten(error, 1000))]
+    if run.state == "error" and str(run.epoch) == epoch:
+        blocks += [
+            context("Retry asks the model again. It repeats no tool."),
+            actions(button("Retry", "retry", f"{run.id}:{epoch}")),
+        ]
+    else:
+        blocks.append(context("Retried"))
+    return [Post(f"The run failed: {text.fallback(error)}", blocks)]
+
+
+def late_call(call: CallRow) -> list[Post]:
+    """A result that came after the run was stopped or the call was given up, so no model has reported it."""
+    output = call.late["output"] if call.late else call.output or ""
+    how = "finished after all" if call.late else "had already started when the run stopped"
+    heading = f"`{call.tool}` {how}."
+    label = "Error" if (call.late["is_error"] if call.late else call.outcome == "failed") else "Result"
+    parts = text.literal_parts([(label, show(output))])
+    return [Post(heading, [context(heading), *part]) for part in parts]
+
+
+def line(mrkdwn: str) -> Post:
+    return Post(mrkdwn, [section(mrkdwn)])
+
+
+def _why_here(channel: str, bot_user: str) -> str:
+    if channel.startswith("D"):
+        return "I can't post in a conversation between people, so the run is here."
+    return (
+        f"I can't post in <#{escape(channel)}>, so the run is here. "
+        f"To see runs there, type /invite {mention(bot_user)} in that channel."
+    )

@@ -1,0 +1,6 @@
+"""For testing your own agents, tools and rules without Slack or a hosted model. See docs/testing.md."""
+
+from bot.sandbox.harness import Sandbox
+from bot.sandbox.scripted import Call, ScriptedModel
+
+__all__ = ["Call", "Sandbox", "ScriptedModel"]

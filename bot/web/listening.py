@@ -1,0 +1,57 @@
+"""uvicorn in a thread. It starts and stops in milliseconds, since tests start hundreds."""
+
+import asyncio
+import socket
+import threading
+
+import uvicorn
+from fastapi import FastAPI
+
+from bot.errors import SaysoError
+
+
+class Listener(uvicorn.Server):
+    def __init__(self, app: FastAPI) -> None:
+        config = uvicorn.Config(
+            app, log_config=None, access_log=False, lifespan="off", proxy_headers=False, ws_ping_interval=None
+        )
+        super().__init__(config)
+        self._ready = threading.Event()
+        self._stopping = asyncio.Event()
+        self._thread: threading.Thread | None = None
+
+    def start(self, host: str, port: int) -> str:
+        """Serve, and return the base URL. Port 0 takes any free one."""
+        try:
+            bound = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        except (OSError, OverflowError) as error:
+            cause = str(getattr(error, "strerror", None) or error).partition(" (while")[0]
+            raise SaysoError(f"Cannot listen on {host}, port {port}: {cause}. Choose another with --port.") from None
+        bound.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.config.load()
+        self._thread = threading.Thread(target=self.run, args=([bound],), name="sayso-http", daemon=True)
+        self._thread.start()
+        if not self._ready.wait(30):
+            raise SaysoError("The HTTP server did not start. The error above says why.")
+        return f"http://{f'[{host}]' if ':' in host else host}:{bound.getsockname()[1]}"
+
+    def stop(self) -> None:
+        """Take no more requests, and let those in flight finish."""
+        if self._thread and self._thread.is_alive():
+            self._loop.call_soon_threadsafe(self._stopping.set)
+            self._thread.join()
+
+    async def main_loop(self) -> None:
+        # uvicorn's own loop polls for the stop signal ten times a second. This one is woken.
+        self._loop = asyncio.get_running_loop()
+        self._ready.set()
+        await self._stopping.wait()
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        for server in self.servers:
+            server.close()
+        for connection in list(self.server_state.connections):
+            connection.shutdown()
+        await asyncio.sleep(0)
+        if self.server_state.tasks:
+            await asyncio.wait(self.server_state.tasks, timeout=5)

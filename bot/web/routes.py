@@ -1,0 +1,29 @@
+"""The HTTP routes."""
+
+from fastapi import FastAPI, Request, Response
+from fastapi.concurrency import run_in_threadpool
+
+from bot.slack.service import SlackService
+
+_LARGEST_BODY = 1_000_000
+
+
+def build(slack: SlackService) -> FastAPI:
+    app = FastAPI(title="Sayso", openapi_url=None)
+
+    @app.get("/healthz")
+    async def healthz() -> dict[str, bool]:
+        return {"ok": True}
+
+    @app.post("/slack/events")
+    async def events(request: Request) -> Response:
+        body = bytearray()
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > _LARGEST_BODY:
+                return Response("The request is larger than any that Slack sends.", 413)
+        # Bolt's own ASGI adapter would run each listener on the event loop, one after another.
+        status, text, media_type = await run_in_threadpool(slack.dispatch, bytes(body), request.headers)
+        return Response(text, status, media_type=media_type)
+
+    return app
