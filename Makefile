@@ -1,0 +1,59 @@
+# `make demo` and `make test` set up all that they need in .venv. To pick the interpreter: make test PYTHON=python3.12
+PYTHON ?= python3 python3.14 python3.13 python3.12 python3.11 python
+BIN := .venv/bin
+# Named for the contents, since a checkout changes files' dates, and for the folder, since a venv cannot be moved.
+STAMP := .venv/stamp-$(shell (pwd; cat pyproject.toml constraints.txt) | cksum | cut -d' ' -f1)
+# Variables, not flags, so that the pins also hold where pip installs the build backend.
+INSTALL := PIP_CONSTRAINT=constraints.txt PIP_BUILD_CONSTRAINT=constraints.txt \
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check
+WORKERS ?= $(shell n=$$(getconf _NPROCESSORS_ONLN); echo $$((n < 2 ? 2 : n > 8 ? 8 : n)))
+
+.PHONY: help demo install test lint
+.NOTPARALLEL:
+
+help:
+	@echo 'make demo      try Sayso in your browser, without Slack (ARGS="--config FILE" for your own agents)'
+	@echo 'make install   install the sayso command as $(BIN)/sayso'
+	@echo 'make test      run every check and test (ARGS go to pytest)'
+	@echo 'make lint      run only the static checks'
+
+demo: install
+	@$(BIN)/sayso demo $(ARGS)
+
+install: $(STAMP)-app
+
+test: lint
+	$(BIN)/pytest -n $(WORKERS) $(ARGS)
+
+lint: $(STAMP)-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(STAMP):
+	@for python in $(PYTHON); do \
+		"$$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || continue; \
+		found=$$python; \
+		"$$python" -c 'import ensurepip, venv' 2>/dev/null || continue; \
+		echo "Making .venv with $$("$$python" --version)"; \
+		: "An activated .venv is about to be emptied, so use the interpreter behind it"; \
+		exec "$$("$$python" -c 'import sys; print(sys._base_executable)')" -m venv --clear .venv; \
+	done; \
+	if [ -n "$$found" ]; then \
+		echo "$$found cannot make a virtual environment. On Debian or Ubuntu: sudo apt install python3-venv"; \
+	else \
+		echo "Sayso needs Python 3.11 or newer, and found none (tried: $(PYTHON))."; \
+		echo "Install one, or name yours: make $(MAKECMDGOALS) PYTHON=/path/to/python"; \
+	fi >&2; exit 1
+	@touch $@
+
+$(STAMP)-app: | $(STAMP)
+	@echo "Installing Sayso into .venv. This happens once."
+	@$(INSTALL) --editable .
+	@touch $@
+
+$(STAMP)-dev: | $(STAMP)
+	@echo "Installing Sayso and its development tools into .venv. This happens once."
+	@$(INSTALL) --editable '.[dev]'
+	@touch $@ $(STAMP)-app
