@@ -2,12 +2,14 @@
 
 import hashlib
 import json
+import logging
 from collections.abc import Iterator
 from typing import Any
 
 from sqlalchemy import bindparam, func, select
 
 from storage.columns import to_json
+from storage.log import log
 from storage.schema import audit
 from storage.transaction import Tx
 
@@ -15,6 +17,7 @@ _IN_WORKSPACE = audit.c.workspace == bindparam("workspace")
 _LOCK = select(func.pg_advisory_xact_lock(1, func.hashtext(bindparam("workspace"))))
 _HEAD = select(audit.c.seq, audit.c.hash).where(_IN_WORKSPACE).order_by(audit.c.seq.desc()).limit(1)
 _APPEND = audit.insert()
+_LOGGED = ("run", "call", "request", "by", "outcome", "why", "limit")
 
 
 def link(previous: str, event: str) -> str:
@@ -32,6 +35,13 @@ def write(tx: Tx) -> None:
             seq, head = seq + 1, link(head, event)
             rows.append({"workspace": workspace, "seq": seq, "event": event, "hash": head})
         tx.execute(_APPEND, rows)
+
+
+def log_events(tx: Tx) -> None:
+    """The log gets each event's ids, and nothing that a person, a model or a tool wrote."""
+    if log.isEnabledFor(logging.INFO):
+        for workspace, event in tx.events:
+            log.info(event["event"], workspace=workspace, **{name: event[name] for name in _LOGGED if name in event})
 
 
 def events(tx: Tx, workspace: str) -> Iterator[dict[str, Any]]:

@@ -4,17 +4,22 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
-from typing import TypeVar
+from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING, TypeVar
 
 from sqlalchemy import exc, make_url
 
 from storage import audit, migrations
 from storage.errors import SaysoError, Unavailable
+from storage.jobs import Queue
 from storage.log import log
+from storage.migrations import queue_schema
 from storage.rows import new_key
 from storage.sqlite import Sqlite
 from storage.transaction import Clock, Tx
+
+if TYPE_CHECKING:
+    from storage.postgres import Postgres
 
 T = TypeVar("T")
 
@@ -29,15 +34,19 @@ class Database:
     def __init__(self, url: str, *, clock: Clock = utc_now, patience: float = 30) -> None:
         self.clock = clock
         self.backend = _backend(url, patience)
-        self.queue = self.backend.queue
+        self.queue: Queue = self.backend.queue
+        self.on_jobs: Callable[[], None] = lambda: None
+        """Called when a job has been enqueued."""
         self._closed = threading.Event()
         self._joining = threading.Lock()
         self._worker: str | None = None
         self._attempts: set[str] = set()
         try:
             migrations.upgrade(self)
-        except BaseException:
+        except BaseException as error:
             self.close()
+            if isinstance(error, Unavailable):
+                raise Unavailable(f"{error} Check that it is running, and that DATABASE_URL is right.") from None
             raise
 
     @contextmanager
@@ -54,14 +63,17 @@ class Database:
             cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
             raise Unavailable(f"The database is unavailable: {cause}.") from error
         if tx.jobs:
-            self.queue.committed(tx)
+            self.on_jobs()
+        audit.log_events(tx)
+        for callback in tx.after_commit:
+            callback()
 
     def insist(self, write: Callable[[Tx], T], *, seconds: float | None) -> T:
         """Repeat a transaction through an outage, for what exists only in memory: a tool's result, a model's reply.
 
         A commit that seemed to fail may have gone through, so `write` must recognise its own work.
         """
-        start = time.monotonic()
+        start, said = time.monotonic(), False
         while True:
             try:
                 with self.transaction() as tx:
@@ -69,14 +81,20 @@ class Database:
             except Unavailable as error:
                 if (seconds is not None and time.monotonic() - start >= seconds) or self._closed.wait(0.5):
                     raise
-                log.warning("database.waiting", cause=str(error))
+                if not said:
+                    log.warning("database.waiting", cause=str(error))
+                said = True
+
+    def worker(self) -> str:
+        """This process's name among those that work on the database. From now on, others can tell that it lives."""
+        with self._joining:
+            self._worker = self._worker or self.backend.join(self, lambda: self.on_jobs())
+            return self._worker
 
     @contextmanager
     def attempt(self) -> Iterator[str]:
         """A name for one execution of a tool or one call to a model, which `is_running` answers for in any process."""
-        with self._joining:
-            self._worker = self._worker or self.backend.join()
-        name = f"{self._worker}:{new_key()}"
+        name = f"{self.worker()}:{new_key()}"
         self._attempts.add(name)
         try:
             yield name
@@ -87,16 +105,31 @@ class Database:
         worker = attempt.partition(":")[0]
         return attempt in self._attempts if worker == self._worker else self.backend.is_alive(tx, worker)
 
+    def clock_moved(self, by: timedelta) -> None:
+        """For tests, which put the clock forward instead of waiting."""
+        self.insist(lambda tx: self.queue.clock_moved(tx, by), seconds=10)
+        self.on_jobs()
+
     def close(self) -> None:
         self._closed.set()
         self.backend.close()
 
 
-def _backend(url: str, patience: float) -> Sqlite:
+def _backend(url: str, patience: float) -> "Sqlite | Postgres":
     try:
         parsed = make_url(url)
     except (exc.ArgumentError, ValueError):
         parsed = None
     if parsed and parsed.get_backend_name() == "sqlite":
         return Sqlite(parsed, patience)
-    raise SaysoError("The database URL is not one that Sayso can use. Write it like sqlite:///sayso.db.")
+    if parsed and parsed.get_backend_name() in ("postgres", "postgresql"):
+        try:
+            from storage.postgres import Postgres
+        except ImportError:
+            raise SaysoError(queue_schema.NOT_INSTALLED) from None
+        return Postgres(parsed, patience)
+    # The URL is not repeated, since it may hold a password.
+    raise SaysoError(
+        "The database URL is not one that Sayso can use. "
+        "Write it like sqlite:///sayso.db or postgresql://user:password@host/name."
+    )

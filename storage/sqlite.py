@@ -1,11 +1,13 @@
 """SQLite: one connection, shared by the process's threads in turn."""
 
+import glob
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 from sqlalchemy import URL, Connection, StaticPool, create_engine
@@ -14,6 +16,9 @@ from storage.errors import SaysoError, Unavailable
 from storage.jobs.embedded import EmbeddedQueue
 from storage.rows import new_key
 from storage.transaction import Tx
+
+if TYPE_CHECKING:
+    from storage.database import Database
 
 
 class Sqlite:
@@ -54,13 +59,14 @@ class Sqlite:
                 "or set DATABASE_URL to a PostgreSQL database to run several."
             )
 
-    def join(self) -> str:
+    def join(self, database: "Database", on_jobs: Callable[[], None]) -> str:
         """A worker holds a lock file, which the system releases the moment its process dies."""
-        worker = new_key()
-        self._hold(f"worker-{worker}")
-        for file in self._path.parent.iterdir() if self._path else ():
-            if file.name.startswith(f"{self._path and self._path.name}-worker-"):
+        if self._path:
+            for file in self._path.parent.glob(f"{glob.escape(self._path.name)}-worker-*.lock"):
                 _is_held(file)
+        # Another process that is tidying up may hold a new file for an instant.
+        while not self._hold(f"worker-{(worker := 'w' + new_key())}"):
+            pass
         return worker
 
     def is_alive(self, tx: Tx, worker: str) -> bool:
@@ -90,11 +96,10 @@ class Sqlite:
 def _is_held(file: Path) -> bool:
     """Also tidies away the file of a worker that has died."""
     try:
-        with FileLock(file, blocking=False):
-            pass
+        with FileLock(file, blocking=False), suppress(OSError):  # Windows removes the file itself, on release.
+            file.unlink()
     except Timeout:
         return True
-    file.unlink(missing_ok=True)
     return False
 
 

@@ -27,6 +27,7 @@ class Tx:
     database: "Database"
     events: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
     jobs: dict[Job, datetime] = field(default_factory=dict)
+    after_commit: list[Callable[[], None]] = field(default_factory=list)
 
     @property
     def now(self) -> datetime:

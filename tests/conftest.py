@@ -1,7 +1,35 @@
+import os
+
 import pytest
 
+from tests.support import postgres
 
-@pytest.fixture
-def database_url(tmp_path):
-    """An empty database."""
-    return f"sqlite:///{tmp_path / 'sayso.db'}"
+pytest_plugins = ["tests.support.sayso"]
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    if postgres.GIVEN:
+        yield postgres.GIVEN
+    elif postgres.binaries():
+        with postgres.Cluster() as cluster:
+            yield cluster.url
+    else:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(postgres.MISSING)
+
+
+@pytest.fixture(scope="session")
+def postgres_template(postgres_server):
+    with postgres.migrated_template(postgres_server) as url:
+        yield url
+
+
+@pytest.fixture(params=os.environ.get("DBS", "sqlite").split())
+def database_url(request, tmp_path):
+    """A database without any rows. A test that takes this runs once on each kind; `-k sqlite` picks one."""
+    if request.param == "sqlite":
+        yield f"sqlite:///{tmp_path / 'sayso.db'}"
+    else:
+        server, template = map(request.getfixturevalue, ["postgres_server", "postgres_template"])
+        with postgres.new_database(server, template) as url:
+            yield url

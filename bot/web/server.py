@@ -10,6 +10,7 @@ from bot.slack.service import SlackService, check_settings
 from bot.web import routes
 from bot.web.listening import Listener
 from storage.database import Database, utc_now
+from storage.jobs.workers import Workers
 from storage.log import log
 from storage.transaction import Clock
 
@@ -42,6 +43,7 @@ class Server:
             engine = Engine(self.database, self._config.agents, self._config.policy, "server")
             slack = SlackService(engine, self._environment)
             stack.callback(slack.close)
+            self._workers = Workers(self.database, work.handlers(engine, _CONCURRENCY) | slack.handlers)
             stack.callback(self._stop_workers)
 
             listener = Listener(routes.build(slack))
@@ -49,7 +51,7 @@ class Server:
             stack.callback(listener.stop)
             stack.callback(slack.stop_listening)
             slack.listen()
-            self.database.queue.start(self.database, work.handlers(engine, _CONCURRENCY) | slack.handlers)
+            self._workers.start()
             self._stack = stack.pop_all()
         log.info("serving", url=self.url, socket_mode=bool(self._environment.slack_app_token))
         return self
@@ -58,5 +60,5 @@ class Server:
         self._stack.close()
 
     def _stop_workers(self) -> None:
-        if not self.database.queue.stop(_GRACE_SECONDS):
+        if not self._workers.stop(_GRACE_SECONDS):
             log.warning("stopped_with_work_running", grace_seconds=_GRACE_SECONDS)

@@ -1,14 +1,18 @@
 """Jobs: enqueued by `Tx.enqueue` in the transaction that causes them, and run one at a time for each kind and key."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import structlog
 
 from storage.errors import Unavailable
 from storage.log import log
-from storage.transaction import Clock, Job
+from storage.transaction import Clock, Job, Tx
+
+if TYPE_CHECKING:
+    from storage.database import Database
 
 MOST_FAILURES = 5
 
@@ -25,6 +29,30 @@ class Handler:
 
 
 Handlers = Mapping[str, Handler]
+
+
+class Taken(NamedTuple):
+    job: Job
+    failures: int
+    ticket: tuple[int, ...]
+    """The queue's own note of which hand-out this is."""
+
+
+class Queue(Protocol):
+    def enqueue(self, tx: Tx) -> None:
+        """Store `tx.jobs`, as part of that transaction."""
+
+    def take(self, database: "Database", room: Mapping[str, int], running: Collection[Taken]) -> list[Taken]:
+        """Due jobs, up to the room for each kind, and none whose key is at work anywhere."""
+
+    def finish(self, tx: Tx, taken: Taken, due: datetime | None, failures: int) -> None:
+        """Be done with a job, or have it come back when `due`."""
+
+    def lag(self, tx: Tx, kind: str, running: Collection[Taken]) -> timedelta:
+        """How long the oldest job that could start has been due."""
+
+    def clock_moved(self, tx: Tx, by: timedelta) -> None:
+        """A test has put the clock forward."""
 
 
 def backoff(failures: int) -> timedelta:

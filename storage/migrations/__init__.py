@@ -1,11 +1,13 @@
 """Alembic migrations, applied whenever the database is opened."""
 
+import threading
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sqlalchemy import inspect, text
 
 from storage.errors import SaysoError
+from storage.migrations import queue_schema
 from storage.schema import metadata
 from storage.transaction import Tx
 
@@ -16,22 +18,25 @@ FOLDER = Path(__file__).parent
 VERSION_TABLE = "sayso_version"
 # Each file is named for its revision. Knowing them without importing Alembic saves a third of a second at each start.
 REVISIONS = sorted(file.name[:4] for file in FOLDER.glob("versions/[0-9]*.py"))
+_ONE_AT_A_TIME = threading.Lock()  # Alembic keeps its context in a module.
 
 
 def upgrade(database: "Database") -> None:
     with database.transaction(write=False) as tx:
-        if _revision(tx) == REVISIONS[-1]:
+        if _revision(tx) == REVISIONS[-1] and not (tx.on_postgres and queue_schema.missing(tx)):
             return
 
     from alembic import command
     from alembic.config import Config
 
-    with database.transaction() as tx:
+    with _ONE_AT_A_TIME, database.transaction() as tx:
         database.backend.lock_schema(tx)
         _revision(tx)
         config = Config(attributes={"connection": tx.connection})
         config.set_main_option("script_location", str(FOLDER).replace("%", "%%"))
         command.upgrade(config, "head")
+        if tx.on_postgres:
+            queue_schema.upgrade(tx)
 
 
 def _revision(tx: Tx) -> str | None:
