@@ -9,7 +9,7 @@ from bot.sandbox.limits import Refusal
 from bot.sandbox.message import Message
 from bot.sandbox.mrkdwn import Json
 from bot.sandbox.responses import Responder
-from bot.sandbox.state import State
+from bot.sandbox.state import Call, State
 from bot.sandbox.transports import Http, Kind, Reply, SocketMode
 
 
@@ -51,11 +51,14 @@ class Actions:
             if not (reply.body.get("text") or reply.body.get("blocks")):
                 return _ack(reply)
             try:
-                return Ack(True, 200, responder.say(reply.body).text)
+                said = responder.say(reply.body)
             except Refusal as refusal:
+                self.state.calls.append(Call("ack", reply.body, refusal.error))
                 return Ack(
                     False, 200, f"The app's reply was refused: {refusal.error} {refusal.extra.get('errors', '')}"
                 )
+            self.state.calls.append(Call("ack", reply.body, None))
+            return Ack(True, 200, said.text)
 
     def click(
         self, message: Message, block_id: str, button: Json, user: str, typed: dict[str, str], via: str | None = None

@@ -83,7 +83,7 @@ class Workspace(Driver):
 
     @property
     def calls(self) -> list[Call]:
-        """Every Web API call so far. A use of a response_url has the method "response_url"."""
+        """Every Web API call so far. Other replies have the method "response_url" or, for a command's own, "ack"."""
         with self._state.lock:
             return list(self._state.calls)
 

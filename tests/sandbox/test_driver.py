@@ -105,7 +105,7 @@ def test_waiting_in_vain_prints_the_workspace(workspace, slack):
         (lambda workspace: workspace.messages("CNOWHERE"), "add_channel"),
         (lambda workspace: workspace.fail("chat_postMessage"), "It has .*chat.postMessage"),
         (lambda workspace: Workspace().url, "not serving"),
-        (lambda workspace: Workspace(port=int(workspace.url.rpartition(":")[2])).__enter__(), "another port"),
+        (lambda workspace: Workspace(port=int(workspace.url.rpartition(":")[2])).__enter__(), "Choose another"),
     ],
 )
 def test_a_mistake_says_how_to_fix_it(workspace, mistake, advice):
