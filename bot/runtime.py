@@ -52,7 +52,7 @@ class Runtime:
         self.close()
 
     def close(self) -> None:
-        self._engine.database.close()
+        self._engine.close()
 
     def run(self, agent: str, task: str, *, wait_for: WaitFor | None = None) -> Run:
         """Start a run. `wait_for` is called once for each Request; without it, the run is returned `pending`."""
@@ -70,7 +70,12 @@ class Runtime:
         return self._drive(run_id, wait_for)
 
     def _drive(self, run_id: str, wait_for: WaitFor | None) -> Run:
-        run, waiting = inline.drive(self._engine, run_id, wait_for and (lambda question: wait_for(question.request)))
+        try:
+            run, waiting = inline.drive(self._engine, run_id, wait_for and (lambda asked: wait_for(asked.request)))
+        except BaseException as error:
+            # `run` has not returned the id yet, and without it the run could not be found again.
+            error.add_note(f"The run is stored. Carry on with runtime.resume({run_id!r}).")
+            raise
         pending = [question.request for question in waiting]
         return Run(run.id, run.state, run.text or "", pending, run.limit_reached, run.error)
 

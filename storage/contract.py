@@ -1,13 +1,35 @@
 """Request, Answer and ToolResult: how a tool asks for a person, and what it gets back."""
 
+import json
 from datetime import UTC, datetime
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, StrictBool, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    AwareDatetime,
+    BaseModel,
+    ConfigDict,
+    Field,
+    StrictBool,
+    field_validator,
+    model_validator,
+)
+from pydantic_core import to_jsonable_python
+
+
+def _as_json(data: dict[str, Any]) -> Any:
+    """`data` is stored and read back as JSON. Converting it now shows what the other side gets, or fails in time."""
+    try:
+        return json.loads(json.dumps(data, ensure_ascii=False, allow_nan=False, default=to_jsonable_python))
+    except (TypeError, ValueError, RecursionError) as error:
+        raise ValueError(f"data must hold only what JSON can carry: {error}") from None
+
+
+_Data = Annotated[dict[str, Any], AfterValidator(_as_json)]
 
 
 class _Wire(BaseModel):
-    model_config = ConfigDict(frozen=True, validate_by_name=True, serialize_by_alias=True)
+    model_config = ConfigDict(frozen=True, validate_by_name=True, serialize_by_alias=True, hide_input_in_errors=True)
 
     @model_validator(mode="before")
     @classmethod
@@ -22,7 +44,7 @@ class Request(_Wire):
     kind: str
     prompt: str
     url: str | None = None
-    data: dict[str, Any] | None = None
+    data: _Data | None = None
     expires_at: AwareDatetime | None = Field(default=None, alias="expiresAt")
 
     @field_validator("expires_at", mode="before")
@@ -41,7 +63,7 @@ class Answer(_Wire):
 
     id: str
     ok: StrictBool
-    data: dict[str, Any] | None = None
+    data: _Data | None = None
     reason: str | None = None
 
     @classmethod

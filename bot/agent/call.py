@@ -27,6 +27,9 @@ from storage.transaction import Tx
 MOST_ATTEMPTS = 3
 """For a tool that is safe to repeat."""
 
+_SECONDS_TO_STOP = 1
+"""For a tool that stops itself at its timeout, to clean up and say so."""
+
 
 @dataclass(frozen=True)
 class _Claim:
@@ -61,14 +64,21 @@ def run_call(engine: Engine, call_id: str) -> datetime | None:
             _report(engine, claim, _execute(claim))
             return None
 
-        future = _in_thread(claim)
-        if wait([future], claim.tool.timeout).done:
-            _report(engine, claim, future.result())
-            return None
-        _report(engine, claim, _Lost(f"it had not finished after {claim.tool.timeout:g} s", stopped=False))
-        # A thread cannot be killed. The attempt counts as running until it ends, and its result is still kept.
-        rest = stack.pop_all()
-        future.add_done_callback(lambda _: _report_late(engine, claim, future, rest))
+        thread, future = _in_thread(claim)
+        in_time = False
+        try:
+            in_time = bool(wait([future], claim.tool.timeout + _SECONDS_TO_STOP * claim.tool.stops_itself).done)
+            if in_time:
+                thread.join()
+            overran = _Lost(f"it had not finished after {claim.tool.timeout:g} s", stopped=False)
+            _report(engine, claim, future.result() if in_time else overran)
+        finally:
+            if not in_time:
+                # A thread cannot be killed. The attempt counts as running until it ends, and its result is still kept.
+                engine.overrunning.add(thread)
+                stack.callback(engine.overrunning.discard, thread)
+                rest = stack.pop_all()
+                future.add_done_callback(lambda _: _report_late(engine, claim, future, rest))
         return None
 
 
@@ -122,7 +132,7 @@ def _execute(claim: _Claim) -> _Result:
             return _Lost(str(error).rstrip("."), stopped=True)
 
 
-def _in_thread(claim: _Claim) -> Future[_Result]:
+def _in_thread(claim: _Claim) -> tuple[threading.Thread, Future[_Result]]:
     future: Future[_Result] = Future()
 
     def work() -> None:
@@ -132,8 +142,9 @@ def _in_thread(claim: _Claim) -> Future[_Result]:
             result = _Lost(f"it was interrupted by {type(error).__name__}", stopped=True)
         future.set_result(result)
 
-    threading.Thread(target=work, name=f"sayso-{claim.tool.name}", daemon=True).start()
-    return future
+    thread = threading.Thread(target=work, name=f"sayso-{claim.tool.name}", daemon=True)
+    thread.start()
+    return thread, future
 
 
 def _report_late(engine: Engine, claim: _Claim, future: Future[_Result], attempt: ExitStack) -> None:
@@ -180,13 +191,14 @@ def _lose(tx: Tx, engine: Engine, run: RunRow, call: CallRow, lost: _Lost) -> No
     log.warning("call.uncertain", run=run.id, call=call.id, tool=call.tool, cause=lost.cause)
     tool = engine.tool(run, call.tool)
     worker = None if lost.stopped else call.worker
+    attempts = progress.lost_attempts(call) + 1
     if not run.live:
         output = f"The outcome of {call.tool} is unknown: {lost.cause}. It may have run."
         _finish(tx, run, call, "unknown", output, worker=worker)
-    elif tool and (tool.read_only or tool.idempotent) and call.epoch < MOST_ATTEMPTS:
+    elif tool and (tool.read_only or tool.idempotent) and attempts < MOST_ATTEMPTS:
         progress.make_ready(tx, run, call, worker=None)
     elif tool and tool.read_only:
-        _finish(tx, run, call, "failed", f"{call.tool} failed {call.epoch} times: {lost.cause}.")
+        _finish(tx, run, call, "failed", f"{call.tool} failed {attempts} times: {lost.cause}.")
     else:
         ask_outcome(tx, engine.policy, run, calls.move(tx, call, "waiting", worker=worker), lost.cause)
 

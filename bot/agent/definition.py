@@ -22,6 +22,9 @@ class Agent:
     token_budget: int | None = None
 
     def __post_init__(self) -> None:
+        if not isinstance(self.model, Model):
+            raise TypeError(f'Agent {self.name!r} needs a Model, such as Model(name="gpt-4o-mini", api_key=...).')
+        object.__setattr__(self, "tools", tuple(self.tools))
         for tool in self.tools:
             if not isinstance(tool, Tool):
                 raise TypeError(f"{getattr(tool, '__name__', tool)!r} is not a tool. Decorate it with @tool.")
@@ -29,8 +32,9 @@ class Agent:
             if count > 1:
                 raise ValueError(f"Agent {self.name!r} has {count} tools named {name!r}. Rename all but one.")
         for limit in ("max_turns", "max_tool_calls", "token_budget"):
-            if (value := getattr(self, limit)) is not None and value < 1:
-                raise ValueError(f"{limit} must be at least 1, not {value}.")
+            value = getattr(self, limit)
+            if (value is not None or limit == "max_turns") and not (type(value) is int and value >= 1):
+                raise ValueError(f"{limit} must be a whole number of at least 1, not {value!r}.")
 
     def tool(self, name: str) -> Tool | None:
         return next((tool for tool in self.tools if tool.name == name), None)

@@ -25,6 +25,8 @@ def retry(tx: Tx, run: RunRow, by: str) -> RunRow:
     outbox.redraw(tx, run, "failure", str(run.epoch))
     outbox.redraw(tx, run, "status")
     runs.schedule(tx, run, "turn", run.id)
+    for call in calls.unfinished(tx, run.id):
+        runs.schedule(tx, run, "call", call.id)  # Its job may be the one that gave up.
     return runs.move(tx, run, "queued", by=by, error=None, epoch=run.epoch + 1)
 
 

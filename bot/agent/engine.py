@@ -1,7 +1,8 @@
 """What every step of a run needs: the database, today's agents and today's rules."""
 
+import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import TypeVar
 
@@ -25,6 +26,8 @@ class Engine:
     agents: Sequence[Agent]
     policy: Policy
     owner: Owner
+    overrunning: set[threading.Thread] = field(default_factory=set, init=False, compare=False)
+    """The threads of tools that are past their timeout."""
 
     def agent(self, name: str) -> Agent | None:
         return next((agent for agent in self.agents if agent.name == name), None)
@@ -41,3 +44,17 @@ class Engine:
     def insist(self, write: Callable[[Tx], T]) -> T:
         """A server waits out any outage of the database. A library call must return at some point."""
         return self.database.insist(write, seconds=None if self.owner == "server" else 30)
+
+    def close(self) -> None:
+        """Close the database once no tool overruns. Any sooner, and others would take a running tool for dead."""
+        threads = self.overrunning.copy()
+
+        def finish() -> None:
+            for thread in threads:
+                thread.join()
+            self.database.close()
+
+        if threads:
+            threading.Thread(target=finish, name="sayso-close", daemon=True).start()
+        else:
+            finish()

@@ -23,6 +23,7 @@ from storage.transaction import Tx
 WORKSPACE = "library"
 
 _PATIENCE_SECONDS = 30
+_MOST_THREADS = 64
 _REFUSALS: dict[Refusal | None, str] = {
     "settled": "it is already settled",
     "changed": "its arguments have changed since it was opened",
@@ -70,7 +71,7 @@ def drive(engine: Engine, run_id: str, ask: Callable[[Question], Answer] | None)
         if len(due) == 1:
             run_call(engine, due[0])
         elif due:
-            with ThreadPoolExecutor(len(due), "sayso-call") as pool:
+            with ThreadPoolExecutor(_MOST_THREADS, "sayso-call") as pool:
                 list(pool.map(partial(run_call, engine), due))
         elif overdue:
             check_deadline(engine, overdue[0])
@@ -131,7 +132,7 @@ def _await_attempts(engine: Engine, run_id: str) -> None:
     give_up = time.monotonic() + _PATIENCE_SECONDS
     while time.monotonic() < give_up:
         with engine.database.transaction(write=False) as tx:
-            if not any(tx.is_running(call.worker) for call in calls.unfinished(tx, run_id)):
+            if not any(tx.is_running(call.worker) for call in calls.unfinished(tx, run_id) if call.state == "waiting"):
                 return
         time.sleep(0.02)
 

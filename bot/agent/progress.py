@@ -70,7 +70,21 @@ def make_ready(tx: Tx, run: RunRow, call: CallRow, **changes: Any) -> None:
 
 def finish(tx: Tx, run: RunRow, call: CallRow, outcome: Outcome, output: str, **changes: Any) -> None:
     """Give the call its one result. Its cards then say how it went."""
+    if outcome == "refused" and lost_attempts(call):
+        # Only the repeat was refused. "Not run" alone would invite the model to do it again.
+        outcome, output = "unknown", f"{output}\n{_what_is_known(call)}"
     if call.remark:
         output += f"\n\n{call.remark}"
     calls.move(tx, call, "done", outcome=outcome, output=output, **changes)
     outbox.redraw_cards(tx, run, call.id)
+
+
+def lost_attempts(call: CallRow) -> int:
+    """Of an unfinished call's attempts, one may have ended by asking and one may be under way. The rest were lost."""
+    return call.epoch - (call.asked is not None) - (call.state == "executing")
+
+
+def _what_is_known(call: CallRow) -> str:
+    if call.late:
+        return f"{call.tool} did finish in the end, with: {call.late['output']}"
+    return f"An earlier attempt at {call.tool} may have run. Do not assume that it did, or that it did not."

@@ -94,10 +94,7 @@ def _close(
 
     if not answer.ok:
         output = f"declined/expired: {row.body['prompt']}\n{_how_it_ended(row, answer, who)}"
-        if row.origin == "uncertain":
-            progress.finish(tx, run, call, "unknown", f"{output}\n{_what_is_known(call)}")
-        else:
-            progress.finish(tx, run, call, "refused", output)
+        progress.finish(tx, run, call, "refused", output)
     elif row.origin == "gate":
         typed = _output(answer)
         remark = f"Approved by {who}, who added: {typed}" if typed and typed != "approved" else None
@@ -127,9 +124,3 @@ def _how_it_ended(row: RequestRow, answer: Answer, who: str) -> str:
         return row.problem or "It was cancelled with the run."
     typed = answer.reason not in (None, "", "declined")
     return f"Declined by {who}." + (f" Reason: {answer.reason}" if typed else "")
-
-
-def _what_is_known(call: CallRow) -> str:
-    if call.late:
-        return f"{call.tool} did finish in the end, with: {call.late['output']}"
-    return f"{call.tool} may have run. Do not assume that it did, or that it did not."

@@ -1,6 +1,7 @@
 """The one event loop that async tools share, so that a client or pool made in one call still works in the next."""
 
 import asyncio
+import os
 import threading
 from collections.abc import Coroutine
 from contextlib import suppress
@@ -31,3 +32,8 @@ def _serve(loop: asyncio.AbstractEventLoop) -> None:
     while True:
         with suppress(SystemExit, KeyboardInterrupt):
             loop.run_forever()
+
+
+if hasattr(os, "register_at_fork"):
+    # A forked child inherits the loop but not its thread, and would wait on it for ever.
+    os.register_at_fork(after_in_child=_loop.cache_clear)

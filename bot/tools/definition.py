@@ -53,6 +53,8 @@ class Tool(ABC):
     idempotent: bool = False
     timeout: float | None = None
     """Seconds."""
+    stops_itself: bool = False
+    """Whether `run` ends at the timeout, by raising OutcomeUnknown. Otherwise the loop only stops waiting."""
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[a-zA-Z_][a-zA-Z0-9_-]{0,63}", self.name):

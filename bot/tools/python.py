@@ -40,7 +40,11 @@ class PythonTool(Tool, Generic[P, R]):
         self._options = options
         self._signature = Signature(function, name, scope)
         super().__init__(
-            name=name, description=inspect.getdoc(named) or "", parameters=self._signature.schema, **options
+            name=name,
+            description=inspect.getdoc(named) or "",
+            parameters=self._signature.schema,
+            stops_itself=inspect.iscoroutinefunction(named),
+            **options,
         )
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
