@@ -1,12 +1,14 @@
 """The `sayso` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import io
+import shlex
 import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from bot.cli.common import DEFAULT_CONFIG, ConfigOption, wait_for_signal
+from bot.cli.common import DEFAULT_CONFIG, ConfigOption, open_in_browser, stopping_on_signal
 from bot.errors import SaysoError
 
 app = typer.Typer(
@@ -15,7 +17,25 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"sayso {version('sayso')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version and exit.", callback=_show_version, is_eager=True)
+    ] = False,
+) -> None:
+    pass
 
 
 @app.command()
@@ -23,21 +43,22 @@ def demo(
     config: Annotated[
         Path | None, typer.Option(help="Run your own agents and model instead of the example shop.")
     ] = None,
-    port: Annotated[int | None, typer.Option(help="The page's port. [default: 3000, or any free one]")] = None,
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="The page's port. [default: 3000, or any free one]")
+    ] = None,
     browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
 ) -> None:
     """Try Sayso in a local workspace in your browser, without Slack."""
     import logging
-    import webbrowser
 
     from bot import logs
     from bot.sandbox.demo import serving
 
     logs.configure(logging.WARNING)
-    with wait_for_signal() as wait, serving(config, port) as url:
-        typer.echo(f"The sandbox is at {url}\nPress Ctrl-C to stop.")
-        if browser and sys.stdout.isatty():
-            webbrowser.open(url)
+    with stopping_on_signal() as wait, serving(config, port) as started:
+        typer.echo(f"The sandbox is at {started.url}\n{started.about}\nPress Ctrl-C to stop.")
+        if browser:
+            open_in_browser(started.url)
         wait()
 
 
@@ -49,8 +70,9 @@ def init(directory: Annotated[Path, typer.Argument(help="Where to write them.")]
     written = write_starter(directory)
     for path in written:
         typer.echo(f"Wrote {path}")
+    elsewhere = "" if directory == Path() else f" --config {shlex.quote(str(directory / DEFAULT_CONFIG))}"
     typer.echo(
-        "Next: put your model's key in .env, then run `sayso check`."
+        f"Next: put your model's key in {directory / '.env'}, then run `sayso check{elsewhere}`."
         if written
         else "The files exist already. Nothing was changed."
     )
@@ -87,7 +109,7 @@ def run(
 def serve(
     config: ConfigOption = DEFAULT_CONFIG,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(help="The port to listen on.")] = 3000,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")] = 3000,
 ) -> None:
     """Run the Slack app."""
     from bot import logs
@@ -96,11 +118,15 @@ def serve(
 
     logs.configure()
     loaded = load(config)
-    with wait_for_signal() as wait, Server(loaded, load_environment(loaded.directory), host=host, port=port):
+    with stopping_on_signal() as wait, Server(loaded, load_environment(loaded.directory), host=host, port=port):
         wait()
 
 
 def main() -> None:
+    # Bytes that the terminal's encoding lacks must not end a run.
+    for stream, errors in ((sys.stdin, "replace"), (sys.stdout, "backslashreplace")):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors=errors)
     try:
         app(prog_name="sayso")
     except SaysoError as error:

@@ -1,6 +1,9 @@
 """What several commands share."""
 
+import os
 import signal
+import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,24 +17,47 @@ ConfigOption = Annotated[Path, typer.Option("--config", help="The config file.")
 
 
 @contextmanager
-def wait_for_signal() -> Iterator[Callable[[], None]]:
-    """Gives a function that returns after SIGINT or SIGTERM. A second signal ends the process at once."""
+def stopping_on_signal() -> Iterator[Callable[[], None]]:
+    """Gives a function that returns after SIGINT or SIGTERM. A second signal ends the process at once.
+
+    Until it is called, a signal interrupts instead: starting up may be waiting for a host that never answers.
+    """
     stopping: list[int] = []
+    waiting = False
     numbers = (signal.SIGINT, signal.SIGTERM)
 
     def stop(number: int, _: object) -> None:
         stopping.append(number)
         for each in numbers:
             signal.signal(each, signal.SIG_DFL)
+        if not waiting:
+            raise KeyboardInterrupt
 
     def wait() -> None:
+        nonlocal waiting
+        waiting = True
         # Not an Event: a handler that sets one can deadlock with the thread that it interrupts.
         while not stopping:
             time.sleep(0.1)
+        if sys.stderr.isatty():
+            typer.echo("\nStopping once running work has finished. Press Ctrl-C again to stop now.", err=True)
 
     before = [signal.signal(number, stop) for number in numbers]
     try:
         yield wait
+    except KeyboardInterrupt:
+        if not stopping:
+            raise
     finally:
         for number, handler in zip(numbers, before, strict=True):
             signal.signal(number, handler)
+
+
+def open_in_browser(url: str) -> None:
+    """Only for a person at a desktop. Without one, Python would start a text browser in this terminal."""
+    import webbrowser
+
+    desktop = sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")))
+    if desktop and sys.stdout.isatty():
+        # In a thread, since some browsers' commands return only when the browser closes.
+        threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()

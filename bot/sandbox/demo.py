@@ -3,12 +3,14 @@
 import shutil
 import socket
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bot.approvals.people import user_ids
+from bot.approvals.people import ANYONE, user_ids
 from bot.config import Config, load
+from bot.errors import SaysoError
 from bot.sandbox.harness import Sandbox
 from bot.sandbox.people import example_workspace
 from bot.sandbox.scripted import ScriptedModel
@@ -24,16 +26,21 @@ _SUGGESTIONS = [
 ]
 
 
-@contextmanager
-def serving(config: Path | None, port: int | None) -> Iterator[str]:
-    """Gives the page's address. Runs are kept in a temporary database, never in the one that `serve` uses."""
+@dataclass(frozen=True)
+class Demo:
+    url: str
+    about: str
+    """A line for the terminal."""
+
+
+def serving(config: Path | None, port: int | None) -> AbstractContextManager[Demo]:
+    """Runs are kept in a temporary database, never in the one that `serve` uses."""
     port = _usual_port() if port is None else port
-    with _own_agents(config, port) if config else _shop(port) as sandbox:
-        yield sandbox.url
+    return _own_agents(config, port) if config else _shop(port)
 
 
 @contextmanager
-def _shop(port: int) -> Iterator[Sandbox]:
+def _shop(port: int) -> Iterator[Demo]:
     with TemporaryDirectory(prefix="sayso-demo-") as folder:
         for name in ("sayso.yml", "shop_tools.py"):
             shutil.copy(_SHOP / name, folder)
@@ -47,22 +54,31 @@ def _shop(port: int) -> Iterator[Sandbox]:
             viewer="UBEN",
         ) as sandbox:
             sandbox.command("/agent refund order 1042", user="UANA")
-            sandbox.wait_for(button="Approve")
-            yield sandbox
+            try:
+                sandbox.wait_for(button="Approve", timeout=30)
+            except AssertionError as error:
+                raise SaysoError(f"The demo's first run did not reach its card. {error}") from None
+            yield Demo(sandbox.url, f"The shop's orders are in {Path(folder, 'shop.db')} until you stop.")
 
 
 @contextmanager
-def _own_agents(path: Path, port: int) -> Iterator[Sandbox]:
+def _own_agents(path: Path, port: int) -> Iterator[Demo]:
     stand_in = ScriptedModel(lambda task, results: "This config has no `model`. Add one, and start the demo again.")
     config = load(path, model=stand_in)
-    models = ", ".join(dict.fromkeys(agent.model.name for agent in config.agents))
+    models = ", ".join(dict.fromkeys(agent.model.name for agent in config.agents if agent.model is not stand_in))
     notice = f"Your agents, with the model {models}. Their tools really run."
-    with Sandbox(config, port=port, notice=notice, suggestions=["/agent help"]) as sandbox:
+    if not models:
+        notice = f"{path.name} has no model, so its agents cannot do anything yet."
+    # Open as somebody who may start the default agent.
+    starters = config.agents[0].users
+    viewer = "UANA" if ANYONE in starters else user_ids(starters, config.policy.groups)[0]
+    suggestions = [*(f"/agent {agent.name} " for agent in config.agents[:5]), "/agent help"]
+    with Sandbox(config, port=port, notice=notice, suggestions=suggestions, viewer=viewer) as sandbox:
         examples = example_workspace().users
         for user in _people_named(config):
             if user not in examples:
                 sandbox.add_user(user, title="From your config")
-        yield sandbox
+        yield Demo(sandbox.url, notice)
 
 
 def _people_named(config: Config) -> list[str]:
