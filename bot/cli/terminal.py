@@ -1,6 +1,11 @@
 """`sayso run`: an agent in the terminal, where whoever is typing answers every Request."""
 
-from contextlib import closing
+import signal
+import sys
+import threading
+import time
+from concurrent.futures import Future, wait
+from contextlib import closing, redirect_stdout
 from pathlib import Path
 from textwrap import indent
 
@@ -10,8 +15,10 @@ from bot.agent import inline
 from bot.agent.engine import Engine
 from bot.config import load, load_environment
 from bot.literal import show, visible
+from storage import calls
 from storage.contract import Answer
 from storage.database import Database
+from storage.runs import RunRow
 
 
 def run_task(path: Path, agent: str | None, task: str) -> int:
@@ -22,16 +29,60 @@ def run_task(path: Path, agent: str | None, task: str) -> int:
         engine = Engine(database, config.agents, config.policy, "library")
         run_id = inline.start(engine, names.get(agent.lower(), agent) if agent else config.agents[0].name, task)
         try:
-            run, _ = inline.drive(engine, run_id, _ask)
-        except (EOFError, KeyboardInterrupt):
+            with redirect_stdout(sys.stderr):  # what a tool prints is not the result
+                run = _converse(engine, run_id)
+        except EOFError:
             inline.cancel(engine, run_id)
-            _say("\nNo answer came, so the run was cancelled.")
+            _say("\nThe input ended without an answer, so the run was cancelled.")
             return 1
+        except KeyboardInterrupt:
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
+            inline.cancel(engine, run_id)
+            _say("\nThe run was cancelled.")
+            _let_tools_finish(database, run_id)
+            return 130
     if run.text:
         typer.echo(visible(run.text))
     if run.state != "done":
         _say(visible(run.error or f"The run stopped early: it reached {run.limit_reached}."))
     return 0 if run.state == "done" else 1
+
+
+def _converse(engine: Engine, run_id: str) -> RunRow:
+    while True:
+        run, waiting = _drive_aside(engine, run_id)
+        if not waiting:
+            return run
+        inline.answer(engine, run_id, _ask(waiting[0]))
+
+
+def _drive_aside(engine: Engine, run_id: str) -> tuple[RunRow, list[inline.Question]]:
+    """In another thread, since Ctrl-C is raised in this one and would break a tool off halfway."""
+    outcome: Future[tuple[RunRow, list[inline.Question]]] = Future()
+
+    def drive() -> None:
+        try:
+            outcome.set_result(inline.drive(engine, run_id, None))
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=drive, name="sayso-run", daemon=True).start()
+    # In short waits: the system may hand the signal to another thread, and then nothing wakes this one.
+    while not wait([outcome], 0.2).done:
+        pass
+    return outcome.result()
+
+
+def _let_tools_finish(database: Database, run_id: str) -> None:
+    def running() -> str:
+        with database.transaction(write=False) as tx:
+            return ", ".join(call.tool for call in calls.unfinished(tx, run_id) if call.state == "executing")
+
+    if tools := running():
+        _say(f"Waiting for what had already started: {tools}. Press Ctrl-C again to stop now.")
+        with redirect_stdout(sys.stderr):
+            while running():
+                time.sleep(0.05)
 
 
 def _ask(question: inline.Question) -> Answer:
@@ -61,7 +112,12 @@ def _ask(question: inline.Question) -> Answer:
 
 def _read(prompt: str) -> str:
     typer.echo(prompt, nl=False, err=True)
-    return input()
+    line = sys.stdin.readline() if sys.stdin else ""
+    if not line:
+        raise EOFError
+    if not sys.stdin.isatty():
+        _say("")  # nothing echoed the end of the line
+    return line.rstrip("\r\n")
 
 
 def _say(text: str) -> None:
