@@ -21,8 +21,6 @@ def configure(level: int = logging.INFO) -> None:
     )
     handler = logging.StreamHandler()
     handler.setFormatter(formatter)
-    # Bolt says this whenever SLACK_BOT_TOKEN is set, and it reads as if the token were being ignored.
-    handler.addFilter(lambda record: "`token` will be unused" not in str(record.msg))
     # Other libraries stay at WARNING: below that they log addresses and payloads, which can hold secrets.
     logging.basicConfig(handlers=[handler], level=max(level, logging.WARNING), force=True)
     logging.getLogger("sayso").setLevel(level)

@@ -98,7 +98,7 @@ def _ask(question: inline.Question) -> Answer:
     if question.row.origin == "uncertain":
         choices = {"ran": "ran", "again": "retry"}
     if choices is None:
-        reply = _read("Your reply (nothing declines): ")
+        reply = _read("Your reply (leave it empty to decline): ")
         return Answer.output(request.id, reply) if reply.strip() else Answer.declined(request.id)
     while True:
         word, _, more = _read(f"Type {' or '.join(choices)}, or no and any reason: ").strip().partition(" ")
