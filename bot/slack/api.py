@@ -77,7 +77,7 @@ class SlackApi:
         if response.status_code == 429:
             wait = response.headers.get("Retry-After", "")
             self._limited[limit] = until = self._clock() + timedelta(
-                seconds=min(int(wait), 3600) if wait.isdecimal() else 5
+                seconds=min(max(int(wait), 1), 3600) if wait.isdecimal() else 5
             )
             raise SlackError("ratelimited", until)
         reply = None

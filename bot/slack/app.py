@@ -22,11 +22,19 @@ from storage.log import log
 
 _NOT_SAVED = "Sayso cannot reach its database just now, so this was not saved. Please try again in a moment."
 
+_bolt_log = logging.getLogger("slack_bolt")
+# Bolt finds SLACK_BOT_TOKEN in the environment, and would warn at every start that it goes unused. SlackApi uses it.
+_bolt_log.addFilter(lambda record: "`token` will be unused" not in record.getMessage())
+
 
 def build(slack: Slack, environment: Environment) -> App:
-    def authorize(team_id: str | None) -> AuthorizeResult | None:
-        if team_id != slack.workspace:
-            return None
+    def ours(body: dict[str, Any], context: BoltContext, next: Callable[[], BoltResponse]) -> BoltResponse:
+        # Bolt's own refusal goes to the response_url, where it would take the place of the card that was clicked.
+        if context.team_id == slack.workspace or body.get("type") == "url_verification":
+            return next()
+        return BoltResponse(status=200 if "command" in body else 403, body="Sayso is not installed in this workspace.")
+
+    def authorize(team_id: str | None) -> AuthorizeResult:
         return AuthorizeResult(enterprise_id=None, team_id=team_id, bot_user_id=slack.bot_user)
 
     client = WebClient(base_url=environment.slack_api_url)
@@ -34,23 +42,23 @@ def build(slack: Slack, environment: Environment) -> App:
         client.proxy = None
     app = App(
         name="sayso",
-        logger=logging.getLogger("slack_bolt"),
+        logger=_bolt_log,
         client=client,
-        authorize=authorize,  # type: ignore[arg-type]  # None is how Bolt is told "not installed"
+        before_authorize=ours,
+        authorize=authorize,
         signing_secret=environment.slack_signing_secret or "",
         request_verification_enabled=bool(environment.slack_signing_secret),
         process_before_response=True,
-        user_facing_authorize_error_message="Sayso is not installed in this workspace.",
     )
 
     # Any name, so that the command can be renamed in the manifest alone.
     @app.command(re.compile(".*"))
-    def command(ack: Ack, body: dict[str, Any], context: BoltContext) -> None:
+    def command(ack: Ack, body: dict[str, Any], context: BoltContext) -> BoltResponse:
         try:
             reply = commands.on_command(slack, context.team_id or "", body)
         except Unavailable:
             reply = _NOT_SAVED
-        ack(text=reply or "", blocks=[section(line) for line in _paragraphs(reply)] if reply else None)
+        return ack(text=reply or "", blocks=[section(line) for line in _paragraphs(reply)] if reply else None)
 
     def listener(handle: Callable[[Slack, Click], None]) -> Callable[..., BoltResponse | None]:
         def on_click(ack: Ack, body: dict[str, Any], context: BoltContext) -> BoltResponse | None:

@@ -67,29 +67,25 @@ def draw(run: RunRow, call: CallRow, row: RequestRow, groups: Groups, *, reader:
 
     if kind_of(row) == "authorization" and reader != run.requester:
         where = f"The link went to {mention(run.requester or '')} in a direct message."
-        return [
-            Post(f"{form_of(row).title}. {where}", [*head, text.prose(f"{call.tool} needs a sign-in."), context(where)])
-        ]
+        needs = text.prose(f"{call.tool} asked for a sign-in.")
+        foot = [context(where)] if is_open else _aftermath(call, row)
+        return [Post(f"{title}. {where}" if is_open else _summary(call, row), [*head, needs, *foot])]
 
     ahead, body = _content(call, row)
     if not is_open:
-        return [*ahead, Post(f"{verdict(row)}: {call.tool}", [*head, *body, *_aftermath(call, row)])]
+        return [*ahead, Post(_summary(call, row), [*head, *body, *_aftermath(call, row)], _mark(call, row))]
     who = answerers(run, row, groups)
     foot = [*_link(row), section(f"{who} may answer, until {date(row.expires_at)}."), *_controls(row)]
     notice = f"{form_of(row).title}: {text.fallback(_prompt(row))} {who}"
-    return [*ahead, Post(notice, [*head, *body, *foot])]
+    return [*ahead, Post(notice, [*head, *body, *foot], _mark(call, row))]
 
 
 def verdict(row: RequestRow) -> str:
     """Who decided what, as mrkdwn."""
-    if row.state in ("expired", "cancelled"):
-        return (
-            "*Expired* without an answer"
-            if row.state == "expired"
-            else "*Closed*"
-            if row.problem
-            else "*Cancelled* with its run"
-        )
+    if row.state == "expired":
+        return "*Expired* without an answer"
+    if row.state == "cancelled":
+        return "*Closed*" if row.problem else "*Cancelled* with its run"
     if row.state == "declined":
         what = "Declined"
     elif row.origin == "uncertain":
@@ -111,6 +107,15 @@ def answerers(run: RunRow, row: RequestRow, groups: Groups) -> str:
     return listed[0].upper() + listed[1:]
 
 
+def _summary(call: CallRow, row: RequestRow) -> str:
+    """A closed card's top-level text, which is all that is left of it if Slack refuses its blocks."""
+    return f"{verdict(row)}: {call.tool}" + (f". {escape(row.problem)}" if row.problem else "")
+
+
+def _mark(call: CallRow, row: RequestRow) -> str:
+    return f"`{call.tool}` ({row.key[:6]})"
+
+
 def _prompt(row: RequestRow) -> str:
     return str(row.body["prompt"])
 
@@ -127,7 +132,7 @@ def _content(call: CallRow, row: RequestRow) -> tuple[list[Post], list[Block]]:
     prompt = text.shorten(_prompt(row), 300)
     items = [("Prompt", visible(_prompt(row)))] if prompt != _prompt(row) else []
     parts = text.literal_parts([*items, *((name, show(v)) for name, v in [*extras.items(), *call.shown.items()])])
-    name = f"`{call.tool}` ({row.key[:6]})"
+    name = _mark(call, row)
     labels = [f"{name}, part {number} of {len(parts)}" for number in range(1, len(parts) + 1)]
     pointer = f"Too long for one card. Read all of it above, in the messages marked {name}."
     ahead = [Post(label, [context(label), *part]) for label, part in zip(labels, parts, strict=True)]

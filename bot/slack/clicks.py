@@ -128,7 +128,9 @@ def _adopt(tx: Tx, run: RunRow, click: Click, kind: outbox.Kind, subject: str, *
     rows = [row for row in outbox.of_run(tx, run.id) if (row.kind, row.subject) == (kind, subject)]
     if rows and not any((row.channel, row.ts) == (click.channel, click.ts) for row in rows):
         where = {"channel": click.channel, "ts": click.ts, "copy": True, "due": tx.now if stale else None}
-        outbox.add(tx, run.workspace, click.channel, kind, run_id=run.id, subject=subject, body=rows[0].body, **where)
+        # In a DM the lane is the person, as it is for the message that this one repeats.
+        lane = click.user if click.channel.startswith("D") and click.channel != run.channel else click.channel
+        outbox.add(tx, run.workspace, lane, kind, run_id=run.id, subject=subject, body=rows[0].body, **where)
 
 
 def _whisper(tx: Tx, click: Click, mrkdwn: str) -> None:

@@ -50,8 +50,9 @@ def _help(command: str, agents: list[Agent]) -> str:
         f"`{command} help` shows this.",
         "*Agents*",
     ]
+    room = min(200, 3000 // len(agents))
     for agent in agents:
         default = " (the default)" if agent is agents[0] else ""
-        about = f": {escape(shorten(' '.join(agent.description.split()), 200))}" if agent.description else ""
+        about = f": {escape(shorten(' '.join(agent.description.split()), room))}" if agent.description else ""
         lines.append(f"• `{escape(agent.name)}`{default}{about}")
     return "\n".join(lines)

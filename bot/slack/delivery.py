@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from bot.approvals.people import is_user_id
+from bot.approvals.rules import Policy
 from bot.slack import cards, reach, thread
 from bot.slack.api import BAD_CONTENT, CANNOT_POST, CANNOT_UPDATE, SlackError
 from bot.slack.connection import Slack
@@ -85,11 +87,12 @@ def _address(tx: Tx, slack: Slack, listed: OutboxRow) -> _Letter | None:
 def _draw(tx: Tx, slack: Slack, row: OutboxRow, run: RunRow) -> list[Post]:
     match row.kind:
         case "status":
-            return thread.status(run, slack.bot_user)
+            return thread.status(run, slack.bot_user, reader=row.lane)
         case "card":
             request = requests.get(tx, row.subject)
             call = calls.get(tx, request.call_id)
-            return cards.draw(run, call, request, slack.engine.policy.groups, reader=row.lane, copy=row.copy)
+            copy = is_user_id(row.lane) and row.lane != run.channel
+            return cards.draw(run, call, request, slack.engine.policy.groups, reader=row.lane, copy=copy)
         case "result":
             return thread.result(run)
         case "failure":
@@ -157,12 +160,7 @@ def _recover(slack: Slack, failed: OutboxRow, error: SlackError) -> datetime | N
                 outbox.remove(tx, row)
                 return None
         elif error.code in BAD_CONTENT:
-            if row.refusals >= BUTTONS_LOST:
-                reach.abandon(tx, policy, run, row, error.code)
-                return None
-            outbox.update(tx, row, refusals=row.refusals + 1, parts=0)
-            if row.kind == "card" and row.refusals + 1 == BUTTONS_LOST:
-                reach.withdraw(tx, policy, run, row.subject, f"Slack refused to show this card ({error.code}).")
+            _try_plainer(tx, policy, run, row, error.code)
             return tx.now
         elif error.code in CANNOT_POST:
             reach.move_or_abandon(tx, policy, run, row, error.code)
@@ -173,3 +171,18 @@ def _recover(slack: Slack, failed: OutboxRow, error: SlackError) -> datetime | N
         due = error.until or tx.now + backoff(row.failures + 1)
         outbox.update(tx, row, due=due, failures=row.failures + (error.until is None))
         return due
+
+
+def _try_plainer(tx: Tx, policy: Policy, run: RunRow, row: OutboxRow, cause: str) -> None:
+    # A new copy without buttons is of no use, and no reason to close the card that others have.
+    last_form = BUTTONS_LOST - 1 if row.copy and row.ts is None else BUTTONS_LOST
+    if row.refusals < last_form:
+        outbox.update(tx, row, refusals=row.refusals + 1, parts=0)
+        if row.kind == "card" and row.refusals + 1 == BUTTONS_LOST:
+            reach.withdraw(tx, policy, run, row.subject, f"Slack refused to show this card ({cause}).")
+    elif row.ts and row.kind != "status":
+        reach.post_again(tx, run, row, whole_thread=False)
+    elif row.ts:
+        outbox.sent(tx, row)  # A status that has fallen behind still holds the thread.
+    else:
+        reach.abandon(tx, policy, run, row, cause)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from bot.slack.text import Block, cut, escape
+from bot.slack.text import Block, context, cut, escape
 
 BUTTONS_LOST = 2
 """After this many refusals a message is only text, so it cannot be answered."""
@@ -14,6 +14,8 @@ class Post:
     text: str
     """Already escaped. With blocks, it is only used for notifications."""
     blocks: list[Block] = field(default_factory=list)
+    mark: str = ""
+    """What ties a card to the messages ahead of it, since those of another card may come in between."""
 
     def arguments(self) -> dict[str, Any]:
         # An update without blocks keeps the old ones unless it is given an empty list.
@@ -40,9 +42,13 @@ def simplify(posts: list[Post], refusals: int) -> list[Post]:
     rich = [block for post in posts for block in post.blocks if block["type"] == "rich_text"]
     text = "\n".join(map(_flatten, rich))
     # Escaping can make a piece five times as long, which stays within the 40,000 characters of a new message.
-    ahead = [Post(escape(piece)) for piece in cut(text, 3500, first=3500) if piece.strip()]
+    pieces = [escape(piece) for piece in cut(text, 3500, first=3500) if piece.strip()]
     last = posts[-1]
     rest = [block for block in last.blocks if block["type"] != "rich_text"]
+    if last.mark:
+        pieces = [f"{last.mark}, plain part {n} of {len(pieces)}\n{piece}" for n, piece in enumerate(pieces, 1)]
+        rest.insert(1, context(f"Slack refused the full card. Read it above, in the plain parts marked {last.mark}."))
+    ahead = list(map(Post, pieces))
     if not rest and ahead:
         return ahead
     return [*ahead, Post(last.text, rest if refusals < BUTTONS_LOST else [])]
@@ -50,6 +56,7 @@ def simplify(posts: list[Post], refusals: int) -> list[Post]:
 
 def _flatten(element: Block) -> str:
     if "elements" not in element:
-        return str(element.get("text") or element.get("url", ""))
+        label, url = str(element.get("text", "")), str(element.get("url", ""))
+        return f"{label} ({url})" if label and url and label != url else label or url
     between = "\n" if element["type"] in ("rich_text", "rich_text_list") else ""
     return between.join(map(_flatten, element["elements"]))

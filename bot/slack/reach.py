@@ -9,11 +9,13 @@ from bot.slack.cards import kind_of
 from bot.slack.connection import Slack
 from bot.slack.text import mention
 from storage import outbox, requests, runs
+from storage.log import log
 from storage.outbox import UNPOSTED, OutboxRow
 from storage.runs import RunRow
 from storage.transaction import Tx
 
 MOST_COPIES = 20
+_MOST_LOOK_UP_FAILURES = 2
 
 
 def status_row(tx: Tx, run_id: str) -> OutboxRow:
@@ -34,7 +36,7 @@ def send_copies(slack: Slack, row: OutboxRow, channel: str) -> None:
     if kind_of(request) == "authorization":
         outside = named if run.channel != run.requester else []
     elif outside and not in_dm and request.state == "open":
-        outside = _not_in(slack, run, channel, outside)
+        outside = _not_in(slack, row, channel, outside)
     only_hope = outside == named and (in_dm or ANYONE not in terms.approvers)
 
     with database.transaction() as tx:
@@ -56,11 +58,11 @@ def send_copies(slack: Slack, row: OutboxRow, channel: str) -> None:
             withdraw(tx, policy, run, request.key, problem)
 
 
-def _not_in(slack: Slack, run: RunRow, channel: str, users: list[str]) -> list[str]:
+def _not_in(slack: Slack, row: OutboxRow, channel: str, users: list[str]) -> list[str]:
     try:
-        return slack.directory.outside(run.workspace, channel, users)
+        return slack.directory.outside(row.workspace, channel, users)
     except SlackError as error:
-        if error.code in CANNOT_POST or error.code == "missing_scope":
+        if error.code in CANNOT_POST or error.code == "missing_scope" or row.failures >= _MOST_LOOK_UP_FAILURES:
             return users  # One card too many is better than none.
         raise
 
@@ -85,6 +87,10 @@ def post_again(tx: Tx, run: RunRow, failed: OutboxRow, *, whole_thread: bool) ->
             continue
         retryable = row.kind == "failure" and run.state == "error" and row.subject == str(run.epoch)
         if row.kind == "status" or row.due or row.subject in still_open or retryable:
+            if row.ts and row.id != failed.id:
+                # The old message may still be there, with its buttons, so it is kept up to date too.
+                old = {name: getattr(row, name) for name in ("run_id", "subject", "body", "channel", "ts", "drawn")}
+                outbox.add(tx, run.workspace, row.lane, row.kind, **old, copy=True, due=row.due)
             outbox.update(tx, row, **UNPOSTED, lane=run.channel, due=tx.now)
         else:
             outbox.update(tx, row, copy=True)
@@ -97,10 +103,12 @@ def abandon(tx: Tx, policy: Policy, run: RunRow, row: OutboxRow, cause: str) -> 
         outbox.remove(tx, row)
         if row.ts is None and row.kind == "card":
             outbox.show(tx, run, "note", body=f"I could not send {mention(row.lane)} a copy of the card ({cause}).")
-            others = any(each.copy and each.subject == row.subject for each in outbox.of_run(tx, run.id))
+            # A copy's body says that nobody who may answer can see the thread.
+            others = any(each.body and each.subject == row.subject for each in outbox.of_run(tx, run.id))
             if row.body and not others:
                 withdraw(tx, policy, run, row.subject, "Nobody who could answer this could be reached.")
     elif row.kind == "status" or cause in CANNOT_POST:
+        log.error("run.unreachable", run=run.id, cause=cause)
         if run.live:
             ending.fail(tx, policy, run, f"Slack let Sayso show this run neither in its channel nor in a DM ({cause}).")
         for each in outbox.of_run(tx, run.id):

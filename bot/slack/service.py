@@ -2,17 +2,18 @@
 
 from collections.abc import Mapping
 from functools import partial
+from typing import Any
 
 from slack_bolt import BoltRequest
-from slack_bolt.adapter.socket_mode import SocketModeHandler
-from slack_sdk.errors import SlackApiError
 from slack_sdk.signature import SignatureVerifier
+from slack_sdk.socket_mode import SocketModeClient
 
 from bot.agent.engine import Engine
 from bot.config import Environment
 from bot.errors import SaysoError
-from bot.slack import app
+from bot.slack import app, socket_mode
 from bot.slack.api import BAD_TOKEN, SlackApi, SlackError
+from bot.slack.clicks import Click
 from bot.slack.connection import Slack
 from bot.slack.delivery import deliver
 from bot.slack.directory import Directory
@@ -37,7 +38,7 @@ def check_settings(environment: Environment) -> None:
 class SlackService:
     def __init__(self, engine: Engine, environment: Environment) -> None:
         self._environment = environment
-        self._socket: SocketModeHandler | None = None
+        self._socket: SocketModeClient | None = None
         self._workspace = ""
         clock = engine.database.clock
         self._api = SlackApi(environment.slack_api_url, self._token, clock)
@@ -59,39 +60,47 @@ class SlackService:
 
     def dispatch(self, body: bytes, headers: Mapping[str, str]) -> tuple[int, str, str]:
         """Answer one request from Slack over HTTP with a status, a body and its type."""
-        secret = self._environment.slack_signing_secret
+        if not self._is_signed(body, headers):
+            # Slack's probe of the certificate need not be signed.
+            if b"ssl_check=1" in body.split(b"&"):
+                return 200, "", "text/plain"
+            return 401, "The request is not signed with SLACK_SIGNING_SECRET.", "text/plain"
         try:
-            # Bolt checks this too, but only after it has parsed the body.
-            if not secret or not SignatureVerifier(secret).is_valid_request(body, dict(headers)):
-                return 401, "The request is not signed with SLACK_SIGNING_SECRET.", "text/plain"
             request = BoltRequest(body=body.decode(), headers=dict(headers))
-        except (ValueError, TypeError):
+            _check_shape(request.body)
+        except (ValueError, TypeError, AttributeError, LookupError):
             return 400, "This is not a request from Slack.", "text/plain"
         response = self._app.dispatch(request)
         return response.status, response.body, response.first_headers().get("content-type", "text/plain")
 
     def listen(self) -> None:
-        if not self._environment.slack_app_token:
-            return
-        self._socket = SocketModeHandler(self._app, self._environment.slack_app_token, concurrency=32)
-        try:
-            self._socket.connect()  # type: ignore[no-untyped-call]
-        except SlackApiError as error:
-            raise SaysoError(
-                f"Slack refused SLACK_APP_TOKEN ({error.response['error']}). Under Basic Information, make an "
-                "app-level token with the scope connections:write."
-            ) from None
-        except OSError as error:
-            raise SaysoError(f"Cannot open a Socket Mode connection: {error}. Check the network.") from None
+        if self._environment.slack_app_token:
+            self._socket = socket_mode.connect(self._app, self._environment.slack_app_token)
 
     def stop_listening(self) -> None:
         if self._socket:
-            self._socket.close()  # type: ignore[no-untyped-call]
+            socket_mode.close(self._socket)
 
     def close(self) -> None:
         self._api.close()
+
+    def _is_signed(self, body: bytes, headers: Mapping[str, str]) -> bool:
+        """Bolt checks this too, but only after it has parsed the body."""
+        secret = self._environment.slack_signing_secret
+        try:
+            return bool(secret and SignatureVerifier(secret).is_valid_request(body, dict(headers)))
+        except (ValueError, TypeError, OverflowError):
+            return False
 
     def _token(self, workspace: str) -> str:
         if workspace != self._workspace:
             raise SlackError("SLACK_BOT_TOKEN is for another workspace")
         return self._environment.slack_bot_token or ""
+
+
+def _check_shape(body: dict[str, Any]) -> None:
+    """Raises what a listener would raise later, with a traceback."""
+    if body.get("type") == "block_actions":
+        Click.read("", body)
+    elif "command" in body and not (body.get("user_id") and body.get("channel_id")):
+        raise ValueError("a command from nobody")

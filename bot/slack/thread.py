@@ -24,10 +24,11 @@ _LIMITS = {
 }
 
 
-def status(run: RunRow, bot_user: str) -> list[Post]:
+def status(run: RunRow, bot_user: str, *, reader: str) -> list[Post]:
+    """`reader` is the lane."""
     asked = f"{mention(run.requester or '')} asked *{escape(run.agent)}*"
     blocks = [section(asked), text.quote(text.shorten(run.task, 600))]
-    if run.channel != run.asked_in and run.asked_in:
+    if reader == run.requester and run.asked_in:
         blocks.append(section(_why_here(run.asked_in, bot_user)))
     blocks.append(context(f"{state_of(run)} · run {run.id}"))
     if run.live:

@@ -2,6 +2,7 @@
 
 from fastapi import FastAPI, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect
 
 from bot.slack.service import SlackService
 
@@ -18,10 +19,13 @@ def build(slack: SlackService) -> FastAPI:
     @app.post("/slack/events")
     async def events(request: Request) -> Response:
         body = bytearray()
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > _LARGEST_BODY:
-                return Response("The request is larger than any that Slack sends.", 413)
+        try:
+            async for chunk in request.stream():
+                body += chunk
+                if len(body) > _LARGEST_BODY:
+                    return Response("The request is larger than any that Slack sends.", 413)
+        except ClientDisconnect:
+            return Response(status_code=400)
         # Bolt's own ASGI adapter would run each listener on the event loop, one after another.
         status, text, media_type = await run_in_threadpool(slack.dispatch, bytes(body), request.headers)
         return Response(text, status, media_type=media_type)

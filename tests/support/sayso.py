@@ -60,9 +60,16 @@ def check_messages(workspace):
         assert not message.pings & BROADCASTS, message
 
 
-def hurry(sandbox, predicate):
-    """Wait for `predicate()`, moving the clock past each pause between retries."""
-    return sandbox.wait_until(lambda: predicate() or sandbox.advance(timedelta(seconds=10)))
+def hurry(sandbox, text="", *, button=None, channel=None):
+    """Like `wait_for`, but moves the clock past each pause between retries."""
+
+    def found():
+        for message in sandbox.messages(channel):
+            if text in message.text and button in (None, *message.buttons):
+                return message
+        return sandbox.advance(timedelta(seconds=30))
+
+    return sandbox.wait_until(found)
 
 
 def closed(sandbox, message, text=""):

@@ -1,0 +1,63 @@
+"""manifest.yml against what the source of bot/slack really calls and listens to."""
+
+import ast
+import re
+from pathlib import Path
+
+from ruamel.yaml import YAML
+
+import bot.slack
+from bot.sandbox.harness import SCOPES
+
+MANIFEST = YAML(typ="safe").load(Path(__file__).parents[2] / "manifest.yml")
+NODES = [
+    node for path in Path(bot.slack.__file__).parent.glob("*.py") for node in ast.walk(ast.parse(path.read_text()))
+]
+CALLS = [node for node in NODES if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute)]
+
+# From Slack's reference. A method that is not here fails the test until somebody has looked its scopes up.
+NEEDS = {
+    "auth.test": set(),
+    "chat.postMessage": {"chat:write", "chat:write.public"},
+    "chat.postEphemeral": {"chat:write"},
+    "chat.update": {"chat:write"},
+    "users.info": {"users:read"},
+    "conversations.members": {"channels:read", "groups:read"},
+}
+
+
+def calls_of(owner, name):
+    return [call for call in CALLS if call.func.attr == name and ast.unparse(call.func.value).endswith(owner)]
+
+
+def test_the_scopes_are_exactly_those_of_the_methods_and_listeners_in_use():
+    methods = {ast.literal_eval(call.args[1]) for call in calls_of("api", "call")}
+    needed = set().union(*(NEEDS[method] for method in methods), ["commands"] if calls_of("app", "command") else [])
+    assert sorted(MANIFEST["oauth_config"]["scopes"]["bot"]) == sorted(needed)
+    assert list(MANIFEST["oauth_config"]["scopes"]) == ["bot"]
+
+
+def test_no_call_goes_around_that_list_through_the_sdks_client():
+    families = re.compile(r"(chat|users|usergroups|conversations|views|files|reactions|auth)_[a-z]")
+    assert [call.func.attr for call in CALLS if families.match(call.func.attr)] == []
+
+
+def test_the_sandbox_grants_the_same_scopes():
+    assert sorted(SCOPES) == sorted(MANIFEST["oauth_config"]["scopes"]["bot"])
+
+
+def test_the_events_and_features_are_those_that_have_listeners():
+    settings, features = MANIFEST["settings"], MANIFEST["features"]
+    events = {ast.literal_eval(call.args[0]) for call in calls_of("app", "event")}
+    assert set(settings.get("event_subscriptions", {}).get("bot_events", [])) == events
+    assert calls_of("app", "message") == []
+    assert settings["interactivity"]["is_enabled"] == bool(calls_of("app", "action"))
+    assert features["app_home"]["home_tab_enabled"] == ("app_home_opened" in events)
+    assert features["app_home"]["messages_tab_enabled"]
+
+
+def test_each_command_is_answered_and_is_sent_in_the_form_that_the_app_decodes(sayso):
+    slack = sayso()
+    (command,) = MANIFEST["features"]["slash_commands"]
+    assert command["should_escape"]
+    assert f"{command['command']} help shows this" in slack.command(f"{command['command']} help").text
