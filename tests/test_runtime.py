@@ -2,6 +2,7 @@
 
 import signal
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -63,7 +64,8 @@ def test_a_call_whose_process_was_killed_runs_again_only_when_someone_says_so(se
             process.communicate("\n")
         assert process.returncode == -signal.SIGKILL
 
-        run = runtime.resume(run.id)
+        while (run := runtime.resume(run.id)).status == "running":
+            time.sleep(0.2)  # PostgreSQL knows that a worker is gone only once its heartbeats have stayed away.
         assert [(each.kind, each.data) for each in run.pending] == [
             ("uncertain", {"tool": "refund", "args": {"order": "A"}})
         ]
@@ -162,8 +164,11 @@ def test_no_thread_is_left_behind(bench):
     before = set(threading.enumerate())
     runtime = bench.open([Call("ask"), Call("timed"), Call("timed")], tools=[bench.ask, timed])
     run = runtime.run("support", "go")
-    assert (run.status, set(threading.enumerate()) - before) == ("pending", set())
-    assert (answer(runtime, run).status, set(threading.enumerate()) - before) == ("done", set())
+    assert run.status == "pending"
+    assert {thread.name for thread in set(threading.enumerate()) - before} <= {"sayso-heartbeat"}
+    assert answer(runtime, run).status == "done"
+    runtime.close()
+    assert set(threading.enumerate()) <= before
 
 
 @pytest.mark.parametrize(

@@ -60,8 +60,8 @@ def start(engine: Engine, agent_name: str, task: str) -> str:
 def drive(engine: Engine, run_id: str, ask: Callable[[Question], Answer] | None) -> tuple[RunRow, list[Question]]:
     """Do all that is due, until the run ends, parks, or is being worked on by another caller."""
     while True:
-        with engine.database.transaction(write=False) as tx:
-            run = runs.get(tx, run_id)
+        with engine.database.transaction() as tx:
+            run = _lock(tx, run_id)  # Or another caller could change the calls between these reads.
             unfinished = {} if run.state in ("queued", "done") else {c.id: c for c in calls.unfinished(tx, run_id)}
             due = [call.id for call in unfinished.values() if _is_due(tx, call)]
             rows = requests.still_open(tx, run_id) if len(due) < len(unfinished) else []
