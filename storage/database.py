@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, TypeVar
 
-from sqlalchemy import exc, make_url
+from sqlalchemy import exc, make_url, select
 
 from storage import audit, migrations
 from storage.errors import SaysoError, Unavailable
@@ -104,6 +104,10 @@ class Database:
     def is_running(self, tx: Tx, attempt: str) -> bool:
         worker = attempt.partition(":")[0]
         return attempt in self._attempts if worker == self._worker else self.backend.is_alive(tx, worker)
+
+    def ping(self) -> None:
+        with self.transaction() as tx:
+            tx.execute(select(1))
 
     def clock_moved(self, by: timedelta) -> None:
         """For tests, which put the clock forward instead of waiting."""

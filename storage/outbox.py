@@ -84,7 +84,8 @@ _UNSENT = (
 _SENT = (
     _table.update()
     .where(_table.c.id == bindparam("row"))
-    .values(failures=0, due=case((_table.c.version == bindparam("seen"), None), else_=_table.c.due))
+    .values(failures=0, due=case((_table.c.version == bindparam("seen"), None), else_=bindparam("now", type_=Time)))
+    .returning(_table.c.due, _table.c.lane)
 )
 
 
@@ -132,9 +133,18 @@ def unsent(tx: Tx, workspace: str, lane: str) -> list[OutboxRow]:
     return _rows.all(tx, _UNSENT, workspace=workspace, lane=lane)
 
 
+def count_unsent(tx: Tx) -> int:
+    return int(tx.execute(select(func.count()).where(_table.c.due.is_not(None))).scalar_one())
+
+
 def sent(tx: Tx, row: OutboxRow, **changes: Any) -> None:
-    """The row stays due if its subject changed after it was read."""
-    tx.execute(_SENT, {"row": row.id, "seen": row.version, **changes})
+    """If its subject changed after it was read, the row is due again, even if another replica has drawn it since.
+
+    Ours may have been the later of the two calls to Slack.
+    """
+    for due, lane in tx.execute(_SENT, {"row": row.id, "seen": row.version, "now": tx.now, **changes}).fetchall():
+        if due:
+            wake(tx, row.workspace, lane)
 
 
 def remove(tx: Tx, row: OutboxRow) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam, func, literal_column, select
 
 from storage import schema, states
 from storage.rows import Rows
@@ -67,7 +67,9 @@ def close(
 ) -> RequestRow:
     states.check_move(states.REQUEST, row.state, state)
     row = update(tx, row, state=state, answer=answer, decided_by=by, decided_at=tx.now, problem=problem)
-    _audit(tx, row, by=by, data=answer.get("data"), reason=answer.get("reason"), problem=problem)
+    # A program may answer a sign-in with the credentials themselves.
+    data = None if row.body["kind"] == "authorization" else answer.get("data")
+    _audit(tx, row, by=by, data=data, reason=answer.get("reason"), problem=problem)
     return row
 
 
@@ -82,6 +84,10 @@ def of_run(tx: Tx, run_id: str) -> list[RequestRow]:
 
 def still_open(tx: Tx, run_id: str) -> list[RequestRow]:
     return _rows.all(tx, _OPEN, run=run_id)
+
+
+def count_open(tx: Tx) -> int:
+    return int(tx.execute(select(func.count()).where(_table.c.state == literal_column("'open'"))).scalar_one())
 
 
 def _audit(tx: Tx, row: RequestRow, **details: Any) -> None:

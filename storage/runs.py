@@ -43,10 +43,16 @@ class RunRow:
     cancelled_by: str | None = None
     created_at: datetime
     ended_at: datetime | None = None
+    removed_at: datetime | None = None
+    """When `retention` removed its transcript."""
 
     @property
     def live(self) -> bool:
         return self.state in states.LIVE
+
+    @property
+    def can_retry(self) -> bool:
+        return self.state == "error" and self.removed_at is None
 
 
 _table = schema.runs
@@ -72,6 +78,11 @@ def add(tx: Tx, run: RunRow) -> RunRow:
 
 def find(tx: Tx, id: str) -> RunRow | None:
     return _rows.first(tx, _FIND, id=id) if id.isalnum() else None
+
+
+def newest(tx: Tx, most: int, state: str | None) -> list[RunRow]:
+    wanted = select(_table).where(_table.c.state == state) if state else select(_table)
+    return _rows.all(tx, wanted.order_by(_table.c.created_at.desc()).limit(most))
 
 
 def lock(tx: Tx, id: str) -> RunRow | None:

@@ -74,6 +74,8 @@ runs = Table(
     Column("cancelled_by", Text),
     _required("created_at", Time),
     Column("ended_at", Time),
+    Column("removed_at", Time),
+    _partial("runs_to_remove", "ended_at", where="ended_at IS NOT NULL AND removed_at IS NULL"),
     ForeignKeyConstraint(["workspace", "setup"], ["setups.workspace", "setups.hash"]),
     _one_of("state", states.names(states.RUN)),
     _one_of("owner", ["server", "library"]),

@@ -107,7 +107,9 @@ def _open(path: Path | None, patience: float) -> sqlite3.Connection:
     give_up = time.monotonic() + patience
     while True:
         try:
-            driver = sqlite3.connect(path or ":memory:", patience, isolation_level=None, check_same_thread=False)
+            driver = sqlite3.connect(
+                path or ":memory:", timeout=patience, isolation_level=None, check_same_thread=False
+            )
             driver.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON")
         except sqlite3.Error as error:
             # The switch to WAL ignores the busy timeout, so processes that create the file together collide here.

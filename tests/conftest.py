@@ -1,7 +1,9 @@
 import os
+import shutil
 
 import pytest
 
+from storage.database import Database
 from tests.support import postgres
 
 pytest_plugins = ["tests.support.sayso"]
@@ -24,11 +26,18 @@ def postgres_template(postgres_server):
         yield url
 
 
-@pytest.fixture(params=os.environ.get("DBS", "sqlite").split())
+@pytest.fixture(scope="session")
+def sqlite_template(tmp_path_factory):
+    path = tmp_path_factory.mktemp("template") / "sayso.db"
+    Database(f"sqlite:///{path}").close()
+    return path
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
 def database_url(request, tmp_path):
     """A database without any rows. A test that takes this runs once on each kind; `-k sqlite` picks one."""
     if request.param == "sqlite":
-        yield f"sqlite:///{tmp_path / 'sayso.db'}"
+        yield f"sqlite:///{shutil.copy(request.getfixturevalue('sqlite_template'), tmp_path / 'sayso.db')}"
     else:
         server, template = map(request.getfixturevalue, ["postgres_server", "postgres_template"])
         with postgres.new_database(server, template) as url:

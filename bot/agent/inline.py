@@ -100,7 +100,7 @@ def answer(engine: Engine, run_id: str, given: Answer) -> None:
 
 def retry(engine: Engine, run_id: str) -> None:
     with engine.database.transaction() as tx:
-        if (run := _lock(tx, run_id)).state == "error":
+        if (run := _lock(tx, run_id)).can_retry:
             ending.retry(tx, run, CODE)
 
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from bot.agent.definition import Agent
+from bot.metrics import CALLS
 from storage import calls, outbox, runs, transcripts
 from storage.calls import CallRow, Outcome
 from storage.rows import new_key
@@ -77,6 +78,7 @@ def finish(tx: Tx, run: RunRow, call: CallRow, outcome: Outcome, output: str, **
         output += f"\n\n{call.remark}"
     calls.move(tx, call, "done", outcome=outcome, output=output, **changes)
     outbox.redraw_cards(tx, run, call.id)
+    tx.after_commit.append(CALLS.labels(outcome).inc)
 
 
 def lost_attempts(call: CallRow) -> int:

@@ -8,6 +8,7 @@ from typing import Any
 from bot.agent import ending, progress
 from bot.agent.engine import LOOK_AGAIN, Engine
 from bot.approvals.asking import ask_approval
+from bot.metrics import CALLS, TOKENS
 from bot.models.conversation import (
     AssistantTurn,
     CallResult,
@@ -75,10 +76,13 @@ def _ask(engine: Engine, claim: _Claim) -> Reply | ModelError:
     setup = claim.setup
     model = engine.model(claim.run, setup["model"])
     try:
-        return model.complete(setup["prompt"], _conversation(claim), [ToolSpec(**spec) for spec in setup["tools"]])
+        reply = model.complete(setup["prompt"], _conversation(claim), [ToolSpec(**spec) for spec in setup["tools"]])
     except ModelError as error:
         log.warning("model.failed", run=claim.run.id, cause=str(error))
         return error
+    TOKENS.labels(claim.run.agent, "input").inc(reply.input_tokens)
+    TOKENS.labels(claim.run.agent, "output").inc(reply.output_tokens)
+    return reply
 
 
 def _conversation(claim: _Claim) -> list[Turn]:
@@ -168,6 +172,8 @@ def _record(tx: Tx, engine: Engine, claim: _Claim, reply: Reply | ModelError, pl
         elif call.state == "waiting":
             warning = "The same call may already have run." if _may_have_run(claim, call) else ""
             ask_approval(tx, engine.policy, run, call, warning=warning)
+        else:
+            tx.after_commit.append(CALLS.labels(call.outcome).inc)
     progress.advance(tx, run)
     return None
 

@@ -1,11 +1,13 @@
 """The one function that settles a Request, and what each ending does to its call."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from bot.agent import progress
 from bot.approvals.people import Person
 from bot.approvals.rules import Policy, Terms
+from bot.metrics import TIME_TO_ANSWER
 from storage import calls, outbox, requests
 from storage.calls import CallRow
 from storage.contract import Answer
@@ -89,6 +91,7 @@ def _close(
 ) -> None:
     row = requests.close(tx, row, state, answer.model_dump(exclude_none=True), by, problem)
     outbox.redraw(tx, run, "card", row.key)
+    tx.after_commit.append(partial(TIME_TO_ANSWER.labels(state).observe, (tx.now - row.created_at).total_seconds()))
     approvers = list(dict.fromkeys([*call.approvers, by])) if by != CODE else call.approvers
     who = by if by and by != CODE else "a person"
 

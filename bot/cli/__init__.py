@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from bot.cli import database, runs
 from bot.cli.common import DEFAULT_CONFIG, ConfigOption, open_in_browser, stopping_on_signal
 from bot.errors import SaysoError
 
@@ -19,6 +20,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.add_typer(runs.app, name="runs")
+app.add_typer(database.app, name="db")
 
 
 def _show_version(wanted: bool) -> None:
@@ -110,6 +113,10 @@ def serve(
     config: ConfigOption = DEFAULT_CONFIG,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")] = 3000,
+    metrics_port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="Serve Prometheus /metrics on this port. [default: off]")
+    ] = None,
+    metrics_host: Annotated[str, typer.Option(help="The address for /metrics.")] = "127.0.0.1",
 ) -> None:
     """Run the Slack app."""
     from bot import logs
@@ -118,7 +125,9 @@ def serve(
 
     logs.configure()
     loaded = load(config)
-    with stopping_on_signal() as wait, Server(loaded, load_environment(loaded.directory), host=host, port=port):
+    metrics = None if metrics_port is None else (metrics_host, metrics_port)
+    server = Server(loaded, load_environment(loaded.directory), address=(host, port), metrics=metrics)
+    with stopping_on_signal() as wait, server:
         wait()
 
 

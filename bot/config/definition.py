@@ -1,6 +1,7 @@
 """A loaded configuration, and the error that lists what is wrong with one."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 
 from bot.agent.definition import Agent
@@ -15,6 +16,9 @@ class Config:
     policy: Policy
     directory: Path
     """Where the file is. Paths in it, `.env` and the default database are relative to this."""
+    concurrency: int = 64
+    shutdown_grace: timedelta = timedelta(seconds=25)
+    retention: timedelta | None = None
 
 
 class ConfigError(SaysoError):

@@ -50,6 +50,9 @@ def load(path: Path, *, model: Model | None = None) -> Config:
             admins=sections.admins or (),
         ),
         directory=directory,
+        concurrency=sections.concurrency,
+        shutdown_grace=sections.shutdown_grace,
+        retention=sections.retention,
     )
 
 

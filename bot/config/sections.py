@@ -9,7 +9,9 @@ from pydantic_core import ErrorDetails
 
 from bot.approvals.people import ANYONE, Names, UserIds, listed
 from bot.approvals.rules import Globs, Rule
+from bot.config.definition import Config
 from bot.config.document import Document, Place, closest, label, suggest
+from bot.durations import Duration
 from bot.models import Model
 
 
@@ -49,6 +51,9 @@ class Sections(_Section):
     admins: Annotated[Names | None, BeforeValidator(lambda names: None if names == [] else names)] = None
     default_approvers: Names
     rules: tuple[Rule, ...] = ()
+    concurrency: Limit = Config.concurrency
+    shutdown_grace: Duration = Config.shutdown_grace
+    retention: Duration | None = None
 
 
 _IF_MISSING = {

@@ -63,6 +63,7 @@ class Sandbox(Workspace):
         variables = {**self.environment(self._transport), "DATABASE_URL": self._database or ""}
         server = Server(self._config, Environment.of(variables, Path.cwd()), clock=self._now)
         self._sayso = self._running.enter_context(server)
+        server.database.clock_moved(down_for)
         if self._transport == "http":
             self.connect(f"{server.url}/slack/events")
         else:
@@ -71,7 +72,7 @@ class Sandbox(Workspace):
     def advance(self, by: timedelta) -> None:
         """Move the server's clock forward, to reach a deadline or a retry without waiting for it."""
         self._ahead += by
-        self._sayso.database.queue.clock_moved(self._sayso.database)
+        self._sayso.database.clock_moved(by)
 
     def _now(self) -> datetime:
         return utc_now() + self._ahead

@@ -88,7 +88,7 @@ def on_cancel_or_retry(slack: Slack, click: Click) -> None:
         if run is None or run.workspace != click.workspace or run.owner != "server":
             return _whisper(tx, click, _UNKNOWN)
         cancelling = click.action == "cancel"
-        possible = run.live if cancelling else run.state == "error" and str(run.epoch) == epoch
+        possible = run.live if cancelling else run.can_retry and str(run.epoch) == epoch
         _adopt(tx, run, click, "status" if cancelling else "failure", epoch, stale=not possible)
         if not possible:
             _whisper(tx, click, "This run has already ended." if cancelling else "This run has already been retried.")

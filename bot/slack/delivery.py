@@ -8,6 +8,7 @@ from typing import Any
 
 from bot.approvals.people import is_user_id
 from bot.approvals.rules import Policy
+from bot.metrics import DELIVERY_FAILURES
 from bot.slack import cards, reach, thread
 from bot.slack.api import BAD_CONTENT, CANNOT_POST, CANNOT_UPDATE, SlackError
 from bot.slack.connection import Slack
@@ -149,6 +150,7 @@ def _whisper(slack: Slack, row: OutboxRow) -> None:
 def _recover(slack: Slack, failed: OutboxRow, error: SlackError) -> datetime | None:
     """Decide what a failure means for its row. Returns when to look at the lane again."""
     log.warning("delivery.failed", run=failed.run_id, kind=failed.kind, cause=error.code)
+    DELIVERY_FAILURES.labels(error.code).inc()
     policy = slack.engine.policy
     with slack.engine.database.transaction() as tx:
         run = runs.lock(tx, failed.run_id or "")

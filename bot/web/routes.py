@@ -1,7 +1,10 @@
 """The HTTP routes."""
 
+from collections.abc import Callable
+
 from fastapi import FastAPI, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import JSONResponse
 from starlette.requests import ClientDisconnect
 
 from bot.slack.service import SlackService
@@ -9,12 +12,17 @@ from bot.slack.service import SlackService
 _LARGEST_BODY = 1_000_000
 
 
-def build(slack: SlackService) -> FastAPI:
+def build(slack: SlackService, why_not_ready: Callable[[], str | None]) -> FastAPI:
     app = FastAPI(title="Sayso", openapi_url=None)
 
     @app.get("/healthz")
     async def healthz() -> dict[str, bool]:
         return {"ok": True}
+
+    @app.get("/readyz")
+    def readyz() -> JSONResponse:
+        why = why_not_ready()
+        return JSONResponse({"ok": False, "why": why}, 503) if why else JSONResponse({"ok": True})
 
     @app.post("/slack/events")
     async def events(request: Request) -> Response:

@@ -3,19 +3,24 @@
 from contextlib import ExitStack
 from typing import Self
 
+from fastapi import FastAPI
+
 from bot.agent import work
 from bot.agent.engine import Engine
 from bot.config import Config, Environment
 from bot.slack.service import SlackService, check_settings
-from bot.web import routes
+from bot.web import monitoring, routes
 from bot.web.listening import Listener
+from storage import retention
 from storage.database import Database, utc_now
+from storage.errors import Unavailable
+from storage.jobs import Handler
 from storage.jobs.workers import Workers
 from storage.log import log
 from storage.transaction import Clock
 
-_CONCURRENCY = 64
-_GRACE_SECONDS = 25
+Address = tuple[str, int]
+
 # A listener must answer Slack within three seconds, even if only to say that nothing was saved.
 _PATIENCE_SECONDS = 1.2
 
@@ -28,37 +33,61 @@ class Server:
         config: Config,
         environment: Environment,
         *,
-        host: str = "127.0.0.1",
-        port: int = 0,
+        address: Address = ("127.0.0.1", 0),
+        metrics: Address | None = None,
         clock: Clock = utc_now,
     ) -> None:
-        self._config, self._environment, self._address, self._clock = config, environment, (host, port), clock
+        self._config, self._environment, self._clock = config, environment, clock
+        self._address, self._metrics = address, metrics
+        self._working = False
 
     def __enter__(self) -> Self:
         check_settings(self._environment)
         with ExitStack() as stack:
-            self.database = Database(self._environment.database_url, clock=self._clock, patience=_PATIENCE_SECONDS)
-            stack.callback(self.database.close)
-            self.database.backend.claim_server()
-            engine = Engine(self.database, self._config.agents, self._config.policy, "server")
+            database = Database(self._environment.database_url, clock=self._clock, patience=_PATIENCE_SECONDS)
+            self.database, config = database, self._config
+            engine = Engine(database, config.agents, config.policy, "server")
+            stack.callback(engine.close)
+            database.backend.claim_server()
             slack = SlackService(engine, self._environment)
             stack.callback(slack.close)
-            self._workers = Workers(self.database, work.handlers(engine, _CONCURRENCY) | slack.handlers)
-            stack.callback(self._stop_workers)
+            tidy = Handler(lambda _: retention.tidy(database, config.retention), 1, finish_on_stop=False)
+            workers = Workers(database, work.handlers(engine, config.concurrency) | slack.handlers | {"tidy": tidy})
 
-            listener = Listener(routes.build(slack))
-            self.url = listener.start(*self._address)
-            stack.callback(listener.stop)
+            self.url = _listen(stack, routes.build(slack, self._why_not_ready), self._address)
+            self.metrics_url = self._metrics and _listen(stack, monitoring.build(database, workers), self._metrics)
             stack.callback(slack.stop_listening)
             slack.listen()
-            self._workers.start()
+            # Workers stop first. Until the tools have finished, clicks are still saved, for the next server to act on.
+            stack.callback(self._drain, workers)
+            database.insist(lambda tx: tx.enqueue(retention.JOB), seconds=30)
+            workers.start()
+            self._working = True
             self._stack = stack.pop_all()
-        log.info("serving", url=self.url, socket_mode=bool(self._environment.slack_app_token))
+        log.info("serving", url=self.url, metrics=self.metrics_url, socket_mode=bool(self._environment.slack_app_token))
         return self
 
     def __exit__(self, *_: object) -> None:
         self._stack.close()
 
-    def _stop_workers(self) -> None:
-        if not self._workers.stop(_GRACE_SECONDS):
-            log.warning("stopped_with_work_running", grace_seconds=_GRACE_SECONDS)
+    def _why_not_ready(self) -> str | None:
+        if not self._working:
+            return "The server is starting or stopping."
+        try:
+            self.database.ping()
+        except Unavailable:
+            return "The database is unavailable."
+        return None
+
+    def _drain(self, workers: Workers) -> None:
+        self._working = False
+        grace = self._config.shutdown_grace.total_seconds()
+        log.info("stopping", grace_seconds=grace)
+        if not workers.stop(grace):
+            log.warning("stopped_with_work_running", grace_seconds=grace)
+
+
+def _listen(stack: ExitStack, app: FastAPI, address: Address) -> str:
+    listener = Listener(app)
+    stack.callback(listener.stop)
+    return listener.start(*address)

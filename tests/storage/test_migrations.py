@@ -70,7 +70,7 @@ def test_another_programs_tables_are_left_alone(tmp_path):
 
 
 def start_together(url):
-    program = "import sys, alembic.command, storage.database as d; print(flush=True); input(); d.Database(sys.argv[1]).close()"
+    program = "import sys, alembic.command, storage.database as d; input('\\n'); d.Database(sys.argv[1]).close()"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     processes = [subprocess.Popen([sys.executable, "-c", program, url], **pipes) for _ in range(3)]
     for process in processes:

@@ -27,6 +27,7 @@ from bot.sandbox.workspace import Workspace
 from storage import schema
 from storage.database import Database
 from tests.support.model_server import API_KEY, ModelServer
+from tests.support.postgres import forget_dead_workers
 from tests.support.sayso import check_messages
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -218,6 +219,7 @@ class Deployment:
         """SIGKILL every server, and start one."""
         for server in self.servers:
             server.kill()
+        forget_dead_workers(self._database_url)
         return self.start()
 
     def connect(self, *expected):

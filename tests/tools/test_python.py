@@ -11,7 +11,6 @@ from functools import partial, wraps
 
 import pytest
 from pydantic import BaseModel, SecretStr
-from structlog.testing import capture_logs
 
 from bot.errors import SaysoError
 from bot.tools import BadArguments, Context, OutcomeUnknown, Tool, tool
@@ -137,13 +136,13 @@ def test_an_exception_is_an_error_result(error):
     assert run(plain) == run(awaited) == ToolResult(output=f"{type(error).__name__}: no", is_error=True)
 
 
-def test_a_failure_is_logged_without_its_secrets():
+def test_a_failure_is_logged_without_its_secrets(caplog):
     @tool
     def login(password: SecretStr):
         raise KeyError(password.get_secret_value())
 
-    with capture_logs() as logs:
-        result = run(login, password="hunter\n2")
+    result = run(login, password="hunter\n2")
+    logs = [record.msg for record in caplog.records]
     assert result.output.startswith("KeyError")
     assert "in login" in logs[0]["exception"]
     assert "hunter" not in result.output + repr(logs)

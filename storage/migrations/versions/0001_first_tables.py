@@ -64,6 +64,7 @@ def upgrade() -> None:
         sa.Column("cancelled_by", sa.Text(), nullable=True),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("ended_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("removed_at", sa.DateTime(timezone=True), nullable=True),
         sa.CheckConstraint("(state = 'incomplete') = (limit_reached IS NOT NULL)", name=op.f("runs_names_its_limit")),
         sa.CheckConstraint("owner IN ('server', 'library')", name=op.f("runs_owner")),
         sa.CheckConstraint(
@@ -74,6 +75,14 @@ def upgrade() -> None:
             ["workspace", "setup"], ["setups.workspace", "setups.hash"], name=op.f("runs_setups_fk")
         ),
         sa.PrimaryKeyConstraint("id", name=op.f("runs_pk")),
+    )
+    op.create_index(
+        "runs_to_remove",
+        "runs",
+        ["ended_at"],
+        unique=False,
+        sqlite_where=sa.text("ended_at IS NOT NULL AND removed_at IS NULL"),
+        postgresql_where=sa.text("ended_at IS NOT NULL AND removed_at IS NULL"),
     )
     op.create_table(
         "calls",

@@ -1,0 +1,69 @@
+"""`sayso db`, and opening the database for the commands that only look after it."""
+
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from bot.cli.common import DEFAULT_CONFIG, ConfigOption
+from bot.errors import SaysoError
+
+if TYPE_CHECKING:
+    from storage.database import Database
+
+app = typer.Typer(help="Upgrade the database, or move it to PostgreSQL.", no_args_is_help=True)
+
+
+def configured_url(config: Path) -> str:
+    """The config itself is not loaded, so these commands work without the model's key or the tools' imports."""
+    from bot.config import load_environment
+
+    return load_environment(config.parent.resolve()).database_url
+
+
+def existing(url: str) -> "closing[Database]":
+    from storage.database import Database
+
+    if url.startswith("sqlite") and not Path(path := url.partition(":///")[2].partition("?")[0]).is_file():
+        raise SaysoError(f"There is no database at {path}. Run this beside sayso.yml, or set --config or DATABASE_URL.")
+    return closing(Database(url))
+
+
+@app.command()
+def upgrade(config: ConfigOption = DEFAULT_CONFIG) -> None:
+    """Create the tables or bring them up to date. `serve` also does this when it starts."""
+    from storage.database import Database
+    from storage.migrations import REVISIONS
+
+    Database(configured_url(config)).close()
+    typer.echo(f"The database is up to date (schema {REVISIONS[-1]}).")
+
+
+@app.command()
+def copy(
+    target: Annotated[
+        str | None, typer.Argument(help="An empty PostgreSQL database's URL. [default: DATABASE_URL]", metavar="[URL]")
+    ] = None,
+    source: Annotated[
+        str | None, typer.Option("--from", help="The SQLite file. [default: the one that `serve` uses, or sayso.db]")
+    ] = None,
+    config: ConfigOption = DEFAULT_CONFIG,
+) -> None:
+    """Copy an SQLite installation to PostgreSQL, with its parked runs and open cards. Stop the server first."""
+    from storage import transfer
+    from storage.database import Database
+
+    configured = configured_url(config)
+    target = target or configured
+    source = source or (configured if configured.startswith("sqlite") else str(config.with_name("sayso.db")))
+    source = source if "://" in source else f"sqlite:///{source}"
+    if not (source.startswith("sqlite") and target.startswith("postgres")):
+        raise SaysoError("This copies from SQLite to PostgreSQL. Write: sayso db copy postgresql://user@host/name")
+    with existing(source) as old, closing(Database(target)) as new:
+        counts = transfer.copy(old, new)
+    typer.echo(
+        f"Copied {counts['runs']} runs and {counts['audit']} audit events.\n"
+        "Set DATABASE_URL to the PostgreSQL database and start `sayso serve`. Do not serve the SQLite file again: "
+        "it still holds the same open Requests."
+    )

@@ -1,0 +1,144 @@
+"""`sayso runs`: looking at runs and cancelling them from a shell."""
+
+import json
+from collections.abc import Iterable
+from datetime import datetime
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from bot.cli.common import DEFAULT_CONFIG, ConfigOption
+from bot.cli.database import configured_url, existing
+from bot.errors import SaysoError
+from bot.literal import show as literally
+from bot.literal import visible
+
+if TYPE_CHECKING:
+    from storage.runs import RunRow
+    from storage.transaction import Tx
+
+OPERATOR = "operator"
+"""Stands in the audit log for whoever ran the command."""
+
+app = typer.Typer(help="List, show and cancel runs.", no_args_is_help=True)
+
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+RunArgument = Annotated[str, typer.Argument(help="The run's id, as its message in Slack shows it.")]
+
+
+@app.command("list")
+def list_(
+    status: Annotated[str | None, typer.Option(help="Only runs in this state, such as pending.")] = None,
+    limit: Annotated[int, typer.Option(min=1, max=10**9, help="How many, at most.")] = 50,
+    as_json: JsonOption = False,
+    config: ConfigOption = DEFAULT_CONFIG,
+) -> None:
+    """List runs, newest first."""
+    from storage import runs, states
+
+    if status and status.lower() not in states.RUN:
+        raise SaysoError(f"There is no status {status!r}. Use one of: {', '.join(states.names(states.RUN))}.")
+    with existing(configured_url(config)) as database, database.transaction(write=False) as tx:
+        found = [_summary(run) for run in runs.newest(tx, limit, status and status.lower())]
+    if as_json:
+        return _print_json(found)
+    columns = ("id", "status", "agent", "requester", "created_at", "task")
+    rows = [[name.upper() for name in columns], *([_cell(run[name]) for name in columns] for run in found)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return typer.echo(
+        "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows) if found else "No runs."
+    )
+
+
+@app.command()
+def show(run_id: RunArgument, as_json: JsonOption = False, config: ConfigOption = DEFAULT_CONFIG) -> None:
+    """Show a run with its calls and Requests. Secret arguments are masked."""
+    with existing(configured_url(config)) as database, database.transaction(write=False) as tx:
+        run = _details(tx, _found(tx, run_id))
+    _print_json(run) if as_json else typer.echo("\n".join(_outline(run)))
+
+
+@app.command()
+def cancel(run_id: RunArgument, as_json: JsonOption = False, config: ConfigOption = DEFAULT_CONFIG) -> None:
+    """Cancel a run and close its cards. A tool that has started finishes."""
+    from bot.agent import ending
+    from bot.approvals.rules import Policy
+    from storage import runs
+
+    with existing(configured_url(config)) as database, database.transaction() as tx:
+        run = _found(tx, run_id)
+        if not run.live:
+            raise SaysoError(f"Run {run.id} has already ended: it is {run.state}.")
+        ending.cancel(tx, Policy(), run, OPERATOR)
+        run = runs.get(tx, run.id)
+    _print_json(_summary(run)) if as_json else typer.echo(f"Cancelled run {run.id}.")
+
+
+def _found(tx: "Tx", run_id: str) -> "RunRow":
+    from storage import runs
+
+    if run := runs.lock(tx, run_id.strip().lower()):
+        return run
+    raise SaysoError(f"There is no run {run_id!r}. `sayso runs list` shows the ids.")
+
+
+def _summary(run: "RunRow") -> dict[str, Any]:
+    return {
+        "id": run.id,
+        "status": run.state,
+        **_pick(run, "workspace", "agent", "requester", "task", "created_at", "ended_at"),
+    }
+
+
+def _details(tx: "Tx", run: "RunRow") -> dict[str, Any]:
+    from storage import calls, requests
+
+    asked = requests.of_run(tx, run.id)
+    return {
+        **_summary(run),
+        **_pick(run, "turns", "input_tokens", "output_tokens", "text", "error", "cancelled_by"),
+        "limit": run.limit_reached,
+        "transcript_removed_at": run.removed_at,
+        "calls": [
+            {
+                "tool": call.tool,
+                "args": call.shown,
+                **_pick(call, "id", "state", "outcome", "output"),
+                "requests": [
+                    {
+                        "id": row.key,
+                        "kind": row.body["kind"],
+                        "prompt": row.body["prompt"],
+                        **_pick(row, "state", "expires_at", "decided_by", "decided_at"),
+                    }
+                    for row in asked
+                    if row.call_id == call.id
+                ],
+            }
+            for call in calls.of_run(tx, run.id)
+        ],
+    }
+
+
+def _pick(record: object, *names: str) -> dict[str, Any]:
+    return {name: getattr(record, name) for name in names}
+
+
+def _outline(item: dict[str, Any], indent: str = "") -> Iterable[str]:
+    for name, value in item.items():
+        if name in ("calls", "requests"):
+            for each in value:
+                yield f"{indent}{name[:-1]}:"
+                yield from _outline(each, indent + "  ")
+        elif value is not None:
+            text = _cell(value) if isinstance(value, datetime) else literally(value)
+            yield f"{indent}{name}: " + text.replace("\n", f"\n{indent}  | ")
+
+
+def _cell(value: object) -> str:
+    text = f"{value:%Y-%m-%d %H:%M:%S}Z" if isinstance(value, datetime) else " ".join(str(value or "-").split())
+    return visible(text if len(text) <= 60 else text[:59] + "…")
+
+
+def _print_json(value: object) -> None:
+    typer.echo(json.dumps(value, indent=2, default=datetime.isoformat))
