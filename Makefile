@@ -23,7 +23,7 @@ demo: install
 install: $(STAMP)-app
 
 test: lint
-	$(BIN)/pytest -n $(WORKERS) $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n $(WORKERS) --dist worksteal $(ARGS)
 
 lint: $(STAMP)-dev
 	$(BIN)/ruff check

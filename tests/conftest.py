@@ -33,9 +33,19 @@ def sqlite_template(tmp_path_factory):
     return path
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
+def pytest_addoption(parser):
+    parser.addoption("--postgres", action="store_true", help="run every test that takes a database on PostgreSQL too")
+
+
+def pytest_generate_tests(metafunc):
+    if "database_url" in metafunc.fixturenames:
+        both = metafunc.config.getoption("--postgres") or metafunc.definition.get_closest_marker("both_databases")
+        metafunc.parametrize("database_url", ["sqlite", "postgres"] if both else ["sqlite"], indirect=True)
+
+
+@pytest.fixture
 def database_url(request, tmp_path):
-    """A database without any rows. A test that takes this runs once on each kind; `-k sqlite` picks one."""
+    """A database without any rows: SQLite, and also PostgreSQL for a test that is marked `both_databases`."""
     if request.param == "sqlite":
         yield f"sqlite:///{shutil.copy(request.getfixturevalue('sqlite_template'), tmp_path / 'sayso.db')}"
     else:

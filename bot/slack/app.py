@@ -20,7 +20,7 @@ from bot.slack.text import section
 from storage.errors import Unavailable
 from storage.log import log
 
-_NOT_SAVED = "Sayso cannot reach its database just now, so this was not saved. Please try again in a moment."
+_NOT_SAVED = "Sayso cannot reach its database just now, so take this as not saved. Try again in a moment."
 
 _bolt_log = logging.getLogger("slack_bolt")
 # Bolt finds SLACK_BOT_TOKEN in the environment, and would warn at every start that it goes unused. SlackApi uses it.

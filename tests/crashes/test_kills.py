@@ -8,6 +8,8 @@ import pytest
 from bot.testing import Call
 from tests.support.processes import Deployment
 
+pytestmark = pytest.mark.both_databases
+
 REFUND = [Call("refund", amount=50), "Finished: {results}"]
 
 
@@ -104,13 +106,6 @@ def test_a_kill_while_the_model_thinks_asks_it_again_and_repeats_no_tool(tmp_pat
 
 
 def test_sigterm_lets_a_running_tool_finish_so_that_nobody_is_asked_about_it(tmp_path, database_url):
-    def refuses(url):
-        try:
-            httpx.get(f"{url}/healthz", trust_env=False)
-        except httpx.TransportError:
-            return True
-        return False
-
     with Deployment(tmp_path, database_url, REFUND) as sayso:
         slack = sayso.slack
         server = sayso.start()
@@ -119,7 +114,7 @@ def test_sigterm_lets_a_running_tool_finish_so_that_nobody_is_asked_about_it(tmp
             slack.click(slack.wait_for(button="Approve"), "Approve", user="UBEN")
             slack.wait_until(lambda: sayso.ledger)
             server.send(signal.SIGTERM)
-            slack.wait_until(lambda: refuses(server.url))
+            slack.wait_until(lambda: httpx.get(f"{server.url}/readyz", trust_env=False).status_code == 503)
             assert server.running
         assert server.wait() == 0
 

@@ -38,6 +38,7 @@ def test_a_card_says_who_asks_what_will_run_who_may_answer_and_until_when(shop):
     assert "UBEN" in card.pings
 
 
+@pytest.mark.both_databases
 def test_markup_and_invisible_characters_are_shown_literally_and_ping_nobody(sayso):
     sql = "``` <!channel> <@UDEE> @here <https://example.com|ok> a*b*c &amp; \u202e"
     slack = sayso(Call("run_sql", sql=sql), "Done.", tools=[run_sql])
@@ -49,6 +50,7 @@ def test_markup_and_invisible_characters_are_shown_literally_and_ping_nobody(say
     assert closed(slack, card, "<!everyone> *no*").pings == {"UANA", "UBEN"}
 
 
+@pytest.mark.both_databases
 def test_a_card_holds_no_address_that_could_act_when_fetched(sayso):
     slack = sayso(Call("run_sql", sql="COPY t FROM 'https://example.com/x'"), "Done.", tools=[run_sql])
     slack.command("/agent load https://example.com/x")
@@ -57,6 +59,7 @@ def test_a_card_holds_no_address_that_could_act_when_fetched(sayso):
 
 
 @pytest.mark.parametrize("reader", ["CSUPPORT", "UCHO"])
+@pytest.mark.both_databases
 def test_long_arguments_are_delivered_whole_before_approve_is_offered(sayso, reader):
     slack = sayso(Call("run_sql", sql=SQL), "Done.", tools=[run_sql], approvers=["UBEN", "UCHO"])
     slack.fail("chat.postMessage", channel=reader, when=lambda args: "DROP TABLE" in str(args), retry_after=30)
@@ -114,6 +117,7 @@ def test_any_other_kind_is_a_question_for_the_requester(asking, kind):
     assert '"options"' in card.text
 
 
+@pytest.mark.both_databases
 def test_only_the_requester_sees_a_sign_in_link(asking):
     url = "https://login.example.com/?state=s3cret"
     slack = asking(Request(kind="authorization", prompt=f"Open {url}", url=url))

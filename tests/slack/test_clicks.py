@@ -38,6 +38,7 @@ def test_a_decline_and_its_reason_reach_the_model_whatever_the_words(shop, ledge
     assert ledger == []
 
 
+@pytest.mark.both_databases
 def test_the_calls_of_a_turn_are_answered_in_any_order_and_each_acts_at_once(sayso, refund, ledger):
     calls = [Call("refund", amount=amount) for amount in (101, 102, 103)]
     slack = sayso(calls, "```\n{results}\n```", tools=[refund])
@@ -52,6 +53,7 @@ def test_the_calls_of_a_turn_are_answered_in_any_order_and_each_acts_at_once(say
     assert ledger == [103, 102]
 
 
+@pytest.mark.both_databases
 def test_somebody_else_is_refused_privately_each_time_and_the_card_stays_open(shop, ledger):
     slack = shop()
     card = ask(slack)
@@ -146,6 +148,7 @@ def test_a_repeated_click_is_told_who_decided(shop, ledger):
     assert ledger == [20]
 
 
+@pytest.mark.both_databases
 def test_simultaneous_clicks_have_one_outcome_and_the_others_are_told(shop, ledger):
     slack = shop(approvers=["UBEN", "UDEE"])
     card = ask(slack)
@@ -198,6 +201,7 @@ def test_a_request_expires_even_while_the_app_is_down_and_a_late_click_changes_n
     assert ledger == []
 
 
+@pytest.mark.both_databases
 def test_a_request_expires_with_nobody_clicking(shop):
     slack = shop()
     card = ask(slack)
@@ -224,6 +228,7 @@ def test_what_cannot_be_saved_is_not_acknowledged_as_saved(shop, ledger, monkeyp
 
 
 @pytest.mark.parametrize("user", ["UANA", "UDEE"])
+@pytest.mark.both_databases
 def test_the_requester_or_an_admin_can_cancel_and_nobody_else(shop, ledger, user):
     slack = shop()
     card = ask(slack)
@@ -266,6 +271,7 @@ def test_a_tool_that_is_running_when_the_run_is_cancelled_finishes_and_is_shown(
 
 
 @pytest.mark.parametrize(("label", "runs"), [("It ran", 1), ("Run again", 2), ("Decline", 1)])
+@pytest.mark.both_databases
 def test_after_a_timeout_the_approvers_decide_and_no_second_attempt_overlaps_the_first(sayso, gate, label, runs):
     started = []
     slack = sayso(Call("deploy"), "Result: {results}", tools=[slow_tool(gate, started, timeout=0.2)])
@@ -285,6 +291,7 @@ def test_after_a_timeout_the_approvers_decide_and_no_second_attempt_overlaps_the
     assert len(started) == runs
 
 
+@pytest.mark.both_databases
 def test_retry_after_the_models_outage_repeats_no_tool(sayso, refund, ledger):
     outages = [ModelError("The model is down <!here>")]
 

@@ -41,6 +41,7 @@ def test_every_message_arrives_once_through_failures(shop, ledger, fault):
     assert (len(slack.messages()), ledger) == (4, [20])
 
 
+@pytest.mark.both_databases
 def test_a_limited_channel_is_left_alone_for_as_long_as_slack_says_and_holds_up_no_other(sayso):
     slack = sayso()
     limit = slack.fail("chat.postMessage", channel="CSUPPORT", retry_after=600, times=None)
@@ -57,6 +58,7 @@ def test_a_limited_channel_is_left_alone_for_as_long_as_slack_says_and_holds_up_
         slack.wait_for("Done.", thread=hurry(slack, f"support\n{task}"))
 
 
+@pytest.mark.both_databases
 def test_a_channel_that_hangs_holds_up_no_other_and_then_shows_the_current_state(shop):
     slack = shop(approvers=["UCHO"])
     with slack.hold("chat.postMessage", "CSUPPORT") as hold:

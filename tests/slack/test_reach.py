@@ -8,6 +8,7 @@ def copies(slack):
     return [each for each in slack.messages() if each.channel.startswith("D") and "Approve" in each.buttons]
 
 
+@pytest.mark.both_databases
 def test_from_a_private_channel_without_the_bot_the_run_moves_to_a_dm_and_approvers_get_the_card(shop, ledger):
     slack = shop()
     assert slack.command("/agent refund 1042", channel="CPRIVATE").ok

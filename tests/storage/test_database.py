@@ -11,6 +11,8 @@ from storage.database import Database
 from storage.errors import SaysoError, Unavailable
 from storage.transaction import Job
 
+pytestmark = pytest.mark.both_databases
+
 
 def test_rows_events_and_jobs_are_committed_together_or_not_at_all(database, add_run):
     with pytest.raises(KeyError), database.transaction() as tx:

@@ -13,6 +13,8 @@ from storage.jobs.workers import Workers
 from storage.transaction import Job
 from tests.support import postgres
 
+pytestmark = pytest.mark.both_databases
+
 
 def enqueue(database, *keys, kind="turn", **delay):
     with database.transaction() as tx:

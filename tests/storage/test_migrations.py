@@ -16,6 +16,8 @@ from storage.migrations import queue_schema
 from storage.schema import metadata
 from tests.support import postgres
 
+pytestmark = pytest.mark.both_databases
+
 
 def constraints(connection):
     """What Alembic's comparison leaves out: checks, primary keys and the conditions of partial indexes."""

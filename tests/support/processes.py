@@ -205,6 +205,8 @@ class Deployment:
 
     def spawn(self, **env):
         """Start a server, and do not wait for it."""
+        if self.servers and not any(server.running for server in self.servers):
+            forget_dead_workers(self._database_url)
         server = ServerProcess("serve", "--port", 0, cwd=self.folder, env=self.environment | env)
         self.servers.append(self._stack.enter_context(server))
         return server
@@ -219,7 +221,6 @@ class Deployment:
         """SIGKILL every server, and start one."""
         for server in self.servers:
             server.kill()
-        forget_dead_workers(self._database_url)
         return self.start()
 
     def connect(self, *expected):
