@@ -220,8 +220,8 @@ def test_what_cannot_be_saved_is_not_acknowledged_as_saved(shop, ledger, monkeyp
         patch.setattr("bot.slack.clicks.settle", outage)
         patch.setattr("bot.slack.commands.receipts.is_first", outage)
         assert slack.click(card, "Approve", user="UBEN").status == 503
-        assert "was not saved" in slack.command("/agent again").text
-    told(slack, "UBEN", "was not saved")
+        assert "take this as not saved" in slack.command("/agent again").text
+    told(slack, "UBEN", "take this as not saved")
     slack.click(card, "Approve", user="UBEN")
     slack.wait_for("Result: refunded 20")
     assert ledger == [20]
