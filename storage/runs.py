@@ -29,6 +29,17 @@ class RunRow:
     """The channel where it was asked for."""
     channel: str | None = None
     """Where it is shown: `asked_in`, or the requester's id once it has moved to a DM."""
+    thread: str | None = None
+    """The thread that it was asked for in. Without one, its status message begins a thread."""
+    conversation: str | None = None
+    """The channel and thread where a further message follows up on it."""
+    previous: str | None = None
+    """The run that it follows up on, whose transcript comes before its own."""
+    next: str | None = None
+    voices: list[str] | None = None
+    """The people besides the requester whose messages are in that history."""
+    held: list[str] | None = None
+    """What the requester has written since the model's last turn."""
     state: RunState = "queued"
     epoch: int = 0
     """Raised by each worker that claims a turn. A reply is stored only under the epoch that asked for it."""

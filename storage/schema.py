@@ -62,6 +62,12 @@ runs = Table(
     Column("requester", Text),
     Column("asked_in", Text),
     Column("channel", Text),
+    Column("thread", Text),
+    Column("conversation", Text),
+    Column("previous", Text, ForeignKey("runs.id")),
+    Column("next", Text),
+    Column("voices", Json),
+    Column("held", Json),
     _required("state", Text),
     _required("epoch", Integer),
     Column("worker", Text),
@@ -75,6 +81,8 @@ runs = Table(
     _required("created_at", Time),
     Column("ended_at", Time),
     Column("removed_at", Time),
+    _partial("runs_by_conversation", "workspace", "conversation", where="conversation IS NOT NULL AND next IS NULL"),
+    _partial("runs_by_requester", "workspace", "requester", "created_at", where="requester IS NOT NULL"),
     _partial("runs_to_remove", "ended_at", where="ended_at IS NOT NULL AND removed_at IS NULL"),
     ForeignKeyConstraint(["workspace", "setup"], ["setups.workspace", "setups.hash"]),
     _one_of("state", states.names(states.RUN)),
@@ -149,6 +157,16 @@ requests = Table(
     CheckConstraint("(state = 'open') = (decided_at IS NULL)", name="settled_has_a_time"),
 )
 
+addressees = Table(
+    "addressees",
+    metadata,
+    Column("request_key", Text, ForeignKey("requests.key"), primary_key=True),
+    Column("name", Text, primary_key=True),
+    _required("workspace", Text),
+    _required("created_at", Time),
+    Index("addressees_by_name", "workspace", "name", "created_at"),
+)
+
 audit = Table(
     "audit",
     metadata,
@@ -178,6 +196,7 @@ outbox = Table(
     Column("ts", Text),
     Column("drawn", Text),
     Index("outbox_by_run", "run_id"),
+    _partial("outbox_one_home_each", "workspace", "lane", where="kind = 'home'", unique=True),
     _partial("outbox_unsent", "workspace", "lane", "id", where="due IS NOT NULL"),
 )
 
@@ -187,6 +206,29 @@ receipts = Table(
     Column("workspace", Text, primary_key=True),
     Column("key", Text, primary_key=True),
     _required("at", Time),
+)
+
+installations = Table(
+    "installations",
+    metadata,
+    Column("workspace", Text, primary_key=True),
+    _required("bot_user", Text),
+    _required("url", Text),
+    _required("scopes", Text),
+    _required("token", Text),
+    Column("refresh_token", Text),
+    Column("expires_at", Time),
+    Column("refreshing_until", Time),
+    _required("installed_by", Text),
+    _required("installed_at", Time),
+)
+
+install_states = Table(
+    "install_states",
+    metadata,
+    Column("hash", Text, primary_key=True),
+    _required("workspace", Text),
+    _required("expires_at", Time),
 )
 
 jobs = Table(

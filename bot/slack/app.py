@@ -30,12 +30,13 @@ _bolt_log.addFilter(lambda record: "`token` will be unused" not in record.getMes
 def build(slack: Slack, environment: Environment) -> App:
     def ours(body: dict[str, Any], context: BoltContext, next: Callable[[], BoltResponse]) -> BoltResponse:
         # Bolt's own refusal goes to the response_url, where it would take the place of the card that was clicked.
-        if context.team_id == slack.workspace or body.get("type") == "url_verification":
+        if slack.installation(context.team_id or "") or body.get("type") == "url_verification":
             return next()
         return BoltResponse(status=200 if "command" in body else 403, body="Sayso is not installed in this workspace.")
 
     def authorize(team_id: str | None) -> AuthorizeResult:
-        return AuthorizeResult(enterprise_id=None, team_id=team_id, bot_user_id=slack.bot_user)
+        installed = slack.installation(team_id or "")
+        return AuthorizeResult(enterprise_id=None, team_id=team_id, bot_user_id=installed and installed.bot_user)
 
     client = WebClient(base_url=environment.slack_api_url)
     if is_loopback(environment.slack_api_url):

@@ -1,5 +1,6 @@
 """What the listeners and delivery share: the engine, and the way to Slack."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from bot.agent.engine import Engine
@@ -8,9 +9,20 @@ from bot.slack.directory import Directory
 
 
 @dataclass(frozen=True)
+class Installation:
+    bot_user: str
+    url: str
+    """The workspace's own address, ending in a slash."""
+
+    def link(self, channel: str, ts: str, thread: str | None = None) -> str:
+        """To a message."""
+        return f"{self.url}archives/{channel}/p{ts.replace('.', '')}" + (f"?thread_ts={thread}" if thread else "")
+
+
+@dataclass(frozen=True)
 class Slack:
     engine: Engine
     api: SlackApi
     directory: Directory
-    workspace: str
-    bot_user: str
+    installation: Callable[[str], Installation | None]
+    """By workspace. None where Sayso is not installed. Never call it inside a transaction."""

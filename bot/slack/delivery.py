@@ -88,7 +88,7 @@ def _address(tx: Tx, slack: Slack, listed: OutboxRow) -> _Letter | None:
 def _draw(tx: Tx, slack: Slack, row: OutboxRow, run: RunRow) -> list[Post]:
     match row.kind:
         case "status":
-            return thread.status(run, slack.bot_user, reader=row.lane)
+            return thread.status(run, "UBOT", reader=row.lane)
         case "card":
             request = requests.get(tx, row.subject)
             call = calls.get(tx, request.call_id)

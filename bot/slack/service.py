@@ -14,7 +14,7 @@ from bot.errors import SaysoError
 from bot.slack import app, socket_mode
 from bot.slack.api import BAD_TOKEN, SlackApi, SlackError
 from bot.slack.clicks import Click
-from bot.slack.connection import Slack
+from bot.slack.connection import Installation, Slack
 from bot.slack.delivery import deliver
 from bot.slack.directory import Directory
 from storage.jobs import Handler
@@ -54,7 +54,9 @@ class SlackService:
                 f"Cannot reach Slack at {environment.slack_api_url}: {error}. Check the network."
             ) from None
         self._workspace = me["team_id"]
-        slack = Slack(engine, self._api, Directory(self._api, clock), me["team_id"], me["user_id"])
+        slack = Slack(
+            engine, self._api, Directory(self._api, clock), {me["team_id"]: Installation(me["user_id"], me["url"])}.get
+        )
         self._app = app.build(slack, environment)
         self.handlers = {"deliver": Handler(partial(deliver, slack), _LANES_AT_ONCE)}
 

@@ -17,6 +17,27 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("workspace", "seq", name=op.f("audit_pk")),
     )
     op.create_table(
+        "install_states",
+        sa.Column("hash", sa.Text(), nullable=False),
+        sa.Column("workspace", sa.Text(), nullable=False),
+        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("hash", name=op.f("install_states_pk")),
+    )
+    op.create_table(
+        "installations",
+        sa.Column("workspace", sa.Text(), nullable=False),
+        sa.Column("bot_user", sa.Text(), nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("scopes", sa.Text(), nullable=False),
+        sa.Column("token", sa.Text(), nullable=False),
+        sa.Column("refresh_token", sa.Text(), nullable=True),
+        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("refreshing_until", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("installed_by", sa.Text(), nullable=False),
+        sa.Column("installed_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("workspace", name=op.f("installations_pk")),
+    )
+    op.create_table(
         "jobs",
         sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("key", sa.Text(), nullable=False),
@@ -52,6 +73,12 @@ def upgrade() -> None:
         sa.Column("requester", sa.Text(), nullable=True),
         sa.Column("asked_in", sa.Text(), nullable=True),
         sa.Column("channel", sa.Text(), nullable=True),
+        sa.Column("thread", sa.Text(), nullable=True),
+        sa.Column("conversation", sa.Text(), nullable=True),
+        sa.Column("previous", sa.Text(), nullable=True),
+        sa.Column("next", sa.Text(), nullable=True),
+        sa.Column("voices", sa.Text(), nullable=True),
+        sa.Column("held", sa.Text(), nullable=True),
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("epoch", sa.Integer(), nullable=False),
         sa.Column("worker", sa.Text(), nullable=True),
@@ -71,10 +98,27 @@ def upgrade() -> None:
             "state IN ('queued', 'running', 'pending', 'error', 'done', 'incomplete', 'cancelled')",
             name=op.f("runs_state"),
         ),
+        sa.ForeignKeyConstraint(["previous"], ["runs.id"], name=op.f("runs_runs_fk")),
         sa.ForeignKeyConstraint(
             ["workspace", "setup"], ["setups.workspace", "setups.hash"], name=op.f("runs_setups_fk")
         ),
         sa.PrimaryKeyConstraint("id", name=op.f("runs_pk")),
+    )
+    op.create_index(
+        "runs_by_conversation",
+        "runs",
+        ["workspace", "conversation"],
+        unique=False,
+        sqlite_where=sa.text("conversation IS NOT NULL AND next IS NULL"),
+        postgresql_where=sa.text("conversation IS NOT NULL AND next IS NULL"),
+    )
+    op.create_index(
+        "runs_by_requester",
+        "runs",
+        ["workspace", "requester", "created_at"],
+        unique=False,
+        sqlite_where=sa.text("requester IS NOT NULL"),
+        postgresql_where=sa.text("requester IS NOT NULL"),
     )
     op.create_index(
         "runs_to_remove",
@@ -148,6 +192,14 @@ def upgrade() -> None:
     )
     op.create_index("outbox_by_run", "outbox", ["run_id"], unique=False)
     op.create_index(
+        "outbox_one_home_each",
+        "outbox",
+        ["workspace", "lane"],
+        unique=True,
+        sqlite_where=sa.text("kind = 'home'"),
+        postgresql_where=sa.text("kind = 'home'"),
+    )
+    op.create_index(
         "outbox_unsent",
         "outbox",
         ["workspace", "lane", "id"],
@@ -191,3 +243,13 @@ def upgrade() -> None:
         sqlite_where=sa.text("state = 'open'"),
         postgresql_where=sa.text("state = 'open'"),
     )
+    op.create_table(
+        "addressees",
+        sa.Column("request_key", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("workspace", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["request_key"], ["requests.key"], name=op.f("addressees_requests_fk")),
+        sa.PrimaryKeyConstraint("request_key", "name", name=op.f("addressees_pk")),
+    )
+    op.create_index("addressees_by_name", "addressees", ["workspace", "name", "created_at"], unique=False)
