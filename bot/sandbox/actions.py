@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 from bot.errors import SaysoError
 from bot.sandbox import payloads
+from bot.sandbox.api import WebApi
 from bot.sandbox.limits import Refusal
 from bot.sandbox.message import Message
 from bot.sandbox.mrkdwn import Json
 from bot.sandbox.responses import Responder
 from bot.sandbox.state import Call, State
-from bot.sandbox.transports import Http, Kind, Reply, SocketMode
+from bot.sandbox.transports import Reply, Transports
 
 
 @dataclass(frozen=True)
@@ -28,11 +29,9 @@ class Ack:
 @dataclass
 class Actions:
     state: State
-    http: Http
-    sockets: SocketMode
-    responders: dict[str, Responder]
+    transports: Transports
+    api: WebApi
     url: str = ""
-    socket_mode: bool = False
 
     def command(self, typed: str, user: str, channel: str, via: str | None = None) -> Ack:
         typed = typed.strip()
@@ -42,7 +41,7 @@ class Actions:
             person, place = self.state.user(user), self.state.channel(channel)
             responder = Responder(self.state, user, place.id)
             payload = payloads.command(self.state, person, place, typed, self._response_url(responder))
-        reply = self._send("slash_commands", payload, via)
+        reply = self.transports.send("slash_commands", payload, via)
         if reply.status != 200:
             return _ack(reply)
         with self.state.changing():
@@ -66,15 +65,17 @@ class Actions:
         with self.state.lock:
             url = self._response_url(Responder(self.state, user, message.channel, message))
             payload = payloads.click(self.state, self.state.user(user), message, block_id, button, typed, url)
-        return _ack(self._send("interactive", payload, via))  # Slack shows nothing of a click's acknowledgement
+        return _ack(
+            self.transports.send("interactive", payload, via)
+        )  # Slack shows nothing of a click's acknowledgement
+
+    def event(self, event: Json, via: str | None = None) -> Ack:
+        return _ack(self.transports.send("events_api", payloads.event(self.state, event), via))
 
     def _response_url(self, responder: Responder) -> str:
         secret = secrets.token_hex(16)
-        self.responders[secret] = responder
+        self.api.responders[secret] = responder
         return f"{self.url}/respond/{secret}"
-
-    def _send(self, kind: Kind, payload: Json, via: str | None) -> Reply:
-        return self.sockets.send(kind, payload) if self.socket_mode and not via else self.http.send(kind, payload, via)
 
 
 def _ack(reply: Reply) -> Ack:

@@ -28,7 +28,7 @@ class WebApi:
     def __init__(
         self, state: State, open_link: Callable[[], str], drop: Callable[[Request], Awaitable[Response]]
     ) -> None:
-        self.state = state
+        self.state = state  # the first workspace, which also records the calls that have no bot token
         self.app_token = "xapp-sandbox-" + secrets.token_hex(12)
         self.installations: dict[str, Installation] = {}  # by bot token
         self.responders: dict[str, Responder] = {}  # by the secret in the response_url
@@ -36,6 +36,11 @@ class WebApi:
         self.holds: list[Hold] = []
         self._open_link = open_link
         self._drop = drop
+
+    def scopes(self, state: State) -> frozenset[str] | None:
+        """What the app may do in a workspace, or None if it is not installed there."""
+        installed = [each for each in list(self.installations.values()) if each.state is state]
+        return installed[-1].scopes if installed else None
 
     async def call(self, request: Request) -> Response:
         method = request.path_params["method"]
@@ -54,16 +59,22 @@ class WebApi:
                 raise Refusal("not_allowed_token_type")
             raise Refusal("invalid_auth" if token else "not_authed")
 
-        return await self._serve(request, method, act, headers=headers)
+        return await self._serve(request, installation.state if installation else self.state, method, act, headers)
 
     async def respond(self, request: Request) -> Response:
         responder = self.responders.get(request.path_params["secret"])
         if responder is None:
             return json_response({"ok": False, "error": "invalid_token"}, 404)
-        return await self._serve(request, RESPONSE_URL, responder.use, headers={}, channel=responder.channel)
+        return await self._serve(request, responder.state, RESPONSE_URL, responder.use, {}, channel=responder.channel)
 
     async def _serve(
-        self, request: Request, method: str, act: Callable[[Json], Json], headers: dict[str, str], **implied: str
+        self,
+        request: Request,
+        state: State,
+        method: str,
+        act: Callable[[Json], Json],
+        headers: dict[str, str],
+        **implied: str,
     ) -> Response:
         try:
             args = await _arguments(request) | implied
@@ -71,13 +82,13 @@ class WebApi:
             return Response()
         except ValueError:
             return json_response({"ok": False, "error": "invalid_json"})
-        await self._held(method, args)
+        await self._held(state, method, args)
         if self.state.closed:
             return await self._drop(request)
 
         # Unlocked, since `when` is the test's own code. Calls are served one at a time, so the count is still exact.
-        fault = next((fault for fault in self.faults if fault.strikes(method, args)), None)
-        with self.state.changing():
+        fault = next((fault for fault in self.faults if fault.strikes(state.team, method, args)), None)
+        with state.changing():
             reply: Json = {}
             status = 200
             if fault is None or fault.drop == "after":
@@ -91,12 +102,12 @@ class WebApi:
                 reply, status = {"ok": False, "error": fault.error}, fault.status
                 if fault.retry_after is not None:
                     headers["Retry-After"] = str(fault.retry_after)
-            self.state.calls.append(Call(method, args, reply.get("error")))
+            state.calls.append(Call(method, args, reply.get("error")))
         return await self._drop(request) if fault and fault.drop else json_response(reply, status, headers)
 
-    async def _held(self, method: str, args: Json) -> None:
+    async def _held(self, state: State, method: str, args: Json) -> None:
         with self.state.lock:
-            holds = [hold for hold in self.holds if matches(hold, method, args)]
+            holds = [hold for hold in self.holds if matches(hold, state.team, method, args)]
         if holds:
             with self.state.changing():
                 for hold in holds:

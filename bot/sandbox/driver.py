@@ -7,7 +7,7 @@ from typing import TypeVar
 from bot.errors import SaysoError
 from bot.sandbox.actions import Ack, Actions
 from bot.sandbox.message import Message, walk
-from bot.sandbox.mrkdwn import unescape
+from bot.sandbox.mrkdwn import Json, unescape
 
 T = TypeVar("T")
 
@@ -39,6 +39,10 @@ class Driver:
                     typed = {} if reply is None else {boxes[0]: reply}
                     return self._actions.click(message, block["block_id"], node, user, typed, via)
         raise SaysoError(f"There is no button {label!r} in {message}.")
+
+    def send_event(self, event: Json, *, via: str | None = None) -> Ack:
+        """Send any inner event, such as {"type": "app_uninstalled"}. It changes nothing in the workspace."""
+        return self._actions.event(event, via)
 
     def messages(
         self, channel: str | None = None, *, thread: Message | str | None = None, user: str | None = None

@@ -12,6 +12,7 @@ from bot.sandbox.state import direct_id
 class Fault:
     """Makes matching calls fail. `hits` counts them."""
 
+    team: str
     method: str
     channel: str | None
     when: Callable[[Json], object] | None
@@ -25,23 +26,24 @@ class Fault:
     def clear(self) -> None:
         self.times = 0
 
-    def strikes(self, method: str, args: Json) -> bool:
+    def strikes(self, team: str, method: str, args: Json) -> bool:
         spent = self.times is not None and self.hits >= self.times
-        return not spent and matches(self, method, args) and (self.when is None or bool(self.when(args)))
+        return not spent and matches(self, team, method, args) and (self.when is None or bool(self.when(args)))
 
 
 @dataclass(eq=False)
 class Hold:
     """Keeps matching calls from taking effect or returning. `hits` counts them."""
 
+    team: str
     method: str
     channel: str | None
     hits: int = 0
 
 
-def matches(trouble: Fault | Hold, method: str, args: Json) -> bool:
+def matches(trouble: Fault | Hold, team: str, method: str, args: Json) -> bool:
     """A person's id and the id of their DM name the same channel."""
-    return trouble.method == method and (
+    return (trouble.team, trouble.method) == (team, method) and (
         trouble.channel is None or _conversation(trouble.channel) == _conversation(str(args.get("channel")))
     )
 

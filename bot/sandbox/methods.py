@@ -109,7 +109,7 @@ def conversations_info(app: Installation, args: Json) -> Json:
     info = {"id": channel.id, "is_im": channel.direct, "is_archived": channel.archived}
     if channel.direct:
         return {"channel": info | {"user": channel.members[-1]}}
-    shared = any(app.state.users[member].team != app.state.team for member in channel.members)
+    shared = app.state.shared(channel.id)
     return {
         "channel": info
         | {"name": channel.name, "is_channel": True, "is_mpim": False, "is_private": channel.private}

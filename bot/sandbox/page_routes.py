@@ -50,7 +50,7 @@ class Page:
     suggestions: Sequence[str]
     viewer: str
 
-    def mount(self, app: FastAPI) -> None:
+    def mount(self, app: FastAPI, prefix: str = "") -> None:
         for method, path, route in (
             ("GET", "/", _file),
             ("GET", "/archives/{channel}/{message}", _file),
@@ -59,7 +59,7 @@ class Page:
             ("POST", "/page/command", self._command),
             ("POST", "/page/click", self._click),
         ):
-            app.router.add_route(path, _guarded(route), [method])
+            app.router.add_route(prefix + path, _guarded(route), [method])
 
     async def _watch(self, request: Request) -> Response:
         """Answers once the workspace differs from the version that the page has."""

@@ -5,7 +5,7 @@ import secrets
 
 from bot.sandbox.message import Message, walk
 from bot.sandbox.mrkdwn import BARE_NAME, BARE_URL, Json, escape
-from bot.sandbox.state import APP_ID, Channel, State, User, on_the_wire
+from bot.sandbox.state import APP_ID, BOT_USER, Channel, State, User, on_the_wire
 
 _TYPED = re.compile(rf"(?P<url>{BARE_URL})|(?P<email>\b[\w.+-]+@[\w-]+(?:\.[\w-]+)+)|(?P<name>{BARE_NAME})|[&<>]")
 
@@ -75,6 +75,23 @@ def click(
         }
         | ({} if message.only_for else {"message": on_the_wire(message)})
     )
+
+
+def event(state: State, inner: Json) -> Json:
+    now = state.next_ts()
+    authorization = {"enterprise_id": None, "team_id": state.team, "user_id": BOT_USER, "is_bot": True}
+    return {
+        "type": "event_callback",
+        "token": "sandbox",
+        "team_id": state.team,
+        "api_app_id": APP_ID,
+        "event": {"event_ts": now} | inner,
+        "event_id": "Ev" + secrets.token_hex(6).upper(),
+        "event_time": int(float(now)),
+        "event_context": secrets.token_hex(8),
+        "authorizations": [authorization | {"is_enterprise_install": False}],
+        "is_ext_shared_channel": "channel" in inner and state.shared(inner["channel"]),
+    }
 
 
 def _common(state: State, response_url: str) -> Json:

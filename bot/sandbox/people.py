@@ -5,17 +5,17 @@ from bot.sandbox.state import BOT_USER, Channel, State, User
 TEAM = "TSANDBOX"
 
 
-def example_workspace() -> State:
-    state = State(TEAM)
+def example_workspace(team: str = TEAM) -> State:
+    state = State(team)
     for user in (
-        User("UANA", "Ana", TEAM, "Support"),
-        User("UBEN", "Ben", TEAM, "Finance"),
-        User("UCHO", "Cho", TEAM, "Finance"),
-        User("UDEE", "Dee", TEAM, "Admin", admin=True),
-        User("UGUEST", "Gus", TEAM, "Guest", guest=True),
+        User("UANA", "Ana", team, "Support"),
+        User("UBEN", "Ben", team, "Finance"),
+        User("UCHO", "Cho", team, "Finance"),
+        User("UDEE", "Dee", team, "Admin", admin=True),
+        User("UGUEST", "Gus", team, "Guest", guest=True),
         User("UOUTSIDE", "Oli", "TOUTSIDE", "Another company"),
-        User("UROBOT", "Robot", TEAM, bot=True),
-        User(BOT_USER, "Sayso", TEAM, bot=True),
+        User("UROBOT", "Robot", team, bot=True),
+        User(BOT_USER, "Sayso", team, bot=True),
     ):
         state.add_user(user)
     for channel in (

@@ -106,6 +106,11 @@ class State:
             direct, Channel(direct, "directmessage", [BOT_USER, user.id], private=True, direct=True)
         )
 
+    def shared(self, channel: str) -> bool:
+        """Whether it has people from another organisation."""
+        members = self.channels[channel].members if channel in self.channels else []
+        return any(self.users[member].team != self.team for member in members)
+
     def names(self) -> dict[str, str]:
         """What each bare @name and #name stands for."""
         return (

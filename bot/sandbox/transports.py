@@ -23,7 +23,7 @@ from bot.sandbox.state import APP_ID, State
 
 ACK_DEADLINE = 3.0
 
-Kind = Literal["slash_commands", "interactive"]
+Kind = Literal["slash_commands", "interactive", "events_api"]
 
 
 @dataclass(frozen=True)
@@ -47,18 +47,24 @@ class Http:
         self.urls: tuple[str, ...] = ()
         self._turn = count()
 
-    def send(self, kind: Kind, payload: Json, url: str | None = None) -> Reply:
+    def send(self, kind: Kind, payload: Json, url: str | None, retry: int) -> Reply:
         urls = (url,) if url else self.urls
         if not urls:
             return _silence("No app is connected.")
-        form = payload if kind == "slash_commands" else {"payload": json.dumps(payload)}
-        body, timestamp = urlencode(form, errors="replace"), str(int(time.time()))
+        if kind == "events_api":
+            body, content_type = json.dumps(payload), "application/json"
+        else:
+            form = payload if kind == "slash_commands" else {"payload": json.dumps(payload)}
+            body, content_type = urlencode(form, errors="replace"), "application/x-www-form-urlencoded"
+        timestamp = str(int(time.time()))
         digest = hmac.new(self.signing_secret.encode(), f"v0:{timestamp}:{body}".encode(), hashlib.sha256)
         headers = {
-            "Content-Type": "application/x-www-form-urlencoded",
+            "Content-Type": content_type,
             "X-Slack-Request-Timestamp": timestamp,
             "X-Slack-Signature": "v0=" + digest.hexdigest(),
         }
+        if retry:
+            headers |= {"X-Slack-Retry-Num": str(retry), "X-Slack-Retry-Reason": "http_timeout"}
         started = time.monotonic()
         try:
             response = httpx.post(
@@ -124,10 +130,12 @@ class SocketMode:
                 self.links = [link for link in self.links if link is not socket]
                 self._open.discard(socket)
 
-    def send(self, kind: Kind, payload: Json) -> Reply:
+    def send(self, kind: Kind, payload: Json, retry: int) -> Reply:
         id, lock = str(uuid.uuid4()), self._state.lock
         envelope: Json = {"type": kind, "envelope_id": id, "payload": payload}
-        envelope["accepts_response_payload"] = kind == "slash_commands"
+        envelope["accepts_response_payload"] = kind == "slash_commands" or payload["type"] == "view_submission"
+        if kind == "events_api":
+            envelope |= {"retry_attempt": retry, "retry_reason": "timeout" if retry else ""}
         deadline = time.monotonic() + ACK_DEADLINE
         with lock:
             if not lock.wait_for(lambda: self.links or self._state.closed, ACK_DEADLINE) or self._state.closed:
@@ -150,3 +158,17 @@ class SocketMode:
     def _soon(self, sending: Coroutine[Any, Any, None]) -> None:
         # If sending fails the socket has closed, which `link` reports.
         asyncio.run_coroutine_threadsafe(sending, self._loop)
+
+
+@dataclass
+class Transports:
+    """An app has one setting for all of its workspaces."""
+
+    http: Http
+    sockets: SocketMode
+    socket_mode: bool = False
+
+    def send(self, kind: Kind, payload: Json, via: str | None = None, retry: int = 0) -> Reply:
+        if self.socket_mode and not via:
+            return self.sockets.send(kind, payload, retry)
+        return self.http.send(kind, payload, via, retry)

@@ -3,9 +3,11 @@
 It follows Slack's documentation and has not been compared with the real service.
 """
 
+import re
 import secrets
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Literal, Self
 
 from fastapi import FastAPI
@@ -22,7 +24,7 @@ from bot.sandbox.page_routes import Page
 from bot.sandbox.people import example_workspace
 from bot.sandbox.server import Server
 from bot.sandbox.state import BOT_USER, Call, Channel, User
-from bot.sandbox.transports import Http, SocketMode
+from bot.sandbox.transports import Http, SocketMode, Transports
 
 __all__ = ["Ack", "Call", "Message", "Workspace"]
 
@@ -45,14 +47,15 @@ class Workspace(Driver):
         viewer: str = "UANA",
     ) -> None:
         state = example_workspace()
-        app = FastAPI(openapi_url=None)
+        app = self._app = FastAPI(openapi_url=None)
         self._port = port
         self._scopes = frozenset(scopes)
-        self._bot_token = "xoxb-sandbox-" + secrets.token_hex(12)
+        self._path = ""
+        self._teams = {state.team: self}
         self._server = Server(app)
         self._http, self._sockets = Http(), SocketMode(state)
         self._api = WebApi(state, self._open_link, self._server.drop)
-        super().__init__(Actions(state, self._http, self._sockets, self._api.responders))
+        super().__init__(Actions(state, Transports(self._http, self._sockets), self._api))
         app.router.add_route("/api/{method}", self._api.call, ["GET", "POST"])
         app.router.add_route("/respond/{secret}", self._api.respond, ["POST"])
         app.router.add_websocket_route("/link", self._sockets.link)
@@ -62,12 +65,12 @@ class Workspace(Driver):
         if self._actions.url:
             raise SaysoError("A Workspace serves only once. Make a new one.")
         self._actions.url = self._server.start("127.0.0.1", self._port)
-        self._api.installations[self._bot_token] = Installation(self._state, self._scopes, self.url)
         return self
 
     def __exit__(self, *_: object) -> None:
-        with self._state.changing():
-            self._state.closed = True
+        for workspace in self._teams.values():
+            with workspace._state.changing():
+                workspace._state.closed = True
         self._server.stop()
 
     @property
@@ -75,11 +78,11 @@ class Workspace(Driver):
         """The page."""
         if not self._actions.url:
             raise SaysoError("The workspace is not serving yet. Use it as `with Workspace() as workspace:`.")
-        return self._actions.url
+        return self._actions.url + self._path
 
     @property
     def api_url(self) -> str:
-        return self.url + "/api/"
+        return self.url.removesuffix(self._path) + "/api/"
 
     @property
     def calls(self) -> list[Call]:
@@ -87,7 +90,29 @@ class Workspace(Driver):
         with self._state.lock:
             return list(self._state.calls)
 
+    def sibling(self, team: str) -> "Workspace":
+        """Another workspace on this Slack, serving until this one stops. Its example people have the same ids.
+
+        The app reaches both in the same way. Messages, tokens, calls and faults are each workspace's own.
+        """
+        if team in self._teams or not re.fullmatch(r"T[A-Z0-9]+", team):
+            raise SaysoError(f'A sibling needs a new team id, such as "TOTHER", not {team!r}.')
+        self._teams[team] = _Sibling(self, team)
+        return self._teams[team]
+
+    @property
+    def siblings(self) -> list["Workspace"]:
+        return [workspace for workspace in self._teams.values() if workspace is not self]
+
     # Connecting an app
+
+    @cached_property
+    def _bot_token(self) -> str:
+        """Handing out this token is what installs an app that does not use OAuth."""
+        token = "xoxb-sandbox-" + secrets.token_hex(12)
+        with self._state.changing():
+            self._api.installations[token] = Installation(self._state, self._scopes, self.url)
+        return token
 
     def environment(self, transport: Literal["http", "socket"] = "http") -> dict[str, str]:
         """The variables that point an app here. Over HTTP, also `connect` it."""
@@ -96,13 +121,13 @@ class Workspace(Driver):
         common = {"SLACK_BOT_TOKEN": self._bot_token, "SLACK_API_URL": self.api_url}
         if transport == "http":
             return common | {"SLACK_SIGNING_SECRET": self._http.signing_secret}
-        self._actions.socket_mode = True
+        self._actions.transports.socket_mode = True
         return common | {"SLACK_APP_TOKEN": self._api.app_token}
 
     def connect(self, url: str, *replicas: str) -> None:
         """Send commands and clicks to this /slack/events URL from now on, or to several in turn."""
         self._http.urls = (url, *replicas)
-        self._actions.socket_mode = False
+        self._actions.transports.socket_mode = False
 
     @property
     def connections(self) -> int:
@@ -114,7 +139,7 @@ class Workspace(Driver):
         self._sockets.disconnect(warn)
 
     def _open_link(self) -> str:
-        self._actions.socket_mode = True
+        self._actions.transports.socket_mode = True
         return f"{self.url.replace('http', 'ws', 1)}/link?ticket={self._sockets.ticket()}"
 
     # People and channels
@@ -191,14 +216,14 @@ class Workspace(Driver):
         if status == 429 and retry_after is None:
             retry_after = 1
         error = error or ("dropped" if drop else "ratelimited" if status == 429 else "internal_error")
-        fault = Fault(_method(method), channel, when, times, status, error, retry_after, drop)
+        fault = Fault(self._state.team, _method(method), channel, when, times, status, error, retry_after, drop)
         self._api.faults.append(fault)
         return fault
 
     @contextmanager
     def hold(self, method: str, channel: str | None = None) -> Iterator[Hold]:
         """These calls wait until the block ends, and then take effect, even if their caller has gone."""
-        hold = Hold(_method(method), channel)
+        hold = Hold(self._state.team, _method(method), channel)
         with self._state.changing():
             self._api.holds.append(hold)
         try:
@@ -206,6 +231,17 @@ class Workspace(Driver):
         finally:
             with self._state.changing():
                 self._api.holds.remove(hold)
+
+
+class _Sibling(Workspace):
+    def __init__(self, first: Workspace, team: str) -> None:
+        url = first.url.removesuffix(first._path)
+        state = example_workspace(team)
+        state.lock = first._state.lock  # the Web API and the transports serve both
+        self._app, self._api, self._http, self._sockets = first._app, first._api, first._http, first._sockets
+        self._scopes, self._teams, self._path = first._scopes, first._teams, f"/teams/{team}"
+        Driver.__init__(self, Actions(state, first._actions.transports, first._api, url))
+        Page(self._actions, None, (), "UANA").mount(self._app, self._path)
 
 
 def _method(name: str) -> str:
