@@ -1,0 +1,90 @@
+"""The last word on a form's data is jsonschema's. It is slow to import, so only a form with a schema loads it."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import cache
+from typing import Any
+
+from bot.forms.fields import one_line
+
+_ADVICE = {
+    "minimum": "Type {} or more.",
+    "maximum": "Type {} or less.",
+    "exclusiveMinimum": "Type more than {}.",
+    "exclusiveMaximum": "Type less than {}.",
+    "multipleOf": "Type a multiple of {}.",
+    "minLength": "Type {} or more characters.",
+    "maxLength": "Type at most {} characters.",
+    "minItems": "Choose at least {}.",
+    "maxItems": "Choose at most {}.",
+    "pattern": "Type text that matches the pattern {}",
+    "format": "Type a valid {}.",
+}
+_LONGEST = 200
+
+
+def flaw(schema: dict[str, Any]) -> tuple[str | None, str] | None:
+    """Why this is no valid JSON Schema, and in which property."""
+    from jsonschema import SchemaError
+
+    try:
+        _dialect(schema).check_schema(schema)
+    except SchemaError as error:
+        path = list(error.absolute_path)
+        return str(path[1]) if path[1:] and path[0] == "properties" else None, one_line(error.message)[:_LONGEST]
+    except (RecursionError, OverflowError):
+        return None, "it is too deep or too large"
+    return None
+
+
+def problems(schema: dict[str, Any], data: dict[str, Any]) -> dict[str | None, str]:
+    """What to type instead, by property. Under None is what concerns several at once."""
+    from jsonschema import FormatChecker
+    from referencing import Registry
+    from referencing.exceptions import Unresolvable
+
+    # Given no registry, jsonschema would fetch a $ref from wherever it points.
+    formats = FormatChecker(["uuid", "ipv4", "ipv6"])
+    validator = _exact(_dialect(schema))(schema, registry=Registry(), format_checker=formats)
+    found: dict[str | None, str] = {}
+    try:
+        for error in validator.iter_errors(data):
+            found.setdefault(error.path[0] if error.path else None, _advice(error))
+    except (Unresolvable, RecursionError):
+        found[None] = "The answer cannot be checked: it is nested too deeply, or the tool's schema is broken."
+    return found
+
+
+def _advice(error: Any) -> str:
+    if not error.absolute_path:
+        names = [name for each in error.context for name in each.schema.get("required", [])] if _either(error) else []
+        problem = f"Fill in one of: {', '.join(names)}" if names else f"These answers do not fit: {error.message}"
+        return one_line(problem)[:_LONGEST] + "."
+    # Of a union's branches, the one that has the value's type knows best what is wrong.
+    while closer := [each for each in error.context if each.validator != "type" or each.path]:
+        error = closer[0]
+    if len(error.absolute_path) == 1 and error.validator in _ADVICE:
+        return _ADVICE[error.validator].format(one_line(str(error.validator_value))[:_LONGEST])
+    return one_line(f"Correct {error.json_path.removeprefix('$.')}: {error.message}")[:_LONGEST] + "."
+
+
+def _either(error: Any) -> bool:
+    return all(each.validator == "required" for each in error.context) and error.validator in ("anyOf", "oneOf")
+
+
+def _dialect(schema: dict[str, Any]) -> Any:
+    from jsonschema import Draft7Validator, Draft202012Validator
+
+    return Draft7Validator if "/draft-0" in str(schema.get("$schema")) else Draft202012Validator
+
+
+@cache
+def _exact(dialect: Any) -> Any:
+    """jsonschema divides floats, so that 19.99 is no multiple of 0.01."""
+    from jsonschema import ValidationError, validators
+
+    def multiple_of(validator: Any, step: float, value: Any, _: Any) -> Iterator[ValidationError]:
+        if validator.is_type(value, "number") and Fraction(str(value)) % Fraction(str(step)):
+            yield ValidationError(f"{value} is not a multiple of {step}")
+
+    return validators.extend(dialect, {"multipleOf": multiple_of})  # type: ignore[no-untyped-call]

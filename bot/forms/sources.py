@@ -1,0 +1,213 @@
+"""Where forms come from: a Request's schema, its questions, or a call's arguments."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from bot.forms import checking, reading
+from bot.forms.fields import Field, Nothing, one_line, options_of, same
+from bot.forms.form import Form, Undrawable
+from bot.forms.properties import (
+    MOST_OPTIONS,
+    Control,
+    NoControl,
+    Schema,
+    control_of,
+    is_marked_secret,
+    parts,
+    resolved,
+    sounds_secret,
+)
+from bot.literal import visible
+
+_MOST_FIELDS = 30
+_SECRET = "asks for a secret, and secrets never pass through Slack. Use a Request of kind authorization"
+_HINTS = {"date-time": "Such as 2030-12-31 14:30 UTC", "json": "As JSON"}
+
+
+def form_of(data: dict[str, Any] | None) -> Form | None:
+    """The form that a Request's data asks for, if any. Raises Undrawable."""
+    schema, questions = (data or {}).get("schema"), (data or {}).get("questions")
+    if isinstance(schema, dict) and (form := _from_schema(schema)):
+        return form
+    if isinstance(questions, list) and questions:
+        _count(questions)
+        return Form(_distinct([_question(str(n), each) for n, each in enumerate(questions, 1)]))
+    return None
+
+
+def form_for(schema: Schema, only: Sequence[str], values: dict[str, Any]) -> Form:
+    """A form that edits some of a call's arguments, and reads back those alone. Raises Undrawable.
+
+    The tool must validate the result: rules that span arguments, or that jsonschema cannot read, are not checked.
+    """
+    _count(only)
+    top = _top(schema)
+    properties = top["properties"] if isinstance(top.get("properties"), dict) else {}
+    fields, checked = [], {}
+    for name in dict.fromkeys(only):
+        node, value = properties.get(name, {}), values.get(name, Nothing.LEFT_OUT)
+        field = _field(name, {}, Control("json"), value, required=name in values)
+        with suppress(NoControl):
+            _refuse_secret(name, node, schema)
+            checked[name] = node
+            about = resolved(node, schema)
+            field = _field(name, about, Control("json"), value, required=name in values)
+            simple = _field(name, about, control_of(node, schema), value, required=name in values)
+            # A box would hide or lose some characters, and JSON spells them out.
+            exact = not isinstance(value, str) or simple.kind == "choice" or visible(value).strip() == value
+            if exact and same(simple.initial, value):
+                field = simple
+        fields.append(field)
+    rules = {key: schema[key] for key in ("$schema", "$defs", "definitions") if key in schema}
+    rules["properties"] = {name: node for name, node in properties.items() if name in checked or name not in only}
+    return Form(_distinct(fields), {} if checking.flaw(rules) else rules)
+
+
+def _from_schema(schema: Schema) -> Form | None:
+    top = _top(schema)
+    combined = [top.get(key) for key in ("allOf", "anyOf", "oneOf", "then", "else", "dependentSchemas")]
+    properties = top.get("properties") or {}
+    try:
+        elsewhere = [each["properties"] for each in parts(combined, schema) if each.get("properties")]
+    except NoControl as cause:
+        raise Undrawable(None, str(cause)) from None
+    if not properties and not elsewhere:
+        return None
+    if flaw := checking.flaw(schema):
+        raise Undrawable(flaw[0], f"is not valid JSON Schema: {flaw[1]}")
+    required = top.get("required", [])
+    for name in [*required, *(name for each in elsewhere for name in each)]:
+        if name not in properties:
+            raise Undrawable(name, "is not among the schema's own properties")
+    _count(properties)
+
+    fields = []
+    for name, node in properties.items():
+        try:
+            _refuse_secret(name, node, schema)
+            about, control = resolved(node, schema), control_of(node, schema)
+        except NoControl as cause:
+            raise Undrawable(name, str(cause)) from None
+        default = about.get("default", Nothing.LEFT_OUT)
+        if default is not Nothing.LEFT_OUT and name in checking.problems(schema, {name: default}):
+            default = Nothing.LEFT_OUT
+        field = _field(name, about, control, default, required=name in required)
+        # Whoever empties a box means null, no text or no options. Where there is no such value, the default stands.
+        fields.append(replace(field, empty=field.initial) if field.required and name not in required else field)
+    return Form(_distinct(fields), schema)
+
+
+def _top(schema: Schema) -> Schema:
+    try:
+        return resolved(schema, schema)
+    except NoControl as cause:
+        raise Undrawable(None, str(cause)) from None
+
+
+def _refuse_secret(name: str, node: Any, root: Schema) -> None:
+    about = resolved(node, root)
+    takes_text = False
+    for part in parts(node, root):
+        if is_marked_secret(part):
+            raise Undrawable(name, _SECRET)
+        takes_text |= "string" in str(part.get("type")) and not part.keys() & {"enum", "const", "oneOf"}
+    if takes_text and (sounds_secret(name) or sounds_secret(str(about.get("title", "")))):
+        raise Undrawable(name, _SECRET)
+
+
+def _field(name: str, about: Schema, control: Control, initial: Any, *, required: bool) -> Field:
+    """An initial value that the control cannot hold is dropped."""
+    options = control.options
+    if control.nullable and options and not control.multiple and (required or initial not in (None, Nothing.LEFT_OUT)):
+        # A choice cannot always be unmade, so null needs an option of its own.
+        if len(options) < MOST_OPTIONS and not any(option.value is None for option in options):
+            options = options_of([*((option.label, option.value) for option in options), (None, None)])
+        control = replace(control, options=options)
+    prefill = _prefill(control, initial)
+    if prefill is None:
+        prefill, initial = "", Nothing.LEFT_OUT
+
+    empty: Any
+    if not prefill and (initial is not Nothing.LEFT_OUT or not required):
+        empty = initial
+    elif control.multiple:
+        empty = []
+    elif control.kind == "choice":
+        empty = None if control.nullable and prefill else Nothing.NEEDED
+    elif control.nullable:
+        empty = None
+    else:
+        empty = "" if control.kind == "text" and not required else Nothing.NEEDED
+
+    hints = [about.get("description"), _HINTS.get(control.kind), control.format and f"Format: {control.format}"]
+    return Field(
+        name=name,
+        label=one_line(str(about.get("title") or "")) or one_line(name) or json.dumps(name),
+        kind=control.kind,
+        hint=" · ".join(one_line(hint) for hint in hints if isinstance(hint, str) and hint.strip()),
+        options=options,
+        multiple=control.multiple,
+        prefill=prefill,
+        initial=initial,
+        empty=empty,
+    )
+
+
+def _prefill(control: Control, value: Any) -> str | tuple[str, ...] | None:
+    if value is Nothing.LEFT_OUT:
+        return None
+    if control.kind == "json":
+        text = json.dumps(value, ensure_ascii=False)
+        return text if visible(text) == text else json.dumps(value)
+    if control.kind == "choice":
+        wanted = value if control.multiple and isinstance(value, list) else [value]
+        held = [option for option in control.options if any(same(option.value, each) for each in wanted)]
+        if len(held) == len(wanted) and (isinstance(value, list) or not control.multiple):
+            return tuple(option.label for option in held)
+    if value is None:
+        return ""
+    if control.kind in ("integer", "number") and type(value) in (int, float):
+        return str(value)
+    if control.kind == "date" and value != "":
+        with suppress(reading.Unreadable):
+            return str(value) if reading.day(str(value)) == value else None
+        return None
+    return visible(value) if isinstance(value, str) and control.kind != "choice" else None
+
+
+def _question(number: str, asked: Any) -> Field:
+    text = asked.get("question") if isinstance(asked, dict) else None
+    if not isinstance(text, str) or not text.strip():
+        raise Undrawable(f"question {number}", "has no text")
+    options, multiple = asked.get("options") or [], asked.get("multiple") or False
+    if not isinstance(options, list) or not all(isinstance(each, str) and each.strip() for each in options):
+        raise Undrawable(text, "has options that are not a list of texts, or an empty one")
+    if len(options) > MOST_OPTIONS:
+        raise Undrawable(text, f"has {len(options)} options, and at most {MOST_OPTIONS} fit")
+    if not isinstance(multiple, bool):
+        raise Undrawable(text, "has a `multiple` that is neither true nor false")
+    return Field(
+        name=number,
+        label=one_line(text),
+        kind="choice" if options else "text",
+        hint=one_line(str(asked.get("header") or "")),
+        options=options_of([(None, each) for each in options]),
+        multiple=multiple,
+        other=f"{number}:other" if options else None,
+    )
+
+
+def _count(fields: Sequence[Any] | Schema) -> None:
+    if not 0 < len(fields) <= _MOST_FIELDS:
+        raise Undrawable(None, f"has {len(fields)} fields, and must have from 1 to {_MOST_FIELDS}")
+
+
+def _distinct(fields: list[Field]) -> tuple[Field, ...]:
+    labels = [field.label for field in fields]
+    return tuple(
+        field if labels.count(field.label) == 1 else replace(field, label=f"{field.label} ({one_line(field.name)})")
+        for field in fields
+    )
