@@ -1,10 +1,10 @@
-"""A person's command or click, from the payload to its acknowledgement. The driver and the page both act here."""
+"""What a person does, from the payload to its acknowledgement. The driver and the page both act here."""
 
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from bot.errors import SaysoError
-from bot.sandbox import payloads
+from bot.sandbox import events, inputs, payloads, views
 from bot.sandbox.api import WebApi
 from bot.sandbox.limits import Refusal
 from bot.sandbox.message import Message
@@ -16,7 +16,7 @@ from bot.sandbox.transports import Reply, Transports
 
 @dataclass(frozen=True)
 class Ack:
-    """How the app took a command or click."""
+    """How the app took a command, click, submission or event."""
 
     ok: bool
     """It acknowledged within three seconds."""
@@ -24,6 +24,8 @@ class Ack:
     """The HTTP status (200 for an acknowledgement over Socket Mode), or None if nothing came in time."""
     text: str
     """What the acknowledgement said, or what went wrong."""
+    errors: dict[str, str] = field(default_factory=dict, hash=False)
+    """Why a modal stays open: what is wrong with each input."""
 
 
 @dataclass
@@ -32,6 +34,7 @@ class Actions:
     transports: Transports
     api: WebApi
     url: str = ""
+    _sent: dict[Message, tuple[Json, int]] = field(default_factory=dict)  # each message's event, and its retries
 
     def command(self, typed: str, user: str, channel: str, via: str | None = None) -> Ack:
         typed = typed.strip()
@@ -52,25 +55,93 @@ class Actions:
             try:
                 said = responder.say(reply.body)
             except Refusal as refusal:
-                self.state.calls.append(Call("ack", reply.body, refusal.error))
-                return Ack(
-                    False, 200, f"The app's reply was refused: {refusal.error} {refusal.extra.get('errors', '')}"
-                )
+                return self._refused(reply, refusal)
             self.state.calls.append(Call("ack", reply.body, None))
             return Ack(True, 200, said.text)
 
     def click(
-        self, message: Message, block_id: str, button: Json, user: str, typed: dict[str, str], via: str | None = None
+        self, message: Message, block_id: str, button: Json, user: str, typed: inputs.Typed, via: str | None = None
     ) -> Ack:
         with self.state.lock:
-            url = self._response_url(Responder(self.state, user, message.channel, message))
-            payload = payloads.click(self.state, self.state.user(user), message, block_id, button, typed, url)
-        return _ack(
-            self.transports.send("interactive", payload, via)
-        )  # Slack shows nothing of a click's acknowledgement
+            payload = payloads.click(self.state, self.state.user(user), message, block_id, button, typed)
+            if not message.view:
+                payload["response_url"] = self._response_url(Responder(self.state, user, message.channel, message))
+        return _ack(self.transports.send("interactive", payload, via))  # Slack shows nothing of its acknowledgement
+
+    def submit(self, modal: Message, user: str, typed: inputs.Typed, via: str | None = None) -> Ack:
+        """Its errors are by block id."""
+        if not modal.view or "submit" not in modal.view:
+            raise SaysoError(f"{modal} is not a modal with a submit button.")
+        if mistakes := inputs.mistakes(modal.blocks, typed):
+            return Ack(False, None, "Slack would not submit this.", mistakes)
+        with self.state.lock:
+            payload = payloads.submission(self.state, self.state.user(user), modal, typed)
+        reply = self.transports.send("interactive", payload, via)
+        if reply.status != 200:
+            return _ack(reply)
+        with self.state.changing():
+            try:
+                errors = views.submitted(self.state, user, modal, reply.body)
+            except Refusal as refusal:
+                return self._refused(reply, refusal)
+            if "view" in reply.body:
+                self.state.calls.append(Call("ack", reply.body, None))
+            return Ack(True, 200, "", errors)
+
+    def say(
+        self, text: str, user: str, channel: str, thread: str | None, via: str | None = None
+    ) -> tuple[Message, Ack | None]:
+        """There is no Ack if the app does not hear of the message."""
+        with self.state.changing():
+            person, place = self.state.user(user), self.state.channel(channel)
+            if place.direct and person.id not in place.members:
+                raise SaysoError(f"{channel} is somebody else's DM. Use channel={user!r}, or that person as the user.")
+            if place.archived:
+                raise SaysoError(f"#{place.name} is archived. Post in another channel.")
+            if thread and not self.state.thread(place.id, thread):
+                raise SaysoError("There is no such thread. It starts from a message that the whole channel can see.")
+            message = self.state.post(place.id, self._content(text) | {"thread_ts": thread}, author=user)
+        return message, self._announce(message, None, via)
+
+    def edit(self, before: Message, text: str, via: str | None = None) -> Message:
+        with self.state.changing():
+            message = self.state.update(before, self._content(text))
+        self._announce(message, before, via)
+        return message
+
+    def redeliver(self, message: Message, via: str | None = None) -> Ack:
+        with self.state.lock:
+            if message not in self._sent:
+                raise SaysoError(f"No event was sent for {message}. The app hears of DMs, and mentions where it is.")
+            payload, retries = self._sent[message]
+            self._sent[message] = payload, retries + 1
+        return _ack(self.transports.send("events_api", payload, via, retry=min(retries + 1, 3)))
+
+    def open_home(self, user: str, via: str | None = None) -> Ack:
+        with self.state.lock:
+            event = events.home_opened(self.state, self.state.user(user).id)
+        return self.event(event, via)
 
     def event(self, event: Json, via: str | None = None) -> Ack:
-        return _ack(self.transports.send("events_api", payloads.event(self.state, event), via))
+        return _ack(self.transports.send("events_api", events.wrapped(self.state, event), via))
+
+    def _content(self, text: str) -> Json:
+        if not text.strip():
+            raise SaysoError("A message needs some text.")
+        return {"text": payloads.as_sent(text.strip(), self.state.names())}
+
+    def _announce(self, message: Message, before: Message | None, via: str | None) -> Ack | None:
+        with self.state.lock:
+            event = events.about(self.state, self.api.scopes(self.state) or frozenset(), message, before)
+            if event is None:
+                return None
+            payload = events.wrapped(self.state, event)
+            self._sent[message] = payload, 0
+        return _ack(self.transports.send("events_api", payload, via))
+
+    def _refused(self, reply: Reply, refusal: Refusal) -> Ack:
+        self.state.calls.append(Call("ack", reply.body, refusal.error))
+        return Ack(False, 200, f"The app's reply was refused: {refusal.error} {refusal.extra.get('errors', '')}")
 
     def _response_url(self, responder: Responder) -> str:
         secret = secrets.token_hex(16)

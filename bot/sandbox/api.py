@@ -21,7 +21,7 @@ RESPONSE_URL = "response_url"
 """Stands for a method's name in faults and in the record of calls."""
 KNOWN = (*METHODS, "apps.connections.open", RESPONSE_URL)
 
-_FLAGS = ("unfurl_links", "unfurl_media", "link_names", "replace_original", "delete_original")
+_FLAGS = ("include_users", "unfurl_links", "unfurl_media", "link_names", "replace_original", "delete_original")
 
 
 class WebApi:
@@ -124,7 +124,8 @@ async def _arguments(request: Request) -> Json:
         raise ValueError("not an object")
     args = {key: value for key, value in {**request.query_params, **sent}.items() if value is not None}
     args.pop("token", None)
-    if isinstance(args.get("blocks"), str):
-        with suppress(ValueError):  # left as a string, it is refused as invalid_blocks_format
-            args["blocks"] = json.loads(args["blocks"])
+    for key in ("blocks", "view"):
+        if isinstance(args.get(key), str):
+            with suppress(ValueError):  # left as a string, it is refused later
+                args[key] = json.loads(args[key])
     return args | {flag: args[flag] in (True, "true", "1") for flag in _FLAGS if flag in args}

@@ -1,10 +1,12 @@
 """Acting and reading as a person in the workspace would."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import TypeVar
 
 from bot.errors import SaysoError
+from bot.sandbox import inputs
 from bot.sandbox.actions import Ack, Actions
 from bot.sandbox.message import Message, walk
 from bot.sandbox.mrkdwn import Json, unescape
@@ -23,22 +25,95 @@ class Driver:
         """Type a command, such as "/agent refund 1042". `via` picks the URL of one replica."""
         return self._actions.command(text, user, channel, via)
 
-    def click(
-        self, message: Message, label: str, *, user: str, reply: str | None = None, via: str | None = None
-    ) -> Ack:
-        """Click a button as it is in this snapshot, with `reply` in the text box.
+    def say(
+        self,
+        text: str,
+        *,
+        user: str = "UANA",
+        channel: str = "CSUPPORT",
+        thread: Message | str | None = None,
+        via: str | None = None,
+    ) -> Message:
+        """Post a message, such as "@Sayso refund 1042". A `thread` brings its own channel.
 
+        If the app would hear of it (a DM, or a mention in a channel that it is in), this waits for its acknowledgement.
+        """
+        if isinstance(thread, Message):
+            channel, thread = thread.channel, thread.thread_ts or thread.ts
+        elif first := self._state.posts.get(thread or ""):
+            channel = first.message.channel
+        return self._actions.say(text, user, channel, thread, via)[0]
+
+    def edit(self, message: Message, text: str, *, via: str | None = None) -> Message:
+        """Change a message, as its author. A mention is sent again, marked `edited`; a DM sends message_changed."""
+        return self._actions.edit(self.latest(message), text, via)
+
+    def redeliver(self, message: Message, *, via: str | None = None) -> Ack:
+        """Send the event of this `say` or `edit` again, as Slack does when an acknowledgement is late."""
+        return self._actions.redeliver(message, via)
+
+    def click(
+        self,
+        message: Message,
+        label: str,
+        *,
+        user: str,
+        reply: str | None = None,
+        values: Mapping[str, inputs.Entry] | None = None,
+        nth: int = 0,
+        via: str | None = None,
+    ) -> Ack:
+        """Click a button as it is in this snapshot of a message, Home tab or modal.
+
+        `values` has, by each input's label, a text, a date, or options' labels; `reply` fills the last text box
+        before the button. `nth` picks among equal buttons, and then only the inputs since the row before count.
         An old snapshot gives a stale click. The click is sent even if `user` could not see the message.
         """
-        boxes = [block["block_id"] for block in message.blocks if block["type"] == "input"]
-        if reply is not None and not boxes:
-            raise SaysoError(f"There is no box for a reply in {message}.")
-        for block in message.blocks:
-            for node in walk(block):
-                if node["type"] == "button" and unescape(node["text"]["text"]) == label:
-                    typed = {} if reply is None else {boxes[0]: reply}
-                    return self._actions.click(message, block["block_id"], node, user, typed, via)
-        raise SaysoError(f"There is no button {label!r} in {message}.")
+        blocks = message.blocks
+        found = [
+            (index, node)
+            for index, block in enumerate(blocks)
+            for node in walk(block)
+            if node["type"] == "button" and unescape(node["text"]["text"]) == label
+        ]
+        if not -len(found) <= nth < len(found):
+            raise SaysoError(f"There is no button {label!r}{f' with nth={nth}' if found else ''} in {message}.")
+        at, button = found[nth]
+        start = max((index + 1 for index in range(at) if blocks[index]["type"] == "actions"), default=0)
+        near, only = blocks[start:at], len(found) == 1
+        typed = inputs.by_label(near + blocks if only else near, values or {})
+        if reply is not None:
+            before = inputs.inputs(blocks[:at] if only else near)
+            boxes = [block for block in before if block["element"]["type"] == "plain_text_input"]
+            if not boxes:
+                raise SaysoError(f"There is no box for a reply in {message}.")
+            typed[boxes[-1]["block_id"]] = reply
+        return self._actions.click(message, blocks[at]["block_id"], button, user, typed, via)
+
+    def open_home(self, user: str, *, via: str | None = None) -> Ack:
+        """Open the app's Home tab. The app may publish it after it has acknowledged."""
+        return self._actions.open_home(user, via)
+
+    def home(self, user: str) -> Message | None:
+        """The Home tab that the app last published for this person."""
+        post = self._state.homes.get(self._state.user(user).id)
+        return post.message if post else None
+
+    def modal(self, user: str) -> Message | None:
+        """The modal that this person has open."""
+        post = self._state.modals.get(self._state.user(user).id)
+        return post.message if post else None
+
+    def submit(
+        self, modal: Message, *, user: str, values: Mapping[str, inputs.Entry] | None = None, via: str | None = None
+    ) -> Ack:
+        """Submit a modal, with `values` as in `click`. It stays open if the result has `errors`, which are by label.
+
+        As in Slack, an empty required input or a text of the wrong length stops it before it reaches the app.
+        """
+        ack = self._actions.submit(modal, user, inputs.by_label(modal.blocks, values or {}), via)
+        labels = {block["block_id"]: inputs.words(block["label"]) for block in inputs.inputs(modal.blocks)}
+        return replace(ack, errors={labels[id]: text for id, text in ack.errors.items()})
 
     def send_event(self, event: Json, *, via: str | None = None) -> Ack:
         """Send any inner event, such as {"type": "app_uninstalled"}. It changes nothing in the workspace."""
@@ -63,8 +138,10 @@ class Driver:
             ]
 
     def latest(self, message: Message) -> Message:
-        """The same message as it is now."""
-        if post := self._state.posts.get(message.ts):
+        """The same message or view as it is now."""
+        shown = (self._state.homes if message.view["type"] == "home" else self._state.modals) if message.view else None
+        post = self._state.posts.get(message.ts) if shown is None else shown.get(message.only_for or "")
+        if post and post.message.ts == message.ts:
             return post.message
         raise SaysoError(f"{message} has been deleted.")
 
@@ -112,7 +189,8 @@ class Driver:
 
     def _describe(self) -> str:
         with self._state.lock:
-            messages = [f"  {message}" for message in self.messages()] or ["  (none)"]
+            posts = [*self._state.posts.values(), *self._state.homes.values(), *self._state.modals.values()]
+            messages = [f"  {post.message}" for post in posts] or ["  (none)"]
             failed = [
                 f"  {call.method} {call.args.get('channel', '')}: {call.error}"
                 for call in self._state.calls

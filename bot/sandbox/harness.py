@@ -14,7 +14,16 @@ from bot.sandbox.workspace import Workspace
 from bot.web.server import Server
 from storage.database import utc_now
 
-SCOPES = ("commands", "chat:write", "chat:write.public", "users:read", "channels:read", "groups:read")
+SCOPES = (
+    "commands",
+    "chat:write",
+    "chat:write.public",
+    "users:read",
+    "channels:read",
+    "groups:read",
+    "app_mentions:read",
+    "im:history",
+)
 """Those of manifest.yml."""
 
 

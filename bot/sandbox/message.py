@@ -14,13 +14,30 @@ _MENTIONS = {
     "channel": "<#{channel_id}>",
     "emoji": ":{name}:",
 }
+_READ = (
+    "label",
+    "text",
+    "description",
+    "fields",
+    "elements",
+    "element",
+    "option_groups",
+    "options",
+    "accessory",
+    "hint",
+)
 _PINGED = {"user": "user_id", "usergroup": "usergroup_id", "broadcast": "range"}
 
 
 @dataclass(frozen=True, repr=False)
 class Message:
-    """A snapshot: it does not change when the app updates the message. `Workspace.latest` gives a new one."""
+    """A snapshot: it does not change when the app updates the message. `Workspace.latest` gives a new one.
 
+    A Home tab or a modal is one too, with a `view`, no channel, and the view's id as its `ts`.
+    """
+
+    user: str
+    """Who posted it. The app is "UBOT"."""
     channel: str
     ts: str
     thread_ts: str | None
@@ -38,6 +55,8 @@ class Message:
     links: list[str] = field(hash=False)
     unfurl_links: bool
     unfurl_media: bool
+    view: Json | None = field(default=None, hash=False)
+    """All of a view but its blocks, such as `callback_id` and `title`."""
 
     def __repr__(self) -> str:
         thread = f" in thread {self.thread_ts}" if self.thread_ts else ""
@@ -85,7 +104,7 @@ def flatten(node: Any) -> str:
         return "\n".join(text for child in node if (text := flatten(child)))
     if not node:
         return ""
-    kind = node["type"]
+    kind = node.get("type")  # an option has none
     if kind in _MENTIONS:
         return _MENTIONS[kind].format_map(node)
     if kind in ("text", "plain_text", "link"):
@@ -94,7 +113,7 @@ def flatten(node: Any) -> str:
         return str(node.get("fallback") or node["format"])
     if kind in ("rich_text_section", "rich_text_quote", "rich_text_preformatted"):
         return "".join(flatten(element) for element in node["elements"])
-    return flatten([node.get(key) for key in ("label", "text", "fields", "elements", "accessory", "hint")])
+    return flatten([node.get(key) for key in _READ])
 
 
 def pings(read: list[Json]) -> frozenset[str]:

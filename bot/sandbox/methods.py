@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from bot.sandbox import views
 from bot.sandbox.limits import Refusal, check_content, length
 from bot.sandbox.message import Message
 from bot.sandbox.mrkdwn import Json
-from bot.sandbox.state import BOT_ID, BOT_USER, Channel, State, direct_id, on_the_wire
+from bot.sandbox.state import BOT_ID, BOT_USER, Channel, State, User, direct_id, on_the_wire
 
 # Slack may give fewer than `limit`, so a small page catches an app that ignores the cursor.
 PAGE_SIZE = 5
@@ -58,7 +59,7 @@ def update(app: Installation, args: Json) -> Json:
     if channel.archived:
         raise Refusal("is_inactive")
     old = _message(app, channel, args.get("ts"))
-    if app.state.posts[old.ts].author != BOT_USER:
+    if old.user != BOT_USER:
         raise Refusal("cant_update_message")
     check_content(args)
     if length(args.get("text") or "") > 4000:
@@ -84,9 +85,18 @@ def users_info(app: Installation, args: Json) -> Json:
     user = app.state.users.get(str(args.get("user")))
     if user is None:
         raise Refusal("user_not_found")
+    return _described(app, user)
+
+
+def _email(app: Installation, user: User) -> str | None:
+    known = "users:read.email" in app.scopes and user.team == app.state.team and not user.bot
+    return f"{user.handle}@example.com" if known else None
+
+
+def _described(app: Installation, user: User) -> Json:
     profile = {"real_name": user.name, "display_name": user.name, "title": user.title, "team": user.team}
-    if "users:read.email" in app.scopes and user.team == app.state.team and not user.bot:
-        profile["email"] = f"{user.handle}@example.com"
+    if email := _email(app, user):
+        profile["email"] = email
     return {
         "user": {
             "id": user.id,
@@ -102,6 +112,33 @@ def users_info(app: Installation, args: Json) -> Json:
             "profile": profile,
         }
     }
+
+
+def users_lookup_by_email(app: Installation, args: Json) -> Json:
+    app.need("users:read.email")
+    for user in app.state.users.values():
+        if _email(app, user) == str(args.get("email")).lower() and not user.deleted:
+            return _described(app, user)
+    raise Refusal("users_not_found")
+
+
+def usergroups_list(app: Installation, args: Json) -> Json:
+    app.need("usergroups:read")
+    return {
+        "usergroups": [
+            {"id": group.id, "team_id": app.state.team, "name": group.handle, "handle": group.handle, "date_delete": 0}
+            | ({"users": list(group.members)} if args.get("include_users") else {})
+            for group in app.state.groups.values()
+        ]
+    }
+
+
+def usergroups_users_list(app: Installation, args: Json) -> Json:
+    app.need("usergroups:read")
+    group = app.state.groups.get(str(args.get("usergroup")))
+    if group is None:
+        raise Refusal("no_such_subteam")
+    return {"users": list(group.members)}
 
 
 def conversations_info(app: Installation, args: Json) -> Json:
@@ -139,7 +176,13 @@ METHODS: dict[str, Callable[[Installation, Json], Json]] = {
     "chat.update": update,
     "conversations.info": conversations_info,
     "conversations.members": conversations_members,
+    "usergroups.list": usergroups_list,
+    "usergroups.users.list": usergroups_users_list,
     "users.info": users_info,
+    "users.lookupByEmail": users_lookup_by_email,
+    "views.open": lambda app, args: views.open_modal(app.state, args),
+    "views.publish": lambda app, args: views.publish(app.state, args),
+    "views.update": lambda app, args: views.update(app.state, args),
 }
 
 

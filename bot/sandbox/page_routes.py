@@ -157,7 +157,7 @@ def _shown(post: Post, viewer: str) -> Json:
         "channel": message.channel,
         "ts": message.ts,
         "thread": message.thread_ts,
-        "author": post.author,
+        "author": message.user,
         "blocks": post.drawn,
         "ephemeral": message.only_for is not None,
         "summary": message.text[:300],

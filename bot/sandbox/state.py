@@ -44,12 +44,25 @@ class Channel:
 
 
 @dataclass(frozen=True)
+class Group:
+    id: str
+    handle: str
+    members: tuple[str, ...]
+
+
+@dataclass
+class Trigger:
+    user: str
+    created: float
+    used: bool = False
+
+
+@dataclass(frozen=True)
 class Post:
-    """A stored message: what the driver hands out, and what the page draws."""
+    """A stored message or view: what the driver hands out, and what the page draws."""
 
     message: Message
     drawn: list[Json]
-    author: str
 
 
 @dataclass(frozen=True)
@@ -67,6 +80,10 @@ class State:
     users: dict[str, User] = field(default_factory=dict)
     channels: dict[str, Channel] = field(default_factory=dict)
     posts: dict[str, Post] = field(default_factory=dict)  # by ts, oldest first
+    groups: dict[str, Group] = field(default_factory=dict)
+    homes: dict[str, Post] = field(default_factory=dict)  # by user
+    modals: dict[str, Post] = field(default_factory=dict)  # by user
+    triggers: dict[str, Trigger] = field(default_factory=dict)
     calls: list[Call] = field(default_factory=list)
     version: int = 0
     closed: bool = False
@@ -120,6 +137,7 @@ class State:
                 for channel in self.channels.values()
                 if not channel.direct
             }
+            | {f"@{group.handle}": f"!subteam^{group.id}|@{group.handle}" for group in self.groups.values()}
             | {f"@{name}": f"!{name}" for name in BROADCASTS}
         )
 
@@ -137,17 +155,17 @@ class State:
 
     def post(self, channel: str, content: Json, *, only_for: str | None = None, author: str = BOT_USER) -> Message:
         """Add a message. `content` has chat.postMessage's arguments."""
-        thread = self._thread(channel, content.get("thread_ts"))
+        thread = self.thread(channel, content.get("thread_ts"))
         unfurl = {key: only_for is None and content.get(key) is not False for key in ("unfurl_links", "unfurl_media")}
         return self._store(
-            content, author, channel=channel, ts=self.next_ts(), thread_ts=thread, only_for=only_for, **unfurl
+            content, user=author, channel=channel, ts=self.next_ts(), thread_ts=thread, only_for=only_for, **unfurl
         )
 
     def update(self, old: Message, content: Json) -> Message:
-        kept = ("channel", "ts", "thread_ts", "only_for", "unfurl_links", "unfurl_media")
-        return self._store(content, BOT_USER, **{key: getattr(old, key) for key in kept})
+        kept = ("user", "channel", "ts", "thread_ts", "only_for", "unfurl_links", "unfurl_media")
+        return self._store(content, **{key: getattr(old, key) for key in kept})
 
-    def _thread(self, channel: str, ts: str | None) -> str | None:
+    def thread(self, channel: str, ts: str | None) -> str | None:
         # A thread outlives its deleted first message. A reply to nothing at all lands in the channel.
         for post in self.posts.values():
             message = post.message
@@ -155,7 +173,12 @@ class State:
                 return message.thread_ts or ts
         return None
 
-    def _store(self, content: Json, author: str, **place: Any) -> Message:
+    def _store(self, content: Json, **place: Any) -> Message:
+        post = self.draw(content, **place)
+        self.posts[post.message.ts] = post
+        return post.message
+
+    def draw(self, content: Json, **place: Any) -> Post:
         names = self.names()
         text = content.get("text") or ""
         blocks = _with_ids(content.get("blocks") or [], self.version)
@@ -171,8 +194,7 @@ class State:
             links=links([*drawn, fallback]),
             **place,
         )
-        self.posts[message.ts] = Post(message, drawn, author)
-        return message
+        return Post(message, drawn)
 
 
 def direct_id(user: str) -> str:
@@ -192,6 +214,6 @@ def _with_ids(blocks: list[Json], version: int) -> list[Json]:
     for index, block in enumerate(blocks):
         block.setdefault("block_id", f"b{version}.{index}")
         for position, node in enumerate(walk(block)):
-            if node["type"] in ("button", "plain_text_input"):
+            if node["type"] == "button" or node is block.get("element"):
                 node.setdefault("action_id", f"a{version}.{position}")
     return blocks

@@ -23,12 +23,23 @@ from bot.sandbox.mrkdwn import Json
 from bot.sandbox.page_routes import Page
 from bot.sandbox.people import example_workspace
 from bot.sandbox.server import Server
-from bot.sandbox.state import BOT_USER, Call, Channel, User
+from bot.sandbox.state import BOT_USER, Call, Channel, Group, User
 from bot.sandbox.transports import Http, SocketMode, Transports
 
 __all__ = ["Ack", "Call", "Message", "Workspace"]
 
-SCOPES = ("commands", "chat:write", "users:read", "users:read.email", "channels:read", "groups:read", "im:read")
+SCOPES = (
+    "commands",
+    "chat:write",
+    "users:read",
+    "users:read.email",
+    "channels:read",
+    "groups:read",
+    "im:read",
+    "im:history",
+    "app_mentions:read",
+    "usergroups:read",
+)
 
 
 class Workspace(Driver):
@@ -170,6 +181,12 @@ class Workspace(Driver):
         with self._state.changing():
             ids = [self._state.user(member).id for member in (self._state.users if members is None else members)]
             self._state.channels[id] = Channel(id, name or id.lower(), ids, private)
+
+    def add_group(self, id: str, handle: str, members: Iterable[str]) -> None:
+        """Add a user group, or replace the one with this id."""
+        with self._state.changing():
+            ids = tuple(self._state.user(member).id for member in members)
+            self._state.groups[id] = Group(id, handle.removeprefix("@").lower(), ids)
 
     def invite(self, channel: str, user: str = BOT_USER) -> None:
         with self._state.changing():

@@ -5,6 +5,7 @@ import pytest
 from slack_sdk import WebClient
 from slack_sdk.errors import SlackApiError
 
+from bot.errors import SaysoError
 from bot.sandbox.workspace import Workspace
 from tests.sandbox.tiny_app import card, client, error_of, section
 
@@ -23,6 +24,11 @@ def test_scopes_are_enforced():
         assert error_of(slack.chat_postMessage, channel="CGENERAL", text="hi") is None
         assert error_of(slack.chat_postMessage, channel="CPRIVATE", text="hi") == "channel_not_found"
         assert error_of(slack.conversations_members, channel="CSUPPORT") == "missing_scope"
+        assert error_of(slack.usergroups_list) == "missing_scope"
+        assert error_of(slack.users_lookupByEmail, email="ana@example.com") == "missing_scope"
+        for unheard in (workspace.say("@Sayso hi"), workspace.say("hi", channel="UANA")):
+            with pytest.raises(SaysoError, match="No event was sent"):
+                workspace.redeliver(unheard)
         assert "email" not in slack.users_info(user="UANA")["user"]["profile"]
 
 
@@ -81,6 +87,15 @@ def test_people_are_described_as_guests_bots_and_outsiders(slack):
     assert (ana["is_restricted"], ana["is_bot"], ana["profile"]["email"]) == (False, False, "ana@example.com")
     assert (guest["is_restricted"], robot["is_bot"], outsider["team_id"]) == (True, True, "TOUTSIDE")
     assert error_of(slack.users_info, user="UNOBODY") == "user_not_found"
+
+
+def test_people_are_found_by_email_and_by_group(workspace, slack):
+    workspace.add_group("SFINANCE", "finance", ["UBEN", "UCHO"])
+    assert slack.users_lookupByEmail(email="Dee@example.com")["user"]["id"] == "UDEE"
+    assert error_of(slack.users_lookupByEmail, email="oli@example.com") == "users_not_found"
+    assert [(each["id"], each["handle"]) for each in slack.usergroups_list()["usergroups"]] == [("SFINANCE", "finance")]
+    assert slack.usergroups_users_list(usergroup="SFINANCE")["users"] == ["UBEN", "UCHO"]
+    assert error_of(slack.usergroups_users_list, usergroup="SNONE") == "no_such_subteam"
 
 
 def test_members_come_in_pages_shorter_than_the_limit(slack):

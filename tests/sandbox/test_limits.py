@@ -1,7 +1,21 @@
 import pytest
 
-from bot.sandbox.limits import Refusal, check_content
-from tests.sandbox.tiny_app import actions, box, button, card, mrkdwn, plain, rich, section
+from bot.sandbox.limits import Refusal, check_content, check_view
+from tests.sandbox.tiny_app import (
+    FORM,
+    MODAL,
+    actions,
+    box,
+    button,
+    card,
+    field,
+    home,
+    mrkdwn,
+    option,
+    plain,
+    rich,
+    section,
+)
 from tests.support import blockkit_check
 
 ITEM = rich("item")["elements"][0]
@@ -28,7 +42,9 @@ GOOD = [
     },
     actions(button("Drop", style="danger", confirm=CONFIRM)),
     section("x" * 3000),
-    *card("x" * 5000),
+    *FORM,
+    field("Group", "static_select", option_groups=[{"label": plain("A"), "options": [option("B")]}]),
+    *card("x" * 3001),
 ]
 BROKEN = {
     "long section": [section("x" * 3001)],
@@ -42,6 +58,11 @@ BROKEN = {
     "long label": [actions(button("x" * 76))],
     "button style": [actions(button("Go", style="default"))],
     "long box": [box(max_length=3001)],
+    "11 checkboxes": [field("A", "checkboxes", *"abcdefghijk")],
+    "101 options": [field("A", "static_select", *map(str, range(101)))],
+    "long option": [field("A", "radio_buttons", "x" * 76)],
+    "initial option not offered": [field("A", "static_select", "a", initial_option=option("b"))],
+    "no such day": [field("A", "datepicker", initial_date="2030-02-30")],
     "full context": [{"type": "context", "elements": [plain("x")] * 11}],
 }
 MISSED_BY_BLOCKKIT = {
@@ -77,6 +98,19 @@ def test_the_sandbox_refuses_broken_blocks(name):
 def test_blockkit_refuses_broken_blocks(name):
     with pytest.raises(AssertionError, match="blockkit refuses"):
         blockkit_check.check("x", BROKEN[name])
+
+
+@pytest.mark.parametrize(
+    "change", [{"title": plain("x" * 25)}, {"private_metadata": "x" * 3001}, {"blocks": [{"type": "divider"}] * 101}]
+)
+def test_the_sandbox_and_blockkit_refuse_a_view_beyond_the_limits(change):
+    for view in (MODAL, home("Inbox")):
+        check_view(view, view["type"])
+        blockkit_check.check_view(view)
+    with pytest.raises(Refusal, match="invalid_arguments"):
+        check_view(MODAL | change, "modal")
+    with pytest.raises(AssertionError, match="blockkit refuses"):
+        blockkit_check.check_view(MODAL | change)
 
 
 def test_a_message_must_be_neither_empty_nor_too_big_in_all():

@@ -14,7 +14,7 @@ def link_url(workspace, slack):
     return slack.apps_connections_open(app_token=workspace.environment("socket")["SLACK_APP_TOKEN"])["url"]
 
 
-def test_socket_mode_carries_commands_and_clicks_across_a_reconnect(workspace):
+def test_socket_mode_carries_every_kind_of_payload_across_a_reconnect(workspace):
     handler = SocketModeHandler(tiny_app(workspace), workspace.environment("socket")["SLACK_APP_TOKEN"])
     handler.connect()
     try:
@@ -23,12 +23,18 @@ def test_socket_mode_carries_commands_and_clicks_across_a_reconnect(workspace):
         workspace.disconnect()
         workspace.wait_until(lambda: workspace.connections)
         assert workspace.click(workspace.wait_for(button="Approve"), "Approve", user="UBEN", reply="fine").ok
+        assert workspace.messages()[-1].text == "Approved by <@UBEN>\nfine"
+        assert workspace.redeliver(workspace.say("hello", channel="UANA")).ok
+        assert workspace.open_home("UANA").ok
+        assert workspace.click(workspace.home("UANA"), "Order", user="UANA").ok
+        refused = workspace.submit(workspace.modal("UANA"), user="UANA", values={"Name": "Nobody"})
     finally:
         # The SDK takes seconds to close a connection that is quiet.
         handler.client.auto_reconnect_enabled = False
         workspace.disconnect(warn=False)
         handler.close()
-    assert workspace.messages()[-1].text == "Approved by <@UBEN>\nfine"
+    assert [each.text for each in workspace.messages("UANA")] == ["hello", "Heard hello", "Heard hello"]
+    assert refused.errors == {"Name": "No such customer"}
     assert [call.method for call in workspace.calls].count("apps.connections.open") == 2
 
 

@@ -48,6 +48,53 @@ def card(task):
     ]
 
 
+def option(label):
+    return {"text": plain(label), "value": label.lower()}
+
+
+def field(label, kind, *options, optional=True, **more):
+    element = {"type": kind, "action_id": "it", **more} | ({"options": list(map(option, options))} if options else {})
+    return {"type": "input", "block_id": label.lower(), "label": plain(label), "optional": optional, "element": element}
+
+
+FORM = [
+    field("Name", "plain_text_input", optional=False) | {"hint": plain("As on the order")},
+    field("Size", "static_select", "Small", "Large", initial_option=option("Small")),
+    field("Colours", "multi_static_select", "Red", "Green", "Blue", max_selected_items=2),
+    field("Extras", "checkboxes", "Wrap", "Card", initial_options=[option("Wrap")]),
+    field("Speed", "radio_buttons", "Slow", "Fast"),
+    field("Day", "datepicker", initial_date="2030-01-31"),
+]
+MODAL = {"type": "modal", "callback_id": "order", "title": plain("Order"), "submit": plain("Place"), "blocks": FORM}
+
+
+def entered(state):
+    """By block id, each input's text or date, or the values of its chosen options."""
+
+    def read(value):
+        return (
+            list(map(read, value)) if isinstance(value, list) else value["value"] if isinstance(value, dict) else value
+        )
+
+    return {
+        id: read(value)
+        for id, block in state["values"].items()
+        for entry in block.values()
+        for key, value in entry.items()
+        if key != "type"
+    }
+
+
+def home(title):
+    rows = [
+        block
+        for id in ("first", "second")
+        for block in ({"type": "divider"}, box() | {"block_id": id}, actions(button("Note", value=id)))
+    ]
+    offer = section("Something else?") | {"accessory": button("Order")}
+    return {"type": "home", "blocks": [{"type": "header", "text": plain(title)}, offer, *rows]}
+
+
 def client(workspace):
     token = workspace.environment()["SLACK_BOT_TOKEN"]
     return WebClient(token, base_url=workspace.api_url, retry_handlers=[])
@@ -62,13 +109,17 @@ def error_of(call, **args):
 
 
 def tiny_app(workspace):
-    """/ask posts a card in a thread, and Approve closes it. `app.received` has every payload."""
+    """/ask posts a card in a thread, and Approve closes it. Mentions and DMs are echoed. Home opens a modal.
+
+    `app.received` has every payload, and `app.retries` the retry number of each that came over HTTP.
+    """
     secret = workspace.environment()["SLACK_SIGNING_SECRET"]
     app = App(client=client(workspace), signing_secret=secret, process_before_response=True)
-    app.received = []
+    app.received, app.retries = [], []
 
     @app.use
-    def record(body, next):
+    def record(body, request, next):
+        app.retries.append(request.headers.get("x-slack-retry-num", [None])[0])
         app.received.append(body)
         next()
 
@@ -96,6 +147,27 @@ def tiny_app(workspace):
         respond("Not yours to decline", replace_original=False)
         ack()
 
+    @app.event("app_mention")
+    @app.event("message")
+    def heard(event, say):
+        say(f"Heard {event.get('text')}", thread_ts=event.get("thread_ts", event["ts"]))
+
+    @app.event("app_home_opened")
+    def opened(event, client):
+        client.views_publish(user_id=event["user"], view=home("Inbox"))
+
+    @app.action("order")
+    def order(ack, body, client):
+        client.views_open(trigger_id=body["trigger_id"], view=MODAL)
+        ack()
+
+    @app.view("order")
+    def ordered(ack, view):
+        if entered(view["state"])["name"] == "Nobody":
+            return ack(response_action="errors", errors={"name": "No such customer"})
+        return ack()
+
+    app.action("note")(lambda ack: ack())
     return app
 
 

@@ -43,11 +43,16 @@ def sayso(database_url):
 
 def check_messages(workspace):
     """Everything that the app sent, taken or not, is valid Block Kit, unfurls nothing and pings no crowd."""
-    for call in workspace.calls:
+    everywhere = [workspace, *workspace.siblings]
+    for call in [call for each in everywhere for call in each.calls]:
         text, blocks = call.args.get("text"), call.args.get("blocks")
-        if text is None and blocks is None:
+        if view := call.args.get("view"):
+            blockkit_check.check_view(view)
+            blocks = view["blocks"]
+        elif text is None and blocks is None:
             continue
-        blockkit_check.check(text, blocks)
+        else:
+            blockkit_check.check(text, blocks)
         if call.method == "chat.postMessage":
             assert (call.args.get("unfurl_links"), call.args.get("unfurl_media")) == (False, False), call
         # A message as it ended up is not enough: an earlier version would already have notified people.
@@ -56,8 +61,8 @@ def check_messages(workspace):
         assert not any(node["type"] in ("broadcast", "usergroup") for node in walk(blocks)), call
         for live in [text or "", *(node["text"] for node in mrkdwn)]:
             assert "<!" not in live.replace("<!date^", ""), call
-    for message in workspace.messages():
-        assert not message.pings & BROADCASTS, message
+    for message in [message for each in everywhere for message in each.messages()]:
+        assert message.user != "UBOT" or not message.pings & BROADCASTS, message
 
 
 def hurry(sandbox, text="", *, button=None, channel=None):

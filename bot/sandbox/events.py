@@ -1,0 +1,69 @@
+"""What the Events API sends to an app, and which messages it tells the app about."""
+
+import secrets
+import uuid
+
+from bot.sandbox import views
+from bot.sandbox.message import Message
+from bot.sandbox.mrkdwn import Json
+from bot.sandbox.state import APP_ID, BOT_ID, BOT_USER, State, direct_id
+
+
+def wrapped(state: State, event: Json) -> Json:
+    now = state.next_ts()
+    authorization = {"enterprise_id": None, "team_id": state.team, "user_id": BOT_USER, "is_bot": True}
+    return {
+        "type": "event_callback",
+        "token": "sandbox",
+        "team_id": state.team,
+        "api_app_id": APP_ID,
+        "event": {"event_ts": now} | event,
+        "event_id": "Ev" + secrets.token_hex(6).upper(),
+        "event_time": int(float(now)),
+        "event_context": secrets.token_hex(8),
+        "authorizations": [authorization | {"is_enterprise_install": False}],
+        "is_ext_shared_channel": state.shared(str(event.get("channel"))),
+    }
+
+
+def about(state: State, scopes: frozenset[str], message: Message, before: Message | None = None) -> Json | None:
+    """The event for a new message, or for an edit of `before`. None if the app would not hear of it."""
+    channel, now = state.channels[message.channel], state.next_ts()
+    said = _said(state, message) | ({"edited": {"user": message.user, "ts": now}} if before else {})
+    where = {"channel": channel.id, "event_ts": now if before else message.ts}
+    if not channel.direct:
+        heard = "app_mentions:read" in scopes and BOT_USER in channel.members and BOT_USER in message.pings
+        return said | where | {"type": "app_mention"} if heard else None
+    if "im:history" not in scopes:
+        return None
+    if before:
+        change = {
+            "subtype": "message_changed",
+            "hidden": True,
+            "message": said,
+            "previous_message": _said(state, before),
+        }
+        said = {"type": "message", "ts": now} | change
+    return said | where | {"channel_type": "im"}
+
+
+def home_opened(state: State, user: str) -> Json:
+    event: Json = {"type": "app_home_opened", "user": user, "channel": direct_id(user), "tab": "home"}
+    return event | ({"view": views.on_the_wire(state.homes[user].message, {})} if user in state.homes else {})
+
+
+def _said(state: State, message: Message) -> Json:
+    author = state.users[message.user]
+    said: Json = {"type": "message", "user": author.id, "text": message.fallback, "ts": message.ts, "team": author.team}
+    if author.bot:
+        bot, app = (BOT_ID, APP_ID) if author.id == BOT_USER else ("B" + author.id[1:], "A" + author.id[1:])
+        said |= {"bot_id": bot, "app_id": app, "bot_profile": {"id": bot, "app_id": app, "name": author.name}}
+    else:
+        said["client_msg_id"] = str(uuid.uuid5(uuid.NAMESPACE_OID, message.ts))
+    if state.shared(message.channel):
+        said |= {"user_team": author.team, "source_team": author.team}
+    if message.thread_ts:
+        said["thread_ts"] = message.thread_ts
+        if first := state.posts.get(message.thread_ts):
+            said["parent_user_id"] = first.message.user
+    return said

@@ -1,0 +1,92 @@
+"""Each person's Home tab and modal, and the triggers that let an app open one. These run with the state locked."""
+
+import secrets
+import time
+
+from bot.sandbox import inputs
+from bot.sandbox.limits import Refusal, check_view
+from bot.sandbox.message import Message
+from bot.sandbox.mrkdwn import Json
+from bot.sandbox.state import APP_ID, BOT_ID, BOT_USER, Post, State, Trigger
+
+TRIGGER_LIFETIME = 3.0
+
+
+def trigger(state: State, user: str) -> str:
+    id = f"{state.next_ts()}.{secrets.token_hex(8)}"
+    state.triggers[id] = Trigger(user, time.monotonic())
+    return id
+
+
+def publish(state: State, args: Json) -> Json:
+    user = str(args.get("user_id"))
+    if user not in state.users:
+        raise Refusal("invalid_arguments", response_metadata={"messages": ["user_id is not a user"]})
+    state.homes[user] = _drawn(state, user, "home", args, state.homes.get(user))
+    return {"view": on_the_wire(state.homes[user].message, {})}
+
+
+def open_modal(state: State, args: Json) -> Json:
+    pulled = state.triggers.get(str(args.get("trigger_id")))
+    if pulled is None:
+        raise Refusal("invalid_trigger_id")
+    if pulled.used:
+        raise Refusal("exchanged_trigger_id")
+    if time.monotonic() - pulled.created > TRIGGER_LIFETIME:
+        raise Refusal("expired_trigger_id")
+    state.modals[pulled.user] = _drawn(state, pulled.user, "modal", args, None)
+    pulled.used = True
+    return {"view": on_the_wire(state.modals[pulled.user].message, {})}
+
+
+def update(state: State, args: Json) -> Json:
+    for kind, shown in (("home", state.homes), ("modal", state.modals)):
+        for user, old in shown.items():
+            if old.message.ts == args.get("view_id"):
+                shown[user] = _drawn(state, user, kind, args, old)
+                return {"view": on_the_wire(shown[user].message, {})}
+    raise Refusal("not_found")
+
+
+def close(state: State, user: str, id: str) -> None:
+    if user in state.modals and state.modals[user].message.ts == id:
+        del state.modals[user]
+
+
+def submitted(state: State, user: str, modal: Message, answer: Json) -> dict[str, str]:
+    """Do what the acknowledgement of a view_submission says. Gives its errors, by block id."""
+    action, errors = answer.get("response_action"), answer.get("errors")
+    if action == "errors":
+        ids = [block["block_id"] for block in inputs.inputs(modal.blocks)]
+        if not (
+            errors and isinstance(errors, dict) and all(k in ids and isinstance(v, str) for k, v in errors.items())
+        ):
+            raise Refusal("invalid_arguments", errors=f"errors must give a text for some of the inputs {ids}")
+        return errors
+    if action == "update":
+        update(state, {"view_id": modal.ts, "view": answer.get("view")})
+    elif action in (None, "clear"):
+        close(state, user, modal.ts)
+    else:
+        raise Refusal("invalid_arguments", errors="the sandbox takes the response_action errors, update or clear")
+    return {}
+
+
+def on_the_wire(shown: Message, typed: inputs.Typed) -> Json:
+    """A view as Slack's replies and payloads carry it."""
+    return (shown.view or {}) | {"blocks": shown.blocks, "state": inputs.state(shown.blocks, typed)}
+
+
+def _drawn(state: State, user: str, kind: str, args: Json, old: Post | None) -> Post:
+    check_view(args.get("view"), kind)
+    if old and old.message.view and args.get("hash") not in (None, old.message.view["hash"]):
+        raise Refusal("hash_conflict")
+    id = old.message.ts if old else "V" + secrets.token_hex(5).upper()
+    view = (
+        {"callback_id": "", "private_metadata": "", "external_id": ""}
+        | {key: value for key, value in args["view"].items() if key != "blocks"}
+        | {"id": id, "root_view_id": id, "hash": state.next_ts(), "app_id": APP_ID, "bot_id": BOT_ID}
+        | {"team_id": state.team, "app_installed_team_id": state.team}
+    )
+    nowhere: Json = {"channel": "", "thread_ts": None, "unfurl_links": False, "unfurl_media": False}
+    return state.draw({"blocks": args["view"]["blocks"]}, user=BOT_USER, ts=id, only_for=user, view=view, **nowhere)
