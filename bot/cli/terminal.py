@@ -14,6 +14,7 @@ import typer
 from bot.agent import inline
 from bot.agent.engine import Engine
 from bot.config import load, load_environment
+from bot.forms import Field, Form, Mistakes, Undrawable, form_of
 from bot.literal import show, visible
 from storage import calls
 from storage.contract import Answer
@@ -88,15 +89,26 @@ def _let_tools_finish(database: Database, run_id: str) -> None:
 def _ask(question: inline.Question) -> Answer:
     request, call = question.request, question.call
     _say(f"\n{visible(request.prompt)}")
-    sent = {"url": request.url, "data": request.data} if question.row.origin == "tool" else {}
+    choices = {"approval": {"yes": "approved"}, "authorization": {"done": "authorized"}}.get(request.kind)
+    if question.row.origin == "uncertain":
+        choices = {"ran": "ran", "again": "retry"}
+    try:
+        form = None if choices else form_of(request.data)
+    except Undrawable as error:
+        _say(str(error))
+        return Answer.declined(request.id, str(error))
+
+    data = request.data
+    if form and data:
+        data = {key: value for key, value in data.items() if key != ("schema" if form.schema else "questions")}
+    sent = {"url": request.url, "data": data} if question.row.origin == "tool" else {}
     for name, value in [*((name, value) for name, value in sent.items() if value), *call.shown.items()]:
         # Further lines are marked, so that a value cannot pass itself off as another argument.
         first, _, rest = show(value).partition("\n")
         _say(f"  {show(name)}: {first}" + (f"\n{indent(rest, '    | ', lambda _: True)}" if rest else ""))
 
-    choices = {"approval": {"yes": "approved"}, "authorization": {"done": "authorized"}}.get(request.kind)
-    if question.row.origin == "uncertain":
-        choices = {"ran": "ran", "again": "retry"}
+    if form:
+        return _fill_in(request.id, form)
     if choices is None:
         reply = _read("Your reply (leave it empty to decline): ")
         return Answer.output(request.id, reply) if reply.strip() else Answer.declined(request.id)
@@ -108,6 +120,51 @@ def _ask(question: inline.Question) -> Answer:
         for choice, output in choices.items():
             if word in (choice, choice[0]):
                 return Answer.output(request.id, (more.strip() if choice == "yes" else "") or output)
+
+
+def _fill_in(request_id: str, form: Form) -> Answer:
+    _say("Enter keeps what is in [brackets], /empty clears it, and /decline with any reason declines.")
+    typed: dict[str, str | list[str] | None] = {}
+    todo = list(form.fields)
+    while True:
+        field = todo.pop(0)
+        line = _read(_prompt_for(field))
+        word, _, reason = line.strip().partition(" ")
+        if word.lower() == "/decline":
+            return Answer.declined(request_id, reason.strip())
+        typed |= _as_typed(field, line)
+        try:
+            data = form.read(typed)
+        except Mistakes as mistakes:
+            # Fields that are still to come are not mistakes yet.
+            wrong = [each for each in form.fields if each.name in mistakes.by_field and each not in todo]
+            if mistakes.overall:
+                wrong = [] if todo else list(form.fields)
+            for each in wrong[:1]:
+                _say(mistakes.by_field[each.name])
+            todo[:0] = wrong
+        else:
+            if not todo:
+                return Answer(id=request_id, ok=True, data=data)
+
+
+def _as_typed(field: Field, line: str) -> dict[str, str | list[str] | None]:
+    if not line.strip():
+        return {field.name: field.prefill if isinstance(field.prefill, str) else list(field.prefill)}
+    if line.strip().lower() == "/empty":
+        return {field.name: None}
+    if field.other and field.pick(line) is None:
+        return {field.name: None, field.other: line}
+    return {field.name: line}
+
+
+def _prompt_for(field: Field) -> str:
+    lines = [field.label + ("" if field.required or field.prefill else " (optional)"), field.hint, *field.menu()]
+    if field.options:
+        how = "Any of these, with commas between" if field.multiple else "One of these"
+        lines.append(how + (", or another answer" if field.other else ""))
+    default = field.prefill if isinstance(field.prefill, str) else ", ".join(field.prefill)
+    return "\n" + "\n  ".join(filter(None, lines)) + (f"\n[{default}] > " if default else "\n> ")
 
 
 def _read(prompt: str) -> str:

@@ -64,8 +64,12 @@ def _advice(error: Any) -> str:
     while closer := [each for each in error.context if each.validator != "type" or each.path]:
         error = closer[0]
     if len(error.absolute_path) == 1 and error.validator in _ADVICE:
-        return _ADVICE[error.validator].format(one_line(str(error.validator_value))[:_LONGEST])
+        return _ADVICE[error.validator].format(one_line(_spell(error.validator_value))[:_LONGEST])
     return one_line(f"Correct {error.json_path.removeprefix('$.')}: {error.message}")[:_LONGEST] + "."
+
+
+def _spell(limit: object) -> str:
+    return str(limit).removesuffix(".0") if isinstance(limit, float) else str(limit)
 
 
 def _either(error: Any) -> bool:

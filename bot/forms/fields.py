@@ -82,16 +82,14 @@ class Field:
         value = _READERS[self.kind](text)
         return [value] if self.multiple else value
 
-    def pick(self, given: str | Sequence[str]) -> list[Option]:
-        """The options that labels stand for, or a line of labels or menu numbers with commas between them."""
+    def pick(self, given: str | Sequence[str]) -> list[Option] | None:
+        """The options meant by labels, or by a line of labels or menu numbers with commas between. None if unclear."""
         if isinstance(given, str):
             lines = [line for line in given.splitlines() if line.strip()]
             given = [part for line in lines for part in ([line] if self._find(line) else line.split(","))]
         found = [self._find(each) for each in given if each.strip()]
         picked = [option for option in self.options if any(option is each for each in found)]
-        if None in found or (len(picked) > 1 and not self.multiple):
-            raise Unreadable(self._choose)
-        return picked
+        return None if None in found or (len(picked) > 1 and not self.multiple) else picked
 
     def describe(self, value: Any) -> str:
         if self.multiple and isinstance(value, list):
@@ -105,6 +103,8 @@ class Field:
 
     def _read_choice(self, given: str | Sequence[str], other: str | list[str] | None) -> Any:
         picked = self.pick(given)
+        if picked is None:
+            raise Unreadable(self._choose)
         values = [option.value for option in picked]
         if isinstance(other, str) and other.strip():
             # What is typed wins, since a radio button cannot be unpicked.

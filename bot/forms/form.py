@@ -20,7 +20,9 @@ class Undrawable(SaysoError):
 class Mistakes(SaysoError):
     """What was typed cannot be used. The message has a line for each field, and is untrusted text."""
 
-    def __init__(self, fields: tuple[Field, ...], by_field: dict[str, str]) -> None:
+    def __init__(self, fields: tuple[Field, ...], by_field: dict[str, str], *, overall: bool = False) -> None:
+        self.overall = overall
+        """Whether each field is right alone, and they do not fit together. That is told at the first field."""
         wrong = [field for field in fields if field.name in by_field]
         self.by_field = {field.name: by_field[field.name] for field in wrong}
         """What to type instead, by field name."""
@@ -49,7 +51,7 @@ class Form:
         changed = [field.name for field in self.fields if not same(data.get(field.name), field.initial)]
         mistakes = {name: problems[name] for name in changed if name in problems} | unread
         if mistakes or overall:
-            raise Mistakes(self.fields, mistakes or {self.fields[0].name: str(overall)})
+            raise Mistakes(self.fields, mistakes or {self.fields[0].name: str(overall)}, overall=not mistakes)
         return {"answers": list(data.values())} if self.schema is None else data
 
     def describe(self, data: dict[str, Any]) -> list[tuple[str, str]]:

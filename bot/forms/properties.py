@@ -47,7 +47,7 @@ def resolved(node: Any, root: Schema) -> Schema:
             both = [each.get("properties") for each in (inner, node)]
             node = inner | node | ({"properties": both[0] | both[1]} if all(type(x) is dict for x in both) else {})
         else:
-            return node
+            return dict(node)
     raise NoControl("refers to itself")
 
 

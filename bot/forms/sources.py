@@ -59,9 +59,9 @@ def form_for(schema: Schema, only: Sequence[str], values: dict[str, Any]) -> For
             # A box would hide or lose some characters, and JSON spells them out.
             exact = not isinstance(value, str) or simple.kind == "choice" or visible(value).strip() == value
             if exact and same(simple.initial, value):
-                field = simple
+                field = replace(simple, empty="") if simple.kind == "text" and simple.required else simple
         fields.append(field)
-    rules = {key: schema[key] for key in ("$schema", "$defs", "definitions") if key in schema}
+    rules: Schema = {key: schema[key] for key in ("$schema", "$defs", "definitions") if key in schema}
     rules["properties"] = {name: node for name, node in properties.items() if name in checked or name not in only}
     return Form(_distinct(fields), {} if checking.flaw(rules) else rules)
 
