@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from bot.cli import database, runs
+from bot.cli import database, runs, slack
 from bot.cli.common import DEFAULT_CONFIG, ConfigOption, open_in_browser, stopping_on_signal
 from bot.errors import SaysoError
 
@@ -50,6 +50,7 @@ def demo(
         int | None, typer.Option(min=0, max=65535, help="The page's port. [default: 3000, or any free one]")
     ] = None,
     browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
+    install: Annotated[bool, typer.Option("--install", help="Begin by installing the app, as an admin would.")] = False,
 ) -> None:
     """Try Sayso in a local workspace in your browser, without Slack."""
     import logging
@@ -58,7 +59,7 @@ def demo(
     from bot.sandbox.demo import serving
 
     logs.configure(logging.WARNING)
-    with stopping_on_signal() as wait, serving(config, port) as started:
+    with stopping_on_signal() as wait, serving(config, port, install) as started:
         typer.echo(f"The sandbox is at {started.url}\n{started.about}\nPress Ctrl-C to stop.")
         if browser:
             open_in_browser(started.url)
@@ -129,6 +130,10 @@ def serve(
     server = Server(loaded, load_environment(loaded.directory), address=(host, port), metrics=metrics)
     with stopping_on_signal() as wait, server:
         wait()
+
+
+app.command()(slack.manifest)
+app.command()(slack.doctor)
 
 
 def main() -> None:

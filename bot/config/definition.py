@@ -8,6 +8,8 @@ from bot.agent.definition import Agent
 from bot.approvals.rules import Policy
 from bot.errors import SaysoError
 
+ANY_WORKSPACE = "any"
+
 
 @dataclass(frozen=True)
 class Config:
@@ -19,6 +21,9 @@ class Config:
     concurrency: int = 64
     shutdown_grace: timedelta = timedelta(seconds=25)
     retention: timedelta | None = None
+    workspaces: tuple[str, ...] = ()
+    """Who may install by OAuth: team ids, or `any`."""
+    public_url: str | None = None
 
 
 class ConfigError(SaysoError):

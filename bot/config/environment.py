@@ -10,6 +10,8 @@ from typing import Self
 from bot.config.definition import ConfigError
 from bot.config.variables import read_variables
 
+MAKE_KEY = "Make one with `openssl rand -base64 32`, and keep it safe: the stored tokens cannot be read without it."
+
 _DATABASE = "sqlite:///sayso.db"
 _KINDS = {
     "xoxb-": "a bot token, which belongs in SLACK_BOT_TOKEN",
@@ -20,6 +22,8 @@ _CREDENTIALS = {
     "SLACK_BOT_TOKEN": (r"(xoxe\.)?xoxb-[!-~]+", "the Bot User OAuth Token (xoxb-…) from OAuth & Permissions"),
     "SLACK_APP_TOKEN": (r"xapp-[!-~]+", "an App-Level Token (xapp-…) from Basic Information"),
     "SLACK_SIGNING_SECRET": (r"(?!xox.[-.]|xapp-)[!-~]+", "the Signing Secret from Basic Information"),
+    "SLACK_CLIENT_ID": (r"(?!xox.[-.]|xapp-)[!-~]+", "the Client ID from Basic Information"),
+    "SLACK_CLIENT_SECRET": (r"(?!xox.[-.]|xapp-)[!-~]+", "the Client Secret from Basic Information"),
 }
 
 
@@ -28,8 +32,20 @@ class Environment:
     slack_bot_token: str | None = field(default=None, repr=False)
     slack_app_token: str | None = field(default=None, repr=False)
     slack_signing_secret: str | None = field(default=None, repr=False)
+    slack_client_id: str | None = None
+    slack_client_secret: str | None = field(default=None, repr=False)
+    sayso_secret_key: str | None = field(default=None, repr=False)
     slack_api_url: str = "https://slack.com/api/"
     database_url: str = field(default=_DATABASE, repr=False)  # it may hold a password
+
+    @property
+    def uses_oauth(self) -> bool:
+        return bool(self.slack_client_id or self.slack_client_secret)
+
+    @property
+    def secret_keys(self) -> list[str]:
+        """The first encrypts."""
+        return _keys(self.sayso_secret_key or "")
 
     @classmethod
     def of(cls, mapping: Mapping[str, str], directory: Path) -> Self:
@@ -65,10 +81,17 @@ def _problems(given: dict[str, str]) -> Iterator[tuple[str, str]]:
             kind = _KINDS.get(given[name][:5], name)
             fault = "does not look right" if name in kind else f"holds {kind}"
             yield name, f"{name} {fault}. Copy {source} in your Slack app's settings."
+    for number, key in enumerate(_keys(given.get("SAYSO_SECRET_KEY", "")), 1):
+        if not re.fullmatch(r"[\w+/-]{43}=", key, re.ASCII):
+            yield "SAYSO_SECRET_KEY", f"Key {number} of SAYSO_SECRET_KEY is not 32 bytes in base64. {MAKE_KEY}"
     if "SLACK_API_URL" in given and not re.fullmatch(r"https?://[^\s/?#]+[^\s?#]*", given["SLACK_API_URL"]):
         yield "SLACK_API_URL", "SLACK_API_URL is not a web address. Write one such as https://slack.com/api/."
     if not re.match(r"sqlite(\+\w+)?://(/.|$)|postgres(ql)?(\+\w+)?://", given.get("DATABASE_URL", _DATABASE)):
         yield "DATABASE_URL", f"DATABASE_URL is not a SQLite or PostgreSQL URL. Write one such as {_DATABASE}."
+
+
+def _keys(written: str) -> list[str]:
+    return written.replace(",", " ").split()
 
 
 def _anchored(url: str, directory: Path) -> str:

@@ -53,6 +53,8 @@ def load(path: Path, *, model: Model | None = None) -> Config:
         concurrency=sections.concurrency,
         shutdown_grace=sections.shutdown_grace,
         retention=sections.retention,
+        workspaces=sections.slack.workspaces,
+        public_url=sections.slack.url,
     )
 
 

@@ -9,8 +9,9 @@ from pydantic_core import ErrorDetails
 
 from bot.approvals.people import ANYONE, Names, UserIds, listed
 from bot.approvals.rules import Globs, Rule
-from bot.config.definition import Config
+from bot.config.definition import ANY_WORKSPACE, Config
 from bot.config.document import Document, Place, closest, label, suggest
+from bot.config.public_url import public_url
 from bot.durations import Duration
 from bot.models import Model
 
@@ -19,6 +20,24 @@ def _has_members(members: tuple[str, ...]) -> tuple[str, ...]:
     if not members:
         raise ValueError("This group is empty, so it would admit nobody. Name at least one person")
     return members
+
+
+def _workspaces(written: tuple[str, ...]) -> tuple[str, ...]:
+    if [name.strip().lower() for name in written] == [ANY_WORKSPACE]:
+        return (ANY_WORKSPACE,)
+    # One variable may hold the whole list.
+    ids = tuple(id for each in written for id in each.replace(",", " ").split())
+    if not ids:
+        raise ValueError("This list is empty, so no workspace could install. List team ids, or write any")
+    for id in ids:
+        if id.lower() == ANY_WORKSPACE:
+            raise ValueError("`any` admits every workspace, so it stands alone. Remove it, or the team ids")
+        if not re.fullmatch(r"T[A-Z0-9]+", id):
+            raise ValueError(
+                f"{id!r} is not a workspace's team id, such as T012AB3CD. Open the workspace in a browser and copy "
+                "it from the address, or write any"
+            )
+    return ids
 
 
 Limit = Annotated[int, Field(ge=1)]
@@ -30,6 +49,11 @@ class _Section(BaseModel):
 
 class ToolsSection(_Section):
     python: Annotated[tuple[str, ...], BeforeValidator(listed)] = ()
+
+
+class SlackSection(_Section):
+    workspaces: Annotated[tuple[str, ...], BeforeValidator(listed), AfterValidator(_workspaces)] = ()
+    url: Annotated[str, AfterValidator(public_url)] | None = None
 
 
 class AgentSection(_Section):
@@ -51,6 +75,7 @@ class Sections(_Section):
     admins: Annotated[Names | None, BeforeValidator(lambda names: None if names == [] else names)] = None
     default_approvers: Names
     rules: tuple[Rule, ...] = ()
+    slack: SlackSection = SlackSection()
     concurrency: Limit = Config.concurrency
     shutdown_grace: Duration = Config.shutdown_grace
     retention: Duration | None = None
@@ -128,6 +153,8 @@ def _keys(place: Place) -> list[str]:
             section = Rule
         case ("tools",):
             section = ToolsSection
+        case ("slack",):
+            section = SlackSection
         case _:
             section = Sections
     return list(section.model_fields)

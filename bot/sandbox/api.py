@@ -13,15 +13,24 @@ from bot.sandbox.faults import Fault, Hold, matches
 from bot.sandbox.limits import Refusal
 from bot.sandbox.methods import METHODS, Installation
 from bot.sandbox.mrkdwn import Json
+from bot.sandbox.oauth import OAuth
 from bot.sandbox.responses import Responder
 from bot.sandbox.server import json_response, until
 from bot.sandbox.state import Call, State
 
 RESPONSE_URL = "response_url"
 """Stands for a method's name in faults and in the record of calls."""
-KNOWN = (*METHODS, "apps.connections.open", RESPONSE_URL)
+KNOWN = (*METHODS, "apps.connections.open", "auth.revoke", "oauth.v2.access", RESPONSE_URL)
 
-_FLAGS = ("include_users", "unfurl_links", "unfurl_media", "link_names", "replace_original", "delete_original")
+_FLAGS = (
+    "exclude_archived",
+    "include_users",
+    "unfurl_links",
+    "unfurl_media",
+    "link_names",
+    "replace_original",
+    "delete_original",
+)
 
 
 class WebApi:
@@ -31,6 +40,7 @@ class WebApi:
         self.state = state  # the first workspace, which also records the calls that have no bot token
         self.app_token = "xapp-sandbox-" + secrets.token_hex(12)
         self.installations: dict[str, Installation] = {}  # by bot token
+        self.oauth = OAuth(self.installations)
         self.responders: dict[str, Responder] = {}  # by the secret in the response_url
         self.faults: list[Fault] = []
         self.holds: list[Hold] = []
@@ -51,6 +61,11 @@ class WebApi:
         def act(args: Json) -> Json:
             if method not in KNOWN or method == RESPONSE_URL:
                 raise Refusal("unknown_method")
+            if method == "oauth.v2.access":
+                return self.oauth.access(args)
+            self.oauth.check(token)
+            if method == "auth.revoke":
+                return self.oauth.revoke(token)
             if installation and method in METHODS:
                 return METHODS[method](installation, args)
             if token == self.app_token and method not in METHODS:

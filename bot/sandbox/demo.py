@@ -4,7 +4,7 @@ import shutil
 import socket
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,6 +18,7 @@ from bot.sandbox.shop.script import shop_script
 
 _SHOP = Path(__file__).with_name("shop")
 _USUAL_PORT = 3000
+_INSTALLER = "UDEE"
 _SUGGESTIONS = [
     "/agent refund $20 of order 1043",
     "/agent change the address of order 1041",
@@ -33,14 +34,14 @@ class Demo:
     """A line for the terminal."""
 
 
-def serving(config: Path | None, port: int | None) -> AbstractContextManager[Demo]:
+def serving(config: Path | None, port: int | None, install: bool = False) -> AbstractContextManager[Demo]:
     """Runs are kept in a temporary database, never in the one that `serve` uses."""
     port = _usual_port() if port is None else port
-    return _own_agents(config, port) if config else _shop(port)
+    return _own_agents(config, port, install) if config else _shop(port, install)
 
 
 @contextmanager
-def _shop(port: int) -> Iterator[Demo]:
+def _shop(port: int, install: bool) -> Iterator[Demo]:
     with TemporaryDirectory(prefix="sayso-demo-") as folder:
         for name in ("sayso.yml", "shop_tools.py"):
             shutil.copy(_SHOP / name, folder)
@@ -51,8 +52,12 @@ def _shop(port: int) -> Iterator[Demo]:
             port=port,
             notice=notice,
             suggestions=_SUGGESTIONS,
-            viewer="UBEN",
+            viewer=_INSTALLER if install else "UBEN",
+            oauth=install,
         ) as sandbox:
+            if install:
+                yield _installing(sandbox)
+                return
             sandbox.command("/agent refund order 1042", user="UANA")
             try:
                 sandbox.wait_for(button="Approve", timeout=30)
@@ -62,9 +67,9 @@ def _shop(port: int) -> Iterator[Demo]:
 
 
 @contextmanager
-def _own_agents(path: Path, port: int) -> Iterator[Demo]:
+def _own_agents(path: Path, port: int, install: bool) -> Iterator[Demo]:
     stand_in = ScriptedModel(lambda task, results: "This config has no `model`. Add one, and start the demo again.")
-    config = load(path, model=stand_in)
+    config = replace(load(path, model=stand_in), workspaces=())  # its list names real workspaces
     models = ", ".join(dict.fromkeys(agent.model.name for agent in config.agents if agent.model is not stand_in))
     notice = f"Your agents, with the model {models}. Their tools really run."
     if not models:
@@ -73,12 +78,17 @@ def _own_agents(path: Path, port: int) -> Iterator[Demo]:
     starters = config.agents[0].users
     viewer = "UANA" if ANYONE in starters else user_ids(starters, config.policy.groups)[0]
     suggestions = [*(f"/agent {agent.name} " for agent in config.agents[:5]), "/agent help"]
-    with Sandbox(config, port=port, notice=notice, suggestions=suggestions, viewer=viewer) as sandbox:
+    with Sandbox(config, port=port, notice=notice, suggestions=suggestions, viewer=viewer, oauth=install) as sandbox:
         examples = example_workspace().users
         for user in _people_named(config):
             if user not in examples:
                 sandbox.add_user(user, title="From your config")
-        yield Demo(sandbox.url, notice)
+        yield _installing(sandbox) if install else Demo(sandbox.url, notice)
+
+
+def _installing(sandbox: Sandbox) -> Demo:
+    sandbox.sibling("TUNLISTED")
+    return Demo(sandbox.install_url, "Choose TSANDBOX on the consent page to install, or another to see a refusal.")
 
 
 def _people_named(config: Config) -> list[str]:

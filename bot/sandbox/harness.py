@@ -8,29 +8,21 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal, Self
 
+from cryptography.fernet import Fernet
+
 from bot.config import Config, Environment, load
 from bot.models import Model
 from bot.sandbox.workspace import Workspace
+from bot.slack.manifest import SCOPES
 from bot.web.server import Server
 from storage.database import utc_now
-
-SCOPES = (
-    "commands",
-    "chat:write",
-    "chat:write.public",
-    "users:read",
-    "channels:read",
-    "groups:read",
-    "app_mentions:read",
-    "im:history",
-)
-"""Those of manifest.yml."""
 
 
 class Sandbox(Workspace):
     """The app that `sayso serve` runs, with your config, in a workspace of example people.
 
     `model` takes the place of every agent's own. The database is a temporary file unless you name one.
+    With `oauth` the app starts without a token, and waits for `install()` or a browser at `install_url`.
     """
 
     def __init__(
@@ -40,6 +32,7 @@ class Sandbox(Workspace):
         model: Model | None = None,
         database: str | None = None,
         transport: Literal["http", "socket"] = "http",
+        oauth: bool = False,
         port: int = 0,
         notice: str | None = None,
         suggestions: Sequence[str] = (),
@@ -47,6 +40,8 @@ class Sandbox(Workspace):
     ) -> None:
         super().__init__(port=port, scopes=SCOPES, notice=notice, suggestions=suggestions, viewer=viewer)
         self._stand_in, self._database, self._transport = model, database, transport
+        self._oauth, self._key = oauth, Fernet.generate_key().decode()
+        self._api.oauth.clock = self._now
         self._config = self._read(config)
         self._ahead = timedelta(0)
         self._resources, self._running = ExitStack(), ExitStack()
@@ -69,14 +64,20 @@ class Sandbox(Workspace):
         self._running.close()
         self._ahead += down_for
         self._config = self._read(config) if config else self._config
-        variables = {**self.environment(self._transport), "DATABASE_URL": self._database or ""}
+        variables = self.environment(self._transport, oauth=self._oauth)
+        variables |= {"DATABASE_URL": self._database or "", "SAYSO_SECRET_KEY": self._key}
         server = Server(self._config, Environment.of(variables, Path.cwd()), clock=self._now)
         self._sayso = self._running.enter_context(server)
         server.database.clock_moved(down_for)
+        self._api.oauth.app_url = server.url
         if self._transport == "http":
             self.connect(f"{server.url}/slack/events")
         else:
             self.wait_until(lambda: self.connections)
+
+    @property
+    def install_url(self) -> str:
+        return f"{self._sayso.url}/slack/install"
 
     def advance(self, by: timedelta) -> None:
         """Move the server's clock forward, to reach a deadline or a retry without waiting for it."""
@@ -89,4 +90,5 @@ class Sandbox(Workspace):
     def _read(self, config: str | Path | Config) -> Config:
         if not isinstance(config, Config):
             config = load(Path(config), model=self._stand_in)
+        config = replace(config, workspaces=config.workspaces or (self._state.team,), public_url=None)
         return replace(config, agents=tuple(replace(a, model=self._stand_in or a.model) for a in config.agents))

@@ -1,6 +1,6 @@
 """The Web API methods: what each needs, does and refuses. They run with the state locked."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from bot.sandbox import views
@@ -155,16 +155,29 @@ def conversations_info(app: Installation, args: Json) -> Json:
 
 
 def conversations_members(app: Installation, args: Json) -> Json:
-    members = _readable(app, args).members
+    return _page("members", _readable(app, args).members, args)
+
+
+def users_conversations(app: Installation, args: Json) -> Json:
+    types = str(args.get("types") or "public_channel").split(",")
+    wanted = {"private_channel" in kind for kind in types}
+    for private in wanted:
+        app.need("groups:read" if private else "channels:read")
+    joined = [each for each in app.state.channels.values() if BOT_USER in each.members and not each.direct]
+    shown = [each for each in joined if each.private in wanted and not (each.archived and args.get("exclude_archived"))]
+    return _page("channels", [{"id": each.id, "name": each.name, "is_private": each.private} for each in shown], args)
+
+
+def _page(name: str, items: Sequence[object], args: Json) -> Json:
     cursor, limit = str(args.get("cursor") or "from0").removeprefix("from"), str(args.get("limit") or PAGE_SIZE)
     if not cursor.isdecimal():
         raise Refusal("invalid_cursor")
     if not limit.isdecimal():
         raise Refusal("invalid_limit")
-    end = int(cursor) + min(int(limit) or PAGE_SIZE, max(PAGE_SIZE, len(members) // 2))
+    end = int(cursor) + min(int(limit) or PAGE_SIZE, max(PAGE_SIZE, len(items) // 2))
     return {
-        "members": members[int(cursor) : end],
-        "response_metadata": {"next_cursor": f"from{end}" if end < len(members) else ""},
+        name: items[int(cursor) : end],
+        "response_metadata": {"next_cursor": f"from{end}" if end < len(items) else ""},
     }
 
 
@@ -178,6 +191,7 @@ METHODS: dict[str, Callable[[Installation, Json], Json]] = {
     "conversations.members": conversations_members,
     "usergroups.list": usergroups_list,
     "usergroups.users.list": usergroups_users_list,
+    "users.conversations": users_conversations,
     "users.info": users_info,
     "users.lookupByEmail": users_lookup_by_email,
     "views.open": lambda app, args: views.open_modal(app.state, args),

@@ -5,7 +5,7 @@ import re
 from bot.sandbox import inputs, views
 from bot.sandbox.message import Message
 from bot.sandbox.mrkdwn import BARE_NAME, BARE_URL, Json, escape
-from bot.sandbox.state import APP_ID, Channel, State, User, on_the_wire
+from bot.sandbox.state import APP_ID, ORGANISATION, Channel, State, User, on_the_wire
 
 _TYPED = re.compile(rf"(?P<url>{BARE_URL})|(?P<email>\b[\w.+-]+@[\w-]+(?:\.[\w-]+)+)|(?P<name>{BARE_NAME})|[&<>]")
 
@@ -39,6 +39,7 @@ def command(state: State, user: User, channel: Channel, typed: str, response_url
         "command": name,
         "text": as_sent("".join(text), state.names(), handles=True),
         "is_enterprise_install": "false",
+        **({"enterprise_id": ORGANISATION} if state.on_grid else {}),
     }
 
 
@@ -77,7 +78,7 @@ def _interaction(state: State, user: User, kind: str) -> Json:
         "type": kind,
         "user": {"id": user.id, "username": user.handle, "name": user.handle, "team_id": user.team},
         "team": {"id": state.team, "domain": "sandbox"},
-        "enterprise": None,
+        "enterprise": {"id": ORGANISATION} if state.on_grid else None,
         "is_enterprise_install": False,
     }
 

@@ -15,6 +15,7 @@ from bot.sandbox.mrkdwn import BROADCASTS, Json
 APP_ID = "ASANDBOX"
 BOT_ID = "BSANDBOX"
 BOT_USER = "UBOT"
+ORGANISATION = "ESANDBOX"
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,7 @@ class State:
     calls: list[Call] = field(default_factory=list)
     version: int = 0
     closed: bool = False
+    on_grid: bool = False
     lock: threading.Condition = field(default_factory=threading.Condition)
     watchers: set[Callable[[], object]] = field(default_factory=set)
     _last_microsecond: int = 0

@@ -20,10 +20,11 @@ from bot.sandbox.faults import Fault, Hold
 from bot.sandbox.message import Message
 from bot.sandbox.methods import Installation
 from bot.sandbox.mrkdwn import Json
+from bot.sandbox.oauth import InstallPage
 from bot.sandbox.page_routes import Page
 from bot.sandbox.people import example_workspace
 from bot.sandbox.server import Server
-from bot.sandbox.state import BOT_USER, Call, Channel, Group, User
+from bot.sandbox.state import BOT_USER, ORGANISATION, Call, Channel, Group, User
 from bot.sandbox.transports import Http, SocketMode, Transports
 
 __all__ = ["Ack", "Call", "Message", "Workspace"]
@@ -69,6 +70,8 @@ class Workspace(Driver):
         super().__init__(Actions(state, Transports(self._http, self._sockets), self._api))
         app.router.add_route("/api/{method}", self._api.call, ["GET", "POST"])
         app.router.add_route("/respond/{secret}", self._api.respond, ["POST"])
+        app.router.add_route("/oauth/v2/authorize", self._api.oauth.consent, ["GET", "POST"])
+        self._api.oauth.workspaces = lambda: [(each._state, each.url) for each in self._teams.values()]
         app.router.add_websocket_route("/link", self._sockets.link)
         Page(self._actions, notice, suggestions, viewer).mount(app)
 
@@ -125,11 +128,12 @@ class Workspace(Driver):
             self._api.installations[token] = Installation(self._state, self._scopes, self.url)
         return token
 
-    def environment(self, transport: Literal["http", "socket"] = "http") -> dict[str, str]:
+    def environment(self, transport: Literal["http", "socket"] = "http", *, oauth: bool = False) -> dict[str, str]:
         """The variables that point an app here. Over HTTP, also `connect` it."""
         if transport not in ("http", "socket"):
             raise SaysoError(f'The transport is "http" or "socket", not {transport!r}.')
-        common = {"SLACK_BOT_TOKEN": self._bot_token, "SLACK_API_URL": self.api_url}
+        client = {"SLACK_CLIENT_ID": self._api.oauth.client_id, "SLACK_CLIENT_SECRET": self._api.oauth.client_secret}
+        common = (client if oauth else {"SLACK_BOT_TOKEN": self._bot_token}) | {"SLACK_API_URL": self.api_url}
         if transport == "http":
             return common | {"SLACK_SIGNING_SECRET": self._http.signing_secret}
         self._actions.transports.socket_mode = True
@@ -138,7 +142,28 @@ class Workspace(Driver):
     def connect(self, url: str, *replicas: str) -> None:
         """Send commands and clicks to this /slack/events URL from now on, or to several in turn."""
         self._http.urls = (url, *replicas)
+        self._api.oauth.app_url = url.removesuffix("/slack/events")
         self._actions.transports.socket_mode = False
+        for workspace in self._teams.values():
+            with workspace._state.changing():
+                pass  # an open page may now offer to install the app
+
+    def install(
+        self, *, user: str = "UDEE", rotating: bool = False, grid: bool = False, org_wide: bool = False
+    ) -> InstallPage:
+        """Install the app here by OAuth, as an admin does in a browser. Returns the page on which that ends.
+
+        `rotating` turns token rotation on for the app, and `grid` puts this workspace in an Enterprise Grid. Both last.
+        """
+        self._api.oauth.rotating |= rotating
+        self._state.on_grid |= grid
+        return self._api.oauth.install(ORGANISATION if org_wide else self._state.team, self._state.user(user).id)
+
+    def uninstall(self, events: Iterable[str] = ("app_uninstalled", "tokens_revoked")) -> list[Ack]:
+        """Remove the app: its tokens here stop working, and it is sent these events."""
+        self._api.oauth.remove(self._state)
+        details: dict[str, Json] = {"tokens_revoked": {"tokens": {"oauth": [], "bot": [BOT_USER]}}}
+        return [self.send_event({"type": event} | details.get(event, {})) for event in events]
 
     @property
     def connections(self) -> int:

@@ -62,14 +62,18 @@ class SlackApi:
             limits=httpx.Limits(max_connections=None, max_keepalive_connections=32),
         )
 
-    def call(self, workspace: str, method: str, *, timeout: httpx.Timeout = _PATIENTLY, **args: Any) -> dict[str, Any]:
+    def call(
+        self, workspace: str, method: str, *, timeout: httpx.Timeout = _PATIENTLY, token: str | None = None, **args: Any
+    ) -> dict[str, Any]:
+        """`token` takes the place of the workspace's own, and "" sends none."""
         # Slack limits posting for each channel, and everything else for each method.
         limit = (workspace, method, args["channel"] if method == "chat.postMessage" else "")
         if (until := self._limited.get(limit)) and until > self._clock():
             raise SlackError("ratelimited", until)
         self._limited.pop(limit, None)
         form = {name: v if isinstance(v, str) else json.dumps(v) for name, v in args.items() if v is not None}
-        headers = {"Authorization": f"Bearer {self._token(workspace)}"}
+        token = self._token(workspace) if token is None else token
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
         try:
             response = self._http.post(method, data=form, headers=headers, timeout=timeout)
         except httpx.HTTPError as error:
@@ -87,6 +91,8 @@ class SlackApi:
             raise SlackError(f"HTTP {response.status_code}")
         if not reply.get("ok"):
             raise SlackError(str(reply.get("error")))
+        if method == "auth.test" and "x-oauth-scopes" in response.headers:
+            reply["scopes"] = response.headers["x-oauth-scopes"].replace(",", " ").split()
         return reply
 
     def close(self) -> None:

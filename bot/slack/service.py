@@ -1,64 +1,81 @@
 """The Slack side of a server: signing in, taking requests over HTTP or Socket Mode, and delivering."""
 
+import os
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from slack_bolt import BoltRequest
+from slack_bolt import App, BoltRequest
 from slack_sdk.signature import SignatureVerifier
 from slack_sdk.socket_mode import SocketModeClient
 
 from bot.agent.engine import Engine
-from bot.config import Environment
-from bot.errors import SaysoError
-from bot.slack import app, socket_mode
-from bot.slack.api import BAD_TOKEN, SlackApi, SlackError
+from bot.config import Config, ConfigError, Environment
+from bot.config.environment import MAKE_KEY
+from bot.slack import app, socket_mode, uninstall
 from bot.slack.clicks import Click
-from bot.slack.connection import Installation, Slack
-from bot.slack.delivery import deliver
+from bot.slack.connection import Slack
 from bot.slack.directory import Directory
+from bot.slack.install import Installer
+from bot.slack.tokens import REFRESH, OneToken, StoredTokens
 from storage.jobs import Handler
 
 _LANES_AT_ONCE = 32
+_REFRESHES_AT_ONCE = 8
 
 
-def check_settings(environment: Environment) -> None:
-    if not environment.slack_bot_token:
-        raise SaysoError(
-            "SLACK_BOT_TOKEN is not set. Install the Slack app and put its Bot User OAuth Token (xoxb-…) in .env. "
-            "To try Sayso without Slack, run `sayso demo`."
+def check_settings(workspaces: tuple[str, ...], environment: Environment) -> None:
+    problems = []
+    if environment.uses_oauth:
+        if environment.slack_bot_token:
+            raise ConfigError(
+                "SLACK_BOT_TOKEN serves one workspace, and SLACK_CLIENT_ID with SLACK_CLIENT_SECRET lets workspaces "
+                "install by OAuth. Set one or the other."
+            )
+        if not (environment.slack_client_id and environment.slack_client_secret):
+            missing = "SLACK_CLIENT_SECRET" if environment.slack_client_id else "SLACK_CLIENT_ID"
+            problems.append(f"{missing} is not set. Copy it from Basic Information in your Slack app's settings.")
+        if not environment.secret_keys:
+            problems.append(f"SAYSO_SECRET_KEY is not set, and OAuth needs a key to encrypt tokens. {MAKE_KEY}")
+        if not workspaces:
+            problems.append(
+                "`slack.workspaces` is not set, and a workspace that installs Sayso can use your tools. "
+                "Add `slack: {workspaces: [T012AB3CD]}` with your team ids to the config, or `workspaces: any`."
+            )
+    elif not environment.slack_bot_token:
+        raise ConfigError(
+            "SLACK_BOT_TOKEN is not set. Install the Slack app and put its Bot User OAuth Token (xoxb-…) in .env, "
+            "or set SLACK_CLIENT_ID for installs by OAuth. To try Sayso without Slack, run `sayso demo`."
         )
     if not (environment.slack_app_token or environment.slack_signing_secret):
-        raise SaysoError(
+        problems.append(
             "Slack has no way to reach Sayso. Set SLACK_APP_TOKEN (xapp-…) for Socket Mode, "
             "or SLACK_SIGNING_SECRET for HTTP."
         )
+    if problems:
+        raise ConfigError(*problems)
 
 
 class SlackService:
-    def __init__(self, engine: Engine, environment: Environment) -> None:
-        self._environment = environment
+    def __init__(self, engine: Engine, config: Config, environment: Environment) -> None:
+        self._environment, database = environment, engine.database
         self._socket: SocketModeClient | None = None
-        self._workspace = ""
-        clock = engine.database.clock
-        self._api = SlackApi(environment.slack_api_url, self._token, clock)
-        try:
-            me = self._api.call("", "auth.test")
-        except SlackError as error:
-            self._api.close()
-            if error.code in BAD_TOKEN:
-                raise SaysoError(
-                    f"Slack refused SLACK_BOT_TOKEN ({error}). Copy it again from OAuth & Permissions."
-                ) from None
-            raise SaysoError(
-                f"Cannot reach Slack at {environment.slack_api_url}: {error}. Check the network."
-            ) from None
-        self._workspace = me["team_id"]
-        slack = Slack(
-            engine, self._api, Directory(self._api, clock), {me["team_id"]: Installation(me["user_id"], me["url"])}.get
-        )
-        self._app = app.build(slack, environment)
-        self.handlers = {"deliver": Handler(partial(deliver, slack), _LANES_AT_ONCE)}
+        self.installer: Installer | None = None
+        self.handlers: dict[str, Handler] = {}
+        tokens: OneToken | StoredTokens
+        if environment.uses_oauth:
+            tokens = StoredTokens(environment, config.workspaces, database)
+            tokens.reencrypt()
+            uninstall.stop_unlisted(engine, tokens)
+            self.installer = Installer(database, tokens, environment, config.public_url)
+            self.handlers[REFRESH] = Handler(tokens.keep_fresh, _REFRESHES_AT_ONCE)
+        else:
+            tokens = OneToken(environment, database.clock)
+        self._api = tokens.api
+        slack = Slack(engine, self._api, Directory(self._api, database.clock), tokens.installation)
+        self._app = _without_bolts_oauth(slack, environment)
+        uninstall.listen(self._app, slack)
+        self.handlers["deliver"] = Handler(partial(uninstall.deliver_unless_removed, slack), _LANES_AT_ONCE)
 
     def dispatch(self, body: bytes, headers: Mapping[str, str]) -> tuple[int, str, str]:
         """Answer one request from Slack over HTTP with a status, a body and its type."""
@@ -94,10 +111,15 @@ class SlackService:
         except (ValueError, TypeError, OverflowError):
             return False
 
-    def _token(self, workspace: str) -> str:
-        if workspace != self._workspace:
-            raise SlackError("SLACK_BOT_TOKEN is for another workspace")
-        return self._environment.slack_bot_token or ""
+
+def _without_bolts_oauth(slack: Slack, environment: Environment) -> App:
+    """Bolt sets up its own OAuth flow, with tokens in plain files, if it finds a client id. It has no switch."""
+    hidden = os.environ.pop("SLACK_CLIENT_ID", None)
+    try:
+        return app.build(slack, environment)
+    finally:
+        if hidden is not None:
+            os.environ["SLACK_CLIENT_ID"] = hidden
 
 
 def _check_shape(body: dict[str, Any]) -> None:

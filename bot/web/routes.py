@@ -8,12 +8,14 @@ from fastapi.responses import JSONResponse
 from starlette.requests import ClientDisconnect
 
 from bot.slack.service import SlackService
+from bot.web import install
 
 _LARGEST_BODY = 1_000_000
 
 
 def build(slack: SlackService, why_not_ready: Callable[[], str | None]) -> FastAPI:
     app = FastAPI(title="Sayso", openapi_url=None)
+    app.include_router(install.routes(slack.installer))
 
     @app.get("/healthz")
     async def healthz() -> dict[str, bool]:

@@ -42,14 +42,14 @@ class Server:
         self._working = False
 
     def __enter__(self) -> Self:
-        check_settings(self._environment)
+        check_settings(self._config.workspaces, self._environment)
         with ExitStack() as stack:
             database = Database(self._environment.database_url, clock=self._clock, patience=_PATIENCE_SECONDS)
             self.database, config = database, self._config
             engine = Engine(database, config.agents, config.policy, "server")
             stack.callback(engine.close)
             database.backend.claim_server()
-            slack = SlackService(engine, self._environment)
+            slack = SlackService(engine, config, self._environment)
             stack.callback(slack.close)
             tidy = Handler(lambda _: retention.tidy(database, config.retention), 1, finish_on_stop=False)
             workers = Workers(database, work.handlers(engine, config.concurrency) | slack.handlers | {"tidy": tidy})

@@ -28,11 +28,10 @@ def upgrade() -> None:
         sa.Column("workspace", sa.Text(), nullable=False),
         sa.Column("bot_user", sa.Text(), nullable=False),
         sa.Column("url", sa.Text(), nullable=False),
-        sa.Column("scopes", sa.Text(), nullable=False),
-        sa.Column("token", sa.Text(), nullable=False),
+        sa.Column("token", sa.Text(), nullable=True),
         sa.Column("refresh_token", sa.Text(), nullable=True),
         sa.Column("expires_at", sa.DateTime(timezone=True), nullable=True),
-        sa.Column("refreshing_until", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("refresher", sa.Text(), nullable=True),
         sa.Column("installed_by", sa.Text(), nullable=False),
         sa.Column("installed_at", sa.DateTime(timezone=True), nullable=False),
         sa.PrimaryKeyConstraint("workspace", name=op.f("installations_pk")),
@@ -119,6 +118,14 @@ def upgrade() -> None:
         unique=False,
         sqlite_where=sa.text("requester IS NOT NULL"),
         postgresql_where=sa.text("requester IS NOT NULL"),
+    )
+    op.create_index(
+        "runs_live",
+        "runs",
+        ["workspace", "requester", "created_at"],
+        unique=False,
+        sqlite_where=sa.text("ended_at IS NULL AND requester IS NOT NULL"),
+        postgresql_where=sa.text("ended_at IS NULL AND requester IS NOT NULL"),
     )
     op.create_index(
         "runs_to_remove",

@@ -1,0 +1,84 @@
+"""The checks of `sayso doctor`. One that fails does not keep the others from running."""
+
+import os
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, closing
+from pathlib import Path
+from urllib.parse import unquote
+
+from bot.config import Config, Environment, load, load_environment
+from bot.errors import SaysoError
+from bot.models import Model
+from bot.models.conversation import UserTurn
+from bot.slack.checkup import Finding, check_slack
+from bot.slack.service import check_settings
+from storage.database import Database
+
+
+def examine(path: Path) -> Iterator[Finding]:
+    config, environment, said = None, None, set()
+    try:
+        config = load(path)
+        yield Finding("ok", "config", f"{path} is valid.")
+    except SaysoError as error:
+        said = set(str(error).splitlines())
+        yield from _failures("config", error)
+    try:
+        environment = load_environment(path.parent)
+    except SaysoError as error:
+        yield from (each for each in _failures("environment", error) if each.text not in said)
+    if environment:
+        with ExitStack() as stack:
+            database = yield from _database(environment.database_url, stack)
+            yield from _slack(config, environment, database)
+    else:
+        yield Finding("note", "database and Slack", "Not checked until the environment is right.")
+    if config:
+        yield from _models(config)
+    else:
+        yield Finding("note", "model", "Not checked until the config is valid.")
+
+
+def _database(url: str, stack: ExitStack) -> Generator[Finding, None, Database | None]:
+    file = Path(unquote(url.partition(":///")[2].partition("?")[0])) if url.startswith("sqlite") else None
+    if file and not os.path.exists(file) and os.access(file.parent, os.W_OK):
+        yield Finding("ok", "database", f"{file} will be created when Sayso starts.")
+        return stack.enter_context(closing(Database("sqlite://")))  # An empty one stands in for it.
+    try:
+        database = stack.enter_context(closing(Database(url, patience=5)))
+        database.ping()
+    except SaysoError as error:
+        yield from _failures("database", error)
+        return None
+    yield Finding("ok", "database", f"{file or 'PostgreSQL'} answers, and its tables are up to date.")
+    return database
+
+
+def _slack(config: Config | None, environment: Environment, database: Database | None) -> Iterator[Finding]:
+    if config is None and environment.uses_oauth:
+        yield Finding("note", "Slack", "Not checked until the config is valid.")
+        return
+    try:
+        check_settings(config.workspaces if config else (), environment)
+        yield from check_slack(config, environment, database)
+    except SaysoError as error:
+        yield from _failures("Slack", error)
+
+
+def _models(config: Config) -> Iterator[Finding]:
+    asked: list[Model] = []
+    for model in (agent.model for agent in config.agents):
+        if model in asked:
+            continue
+        asked.append(model)
+        users = ", ".join(agent.name for agent in config.agents if agent.model == model)
+        try:
+            model.complete("This is a test of the connection.", [UserTurn("Reply with the word OK.")], [])
+        except SaysoError as error:
+            yield Finding("FAIL", f"model of {users}", " ".join(str(error).split()))
+        else:
+            yield Finding("ok", f"model of {users}", f"{model.name} answers.")
+
+
+def _failures(subject: str, error: SaysoError) -> list[Finding]:
+    return [Finding("FAIL", subject, line) for line in str(error).splitlines()]

@@ -1,0 +1,38 @@
+"""`sayso manifest` and `sayso doctor`: setting the Slack app up, and finding out why it does not work."""
+
+from typing import Annotated
+
+import typer
+
+from bot.cli.common import DEFAULT_CONFIG, ConfigOption
+
+
+def manifest(
+    url: Annotated[
+        str | None, typer.Option(help="Your server's public address, for HTTP and OAuth. [default: Socket Mode]")
+    ] = None,
+    command: Annotated[str, typer.Option(help="The slash command's name.")] = "/agent",
+) -> None:
+    """Print the Slack app's manifest, and a link that creates the app from it."""
+    from bot.slack import manifest
+
+    app = manifest.manifest(url, command)
+    typer.echo(manifest.as_yaml(app), nl=False)
+    typer.echo(f"\nTo create the app from this manifest, open:\n{manifest.creation_link(app)}", err=True)
+
+
+def doctor(config: ConfigOption = DEFAULT_CONFIG) -> None:
+    """Check the config, database, Slack tokens, scopes, channels and models, and say how to fix each problem."""
+    import logging
+
+    from bot import logs
+    from bot.cli.doctor import examine
+    from bot.literal import visible
+
+    logs.configure(logging.ERROR)
+    failures = 0
+    for finding in examine(config):
+        failures += finding.level == "FAIL"
+        typer.echo(visible(f"{finding.level:<5} {finding.subject}: {finding.text}"))
+    typer.echo(f"{failures} problem{'s' * (failures > 1)} to fix." if failures else "No problem found.")
+    raise typer.Exit(1 if failures else 0)
