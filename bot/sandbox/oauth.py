@@ -155,7 +155,8 @@ class OAuth:
         reply["enterprise"] = {"id": ORGANISATION, "name": "Sandbox organisation"} if on_grid else None
         self.issued.append(token)
         if grant.installation:
-            self._installations[token] = grant.installation
+            with grant.installation.state.changing():  # its page stops offering the install
+                self._installations[token] = grant.installation
         if self.rotating:
             refresh_token = "xoxe-1-" + secrets.token_hex(12)
             self.issued.append(refresh_token)

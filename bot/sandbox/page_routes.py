@@ -1,4 +1,4 @@
-"""The browser page: its files, what one person can see, and that person's commands and clicks."""
+"""The browser page: its files, what one person can see, and what that person does."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import asdict, dataclass
@@ -9,6 +9,7 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, ValidationError
 
 from bot.errors import SaysoError
+from bot.sandbox import inputs, views
 from bot.sandbox.actions import Ack, Actions
 from bot.sandbox.message import Message, walk
 from bot.sandbox.mrkdwn import Json
@@ -28,19 +29,25 @@ _HEADERS = {
 }
 
 
-class Command(BaseModel):
+class Person(BaseModel):
     user: str
+
+
+class Written(Person):
     channel: str
     text: str
+    thread: str | None = None
 
 
-class Click(BaseModel):
-    user: str
+class Filled(Person):
     ts: str
+    typed: dict[str, str | list[str]] = {}
+
+
+class Click(Filled):
     block_id: str
     action_id: str
     value: str | None = None
-    typed: dict[str, str] = {}
 
 
 @dataclass(frozen=True)
@@ -57,7 +64,11 @@ class Page:
             ("GET", "/page/view", self._watch),
             ("GET", "/page/{name}", _file),
             ("POST", "/page/command", self._command),
+            ("POST", "/page/say", self._say),
+            ("POST", "/page/home", self._home),
             ("POST", "/page/click", self._click),
+            ("POST", "/page/submit", self._submit),
+            ("POST", "/page/close", self._close),
         ):
             app.router.add_route(prefix + path, _guarded(route), [method])
 
@@ -67,7 +78,12 @@ class Page:
         await until(state, lambda: str(state.version) != request.query_params.get("after"), timeout=25)
         user = request.query_params.get("user", "")
         with state.lock:
-            return json_response(self._view(state.user(user if user in state.users else self.viewer).id))
+            if user not in state.users:
+                # A link to somebody's DM, say, opens as a person who can see it.
+                linked = state.channels.get(request.query_params.get("linked", ""))
+                members = [id for id in linked.members if not state.users[id].bot] if linked else []
+                user = members[0] if members and self.viewer not in members else self.viewer
+            return json_response(self._view(state.user(user).id))
 
     def _view(self, viewer: str) -> Json:
         state = self.actions.state
@@ -77,6 +93,11 @@ class Page:
             "suggestions": list(self.suggestions),
             "viewer": viewer,
             "app": BOT_USER,
+            "origin": self.actions.url,
+            "install": self._install_url(),
+            "home": _surface(state.homes.get(viewer)),
+            "modal": _surface(state.modals.get(viewer)),
+            "group_names": {group.id: group.handle for group in state.groups.values()},
             "people": [
                 asdict(user) | {"asked": any(_asks(post.message, user.id) for post in state.visible(user.id))}
                 for user in state.users.values()
@@ -86,24 +107,58 @@ class Page:
             "messages": [_shown(post, viewer) for post in state.visible(viewer)],
         }
 
+    def _install_url(self) -> str | None:
+        urls = self.actions.transports.http.urls
+        if urls and self.actions.api.scopes(self.actions.state) is None:
+            return urls[0].removesuffix("/slack/events") + "/slack/install"
+        return None
+
     async def _command(self, request: Request) -> Response:
-        sent = Command.model_validate_json(await request.body())
+        sent = Written.model_validate_json(await request.body())
         return _acknowledged(await run_in_threadpool(self.actions.command, sent.text, sent.user, sent.channel))
+
+    async def _say(self, request: Request) -> Response:
+        sent = Written.model_validate_json(await request.body())
+        message, ack = await run_in_threadpool(self.actions.say, sent.text, sent.user, sent.channel, sent.thread)
+        place, trouble = self.actions.state.channels[message.channel], ""
+        if ack:
+            trouble = _trouble(ack)
+        elif BOT_USER in message.pings and BOT_USER not in place.members:
+            trouble = "The app is not in this channel, so it did not hear that."
+        elif BOT_USER in message.pings or place.direct:
+            trouble = "The app did not hear that: it is not installed, or it lacks the scope."
+        return json_response({"ok": True, "text": trouble})  # the message is posted, whatever the app does
+
+    async def _home(self, request: Request) -> Response:
+        sent = Person.model_validate_json(await request.body())
+        return _acknowledged(await run_in_threadpool(self.actions.open_home, sent.user))
 
     async def _click(self, request: Request) -> Response:
         sent = Click.model_validate_json(await request.body())
-        with self.actions.state.lock:
-            messages = [post.message for post in self.actions.state.visible(sent.user) if post.message.ts == sent.ts]
-        for message in messages:
-            for button in walk([block for block in message.blocks if block["block_id"] == sent.block_id]):
-                if (button["type"], button.get("action_id"), button.get("value")) == (
-                    "button",
-                    sent.action_id,
-                    sent.value,
-                ):
-                    click = (message, sent.block_id, button, sent.user, sent.typed)
-                    return _acknowledged(await run_in_threadpool(self.actions.click, *click))
+        message = self._seen(sent)
+        for node in walk([block for block in message.blocks if block["block_id"] == sent.block_id]):
+            if (node["type"], node.get("action_id"), node.get("value")) == ("button", sent.action_id, sent.value):
+                click = (message, sent.block_id, node, sent.user, sent.typed)
+                return _acknowledged(await run_in_threadpool(self.actions.click, *click))
         raise SaysoError("That button is no longer there.")
+
+    async def _submit(self, request: Request) -> Response:
+        sent = Filled.model_validate_json(await request.body())
+        return _acknowledged(await run_in_threadpool(self.actions.submit, self._seen(sent), sent.user, sent.typed))
+
+    async def _close(self, request: Request) -> Response:
+        sent = Filled.model_validate_json(await request.body())
+        with self.actions.state.changing():
+            views.close(self.actions.state, sent.user, sent.ts)
+        return json_response({"ok": True})
+
+    def _seen(self, sent: Filled) -> Message:
+        state = self.actions.state
+        with state.lock:
+            for post in [*state.visible(sent.user), state.homes.get(sent.user), state.modals.get(sent.user)]:
+                if post and post.message.ts == sent.ts:
+                    return post.message
+        raise SaysoError("That is no longer there.")
 
 
 def _guarded(route: Route) -> Route:
@@ -138,8 +193,20 @@ async def _file(request: Request) -> Response:
 
 
 def _acknowledged(ack: Ack) -> Response:
-    refused = f"The app answered with status {ack.status}. {ack.text}" if ack.status not in (None, 200) else ack.text
-    return json_response({"ok": ack.ok, "text": refused})
+    return json_response({"ok": ack.ok, "text": _trouble(ack), "errors": ack.errors})
+
+
+def _trouble(ack: Ack) -> str:
+    if ack.status not in (None, 200):
+        return f"The app answered with status {ack.status}. {ack.text}"
+    return "" if ack.ok else ack.text
+
+
+def _surface(post: Post | None) -> Json | None:
+    if post is None or post.message.view is None:
+        return None
+    labels = {key: inputs.words(text) for key in ("title", "submit", "close") if (text := post.message.view.get(key))}
+    return {"ts": post.message.ts, "blocks": post.drawn} | labels
 
 
 def _waiting(message: Message) -> bool:

@@ -3,16 +3,16 @@ import pytest
 from playwright.sync_api import expect
 
 from bot.sandbox.workspace import Workspace
-from tests.sandbox.tiny_app import card, client, over_http, rich, section, tiny_app
+from tests.sandbox.tiny_app import card, client, entered, home, over_http, rich, section, tiny_app
 from tests.support.browser import browser_page
 
 HOSTILE = "<img src=x onerror=alert(1)><script>alert(2)</script>"
 
 
-def test_a_person_types_a_command_and_answers_its_card_in_the_browser():
+def test_a_person_uses_commands_cards_messages_home_and_a_modal_in_the_browser():
     with (
         Workspace(notice=HOSTILE, suggestions=["/ask refund 1042"], viewer="UBEN") as workspace,
-        over_http(tiny_app(workspace)) as url,
+        over_http(app := tiny_app(workspace)) as url,
         browser_page(workspace.url) as page,
     ):
         workspace.connect(url)
@@ -49,6 +49,57 @@ def test_a_person_types_a_command_and_answers_its_card_in_the_browser():
         expect(page.get_by_text("Only visible to you")).to_have_count(0)
         page.get_by_role("button", name="Cho Finance").click()
         expect(page.get_by_role("article")).to_have_count(0)
+
+        talk_in_a_direct_message(page, workspace)
+        fill_in_home_and_a_modal(page, workspace, app)
+
+        # A link opens its message as somebody who can see it, in the workspace that it belongs to.
+        other = workspace.sibling("TOTHER")
+        first = other.say("first", user="UDEE", channel="UDEE")
+        reply = other.say("the linked reply", user="UDEE", thread=first)
+        page.goto(f"{other.url}/archives/DDEE/p{reply.ts.replace('.', '')}?thread_ts={first.ts}")
+        expect(thread).to_contain_text("the linked reply")
+        install = page.get_by_role("link", name="Add to Slack")
+        expect(install).to_have_attribute("href", url.replace("/events", "/install"))
+        other.environment()
+        expect(install).to_have_count(0)
+
+
+def talk_in_a_direct_message(page, workspace):
+    thread = page.get_by_role("complementary", name="Thread")
+    page.get_by_role("button", name="Messages").click()
+    page.get_by_role("textbox", name="Message or command").fill("1 < 2")
+    page.keyboard.press("Enter")
+    expect(thread).to_contain_text("Heard 1 < 2")
+    thread.get_by_role("textbox", name="Message in thread").fill("@Sayso more")
+    page.keyboard.press("Enter")
+    expect(thread).to_contain_text("Heard @Sayso more")
+    assert [each.user for each in workspace.messages("UCHO")] == ["UCHO", "UBOT", "UCHO", "UBOT"]
+
+
+def fill_in_home_and_a_modal(page, workspace, app):
+    page.get_by_role("button", name="Home").click()
+    page.get_by_role("textbox", name="Reply").last.fill("half")
+    client(workspace).views_publish(user_id="UCHO", view=home("Redrawn"))
+    expect(page.get_by_role("heading", name="Redrawn")).to_be_visible()
+    page.keyboard.type(" typed")
+    page.get_by_role("button", name="Order").click()
+
+    modal = page.get_by_role("dialog", name="Order")
+    modal.get_by_label("Name").fill("Nobody")
+    assert entered(app.received[-1]["view"]["state"]) == {"first": None, "second": "half typed"}
+    modal.get_by_label("Size").select_option("Large")
+    modal.get_by_label("Colours").select_option("Blue")
+    modal.get_by_label("Card").check()
+    modal.get_by_label("Fast").check()
+    modal.get_by_label("Day").fill("2031-02-03")
+    modal.get_by_role("button", name="Place").click()
+    expect(modal).to_contain_text("No such customer")
+    modal.get_by_label("Name").fill("Ana")
+    modal.get_by_role("button", name="Place").click()
+    expect(modal).to_be_hidden()
+    placed = list(entered(app.received[-1]["view"]["state"]).values())
+    assert placed == ["Ana", "large", ["blue"], ["wrap", "card"], "fast", "2031-02-03"]
 
 
 @pytest.fixture

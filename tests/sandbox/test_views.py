@@ -56,6 +56,7 @@ def test_a_modal_stays_open_until_slack_and_the_app_accept_it(workspace, app):
 
 
 def test_a_trigger_opens_one_modal_and_expires(workspace, app, slack, monkeypatch):
+    monkeypatch.setattr(views, "TRIGGER_LIFETIME", 600)
     workspace.command("/echo")
     workspace.command("/echo")
     used, late = (each["trigger_id"] for each in app.received)

@@ -149,8 +149,9 @@ def tiny_app(workspace):
 
     @app.event("app_mention")
     @app.event("message")
-    def heard(event, say):
-        say(f"Heard {event.get('text')}", thread_ts=event.get("thread_ts", event["ts"]))
+    def heard(event, client):
+        thread = event.get("thread_ts", event["ts"])
+        client.chat_postMessage(channel=event["channel"], thread_ts=thread, text=f"Heard {event.get('text')}")
 
     @app.event("app_home_opened")
     def opened(event, client):

@@ -1,14 +1,18 @@
 // What the person is looking at, and keeping it up to date.
+import { composer } from "./composer.js";
 import { byId, el, sync } from "./dom.js";
 import { avatar, showMessages } from "./messages.js";
+import { base, send, toast } from "./server.js";
+import { showHome, showModal } from "./views.js";
 
 let view; // the server's latest picture of the workspace, as one person sees it
 let channel, thread;
 let watching; // aborts the request that waits for the next change
-let following = false; // after a command, open the next thread that appears
+let following = false; // after addressing the app, open the next thread that appears
 const read = new Set(); // viewer and ts of each message that has been on the screen
 const known = new Set(); // the same, for each message that has arrived
-const drafts = new Map(); // half-typed replies, by viewer and ts
+const drafts = new Map(); // what is in the inputs of each message and view, by viewer, pane and ts
+const HOME = "home"; // in place of a channel's id
 
 const key = (message) => `${view.viewer} ${message.ts}`;
 const person = (id) => view.people.find((each) => each.id === id) ?? { id, name: id };
@@ -17,39 +21,54 @@ const label = (place) => (place.direct ? person(view.app).name : `${place.privat
 const page = {
   person,
   get app() { return view.app; },
-  openThread(ts) { show(channel, ts); byId("replies").focus(); },
-  scope(message) {
+  openThread(ts, toWrite) {
+    show(channel, ts);
+    byId(toWrite ? "reply" : "replies").focus();
+  },
+  scope({ ts }, pane) {
     const user = view.viewer;
-    if (!drafts.has(key(message))) drafts.set(key(message), new Map());
-    const typed = drafts.get(key(message));
+    const id = `${user} ${pane} ${ts}`;
+    if (!drafts.has(id)) drafts.set(id, { typed: new Map(), fields: new Map() });
+    const { typed, fields } = drafts.get(id);
     return {
-      id: message.ts,
+      id,
       viewer: user,
       person,
       typed,
+      fields,
+      group: (id) => view.group_names[id] ?? id,
       channel(id) {
         const place = view.channels.find((each) => each.id === id);
         return place ? label(place) : view.channel_names[id] ? `#${view.channel_names[id]}` : "🔒 private channel";
       },
       press: ({ block_id }, { action_id, value }) =>
-        send("click", { user, ts: message.ts, block_id, action_id, value, typed: Object.fromEntries(typed) }),
+        send("click", { user, ts, block_id, action_id, value, typed: Object.fromEntries(typed) }),
     };
   },
 };
 
-function toast(text) {
-  byId("toast").textContent = text;
-  clearTimeout(toast.timer);
-  toast.timer = setTimeout(() => (byId("toast").textContent = ""), 7000);
-}
+const appName = () => person(view.app).name;
 
-async function send(action, body) {
-  const ack = await fetch(`/page/${action}`, { method: "POST", body: JSON.stringify(body) })
-    .then((response) => response.json())
-    .catch(() => ({ text: "The sandbox did not answer." }));
-  if (!ack.ok) toast(ack.text);
-  return ack.ok;
-}
+const inChannel = composer(byId("composer"), {
+  appName,
+  async submit(text) {
+    const isCommand = text.startsWith("/");
+    following = isCommand || channel.startsWith("D") || text.toLowerCase().includes(`@${appName().toLowerCase()}`);
+    byId("messages").scrollTop = byId("messages").scrollHeight;
+    const sent = await send(isCommand ? "command" : "say", { user: view.viewer, channel, text });
+    following &&= sent;
+    return sent;
+  },
+});
+
+const inThread = composer(byId("thread-composer"), {
+  appName,
+  submit(text) {
+    if (text.startsWith("/")) return toast("As in Slack, commands do not work in threads. Type it in the channel.");
+    byId("replies").scrollTop = byId("replies").scrollHeight;
+    return send("say", { user: view.viewer, channel, thread, text });
+  },
+});
 
 function drawPerson(each) {
   return el(
@@ -80,6 +99,22 @@ function firstMessages(messages) {
 }
 
 function show(nextChannel, nextThread) {
+  const atHome = nextChannel === HOME;
+  byId("home").hidden = !atHome;
+  byId("messages").hidden = byId("composer").hidden = atHome;
+  if (atHome) {
+    [channel, thread] = [HOME, undefined];
+    byId("title").textContent = appName();
+    byId("about").textContent = "Home";
+    byId("thread").hidden = true;
+    showHome(view.home, page);
+  } else {
+    showChannel(nextChannel, nextThread);
+  }
+  showChoices();
+}
+
+function showChannel(nextChannel, nextThread) {
   const place = view.channels.find((each) => each.id === nextChannel) ?? view.channels.find((each) => !each.direct) ?? view.channels[0];
   const here = view.messages.filter((each) => each.channel === place.id);
   const first = firstMessages(here);
@@ -93,9 +128,13 @@ function show(nextChannel, nextThread) {
     : place.members.includes(view.app) ? `${place.members.length} members` : `${person(view.app).name} is not in this channel`;
   byId("thread").hidden = !opening;
   const items = first.map((each) => ({ ...each, replies: replies(each.ts).length, asks: replies(each.ts).some((reply) => reply.waiting) }));
-  showMessages(byId("messages"), `${view.viewer} ${channel}`, items.length ? items : [{ empty: "Nothing here yet. Try a command below." }], page);
+  showMessages(byId("messages"), `${view.viewer} ${channel}`, items.length ? items : [{ empty: "Nothing here yet. Write something below." }], page);
   showMessages(byId("replies"), `${view.viewer} ${thread}`, opening ? [opening, ...replies(thread)] : [], page);
+  inChannel.moveTo(`${view.viewer} ${channel}`, "Message or /command");
+  inThread.moveTo(`${view.viewer} ${thread}`, place.direct ? "Reply" : `Reply, with @${appName()} if it is for the app`);
+}
 
+function showChoices() {
   const people = view.people.filter((each) => !each.bot && !each.deleted);
   sync(byId("people"), people.map((each) => ({ ...each, chosen: each.id === view.viewer })), drawPerson);
   const entries = view.channels.map((each) => {
@@ -103,14 +142,31 @@ function show(nextChannel, nextThread) {
       .filter((message) => message.channel === each.id && !read.has(key(message)))
       .filter((message) => !message.thread || message.mentions || each.direct);
     const pinged = each.direct || unread.some((message) => message.mentions);
-    return { id: each.id, direct: each.direct, label: label(each), chosen: each === place, unread: unread.length > 0, pinged };
+    return { id: each.id, direct: each.direct, label: each.direct ? "Messages" : label(each), chosen: each.id === channel, unread: unread.length > 0, pinged };
   });
   sync(byId("channels"), entries.filter((each) => !each.direct), drawChannel);
-  sync(byId("directs"), entries.filter((each) => each.direct), drawChannel);
+  const home = { id: HOME, label: "Home", chosen: channel === HOME };
+  sync(byId("directs"), [home, ...entries.filter((each) => each.direct)], drawChannel);
+  byId("app-name").textContent = appName();
 }
 
 function enter(id) {
   show(id, view.messages.findLast((each) => each.channel === id && each.waiting)?.thread);
+  if (id === HOME) send("home", { user: view.viewer });
+}
+
+// Shows the message that a link such as /archives/C123/p1700000000000100?thread_ts=… leads to, if it is such a link.
+function visit({ pathname, searchParams }) {
+  const [, place, seconds, micros] = pathname.slice(base.length).match(/^\/archives\/(\w+)\/p(\d+)(\d{6})$/) ?? [];
+  if (!place) return false;
+  const ts = `${seconds}.${micros}`;
+  const target = view.messages.find((each) => each.ts === ts);
+  if (!target) toast(`That message is gone, or ${person(view.viewer).name} cannot see it.`);
+  show(place, target?.thread ?? searchParams.get("thread_ts") ?? ts);
+  const node = byId("replies").querySelector(`[data-ts="${ts}"]`);
+  node?.scrollIntoView({ block: "nearest" });
+  node?.animate({ background: ["#fcefc7", "transparent"] }, 2500);
+  return true;
 }
 
 // Opens a new card's thread, unless that would take away something that the person is in the middle of.
@@ -121,15 +177,15 @@ function update(before) {
   const here = (each) => each.channel === channel;
 
   if (before?.viewer !== view.viewer) {
-    const [, linkedChannel, seconds, micros] = (!before && location.pathname.match(/^\/archives\/(\w+)\/p(\d+)(\d{6})$/)) || [];
-    if (linkedChannel) return show(linkedChannel, new URLSearchParams(location.search).get("thread_ts") ?? `${seconds}.${micros}`);
+    if (!before && visit(new URL(location))) return;
+    if (channel === HOME) return enter(HOME);
     const card = newest(view.messages.filter((each) => each.thread === thread)) ?? newest(view.messages.filter(here)) ?? newest(view.messages);
     return card ? show(card.channel, card.thread) : show(channel, thread);
   }
   const coversComposer = getComputedStyle(byId("thread")).position === "absolute";
   const answering = view.messages.some((each) => each.thread === thread && each.waiting) && !following;
-  const typing = [...byId("replies").querySelectorAll("input, textarea")].some((box) => box === document.activeElement);
-  const busy = typing || (thread && answering) || (coversComposer && byId("command").value);
+  const typing = byId("thread").contains(document.activeElement) && document.activeElement.matches("input, textarea, select");
+  const busy = typing || inThread.drafting || (thread && answering) || (coversComposer && inChannel.drafting);
   const next = fresh.findLast((each) => here(each) && each.thread && (each.waiting || following));
   if (next) following = false;
   show(channel, next && !busy ? next.thread : thread);
@@ -139,20 +195,18 @@ function update(before) {
   if (missed) toast(missed.summary.replace(/<@(\w+)>/g, (_, id) => `@${person(id).name}`));
 }
 
-function suggest(text) {
-  const onclick = () => {
-    byId("command").value = text;
-    byId("command").focus();
-  };
-  return el("button", { type: "button", onclick }, text);
-}
+const suggest = (text) => el("button", { type: "button", onclick: () => inChannel.write(text) }, text);
+
+const invite = (href) =>
+  el("p", {}, `${appName()} is not in this workspace yet.`, el("a", { className: "button primary", href, target: "_blank" }, "Add to Slack"));
 
 async function watch(user) {
   watching?.abort();
   const { signal } = (watching = new AbortController());
+  const linked = location.pathname.match(/\/archives\/(\w+)/)?.[1] ?? "";
   let after = "";
   while (!signal.aborted) {
-    const next = await fetch(`/page/view?${new URLSearchParams({ user, after })}`, { signal })
+    const next = await fetch(`${base}/page/view?${new URLSearchParams({ user, linked, after })}`, { signal })
       .then((response) => (response.ok ? response.json() : null))
       .catch(() => null);
     if (signal.aborted) return;
@@ -164,10 +218,14 @@ async function watch(user) {
     }
     const before = view;
     view = next;
+    user = view.viewer;
+    byId("install").hidden = !view.install;
+    sync(byId("install"), view.install ? [view.install] : [], invite);
     byId("notice").hidden = !view.notice;
     byId("notice").textContent = view.notice;
     sync(byId("suggestions"), view.suggestions, suggest);
     update(before);
+    showModal(view.modal, page);
   }
 }
 
@@ -175,22 +233,8 @@ byId("close-thread").onclick = () => {
   show(channel);
   byId("messages").focus();
 };
-byId("command").onkeydown = (event) => {
-  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
-  event.preventDefault();
-  byId("composer").requestSubmit();
-};
-byId("composer").onsubmit = async (event) => {
-  event.preventDefault();
-  const box = byId("command");
-  const text = box.value;
-  if (!text.trim() || !view) return;
-  box.value = "";
-  following = true;
-  byId("messages").scrollTop = byId("messages").scrollHeight;
-  if (await send("command", { user: view.viewer, channel, text })) return;
-  following = false;
-  box.value ||= text;
-};
+document.addEventListener("visit", (event) => {
+  if (event.detail.startsWith(`${view.origin}${base}/archives/`) && visit(new URL(event.detail))) event.preventDefault();
+});
 
 watch("");

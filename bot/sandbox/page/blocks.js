@@ -1,6 +1,7 @@
 // Draws Block Kit. The server has already read mrkdwn into rich text.
-// `scope` has: id, viewer, person(id), channel(id), typed (text by block id) and press(block, button).
+// `scope` has: id, viewer, person(id), channel(id), group(id), press(block, button), and by block id, typed and fields.
 import { el } from "./dom.js";
+import { input } from "./inputs.js";
 
 const EMOJI = {
   "+1": "👍", "-1": "👎", alarm_clock: "⏰", bell: "🔔", eyes: "👀", gear: "⚙️", heavy_check_mark: "✔️",
@@ -16,7 +17,9 @@ const mention = (text, mine) => el("span", { className: mine ? "mention mine" : 
 
 function link(url, ...children) {
   if (!/^(https?:\/\/|mailto:)/i.test(url)) return el("span", {}, ...children);
-  return el("a", { href: url, title: url, target: "_blank", rel: "noopener noreferrer" }, ...children);
+  // The page cancels the visit if the link is to one of its own messages.
+  const onclick = () => document.dispatchEvent(new CustomEvent("visit", { detail: url, cancelable: true }));
+  return el("a", { href: url, title: url, target: "_blank", rel: "noopener noreferrer", onclick }, ...children);
 }
 
 function date({ timestamp, format, fallback }) {
@@ -34,23 +37,6 @@ function date({ timestamp, format, fallback }) {
   }
   const known = [...format.matchAll(/\{(\w+)\}/g)].every(([, name]) => Object.hasOwn(tokens, name));
   return known ? format.replace(/\{(\w+)\}/g, (_, name) => tokens[name]) : fallback || when.toLocaleString();
-}
-
-function input(block, scope) {
-  const { element, block_id: id } = block;
-  const box = el(element.multiline ? "textarea" : "input", {
-    name: `${scope.id} ${id}`,
-    value: scope.typed.get(id) ?? element.initial_value ?? "",
-    placeholder: element.placeholder?.text ?? "",
-    oninput: () => scope.typed.set(id, box.value),
-  });
-  const optional = block.optional && el("span", { className: "quiet" }, " (optional)");
-  return el(
-    "div",
-    { className: "field" },
-    el("label", {}, el("strong", {}, draw(block.label, scope)), optional, box),
-    block.hint && el("p", { className: "quiet" }, draw(block.hint, scope)),
-  );
 }
 
 function button(element, scope, block) {
@@ -112,7 +98,7 @@ const KINDS = {
   divider: () => el("hr"),
   context: holding("div", "context"),
   actions: holding("div", "actions"),
-  input,
+  input: (block, scope) => input(block, scope, (text) => draw(text, scope)),
   button,
   plain_text: ({ text, emoji: live }) =>
     el("span", { className: "words" }, live === false ? text : text.replace(/:([\w+-]+):/g, (_, name) => emoji(name))),
@@ -126,7 +112,7 @@ const KINDS = {
   emoji: (node) => emoji(node.name),
   date: (node) => (node.url ? link(node.url, date(node)) : date(node)),
   user: (node, scope) => mention(`@${scope.person(node.user_id).name}`, node.user_id === scope.viewer),
-  usergroup: (node) => mention(`@${node.usergroup_id}`),
+  usergroup: (node, scope) => mention(`@${scope.group(node.usergroup_id)}`),
   channel: (node, scope) => mention(scope.channel(node.channel_id)),
   broadcast: (node) => mention(`@${node.range}`, true),
 };

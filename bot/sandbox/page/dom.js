@@ -25,9 +25,9 @@ export function sync(parent, items, draw) {
   nodes.forEach((node, index) => {
     if (parent.children[index] !== node) parent.insertBefore(node, parent.children[index] ?? null);
   });
-  if (focused?.name && !focused.isConnected) {
-    const twin = [...parent.querySelectorAll("[name]")].find((node) => node.name === focused.name);
+  if (focused?.name && focused !== document.activeElement) {
+    const twin = focused.isConnected ? focused : [...parent.querySelectorAll("[name]")].find((node) => node.name === focused.name);
     twin?.focus({ preventScroll: true });
-    twin?.setSelectionRange?.(focused.selectionStart, focused.selectionEnd);
+    if (focused.selectionStart != null && twin?.selectionStart != null) twin.setSelectionRange(focused.selectionStart, focused.selectionEnd);
   }
 }

@@ -9,10 +9,10 @@ export function avatar(person, app) {
   return node;
 }
 
-function message(item, page) {
+function message(item, page, pane) {
   if (item.empty) return el("p", { className: "empty" }, item.empty);
   const author = page.person(item.author);
-  const scope = page.scope(item);
+  const scope = page.scope(item, pane);
   const time = new Date(item.ts * 1000).toLocaleTimeString([], { timeStyle: "short" });
   const replies = el(
     "button",
@@ -20,7 +20,8 @@ function message(item, page) {
     item.replies === 1 ? "1 reply" : `${item.replies} replies`,
     item.asks && el("span", { className: "pill" }, "Waiting for an answer"),
   );
-  return el(
+  const start = el("button", { className: "start-thread", onclick: () => page.openThread(item.ts, true) }, "Start a thread");
+  const article = el(
     "article",
     { className: ["message", ...["ephemeral", "waiting"].filter((flag) => item[flag])].join(" ") },
     avatar(author, page.app),
@@ -34,21 +35,24 @@ function message(item, page) {
         author.bot && el("span", { className: "tag" }, "APP"),
         el("time", {}, time),
         item.ephemeral && el("span", { className: "only" }, "Only visible to you"),
+        item.replies === 0 && !item.ephemeral && start,
       ),
       item.deleted ? el("p", { className: "quiet" }, "This message was deleted.") : item.blocks.map((block) => draw(block, scope)),
       item.replies && replies,
     ),
   );
+  article.dataset.ts = item.ts;
+  return article;
 }
 
 // `place` names what the list shows. A new place starts at its end; the same one follows only a reader who is there.
 export function showMessages(list, place, items, page) {
   const moved = list.dataset.place !== place;
   const atEnd = list.scrollHeight - list.scrollTop - list.clientHeight < 60;
-  const typing = list.contains(document.activeElement) && document.activeElement.matches("input, textarea");
+  const typing = list.contains(document.activeElement) && document.activeElement.matches("input, textarea, select");
   const count = list.children.length;
   if (moved) list.replaceChildren();
   list.dataset.place = place;
-  sync(list, items, (item) => message(item, page));
+  sync(list, items, (item) => message(item, page, list.id));
   if (moved || (atEnd && !typing) || (items.length > count && items.at(-1).ephemeral)) list.scrollTop = list.scrollHeight;
 }
