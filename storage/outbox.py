@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import Executable, bindparam, case, func, select
+from sqlalchemy import Executable, bindparam, case, func, literal_column, select
 
 from storage import schema
 from storage.columns import Time
@@ -22,6 +22,8 @@ Kind = Literal[
     "result",  # subject: the run
     "failure",  # subject: the run and the epoch that failed; body: the error
     "call",  # a tool that finished after its run had ended; subject: the call
+    "said",  # body: a reply of the model that was not its last
+    "home",  # one for each person who has opened it; body: their page, and when they last looked
     "note",  # body: a line for the thread
     "whisper",  # body: a line for one person, and where they clicked
 ]
@@ -115,6 +117,18 @@ def _touch(tx: Tx, statement: Executable, run: RunRow, kind: Kind, about: str) -
     if run.channel:
         for (lane,) in tx.execute(statement, {"run": run.id, "what": kind, "about": about, "now": tx.now}).fetchall():
             wake(tx, run.workspace, lane)
+
+
+def touch(tx: Tx, row: OutboxRow, **changes: Any) -> None:
+    due = {"version": _table.c.version + 1, "due": func.coalesce(_table.c.due, bindparam("now", tx.now, Time))}
+    tx.execute(_table.update().where(_table.c.id == row.id).values(**due, **changes))
+    wake(tx, row.workspace, row.lane)
+
+
+def homes(tx: Tx, workspace: str, users: list[str]) -> list[OutboxRow]:
+    """In one order, so that two transactions that touch them cannot deadlock."""
+    wanted = select(_table).where(_table.c.workspace == workspace, _table.c.kind == literal_column("'home'"))
+    return _rows.all(tx, wanted.where(_table.c.lane.in_(users)).order_by(_table.c.id))
 
 
 def wake(tx: Tx, workspace: str, lane: str) -> None:

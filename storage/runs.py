@@ -63,7 +63,7 @@ class RunRow:
 
     @property
     def can_retry(self) -> bool:
-        return self.state == "error" and self.removed_at is None
+        return self.state == "error" and not (self.removed_at or self.next)
 
 
 _table = schema.runs
@@ -83,7 +83,9 @@ _LOCK_BY = {
 
 def add(tx: Tx, run: RunRow) -> RunRow:
     states.check_move(states.RUN, None, run.state)
-    tx.audit(run.workspace, "run.started", run=run.id, agent=run.agent, by=run.requester or "code")
+    tx.audit(
+        run.workspace, "run.started", run=run.id, agent=run.agent, by=run.requester or "code", follows=run.previous
+    )
     return _rows.insert(tx, run)
 
 
@@ -98,6 +100,21 @@ def newest(tx: Tx, most: int, state: str | None) -> list[RunRow]:
 
 def lock(tx: Tx, id: str) -> RunRow | None:
     return _rows.first(tx, _LOCK, id=id) if id.isalnum() else None
+
+
+def lock_latest(tx: Tx, workspace: str, conversation: str) -> RunRow | None:
+    """Hold the conversation's lock, so that two messages cannot both follow up on one run."""
+    wanted = select(_table).filter_by(workspace=workspace, conversation=conversation, next=None)
+    return _rows.first(tx, wanted.with_for_update(key_share=True))
+
+
+def of_requester(tx: Tx, workspace: str, user: str, most: int, *, only_live: bool = False) -> list[RunRow]:
+    """Newest first, with the live ones ahead of the rest."""
+    theirs = select(_table).filter_by(workspace=workspace, requester=user).order_by(_table.c.created_at.desc())
+    found = _rows.all(tx, theirs.where(_table.c.ended_at.is_(None)).limit(most))
+    if len(found) < most and not only_live:
+        found += _rows.all(tx, theirs.where(_table.c.ended_at.is_not(None)).limit(most - len(found)))
+    return found
 
 
 def lock_by(tx: Tx, what: Literal["call", "request"], key: str) -> RunRow | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from sqlalchemy import Connection, CursorResult, Executable
+from sqlalchemy import Connection, CursorResult, Executable, func, select
 
 if TYPE_CHECKING:
     from storage.database import Database
@@ -46,6 +46,11 @@ class Tx:
         self, statement: Executable, values: Mapping[str, Any] | Sequence[Mapping[str, Any]] | None = None
     ) -> CursorResult[*tuple[Any, ...]]:
         return self.connection.execute(statement, values)
+
+    def lock(self, name: str) -> None:
+        """For what has no row to lock yet. Take it before any run's lock. On SQLite, a writer is alone anyway."""
+        if self.on_postgres:
+            self.execute(select(func.pg_advisory_xact_lock(2, func.hashtext(name))))
 
     def audit(self, workspace: str, event: str, **details: Any) -> None:
         """Events are written just before the commit, so the chain's lock is always taken last and held briefly."""

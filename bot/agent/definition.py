@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from bot.models import Model
 from bot.tools import Tool
+from bot.tools.question import QUESTION
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,5 +37,10 @@ class Agent:
             if (value is not None or limit == "max_turns") and not (type(value) is int and value >= 1):
                 raise ValueError(f"{limit} must be a whole number of at least 1, not {value!r}.")
 
+    @property
+    def offered(self) -> list[Tool]:
+        """Its own tools, and the built-in `question` unless one of them has that name."""
+        return [*self.tools, *([] if any(tool.name == QUESTION.name for tool in self.tools) else [QUESTION])]
+
     def tool(self, name: str) -> Tool | None:
-        return next((tool for tool in self.tools if tool.name == name), None)
+        return next((tool for tool in self.offered if tool.name == name), None)

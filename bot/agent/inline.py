@@ -54,7 +54,7 @@ def start(engine: Engine, agent_name: str, task: str) -> str:
     if not isinstance(task, str) or not task.strip():
         raise SaysoError("The task is empty. Say what the agent should do.")
     with engine.database.transaction() as tx:
-        return progress.start(tx, agent, task, workspace=WORKSPACE, owner="library").id
+        return progress.start(tx, agent, task, WORKSPACE).id
 
 
 def drive(engine: Engine, run_id: str, ask: Callable[[Question], Answer] | None) -> tuple[RunRow, list[Question]]:

@@ -1,5 +1,6 @@
 """How a run begins and moves on as its calls change. Everything here happens under the run's lock."""
 
+from dataclasses import dataclass, replace
 from typing import Any
 
 from bot.agent.definition import Agent
@@ -7,26 +8,29 @@ from bot.metrics import CALLS
 from storage import calls, outbox, runs, transcripts
 from storage.calls import CallRow, Outcome
 from storage.rows import new_key
-from storage.runs import Owner, RunRow
+from storage.runs import RunRow
 from storage.states import RunState
 from storage.transaction import Tx
 
 
-def start(
-    tx: Tx,
-    agent: Agent,
-    task: str,
-    *,
-    workspace: str,
-    owner: Owner,
-    requester: str | None = None,
-    channel: str | None = None,
-) -> RunRow:
+@dataclass(frozen=True)
+class Origin:
+    """Who asked the server for a run, and where. The fields are those of `RunRow`."""
+
+    requester: str
+    channel: str
+    thread: str | None = None
+    conversation: str | None = None
+    previous: RunRow | None = None
+
+
+def start(tx: Tx, agent: Agent, task: str, workspace: str, origin: Origin | None = None) -> RunRow:
+    """Without an origin, the run is the library's."""
     # Providers bind their reasoning to everything before it, so none of this may change in the course of a run.
     setup = {
         "prompt": agent.prompt,
         "model": agent.model.identity(),
-        "tools": [{"name": t.name, "description": t.description, "parameters": t.parameters} for t in agent.tools],
+        "tools": [{"name": t.name, "description": t.description, "parameters": t.parameters} for t in agent.offered],
         "max_turns": agent.max_turns,
         "max_tool_calls": agent.max_tool_calls,
         "token_budget": agent.token_budget,
@@ -34,15 +38,22 @@ def start(
     run = RunRow(
         id=new_key(),
         workspace=workspace,
-        owner=owner,
+        owner="server" if origin else "library",
         agent=agent.name,
         setup=transcripts.save_setup(tx, workspace, setup),
         task=task,
-        requester=requester,
-        asked_in=channel,
-        channel=channel,
         created_at=tx.now,
     )
+    if origin:
+        run = replace(run, requester=origin.requester, asked_in=origin.channel, channel=origin.channel)
+        run = replace(run, thread=origin.thread, conversation=origin.conversation)
+    if origin and (previous := origin.previous):
+        # Its transcript is now part of this one's, so it must not grow: it can no longer be retried.
+        runs.update(tx, previous, next=run.id)
+        outbox.redraw(tx, previous, "failure", str(previous.epoch))
+        if not previous.removed_at:
+            voices = {*(previous.voices or ()), previous.requester or ""} - {origin.requester}
+            run = replace(run, previous=previous.id, voices=sorted(voices))
     runs.add(tx, run)
     outbox.show(tx, run, "status")
     runs.schedule(tx, run, "turn", run.id)

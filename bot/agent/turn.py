@@ -2,24 +2,13 @@
 
 from dataclasses import dataclass, replace
 from datetime import datetime
-from itertools import groupby
 from typing import Any
 
-from bot.agent import ending, progress
+from bot.agent import ending, history, progress
 from bot.agent.engine import LOOK_AGAIN, Engine
 from bot.approvals.asking import ask_approval
 from bot.metrics import CALLS, TOKENS
-from bot.models.conversation import (
-    AssistantTurn,
-    CallResult,
-    ModelError,
-    Reply,
-    ResultsTurn,
-    ToolCall,
-    ToolSpec,
-    Turn,
-    UserTurn,
-)
+from bot.models.conversation import ModelError, Reply, ToolCall, ToolSpec, Turn
 from bot.tools import BadArguments
 from storage import calls, outbox, runs, transcripts
 from storage.calls import CallRow
@@ -34,7 +23,9 @@ from storage.transcripts import Message
 class _Claim:
     run: RunRow
     setup: dict[str, Any]
-    messages: list[Message]
+    turns: list[Turn]
+    seq: int
+    """Where the reply goes in the run's own transcript."""
     calls: list[CallRow]
 
 
@@ -66,9 +57,15 @@ def _claim(tx: Tx, engine: Engine, run_id: str, attempt: str) -> _Claim | dateti
         _end(tx, run, limit="max_turns")
     elif setup["token_budget"] and run.input_tokens + run.output_tokens >= setup["token_budget"]:
         _end(tx, run, limit="token_budget")
+    elif (before := history.before(tx, run, setup["model"])) is None:
+        return tx.now + LOOK_AGAIN
     else:
-        run = runs.move(tx, run, "running", epoch=run.epoch + 1, worker=attempt)
-        return _Claim(run, setup, transcripts.messages_of(tx, run.id) if run.turns else [], earlier)
+        messages = transcripts.messages_of(tx, run.id) if run.epoch else []
+        for text in run.held or ():
+            messages.append(Message(len(messages), "user", text))
+            transcripts.append(tx, run, messages[-1])
+        run = runs.move(tx, run, "running", epoch=run.epoch + 1, worker=attempt, held=None)
+        return _Claim(run, setup, [*before, *history.turns(run, messages, earlier)], len(messages), earlier)
     return None
 
 
@@ -76,26 +73,13 @@ def _ask(engine: Engine, claim: _Claim) -> Reply | ModelError:
     setup = claim.setup
     model = engine.model(claim.run, setup["model"])
     try:
-        reply = model.complete(setup["prompt"], _conversation(claim), [ToolSpec(**spec) for spec in setup["tools"]])
+        reply = model.complete(setup["prompt"], claim.turns, [ToolSpec(**spec) for spec in setup["tools"]])
     except ModelError as error:
         log.warning("model.failed", run=claim.run.id, cause=str(error))
         return error
     TOKENS.labels(claim.run.agent, "input").inc(reply.input_tokens)
     TOKENS.labels(claim.run.agent, "output").inc(reply.output_tokens)
     return reply
-
-
-def _conversation(claim: _Claim) -> list[Turn]:
-    results = {
-        seq: tuple(CallResult(call.model_id, call.output or "", call.outcome != "succeeded") for call in group)
-        for seq, group in groupby(claim.calls, lambda call: call.message)
-    }
-    turns: list[Turn] = [UserTurn(claim.run.task)]
-    for seq, role, body in claim.messages:
-        turns.append(UserTurn(body) if role == "user" else AssistantTurn(body))
-        if seq in results:
-            turns.append(ResultsTurn(results[seq]))
-    return turns
 
 
 def _plan(engine: Engine, claim: _Claim, position: int, wanted: ToolCall) -> CallRow:
@@ -105,7 +89,7 @@ def _plan(engine: Engine, claim: _Claim, position: int, wanted: ToolCall) -> Cal
         id=new_key(),
         workspace=run.workspace,
         run_id=run.id,
-        message=len(claim.messages),
+        message=claim.seq,
         position=position,
         model_id=wanted.id,
         tool=wanted.name,
@@ -146,7 +130,7 @@ def _record(tx: Tx, engine: Engine, claim: _Claim, reply: Reply | ModelError, pl
     if isinstance(reply, ModelError):
         return ending.fail(tx, engine.policy, run, str(reply))
 
-    transcripts.append(tx, run, Message(len(claim.messages), "assistant", reply.raw))
+    transcripts.append(tx, run, Message(claim.seq, "assistant", reply.raw))
     run = runs.update(
         tx,
         run,
@@ -155,7 +139,11 @@ def _record(tx: Tx, engine: Engine, claim: _Claim, reply: Reply | ModelError, pl
         input_tokens=run.input_tokens + reply.input_tokens,
         output_tokens=run.output_tokens + reply.output_tokens,
     )
-    if not planned and reply.ending != "paused":
+    if not planned and reply.ending == "complete" and run.held:
+        # The model has not read the requester's last words yet, so this is not the end.
+        if reply.text.strip():
+            outbox.show(tx, run, "said", body=reply.text)
+    elif not planned and reply.ending != "paused":
         limit = {"truncated": "max_tokens", "refused": "content_filter"}.get(reply.ending)
         return _end(tx, run, limit=limit, text=reply.text)
 

@@ -3,7 +3,7 @@
 from bot.approvals.people import ANYONE, REQUESTER
 from bot.approvals.rules import Policy, Terms
 from bot.approvals.settling import Withdrawal, settle
-from storage import outbox, requests, runs
+from storage import inbox, outbox, requests, runs
 from storage.calls import CallRow
 from storage.contract import Request
 from storage.requests import Origin, RequestRow
@@ -48,9 +48,11 @@ def _open(tx: Tx, policy: Policy, run: RunRow, call: CallRow, origin: Origin, re
     )
     requests.add(tx, row)
     outbox.show(tx, run, "card", key)
-    if run.requester and ANYONE not in terms.approvers and not terms.named(run.requester, policy.groups):
+    if run.requester and ANYONE not in terms.approvers and not terms.named(run, policy.groups):
         settle(tx, policy, run, row, Withdrawal(_why_nobody(terms)))
         return
+    if run.requester:
+        inbox.address(tx, row, [name for name in terms.names(run) if name != ANYONE], but=terms.barred(run))
     outbox.show(tx, run, "copies", key)
     runs.schedule(tx, run, "deadline", key, row.expires_at)
 
@@ -63,6 +65,6 @@ def _was_approved(tx: Tx, call: CallRow) -> bool:
 def _why_nobody(terms: Terms) -> str:
     where = f"rule {terms.rule}" if terms.rule else "default_approvers"
     return (
-        f"Nobody could approve this: {where} names no one but the person who asked, and nobody approves their own "
+        f"Nobody could approve this: {where} names no one but those who asked for it, and nobody approves their own "
         "request. Name another approver in the config, or list requester."
     )

@@ -9,6 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from bot.approvals.people import REQUESTER, Groups, Names, Person, includes, listed, user_ids
 from bot.durations import Duration
+from storage.runs import RunRow
 
 Globs = Annotated[tuple[Annotated[str, Field(min_length=1)], ...], BeforeValidator(listed)]
 
@@ -43,15 +44,19 @@ class Terms(BaseModel):
     def denial(self, tool: str) -> str:
         return f"Not run: rule {self.rule} does not allow {tool}."
 
-    def named(self, requester: str | None, groups: Groups) -> list[str]:
-        """Everyone who may say yes, apart from those whom only `anyone` admits."""
-        names = [(requester or name) if name == REQUESTER else name for name in self.approvers]
-        return [user for user in user_ids(names, groups) if user != requester or self.admits_requester]
+    def barred(self, run: RunRow) -> list[str]:
+        """Nobody approves a call that their own words may have led to, unless the rule says so."""
+        return [] if self.admits_requester else [run.requester or "", *(run.voices or ())]
 
-    def admits(self, person: Person, requester: str | None, groups: Groups) -> bool:
-        if person.id == requester:
-            return REQUESTER in self.approvers or (self.self_approve and includes(self.approvers, person, groups))
-        return includes(self.approvers, person, groups)
+    def names(self, run: RunRow) -> list[str]:
+        return [(run.requester or name) if name == REQUESTER else name for name in self.approvers]
+
+    def named(self, run: RunRow, groups: Groups) -> list[str]:
+        """Everyone who may say yes, apart from those whom only `anyone` admits."""
+        return [user for user in user_ids(self.names(run), groups) if user not in self.barred(run)]
+
+    def admits(self, person: Person, run: RunRow, groups: Groups) -> bool:
+        return person.id not in self.barred(run) and includes(self.names(run), person, groups)
 
     @property
     def admits_requester(self) -> bool:

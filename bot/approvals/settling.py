@@ -5,10 +5,10 @@ from functools import partial
 from typing import Literal
 
 from bot.agent import progress
-from bot.approvals.people import Person
+from bot.approvals.people import Person, includes
 from bot.approvals.rules import Policy, Terms
 from bot.metrics import TIME_TO_ANSWER
-from storage import calls, outbox, requests
+from storage import calls, inbox, outbox, requests
 from storage.calls import CallRow
 from storage.contract import Answer
 from storage.requests import RequestRow
@@ -67,8 +67,10 @@ def _objection(tx: Tx, policy: Policy, run: RunRow, row: RequestRow, call: CallR
     if person:
         if person.workspace != run.workspace:
             return "not_allowed"
-        if not Terms.model_validate(row.terms).admits(person, run.requester, policy.groups):
-            if person.id != run.requester:
+        terms = Terms.model_validate(row.terms)
+        if not terms.admits(person, run, policy.groups):
+            # Whoever is barred only from saying yes may still say no.
+            if person.id != run.requester and not includes(terms.names(run), person, policy.groups):
                 return "not_allowed"
             if answer.ok:
                 return "own_request"
@@ -91,6 +93,8 @@ def _close(
 ) -> None:
     row = requests.close(tx, row, state, answer.model_dump(exclude_none=True), by, problem)
     outbox.redraw(tx, run, "card", row.key)
+    if run.requester:
+        inbox.clear(tx, row)
     tx.after_commit.append(partial(TIME_TO_ANSWER.labels(state).observe, (tx.now - row.created_at).total_seconds()))
     approvers = list(dict.fromkeys([*call.approvers, by])) if by != CODE else call.approvers
     who = by if by and by != CODE else "a person"

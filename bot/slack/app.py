@@ -12,11 +12,11 @@ from slack_bolt.authorization import AuthorizeResult
 from slack_sdk import WebClient
 
 from bot.config import Environment
-from bot.slack import clicks, commands, thread
+from bot.slack import clicks, commands, controls, conversations, home
 from bot.slack.api import SlackError, is_loopback
 from bot.slack.clicks import Click
 from bot.slack.connection import Slack
-from bot.slack.text import section
+from bot.slack.post import line
 from storage.errors import Unavailable
 from storage.log import log
 
@@ -32,11 +32,13 @@ def build(slack: Slack, environment: Environment) -> App:
         # Bolt's own refusal goes to the response_url, where it would take the place of the card that was clicked.
         if slack.installation(context.team_id or "") or body.get("type") == "url_verification":
             return next()
-        return BoltResponse(status=200 if "command" in body else 403, body="Sayso is not installed in this workspace.")
+        if body.get("event", {}).get("type") in ("app_uninstalled", "tokens_revoked"):
+            return next()  # A workspace that is no longer served may still have tokens to delete.
+        return BoltResponse(status=200 if {"command", "event"} & set(body) else 403, body="Sayso is not installed in this workspace.")
 
     def authorize(team_id: str | None) -> AuthorizeResult:
         installed = slack.installation(team_id or "")
-        return AuthorizeResult(enterprise_id=None, team_id=team_id, bot_user_id=installed and installed.bot_user)
+        return AuthorizeResult(enterprise_id=None, team_id=team_id, bot_user_id=installed.bot_user if installed else None)
 
     client = WebClient(base_url=environment.slack_api_url)
     if is_loopback(environment.slack_api_url):
@@ -58,8 +60,24 @@ def build(slack: Slack, environment: Environment) -> App:
         try:
             reply = commands.on_command(slack, context.team_id or "", body)
         except Unavailable:
-            reply = _NOT_SAVED
-        return ack(text=reply or "", blocks=[section(line) for line in _paragraphs(reply)] if reply else None)
+            reply = line(_NOT_SAVED)
+        return ack(text=reply.text, blocks=reply.blocks) if reply else ack()
+
+    def on_event(event: dict[str, Any], context: BoltContext) -> BoltResponse | None:
+        workspace = context.team_id or ""
+        try:
+            if event["type"] != "app_home_opened":
+                conversations.on_message(slack, workspace, context.bot_user_id or "", event)
+            elif event.get("tab") == "home":
+                with slack.engine.database.transaction() as tx:
+                    home.show(tx, workspace, event["user"], [0])
+        except Unavailable:
+            return BoltResponse(status=503, body=_NOT_SAVED)  # Slack sends an event again.
+        return None
+
+    app.event("app_mention")(on_event)
+    app.event("message")(on_event)
+    app.event("app_home_opened")(on_event)
 
     def listener(handle: Callable[[Slack, Click], None]) -> Callable[..., BoltResponse | None]:
         def on_click(ack: Ack, body: dict[str, Any], context: BoltContext) -> BoltResponse | None:
@@ -74,23 +92,14 @@ def build(slack: Slack, environment: Environment) -> App:
 
         return on_click
 
-    app.action(re.compile("^(approve|send|decline|ran|again|done)$"))(listener(clicks.on_answer))
-    app.action(re.compile("^(cancel|retry)$"))(listener(clicks.on_cancel_or_retry))
+    app.action(re.compile(f"^({'|'.join(controls.ACTIONS)})$"))(listener(clicks.on_answer))
+    app.action(re.compile("^(cancel|cancel_listed|retry)$"))(listener(clicks.on_cancel_or_retry))
+    app.action(re.compile("^page_(back|on)$"))(listener(clicks.on_page))
     return app
-
-
-def _paragraphs(mrkdwn: str) -> list[str]:
-    """Whole lines, grouped to fit Slack's sections."""
-    paragraphs = [""]
-    for line in mrkdwn.splitlines(keepends=True):
-        if len(paragraphs[-1]) + len(line) > 1500:
-            paragraphs.append("")
-        paragraphs[-1] += line
-    return list(filter(None, paragraphs))
 
 
 def _say_not_saved(slack: Slack, click: Click) -> None:
     """The outbox is in the database, so this one message goes around it."""
     with suppress(SlackError):
         where: dict[str, Any] = {"channel": click.channel, "thread_ts": click.thread, "user": click.user}
-        slack.api.call(click.workspace, "chat.postEphemeral", **where, **thread.line(_NOT_SAVED).arguments())
+        slack.api.call(click.workspace, "chat.postEphemeral", **where, **line(_NOT_SAVED).arguments())

@@ -1,40 +1,35 @@
 """The card of a Request: who asks, what will run, who may answer and until when. Then, who decided what."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from bot.approvals.people import ANYONE, Groups
+from bot.approvals.people import ANYONE, Groups, is_user_id
 from bot.approvals.rules import Terms
+from bot.forms import Undrawable
 from bot.literal import show, visible
-from bot.slack import text
-from bot.slack.post import Post, actions, button, plain_text
+from bot.slack import controls, text
+from bot.slack.controls import KINDS, kind_of
+from bot.slack.post import Post
 from bot.slack.text import Block, context, date, escape, mention, section
+from bot.tools.question import QUESTION
 from storage.calls import CallRow
 from storage.requests import RequestRow
 from storage.runs import RunRow
 
-REPLY_BOX = "reply"
 _MOST_MENTIONS = 40
 # Stands for the rest of the card, open or settled, so that what is posted ahead of it never depends on its state.
 _RESERVE = [section("x" * 1500), section("x" * 1500), *[context("x" * 100)] * 6]
 
 
 @dataclass(frozen=True)
-class Form:
-    title: str
-    box: str | None
-    """The label of the reply box."""
-    buttons: dict[str, str]
-    """Labels by action id. The first is the primary button."""
+class Card:
+    run: RunRow
+    call: CallRow
+    row: RequestRow
+    groups: Groups
 
 
-_FORMS = {
-    "approval": Form("Approval needed", "Note or reason", {"approve": "Approve"}),
-    "uncertain": Form("Outcome unknown", "Reason, if you decline", {"ran": "It ran", "again": "Run again"}),
-    # Secrets never pass through Slack or the model, so there is nowhere to type one.
-    "authorization": Form("Sign-in needed", None, {"done": "Done"}),
-    "input": Form("Question", "Your reply", {"send": "Send"}),
-}
 _DECIDED = {"approval": "Approved", "authorization": "Signed in", "input": "Answered"}
 _OUTCOMES = {
     "succeeded": "ran",
@@ -44,40 +39,50 @@ _OUTCOMES = {
 }
 
 
-def kind_of(row: RequestRow) -> str:
-    """A tool may name any kind. Only Sayso itself can say that a call is uncertain."""
-    kind = row.body["kind"]
-    return "uncertain" if row.origin == "uncertain" else kind if kind in ("approval", "authorization") else "input"
+def draw(card: Card, *, reader: str, copy: bool) -> list[Post]:
+    """The card comes last. Whatever is too long for it is in the messages before it. `reader` is the lane.
 
-
-def form_of(row: RequestRow) -> Form:
-    return _FORMS[kind_of(row)]
-
-
-def draw(run: RunRow, call: CallRow, row: RequestRow, groups: Groups, *, reader: str, copy: bool) -> list[Post]:
-    """The card comes last. Whatever is too long for it is in the messages before it. `reader` is the lane."""
-    asked = f"{mention(run.requester or '')} asked *{escape(run.agent)}*"
-    if copy and run.asked_in and not run.asked_in.startswith("D"):
-        asked += f" in <#{escape(run.asked_in)}>"
-    is_open = row.state == "open"
-    title = f"*{form_of(row).title}*" if is_open else verdict(row)
-    head = [section(f"{title}\n{asked}")]
-    if copy:
-        head.append(text.quote(text.shorten(run.task, 150)))
-
+    Raises Undrawable for an open Request whose form Slack cannot show.
+    """
+    run, call, row = card.run, card.call, card.row
+    is_open, head = row.state == "open", _head(card, copy)
     if kind_of(row) == "authorization" and reader != run.requester:
         where = f"The link went to {mention(run.requester or '')} in a direct message."
         needs = text.prose(f"{call.tool} asked for a sign-in.")
         foot = [context(where)] if is_open else _aftermath(call, row)
-        return [Post(f"{title}. {where}" if is_open else _summary(call, row), [*head, needs, *foot])]
+        return [Post(f"{_title(row)}. {where}" if is_open else _summary(call, row), [*head, needs, *foot])]
 
     ahead, body = _content(call, row)
     if not is_open:
         return [*ahead, Post(_summary(call, row), [*head, *body, *_aftermath(call, row)], _mark(call, row))]
-    who = answerers(run, row, groups)
-    foot = [*_link(row), section(f"{who} may answer, until {date(row.expires_at)}."), *_controls(row)]
-    notice = f"{form_of(row).title}: {text.fallback(_prompt(row))} {who}"
+    who = answerers(run, row, card.groups)
+    foot = [*_link(row), section(f"{who} may answer, until {date(row.expires_at)}."), *controls.draw(row)]
+    notice = f"{KINDS[kind_of(row)].title}: {text.fallback(_prompt(row))} {who}"
     return [*ahead, Post(notice, [*head, *body, *foot], _mark(call, row))]
+
+
+def in_home(card: Card, user: str, link: str | None, *, brief: bool) -> list[Block]:
+    """The same card, where it fits whole. Otherwise it points to the message, and offers no way to say yes."""
+    with suppress(Undrawable):
+        *ahead, whole = draw(card, reader=user, copy=True)
+        if not ahead and not brief:
+            return [*whole.blocks, *([context(f"<{link}|Open the message>")] if link else [])]
+    where = f"<{link}|its message>" if link else "its message, which is on its way"
+    pointer = section(f"`{card.call.tool}` cannot be shown whole here. Read it and answer in {where}.")
+    return [_head(card, True)[0], pointer, *controls.draw(card.row, only_decline=True)]
+
+
+def _title(row: RequestRow) -> str:
+    return f"*{KINDS[kind_of(row)].title}*" if row.state == "open" else verdict(row)
+
+
+def _head(card: Card, copy: bool) -> list[Block]:
+    """A copy is read away from the run's thread, so it also says where the run is and what it is for."""
+    run = card.run
+    asked = f"{mention(run.requester or '')} asked *{escape(run.agent)}*"
+    if copy and run.asked_in and not (run.asked_in.startswith("D") or is_user_id(run.asked_in)):
+        asked += f" in <#{escape(run.asked_in)}>"
+    return [section(f"{_title(card.row)}\n{asked}"), *([text.quote(text.shorten(run.task, 150))] if copy else [])]
 
 
 def verdict(row: RequestRow) -> str:
@@ -97,12 +102,15 @@ def verdict(row: RequestRow) -> str:
 
 def answerers(run: RunRow, row: RequestRow, groups: Groups) -> str:
     terms = Terms.model_validate(row.terms)
-    named = terms.named(run.requester, groups)
+    named = terms.named(run, groups)
     names = [mention(user) for user in named[:_MOST_MENTIONS]]
     if len(named) > _MOST_MENTIONS:
         names.append(f"{len(named) - _MOST_MENTIONS} more")
     if ANYONE in terms.approvers:
-        names.append("any full member" + ("" if terms.admits_requester else " but the one who asked"))
+        names.append(
+            "any full member"
+            + ("" if terms.admits_requester else " but those who asked" if run.voices else " but the one who asked")
+        )
     listed = " or ".join(filter(None, [", ".join(names[:-1]), *names[-1:]])) or "nobody"
     return listed[0].upper() + listed[1:]
 
@@ -122,11 +130,20 @@ def _prompt(row: RequestRow) -> str:
 
 def _content(call: CallRow, row: RequestRow) -> tuple[list[Post], list[Block]]:
     """The prompt, whatever else the tool sent with it, and every argument."""
-    sent = {"url": row.body.get("url") if kind_of(row) != "authorization" else None, "data": row.body.get("data")}
+    inputs, data = [], row.body.get("data") or {}
+    with suppress(Undrawable):
+        inputs = controls.fields(row)
+    if inputs and call.tool == QUESTION.name and "questions" in data:
+        # The form asks them in the same words. Closed, the card keeps them in a line.
+        return [], [] if row.state == "open" else [text.prose(text.shorten(_prompt(row), 300))]
+    sent = {
+        "url": row.body.get("url") if kind_of(row) != "authorization" else None,
+        "data": {name: value for name, value in data.items() if not (inputs and name in ("schema", "questions"))},
+    }
     extras = {f"Sent by the tool: {name}": value for name, value in sent.items() if value}
     heading = context(f"Arguments of `{call.tool}`" if call.shown else f"`{call.tool}` takes no arguments")
     whole = [text.prose(_prompt(row)), *text.arguments(extras), heading, *text.arguments(call.shown)]
-    if text.fits([*whole, *_RESERVE]):
+    if text.fits([*whole, *inputs, *_RESERVE]):
         return [], whole
 
     prompt = text.shorten(_prompt(row), 300)
@@ -162,22 +179,6 @@ def _link(row: RequestRow) -> list[Block]:
     return [{"type": "rich_text", "elements": [{"type": "rich_text_section", "elements": [link]}]}]
 
 
-def _controls(row: RequestRow) -> list[Block]:
-    form = form_of(row)
-    box = {
-        "type": "input",
-        "block_id": REPLY_BOX,
-        "optional": "send" not in form.buttons,
-        "label": plain_text(form.box or ""),
-        "element": {"type": "plain_text_input", "action_id": REPLY_BOX, "multiline": True},
-    }
-    yes = [
-        button(label, action, row.key, None if n else "primary")
-        for n, (action, label) in enumerate(form.buttons.items())
-    ]
-    return [*([box] if form.box else []), actions(*yes, button("Decline", "decline", row.key))]
-
-
 def _typed(row: RequestRow) -> str:
     answer = row.answer or {}
     return str(answer.get("data", {}).get("output", "") if answer.get("ok") else answer.get("reason", ""))
@@ -186,6 +187,9 @@ def _typed(row: RequestRow) -> str:
 def _aftermath(call: CallRow, row: RequestRow) -> list[Block]:
     blocks = [section(escape(row.problem))] if row.problem else []
     typed, kind = _typed(row), kind_of(row)
+    if row.state == "answered" and (form := controls.form(row)):
+        given = form.describe((row.answer or {}).get("data", {}))
+        typed = "\n".join(f"{label}: {value}" for label, value in given)
     if row.state == "declined":
         shown = typed != "declined"
     else:

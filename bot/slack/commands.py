@@ -1,58 +1,130 @@
-"""The slash command."""
+"""The slash command. Its words other than a task also work in a mention or a DM."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from bot.agent import progress
+from bot.agent import ending, progress
 from bot.agent.definition import Agent
-from bot.approvals.people import includes
+from bot.approvals.people import Person, includes
+from bot.slack import thread
 from bot.slack.api import SlackError
 from bot.slack.connection import Slack
-from bot.slack.text import escape, shorten
-from bot.slack.typed import Task, parse_command
-from storage import receipts
+from bot.slack.post import Post, line
+from bot.slack.private import TRY_AGAIN
+from bot.slack.text import escape, mention, section, shorten
+from bot.slack.typed import Task, Word, parse_command
+from storage import receipts, runs
+from storage.runs import RunRow
+from storage.transaction import Tx
 
-TRY_AGAIN = "Slack could not tell me who you are just now, so nothing has changed. Please try again."
+_MOST_RUNS = 8
 
 
-def on_command(slack: Slack, workspace: str, body: dict[str, Any]) -> str | None:
-    """Returns a private reply, as mrkdwn. A run that starts needs none: its status message follows."""
-    engine, command = slack.engine, escape(body["command"])
-    task = parse_command(body.get("text", ""), [agent.name for agent in engine.agents])
-    if not isinstance(task, Task):
-        return _help(command, list(engine.agents))
-    agent = engine.agent(task.agent)
-    assert agent is not None
-    if not task.text:
-        return f"What should *{escape(agent.name)}* do? Type `{command} {escape(agent.name)}` and then the task."
+def on_command(slack: Slack, workspace: str, body: dict[str, Any]) -> Post | None:
+    """Returns a private reply. A run that starts needs none: its status message follows."""
+    engine, user = slack.engine, body["user_id"]
+    wish = parse_command(body.get("text", ""), [agent.name for agent in engine.agents])
+    agent = engine.agent(wish.agent) if isinstance(wish, Task) else None
     try:
-        person = slack.directory.person(workspace, body["user_id"], agent.users, engine.policy.groups)
+        person = slack.directory.person(workspace, user, agent.users if agent else (), engine.policy.groups)
     except SlackError:
-        return TRY_AGAIN
+        person = None
 
     with engine.database.transaction() as tx:
-        if not includes(agent.users, person, engine.policy.groups):
-            tx.audit(workspace, "run.refused", agent=agent.name, by=person.id)
-            return (
-                f"You may not start *{escape(agent.name)}*. Whoever runs Sayso can add your member id to its `users`."
-            )
         # Slack accepts a signed request again for five minutes, and so would we.
-        if not body.get("trigger_id") or receipts.is_first(tx, workspace, body["trigger_id"]):
-            where = body["channel_id"]
-            progress.start(
-                tx, agent, task.text, workspace=workspace, owner="server", requester=person.id, channel=where
-            )
+        if body.get("trigger_id") and not receipts.is_first(tx, workspace, body["trigger_id"]):
+            return None
+        if isinstance(wish, Word):
+            return obey(tx, slack, workspace, user, wish, prefix=f"{escape(body['command'])} ")
+        if why := objection(tx, slack, wish.agent, wish.text, person):
+            return line(why)
+        assert agent is not None
+        progress.start(tx, agent, wish.text, workspace, progress.Origin(user, body["channel_id"]))
     return None
 
 
-def _help(command: str, agents: list[Agent]) -> str:
-    lines = [
-        f"`{command} [agent] task` starts a run. Steps that need a person wait on a card in the run's thread.",
-        f"`{command} help` shows this.",
-        "*Agents*",
-    ]
-    room = min(200, 3000 // len(agents))
+def objection(tx: Tx, slack: Slack, name: str, task: str, person: Person | None) -> str | None:
+    """Why this person cannot start this run, as mrkdwn. No person means that Slack could not say who they are."""
+    agent, shown = slack.engine.agent(name), f"*{escape(name)}*"
+    if agent is None:
+        return f"This conversation was with {shown}, which no longer exists. Ask outside this thread to start anew."
+    if not task:
+        return f"What should {shown} do? Send that again, with the task after it."
+    if person is None:
+        return TRY_AGAIN
+    if not includes(agent.users, person, slack.engine.policy.groups):
+        tx.audit(person.workspace, "run.refused", agent=name, by=person.id)
+        return f"You may not start {shown}. Whoever runs Sayso can add your member id to its `users`."
+    return None
+
+
+def obey(tx: Tx, slack: Slack, workspace: str, user: str, word: Word, prefix: str = "") -> Post:
+    match word.name:
+        case "list":
+            return _lines(_agents(slack.engine.agents))
+        case "status":
+            return _runs(runs.of_requester(tx, workspace, user, _MOST_RUNS), "*Your runs*", "You have no runs yet.")
+        case "cancel":
+            return _cancel(tx, slack, workspace, user, word.run_id)
+    return _lines(
+        [
+            f"`{prefix}[agent] task` starts a run. Steps that need a person wait on a card in the run's thread.",
+            "You can also mention me or send me a DM. Mention me in a run's thread to follow up on it.",
+            f"`{prefix}status` shows your runs, `{prefix}cancel` cancels one, and `{prefix}list` shows the agents.",
+            *_agents(slack.engine.agents),
+        ]
+    )
+
+
+def _cancel(tx: Tx, slack: Slack, workspace: str, user: str, run_id: str | None) -> Post:
+    if run_id is None:
+        live = runs.of_requester(tx, workspace, user, _MOST_RUNS, only_live=True)
+        if len(live) != 1:
+            return _runs(live, "*Which run?* Nothing has been cancelled yet.", "You have no run to cancel.")
+        run_id = live[0].id
+    run = runs.lock(tx, run_id)
+    if run is None or run.workspace != workspace or run.owner != "server":
+        return line(f"There is no run {run_id} in this workspace.")
+    return line(cancel(tx, slack, run, user) or f"Cancelled run {run.id}.")
+
+
+def cancel(tx: Tx, slack: Slack, run: RunRow, user: str) -> str | None:
+    """Hold the run's lock. Returns why not, as mrkdwn."""
+    if not run.live:
+        return "This run has already ended."
+    if why := not_theirs(tx, slack, run, user, "cancel"):
+        return why
+    ending.cancel(tx, slack.engine.policy, run, user)
+    return None
+
+
+def not_theirs(tx: Tx, slack: Slack, run: RunRow, user: str, verb: str) -> str | None:
+    if slack.engine.policy.may_steer(Person(user, run.workspace, full_member=False), run.requester):
+        return None
+    tx.audit(run.workspace, f"run.{verb}_refused", run=run.id, by=user)
+    return f"Only {mention(run.requester or '')} or an admin of Sayso can {verb} this run."
+
+
+def _runs(found: list[RunRow], heading: str, otherwise: str) -> Post:
+    if not found:
+        return line(otherwise)
+    return Post(heading, [section(heading), *(block for run in found for block in thread.summary(run))])
+
+
+def _agents(agents: Sequence[Agent]) -> list[str]:
+    lines, room = ["*Agents*"], min(200, 3000 // len(agents))
     for agent in agents:
         default = " (the default)" if agent is agents[0] else ""
         about = f": {escape(shorten(' '.join(agent.description.split()), room))}" if agent.description else ""
         lines.append(f"• `{escape(agent.name)}`{default}{about}")
-    return "\n".join(lines)
+    return lines
+
+
+def _lines(lines: list[str]) -> Post:
+    """Whole lines, grouped to fit Slack's sections."""
+    paragraphs = [""]
+    for each in lines:
+        if len(paragraphs[-1]) + len(each) > 1500:
+            paragraphs.append("")
+        paragraphs[-1] += each + "\n"
+    return Post(lines[0], [section(paragraph.strip()) for paragraph in paragraphs if paragraph])

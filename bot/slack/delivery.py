@@ -8,11 +8,14 @@ from typing import Any
 
 from bot.approvals.people import is_user_id
 from bot.approvals.rules import Policy
+from bot.forms import Undrawable
+from bot.literal import visible
 from bot.metrics import DELIVERY_FAILURES
-from bot.slack import cards, reach, thread
+from bot.slack import cards, home, reach, thread
 from bot.slack.api import BAD_CONTENT, CANNOT_POST, CANNOT_UPDATE, SlackError
-from bot.slack.connection import Slack
-from bot.slack.post import BUTTONS_LOST, Post, simplify
+from bot.slack.connection import Installation, Slack
+from bot.slack.post import BUTTONS_LOST, Post, line, simplify
+from bot.slack.text import shorten
 from storage import calls, outbox, requests, runs
 from storage.errors import Unavailable
 from storage.jobs import backoff
@@ -47,6 +50,8 @@ def deliver(slack: Slack, key: str) -> datetime | None:
             _deliver(slack, row)
         except SlackError as error:
             postponed.append(_recover(slack, row, error))
+        except Undrawable as error:
+            _report_form(slack, row, error)
         except Unavailable:
             raise
         except Exception:
@@ -56,52 +61,59 @@ def deliver(slack: Slack, key: str) -> datetime | None:
 
 
 def _deliver(slack: Slack, listed: OutboxRow) -> None:
+    installation = slack.installation(listed.workspace)
+    if installation is None:
+        raise SlackError("not installed")
     with slack.engine.database.transaction(write=False) as tx:
-        letter = _address(tx, slack, listed)
+        letter = _address(tx, installation, slack, listed)
     if letter is None:
         return
     if letter.row.kind == "whisper":
         _whisper(slack, letter.row)
+    elif letter.row.kind == "home":
+        home.publish(slack, letter.row, installation)
     elif letter.row.kind == "copies":
         reach.send_copies(slack, letter.row, letter.channel)
     else:
         _show(slack, letter)
 
 
-def _address(tx: Tx, slack: Slack, listed: OutboxRow) -> _Letter | None:
+def _address(tx: Tx, installation: Installation, slack: Slack, listed: OutboxRow) -> _Letter | None:
     # The row is read before the state that it shows, so its version is never newer than the drawing.
     row = outbox.find(tx, listed.id)
     if row is None or row.due is None or row.lane != listed.lane:
         return None
     if row.run_id is None:
         return _Letter(row, [], row.lane, None)
+    run = runs.get(tx, row.run_id)
     channel, in_thread = row.lane, None
-    if not row.copy and row.kind != "status":
-        root = reach.status_row(tx, row.run_id)
-        if root.channel is None:
+    if not row.copy and (row.kind != "status" or run.thread):
+        if row.kind != "status" and reach.status_row(tx, run.id).ts is None:
             return None  # It follows the status message, which is earlier in this lane and still due.
-        channel, in_thread = root.channel, root.ts
-    posts = simplify(_draw(tx, slack, row, runs.get(tx, row.run_id)), row.refusals)
+        channel, in_thread = (run.conversation or "").split("/")
+    posts = simplify(_draw(tx, installation, slack, row, run), row.refusals)
     return _Letter(row, posts[-1:] if row.kind == "status" else posts, channel, in_thread)
 
 
-def _draw(tx: Tx, slack: Slack, row: OutboxRow, run: RunRow) -> list[Post]:
+def _draw(tx: Tx, installation: Installation, slack: Slack, row: OutboxRow, run: RunRow) -> list[Post]:
     match row.kind:
         case "status":
-            return thread.status(run, "UBOT", reader=row.lane)
+            return thread.status(run, installation.bot_user, reader=row.lane)
         case "card":
             request = requests.get(tx, row.subject)
             call = calls.get(tx, request.call_id)
             copy = is_user_id(row.lane) and row.lane != run.channel
-            return cards.draw(run, call, request, slack.engine.policy.groups, reader=row.lane, copy=copy)
+            return cards.draw(cards.Card(run, call, request, slack.engine.policy.groups), reader=row.lane, copy=copy)
         case "result":
             return thread.result(run)
         case "failure":
             return thread.failure(run, row.subject, row.body)
         case "call":
             return thread.late_call(calls.get(tx, row.subject))
+        case "said":
+            return thread.said(row.body)
         case "note":
-            return [thread.line(row.body)]
+            return [line(row.body)]
     return []
 
 
@@ -118,7 +130,18 @@ def _show(slack: Slack, letter: _Letter) -> None:
         changes |= {"channel": posted["channel"], "ts": posted["ts"]}
     elif changes["drawn"] != row.drawn:
         slack.api.call(row.workspace, "chat.update", channel=row.channel, ts=row.ts, **last.arguments())
-    engine.insist(lambda tx: outbox.sent(tx, row, **changes))
+    engine.insist(lambda tx: _shown(tx, slack, row, changes))
+
+
+def _shown(tx: Tx, slack: Slack, row: OutboxRow, changes: dict[str, Any]) -> None:
+    run = runs.lock(tx, row.run_id or "")
+    if run is None:
+        return
+    outbox.sent(tx, row, **changes)
+    if row.kind == "status" and "ts" in changes and not run.thread:
+        runs.update(tx, run, conversation=f"{changes['channel']}/{changes['ts']}")
+    if row.kind in ("status", "card") and changes["drawn"] != row.drawn:
+        home.refresh(tx, slack, run, requests.find(tx, row.subject))
 
 
 def _post(slack: Slack, letter: _Letter, post: Post) -> dict[str, Any]:
@@ -136,15 +159,24 @@ def _post(slack: Slack, letter: _Letter, post: Post) -> dict[str, Any]:
 
 
 def _whisper(slack: Slack, row: OutboxRow) -> None:
-    post = thread.line(row.body["text"])
+    post = Post(row.body["text"], row.body.get("blocks") or line(row.body["text"]).blocks)
+    where = {"channel": row.body["channel"], "thread_ts": row.body["thread"], "user": row.lane}
     try:
-        where = {"channel": row.body["channel"], "thread_ts": row.body["thread"], "user": row.lane}
-        slack.api.call(row.workspace, "chat.postEphemeral", **where, **post.arguments())
+        shown = where["channel"] and slack.api.call(row.workspace, "chat.postEphemeral", **where, **post.arguments())
     except SlackError as error:
         if error.code not in CANNOT_POST:
             raise
+        shown = None
+    if not shown:
         _post(slack, _Letter(row, [], row.lane, None), post)
     slack.engine.insist(lambda tx: outbox.remove(tx, row))
+
+
+def _report_form(slack: Slack, row: OutboxRow, error: Undrawable) -> None:
+    with slack.engine.database.transaction() as tx:
+        if run := runs.lock(tx, row.run_id or ""):
+            problem = shorten(visible(f"Slack cannot show this form. {error}"), 500)
+            reach.withdraw(tx, slack.engine.policy, run, row.subject, problem)
 
 
 def _recover(slack: Slack, failed: OutboxRow, error: SlackError) -> datetime | None:
@@ -157,6 +189,13 @@ def _recover(slack: Slack, failed: OutboxRow, error: SlackError) -> datetime | N
         row = outbox.find(tx, failed.id)
         if row is None:
             return None
+        if (
+            row.kind == "home"
+            and error.code in BAD_CONTENT | {"invalid_arguments", "view_too_large"}
+            and not row.refusals
+        ):
+            outbox.update(tx, row, refusals=1)
+            return tx.now
         if run is None:
             if error.code in CANNOT_POST | BAD_CONTENT or row.failures >= _MOST_WHISPER_FAILURES:
                 outbox.remove(tx, row)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from bot.slack.text import Block, context, cut, escape
+from bot.slack.text import Block, context, cut, escape, section
 
 BUTTONS_LOST = 2
 """After this many refusals a message is only text, so it cannot be answered."""
@@ -31,8 +31,12 @@ def button(label: str, action: str, value: str, style: str | None = None) -> Blo
     return {"type": "button", "text": plain_text(label), "action_id": action, "value": value, **styled}
 
 
-def actions(*buttons: Block) -> Block:
-    return {"type": "actions", "block_id": "buttons", "elements": list(buttons)}
+def line(mrkdwn: str) -> Post:
+    return Post(mrkdwn, [section(mrkdwn)])
+
+
+def actions(block_id: str, *buttons: Block) -> Block:
+    return {"type": "actions", "block_id": block_id, "elements": list(buttons)}
 
 
 def simplify(posts: list[Post], refusals: int) -> list[Post]:

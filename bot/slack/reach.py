@@ -5,8 +5,8 @@ from bot.approvals.people import ANYONE
 from bot.approvals.rules import Policy, Terms
 from bot.approvals.settling import Withdrawal, settle
 from bot.slack.api import CANNOT_POST, SlackError
-from bot.slack.cards import kind_of
 from bot.slack.connection import Slack
+from bot.slack.controls import kind_of
 from bot.slack.text import mention
 from storage import outbox, requests, runs
 from storage.log import log
@@ -30,7 +30,7 @@ def send_copies(slack: Slack, row: OutboxRow, channel: str) -> None:
         request = requests.get(tx, row.subject)
         run = runs.get(tx, request.run_id)
     terms = Terms.model_validate(request.terms)
-    named = terms.named(run.requester, policy.groups)
+    named = terms.named(run, policy.groups)
     in_dm = channel.startswith("D")
     outside = [user for user in named if user != run.requester]
     if kind_of(request) == "authorization":
@@ -81,11 +81,13 @@ def post_again(tx: Tx, run: RunRow, failed: OutboxRow, *, whole_thread: bool) ->
     if failed.copy:
         outbox.remove(tx, failed)
         return
+    if whole_thread:
+        run = runs.update(tx, run, thread=None)
     still_open = {request.key for request in requests.still_open(tx, run.id)}
     for row in outbox.of_run(tx, run.id) if whole_thread else [failed]:
         if row.copy:
             continue
-        retryable = row.kind == "failure" and run.state == "error" and row.subject == str(run.epoch)
+        retryable = row.kind == "failure" and run.can_retry and row.subject == str(run.epoch)
         if row.kind == "status" or row.due or row.subject in still_open or retryable:
             if row.ts and row.id != failed.id:
                 # The old message may still be there, with its buttons, so it is kept up to date too.

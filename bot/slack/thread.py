@@ -2,9 +2,10 @@
 
 from bot.literal import show
 from bot.slack import text
+from bot.slack.connection import Installation
 from bot.slack.markdown import markdown_parts
-from bot.slack.post import Post, actions, button
-from bot.slack.text import context, escape, mention, section
+from bot.slack.post import Post, actions, button, line
+from bot.slack.text import Block, context, date, escape, mention, section
 from storage.calls import CallRow
 from storage.runs import RunRow
 
@@ -28,12 +29,30 @@ def status(run: RunRow, bot_user: str, *, reader: str) -> list[Post]:
     """`reader` is the lane."""
     asked = f"{mention(run.requester or '')} asked *{escape(run.agent)}*"
     blocks = [section(asked), text.quote(text.shorten(run.task, 600))]
-    if reader == run.requester and run.asked_in:
+    if run.asked_in and reader == run.requester != run.asked_in:
         blocks.append(section(_why_here(run.asked_in, bot_user)))
     blocks.append(context(f"{state_of(run)} · run {run.id}"))
     if run.live:
-        blocks.append(actions(button("Cancel", "cancel", run.id)))
+        blocks.append(_cancel(run))
     return [Post(f"{asked}: {text.fallback(run.task)}", blocks)]
+
+
+def summary(run: RunRow, installation: Installation | None = None) -> list[Block]:
+    """A run in a list."""
+    facts = [f"*{escape(run.agent)}*", state_of(run), date(run.created_at), f"run {run.id}"]
+    if installation and run.conversation:
+        facts.append(f"<{installation.link(*run.conversation.split('/'))}|Open the thread>")
+    task = "(removed)" if run.removed_at else text.shorten(" ".join(run.task.split()), 60)
+    return [text.prose(task), context(" · ".join(facts)), *([_cancel(run, "cancel_listed")] if run.live else [])]
+
+
+def root(run: RunRow) -> str | None:
+    """The message that the run's thread hangs from, once there is one."""
+    return run.conversation and run.conversation.partition("/")[2]
+
+
+def _cancel(run: RunRow, action: str = "cancel") -> Block:
+    return actions(run.id, button("Cancel", action, run.id))
 
 
 def state_of(run: RunRow) -> str:
@@ -45,8 +64,12 @@ def state_of(run: RunRow) -> str:
     return _STATUS[run.state]
 
 
+def said(markdown: str) -> list[Post]:
+    return [Post(text.fallback(markdown), part) for part in markdown_parts(markdown)]
+
+
 def result(run: RunRow) -> list[Post]:
-    posts = [Post(text.fallback(run.text or ""), part) for part in markdown_parts(run.text or "")]
+    posts = said(run.text or "")
     if run.state == "incomplete":
         return [*posts, line(f"The run stopped early: {_LIMITS[run.limit_reached or '']}.")]
     return posts or [line("The run is done. The model had nothing to add.")]
@@ -54,13 +77,13 @@ def result(run: RunRow) -> list[Post]:
 
 def failure(run: RunRow, epoch: str, error: str) -> list[Post]:
     blocks = [section("*The run failed*"), text.prose(text.shorten(error, 1000))]
-    if run.state == "error" and str(run.epoch) == epoch:
+    if run.can_retry and str(run.epoch) == epoch:
         blocks += [
             context("Retry asks the model again. It repeats no tool."),
-            actions(button("Retry", "retry", f"{run.id}:{epoch}")),
+            actions("retry", button("Retry", "retry", f"{run.id}:{epoch}")),
         ]
     else:
-        blocks.append(context("Retried"))
+        blocks.append(context("Followed up below" if run.next and str(run.epoch) == epoch else "Retried"))
     return [Post(f"The run failed: {text.fallback(error)}", blocks)]
 
 
@@ -72,10 +95,6 @@ def late_call(call: CallRow) -> list[Post]:
     label = "Error" if (call.late["is_error"] if call.late else call.outcome == "failed") else "Result"
     parts = text.literal_parts([(label, show(output))])
     return [Post(heading, [context(heading), *part]) for part in parts]
-
-
-def line(mrkdwn: str) -> Post:
-    return Post(mrkdwn, [section(mrkdwn)])
 
 
 def _why_here(channel: str, bot_user: str) -> str:

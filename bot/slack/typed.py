@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+_WORDS = ("list", "status", "cancel")
 _TOKEN = re.compile(r"<([^<>|\s]+)(?:\|([^<>]*))?>")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?://)?", re.IGNORECASE)
 # Slack's clients put these in place of what was typed.
@@ -13,8 +14,11 @@ _KEYS = str.maketrans(
 
 
 @dataclass(frozen=True)
-class Help:
-    """`/agent help`, or `/agent` alone."""
+class Word:
+    """One of Sayso's own words, standing alone. With more after it ("cancel order 1042"), it is a task."""
+
+    name: str
+    run_id: str | None = None
 
 
 @dataclass(frozen=True)
@@ -31,11 +35,16 @@ def as_typed(text: str) -> str:
     return plain.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
 
 
-def parse_command(text: str, agents: Sequence[str]) -> Help | Task:
+def parse_command(text: str, agents: Sequence[str]) -> Word | Task:
     """Read a command's text, as Slack sent it. The task comes back `as_typed`; the first agent is the default."""
     typed = as_typed(text).strip()
-    if typed.casefold().rstrip(":,.!?") in ("help", "--help", "-h") or typed in ("", "?"):
-        return Help()
+    bare = typed.casefold().rstrip(":,.!?")
+    if bare in ("help", "--help", "-h") or typed in ("", "?"):
+        return Word("help")
+    if bare in _WORDS:
+        return Word(bare)
+    if cancel := re.fullmatch(r"cancel\s+(?:run\s+)?`?([0-9a-f]{16})`?", bare):
+        return Word("cancel", cancel[1])
     word, *rest = typed.split(maxsplit=1)
     name = word.rstrip(":,")
     named = [agent for agent in agents if agent.casefold() == name.casefold()]

@@ -117,4 +117,4 @@ def test_a_tool_that_has_become_gated_waits_for_approval_and_keeps_its_answer(be
 def test_a_tool_added_since_the_run_began_is_unknown_to_it(bench):
     run = bench.open(Call("ask"), REFUND, tools=[bench.ask]).run("support", "go")
     run = bench.open(Call("ask"), REFUND).resume(run.id, wait_for=say("42"))
-    assert (run.text, bench.ledger) == ("got 42\nUnknown tool 'refund'. The tools are: ask.", [])
+    assert (run.text, bench.ledger) == ("got 42\nUnknown tool 'refund'. The tools are: ask, question.", [])

@@ -1,4 +1,5 @@
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 from pydantic import ValidationError
@@ -40,9 +41,10 @@ def test_without_a_matching_rule_only_a_read_only_tool_runs_unasked(read_only, a
 )
 def test_who_may_approve(approvers, self_approve, admitted):
     terms = Terms(action="ask", approvers=approvers, self_approve=self_approve)
+    run = SimpleNamespace(requester="UASKER", voices=None)
     people = [Person(id, "T1", full_member=id != "UGUEST") for id in ("UASKER", "UFIN", "UOTHER", "UGUEST")]
-    assert [person.id for person in people if terms.admits(person, "UASKER", GROUPS)] == admitted.split()
-    assert sorted(terms.named("UASKER", GROUPS)) == ([] if approvers == ["anyone"] else admitted.split())
+    assert [person.id for person in people if terms.admits(person, run, GROUPS)] == admitted.split()
+    assert sorted(terms.named(run, GROUPS)) == ([] if approvers == ["anyone"] else admitted.split())
 
 
 def test_the_requester_and_admins_may_steer_a_run():

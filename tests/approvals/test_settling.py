@@ -29,9 +29,8 @@ class Served:
         monkeypatch.setattr(bench.database.queue, "enqueue", lambda tx: self.jobs.update(tx.jobs))
         policy = Policy(**{"default_approvers": ("@finance",), "groups": {"finance": ["UFIN", "UASKER"]}} | policy)
         self.engine = Engine(bench.database, [bench.agent(*steps, tools=tools)], policy, "server")
-        where = {"workspace": "T1", "owner": "server", "requester": "UASKER", "channel": "C1"}
         with bench.database.transaction() as tx:
-            self.id = progress.start(tx, self.engine.agents[0], "go", **where).id
+            self.id = progress.start(tx, self.engine.agents[0], "go", "T1", progress.Origin("UASKER", "C1")).id
 
     @property
     def run(self):

@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import pytest
 
-from bot import Request
+from bot import Request, tool
 from bot.testing import Call
 from tests.support.sayso import closed, hurry
 
@@ -121,7 +121,12 @@ def test_a_deleted_card_is_posted_again_when_it_closes(shop):
     slack.wait_for("Result: declined", thread=status)
 
 
-def test_after_its_status_is_deleted_a_run_gets_a_new_thread_and_its_old_cards_still_close(sayso, refund, ledger):
+def test_after_its_status_is_deleted_a_run_gets_a_new_thread_and_its_old_cards_still_close(sayso, gate, ledger):
+    @tool
+    def refund(amount: int):
+        gate.wait(30)  # The deletion is noticed only when the status changes, so it must stay changed for a while.
+        ledger.append(amount)
+
     slack = sayso([Call("refund", amount=101), Call("refund", amount=102)], "Finished", tools=[refund])
     slack.command("/agent go")
     first, second = (slack.wait_for(f"amount\n{amount}", button="Approve") for amount in (101, 102))
@@ -130,6 +135,7 @@ def test_after_its_status_is_deleted_a_run_gets_a_new_thread_and_its_old_cards_s
     slack.delete(status)
     slack.click(first, "Approve", user="UBEN")
     new = slack.wait_for(button="Cancel")
+    gate.set()
     closed(slack, first, "Approved")
     slack.click(slack.wait_for("amount\n102", button="Approve", thread=new), "Decline", user="UBEN")
     slack.wait_for("Finished", thread=new)

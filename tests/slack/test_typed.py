@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.slack.text import escape
-from bot.slack.typed import Help, Task, as_typed, parse_command
+from bot.slack.typed import Task, Word, as_typed, parse_command
 
 AGENTS = ["support", "Ops"]
 
@@ -39,7 +39,7 @@ def test_what_slack_escaped_comes_back_exactly(text):
 
 @pytest.mark.parametrize("text", ["", " \u00a0\n", "help", " HELP ", "Help?", "help:", "--help"])
 def test_nothing_or_help_alone_asks_for_help(text):
-    assert parse_command(text, AGENTS) == Help()
+    assert parse_command(text, AGENTS) == Word("help")
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,51 @@
+"""What the model is sent: the run's own transcript, after those of the runs that it follows up on."""
+
+from itertools import groupby
+from typing import Any
+
+from bot.models.conversation import AssistantTurn, CallResult, ResultsTurn, Turn, UserTurn
+from storage import calls, runs, transcripts
+from storage.calls import CallRow
+from storage.runs import RunRow
+from storage.transaction import Tx
+from storage.transcripts import Message
+
+
+def turns(run: RunRow, messages: list[Message], its_calls: list[CallRow]) -> list[Turn]:
+    results = {
+        seq: tuple(CallResult(call.model_id, call.output or "", call.outcome != "succeeded") for call in group)
+        for seq, group in groupby(its_calls, lambda call: call.message)
+    }
+    found: list[Turn] = [UserTurn(run.task)]
+    for seq, role, body in messages:
+        found.append(UserTurn(body) if role == "user" else AssistantTurn(body))
+        if seq in results:
+            found.append(ResultsTurn(results[seq]))
+    return found
+
+
+def before(tx: Tx, run: RunRow, model: dict[str, Any]) -> list[Turn] | None:
+    """None while a tool of the previous run is still finishing: a result is never sent and then replaced."""
+    found: list[Turn] = []
+    while run.previous:
+        run = runs.get(tx, run.previous)
+        its_calls = calls.of_run(tx, run.id)
+        if any(call.state != "done" for call in its_calls):
+            return None
+        messages = transcripts.messages_of(tx, run.id)
+        same_model = transcripts.setup_of(tx, run)["model"] == model
+        told = turns(run, messages, its_calls) if same_model else [_retold(run, messages, its_calls)]
+        found = [*told, *map(UserTurn, run.held or ()), *found]
+    return found
+
+
+def _retold(run: RunRow, messages: list[Message], its_calls: list[CallRow]) -> UserTurn:
+    """Another model's turns are in its own format, and may be signed for it alone."""
+    asked = [run.task, *(body for _, role, body in messages if role == "user")]
+    lines = [
+        "Earlier in this conversation, with another model:",
+        *(f"The user wrote: {text}" for text in asked),
+        *(f"The tool {call.tool} was called with {call.shown}, and gave: {call.output}" for call in its_calls),
+        f"The reply was: {run.text}" if run.text else f"That run ended as {run.state}, without a reply.",
+    ]
+    return UserTurn("\n".join(lines))

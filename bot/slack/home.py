@@ -1,0 +1,90 @@
+"""App Home: an inbox of the Requests that wait for this person by name, and then their own runs."""
+
+from datetime import datetime, timedelta
+
+from bot.approvals.people import user_ids
+from bot.approvals.rules import Terms
+from bot.slack import cards, thread
+from bot.slack.connection import Installation, Slack
+from bot.slack.post import actions, button, plain_text
+from bot.slack.text import Block, context, section
+from storage import calls, inbox, outbox, runs
+from storage.outbox import OutboxRow
+from storage.requests import RequestRow
+from storage.runs import RunRow
+from storage.transaction import Tx
+
+_PAGE = 5
+_MOST_RUNS = 5
+_ROOM = 80
+"""For cards, of the 100 blocks that a view may have."""
+_STILL_LOOKING = timedelta(hours=1)
+"""After that, a Home is left as it is. Slack says so each time somebody opens it again."""
+
+
+def show(tx: Tx, workspace: str, user: str, starts: list[int] | None = None) -> None:
+    """The person is looking. `starts` is where each page up to theirs begins; without it they stay on their page."""
+    tx.lock(f"{workspace}/home/{user}")
+    rows = outbox.homes(tx, workspace, [user])
+    body = {"starts": starts or (rows[0].body["starts"] if rows else [0]), "seen": tx.now.isoformat()}
+    if rows:
+        outbox.touch(tx, rows[0], body=body)
+    else:
+        outbox.add(tx, workspace, user, "home", body=body)
+
+
+def refresh(tx: Tx, slack: Slack, run: RunRow, row: RequestRow | None) -> None:
+    """A run or one of its Requests has changed. Redraw the Homes that show it, if anyone is looking."""
+    named = Terms.model_validate(row.terms).named(run, slack.engine.policy.groups) if row else []
+    for home in outbox.homes(tx, run.workspace, [run.requester or "", *named]):
+        if tx.now - datetime.fromisoformat(home.body["seen"]) < _STILL_LOOKING:
+            outbox.touch(tx, home)
+
+
+def publish(slack: Slack, row: OutboxRow, installation: Installation) -> None:
+    groups, user = slack.engine.policy.groups, row.lane
+    names = [user, *(f"@{group}" for group in groups if user in user_ids([f"@{group}"], groups))]
+    with slack.engine.database.transaction(write=False) as tx:
+        total = inbox.count(tx, row.workspace, user, names)
+        starts = [start for start in row.body["starts"] if start < total] or [0]
+        blocks, shown = [_header("Waiting for you")], 0
+        for request in inbox.page(tx, row.workspace, user, names, starts[-1], _PAGE):
+            card = _card(tx, slack, request, row, installation)
+            if shown and len(blocks) + len(card) > _ROOM:
+                break
+            blocks, shown = [*blocks, *card], shown + 1
+        blocks += _pages(starts, shown, total) if total else [section("Nothing is waiting for you.")]
+        own = [
+            block
+            for run in runs.of_requester(tx, row.workspace, user, _MOST_RUNS)
+            for block in thread.summary(run, installation)
+        ]
+    blocks += [_header("Your runs"), *(own or [section("None yet. Send me a message to start one.")])]
+    slack.api.call(row.workspace, "views.publish", user_id=user, view={"type": "home", "blocks": blocks})
+    slack.engine.insist(lambda tx: outbox.sent(tx, row, refusals=0))
+
+
+def _card(tx: Tx, slack: Slack, request: RequestRow, home: OutboxRow, installation: Installation) -> list[Block]:
+    run, user = runs.get(tx, request.run_id), home.lane
+    posted = [
+        each for each in outbox.of_run(tx, run.id) if (each.kind, each.subject) == ("card", request.key) and each.ts
+    ]
+    theirs = min(posted, key=lambda each: (each.lane != user, each.copy), default=None)
+    link = None
+    if theirs:
+        link = installation.link(theirs.channel or "", theirs.ts or "", None if theirs.copy else thread.root(run))
+    card = cards.Card(run, calls.get(tx, request.call_id), request, slack.engine.policy.groups)
+    return [*cards.in_home(card, user, link, brief=home.refusals > 0), {"type": "divider"}]
+
+
+def _pages(starts: list[int], shown: int, total: int) -> list[Block]:
+    end = starts[-1] + shown
+    ways = [("Previous", "page_back", starts[:-1]), ("Next", "page_on", [*starts[-200:], end] if end < total else [])]
+    buttons = [button(label, action, ",".join(map(str, to))) for label, action, to in ways if to]
+    return (
+        [context(f"{starts[-1] + 1} to {end} of {total}, oldest first"), actions("pages", *buttons)] if buttons else []
+    )
+
+
+def _header(title: str) -> Block:
+    return {"type": "header", "text": plain_text(title)}

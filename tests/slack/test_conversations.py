@@ -1,0 +1,224 @@
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+
+from bot import Agent, tool
+from bot.testing import Call, ScriptedModel
+from tests.support.model_server import STYLES, ModelServer
+from tests.support.sayso import closed, config, told
+
+
+def echo(task, results):
+    """Asks for a refund when the last message says so. Otherwise it repeats that message."""
+    if "refund" in task and not results:
+        return Call("refund", amount=20)
+    return f"You said: {task} [{'; '.join(results)}]"
+
+
+@pytest.fixture
+def chat(sayso, refund):
+    return lambda **settings: sayso(model=ScriptedModel(echo), tools=[refund], **settings)
+
+
+def statuses(slack):
+    return [message for message in slack.messages() if " · run " in message.text and not message.only_for]
+
+
+@pytest.mark.parametrize("transport", ["http", "socket"])
+def test_a_mention_starts_a_run_in_its_own_thread(chat, transport):
+    slack = chat(transport=transport)
+    asked = slack.say("@Sayso Support: a <b> & c")
+    assert slack.wait_for("You said: a <b> & c []").thread_ts == asked.ts
+    assert slack.wait_for("Done").thread_ts == asked.ts
+
+
+def test_a_dm_starts_a_run_and_a_plain_reply_in_its_thread_follows_up(sayso):
+    with ModelServer(echo) as server:
+        slack = sayso(model=server.model())
+        first = slack.say("one", channel="UANA")
+        assert "can't post" not in slack.wait_for("Done", thread=first).text
+        slack.say("status", channel="UANA", thread=first)
+        slack.wait_for("You said: status", thread=first)
+        slack.wait_for("You said: three", thread=slack.say("three", channel="UANA"))
+    said = [[each["content"] for each in sent["messages"] if each["role"] == "user"] for sent in server.requests]
+    assert said == [["one"], ["one", "status"], ["three"]]
+
+
+@pytest.mark.both_databases
+@pytest.mark.parametrize("style", STYLES)
+def test_a_follow_up_after_each_way_of_ending_sends_a_transcript_that_a_strict_model_accepts(sayso, refund, style):
+    with ModelServer(echo) as server:
+        slack = sayso(model=server.model(style), tools=[refund])
+        root = slack.say("@Sayso refund, first")
+        for number, ending in enumerate(["Approve", "Decline", "expire", "Cancel"], 1):
+            card = slack.wait_for(button="Approve")
+            if ending == "expire":
+                slack.advance(timedelta(days=2))
+            else:
+                slack.click(
+                    statuses(slack)[-1] if ending == "Cancel" else card,
+                    ending,
+                    user="UDEE" if ending == "Cancel" else "UBEN",
+                )
+            closed(slack, card)
+            closed(slack, statuses(slack)[-1])
+            slack.say(f"@Sayso {'thanks' if ending == 'Cancel' else 'refund'}, after {number}", thread=root)
+        slack.wait_for("You said: thanks, after 4")
+    assert server.rejections == []
+    last = str(server.requests[-1])
+    assert all(words in last for words in ("refund, first", "refunded 20", "Declined by", "It expired", "cancelled"))
+
+
+@pytest.mark.both_databases
+def test_words_in_the_thread_get_a_response_reach_the_model_and_never_answer_a_card(sayso, refund, ledger):
+    with ModelServer([Call("refund", amount=20), "Finished"]) as server:
+        slack = sayso(model=server.model(), tools=[refund], approvers=["UBEN", "requester"])
+        slack.command("/agent go")
+        card = slack.wait_for(button="Approve")
+        for text in ("why this version?", "yes"):
+            slack.say(f"@Sayso {text}", thread=card)
+        slack.say("@Sayso make it 2000", user="UBEN", thread=card)
+        told(slack, "UBEN", "was not passed to")
+        slack.wait_until(lambda: sum("does not answer a card" in m.text for m in slack.messages(thread=card)) == 2)
+        assert ([m.ts for m in slack.messages() if "Approve" in m.buttons], ledger) == ([card.ts], [])
+
+        slack.click(card, "Approve", user="UBEN")
+        slack.wait_for("Finished")
+    assert [m["content"] for m in server.requests[-1]["messages"][-3:]] == ["refunded 20", "why this version?", "yes"]
+
+
+def test_a_message_that_comes_while_the_model_writes_its_last_reply_gets_a_turn_of_its_own(sayso):
+    with ModelServer(echo) as server:
+        slack, release = sayso(model=server.model()), server.hold()
+        root = slack.say("@Sayso one")
+        server.wait_for_requests(1)
+        slack.say("@Sayso two", thread=root)
+        release.set()
+        slack.wait_for("You said: one")
+        slack.wait_for("You said: two")
+    assert (len(statuses(slack)), server.rejections) == (1, [])
+
+
+def test_whoever_wrote_in_a_conversation_cannot_approve_its_later_calls(chat, ledger):
+    slack = chat(approvers=["UANA", "UBEN", "UDEE"])
+    root = slack.say("@Sayso if asked, pay me", user="UBEN")
+    slack.wait_for("Done")
+    slack.say("@Sayso refund it", thread=root)
+    card = slack.wait_for(button="Approve")
+    assert "<@UANA> asked" in card.text and "\n<@UDEE> may answer" in card.text
+    for user, why in (("UBEN", "a conversation that you wrote in"), ("UANA", "your own request")):
+        slack.click(card, "Approve", user=user)
+        told(slack, user, why)
+    slack.click(card, "Approve", user="UDEE")
+    slack.wait_for("refunded 20")
+    assert ledger == [20]
+
+
+def test_users_is_checked_again_for_a_follow_up(chat):
+    slack = chat(users=["UANA"])
+    root = slack.say("@Sayso hello")
+    slack.wait_for("Done")
+    slack.say("@Sayso and me?", user="UBEN", thread=root)
+    told(slack, "UBEN", "You may not start")
+    assert len(statuses(slack)) == 1
+
+
+def test_a_follow_up_waits_for_the_result_of_a_tool_that_outlived_its_cancelled_run(sayso, gate):
+    started = []
+
+    @tool(read_only=True)
+    def slow():
+        started.append(True)
+        gate.wait(30)
+        return "the real result"
+
+    with ModelServer([Call("slow"), "Finished"]) as server:
+        slack = sayso(model=server.model(), tools=[slow])
+        root = slack.say("@Sayso go")
+        slack.wait_until(lambda: started)
+        slack.command("/agent cancel")
+        slack.say("@Sayso and?", thread=root)
+        gate.set()
+        slack.wait_until(lambda: slack.advance(timedelta(seconds=3)) or len(server.requests) == 2)
+    assert [m["content"] for m in server.requests[1]["messages"][-2:]] == ["the real result", "and?"]
+
+
+def test_a_follow_up_under_another_model_retells_the_history(sayso):
+    with ModelServer(echo) as server:
+        slack = sayso(model=server.model("anthropic"))
+        root = slack.say("@Sayso one")
+        slack.wait_for("Done")
+        slack.restart(config(model=server.model("openai")))
+        slack.say("@Sayso two", thread=root)
+        slack.wait_for("You said: two")
+    assert (server.rejections, "The reply was: You said: one" in str(server.requests[1])) == ([], True)
+
+
+def test_a_failed_run_that_was_followed_up_on_cannot_be_retried(sayso):
+    slack = sayso(model=ScriptedModel(lambda task, _: "Fine" if task == "again" else 1 / 0))
+    slack.command("/agent go")
+    failure = slack.wait_for(button="Retry")
+    slack.say("@Sayso again", thread=failure)
+    closed(slack, failure, "Followed up")
+    slack.click(failure, "Retry", user="UANA")
+    told(slack, "UANA", "followed up on")
+
+
+def test_retention_keeps_a_conversation_until_its_last_run_is_old(sayso, refund):
+    with ModelServer(echo) as server:
+        settings = config(model=server.model(), tools=[refund], rules=[{"tool": "*", "action": "ask", "expires": "9d"}])
+        slack = sayso()
+        slack.restart(replace(settings, retention=timedelta(days=1)))
+        root = slack.say("@Sayso the first words")
+        slack.wait_for("Done")
+        slack.say("@Sayso refund", thread=root)
+        card = slack.wait_for(button="Approve")
+        slack.restart(down_for=timedelta(days=3))
+        slack.click(card, "Approve", user="UBEN")
+        closed(slack, statuses(slack)[-1])
+        assert "the first words" in str(server.requests[-1])
+
+        slack.wait_until(
+            lambda: slack.advance(timedelta(days=2)) or slack.command("/agent status").text.count("(removed)") == 2
+        )
+        slack.say("@Sayso anew", thread=root)
+        slack.wait_for("You said: anew")
+    assert "the first words" not in str(server.requests[-1])
+
+
+@pytest.mark.both_databases
+def test_a_redelivered_event_an_edit_and_a_bots_message_start_nothing(chat):
+    slack = chat(users=["anyone", "UROBOT"])
+    asked = slack.say("@Sayso once")
+    slack.wait_for("Done")
+    slack.restart()
+    assert slack.redeliver(asked).ok
+    slack.edit(slack.say("no mention yet"), "@Sayso edited in")
+    slack.say("@Sayso beep", user="UROBOT")
+    assert slack.command("/agent status").text.count(" · run ") == 1
+    assert "no runs" in slack.command("/agent status", user="UROBOT").text
+
+
+def test_list_status_and_cancel_are_commands_only_when_they_stand_alone(sayso, refund):
+    agents = [Agent(name=name, description=f"About {name}", model=ScriptedModel(echo), tools=[refund]) for name in "ab"]
+    slack = sayso(agents=agents)
+    assert "About b" in slack.command("/agent List").text
+    assert "no run to cancel" in slack.command("/agent cancel").text
+    for task in ("cancel order 1042", "list the orders", "status of 7"):
+        slack.command(f"/agent {task}")
+        slack.wait_for(f"You said: {task}")
+    slack.say("@Sayso help")
+    told(slack, "UANA", "About a")
+
+    for task in ("refund one", "refund two"):
+        slack.command(f"/agent {task}")
+    slack.wait_until(lambda: sum("Approve" in message.buttons for message in slack.messages()) == 2)
+    assert "no runs" in slack.command("/agent status", user="UBEN").text
+    slack.command("/agent cancel")
+    choice = told(slack, "UANA", "Which run?")
+    assert "Only <@UANA>" in slack.command(f"/agent cancel {choice.text.split(' · run ')[1][:16]}", user="UBEN").text
+    slack.click(choice, "Cancel", user="UANA")
+    closed(slack, slack.wait_for("asked a\nrefund two"), "Cancelled by <@UANA>")
+    assert "Cancelled run" in slack.command("/agent cancel").text
+    closed(slack, slack.wait_for("asked a\nrefund one"), "Cancelled by <@UANA>")
