@@ -44,7 +44,7 @@ def build(slack: Slack, environment: Environment) -> App:
     if is_loopback(environment.slack_api_url):
         client.proxy = None
     app = App(
-        name="sayso",
+        name="slack_bolt",  # Bolt resets the level of the logger with this name.
         logger=_bolt_log,
         client=client,
         before_authorize=ours,

@@ -92,7 +92,7 @@ def on_cancel_or_retry(slack: Slack, click: Click) -> None:
     run_id, _, epoch = click.value.partition(":")
     with slack.engine.database.transaction() as tx:
         run = runs.lock(tx, run_id)
-        if run is None or run.workspace != click.workspace or run.owner != "server":
+        if run is None or run.removed_at or run.workspace != click.workspace or run.owner != "server":
             return _whisper(tx, click, _UNKNOWN)
         if click.action != "retry":
             if click.action == "cancel":

@@ -203,7 +203,7 @@ def test_the_server_neither_answers_nor_advances_a_librarys_run(bench, serve):
     assert served.request.state == "open"
     with bench.database.transaction() as tx:
         progress.make_ready(tx, runs.lock(tx, run.id), calls.of_run(tx, run.id)[0])
-        queued = progress.start(tx, served.engine.agents[0], "go", workspace="library", owner="library")
+        queued = progress.start(tx, served.engine.agents[0], "go", "library")
     (call,) = bench.read(calls.of_run, run.id)
     run_call(served.engine, call.id)
     take_turn(served.engine, queued.id)
