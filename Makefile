@@ -8,7 +8,7 @@ INSTALL := PIP_CONSTRAINT=constraints.txt PIP_BUILD_CONSTRAINT=constraints.txt \
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check
 WORKERS ?= $(shell n=$$(getconf _NPROCESSORS_ONLN); echo $$((n < 2 ? 2 : n > 8 ? 8 : n)))
 
-.PHONY: help demo install test lint
+.PHONY: help demo install test lint chaos
 .NOTPARALLEL:
 
 help:
@@ -16,6 +16,7 @@ help:
 	@echo 'make install   install the sayso command as $(BIN)/sayso'
 	@echo 'make test      run every check and test (ARGS go to pytest)'
 	@echo 'make lint      run only the static checks'
+	@echo 'make chaos     kill and freeze three replicas during 2,000 runs (ARGS="--runs 120" for a short trial)'
 
 demo: install
 	@$(BIN)/sayso demo $(ARGS)
@@ -24,6 +25,9 @@ install: $(STAMP)-app
 
 test: lint
 	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n $(WORKERS) --dist worksteal $(ARGS)
+
+chaos: $(STAMP)-dev
+	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m benchmarks.chaos $(ARGS)
 
 lint: $(STAMP)-dev
 	$(BIN)/ruff check

@@ -143,10 +143,12 @@ class State:
         return self._store(content, BOT_USER, **{key: getattr(old, key) for key in kept})
 
     def _thread(self, channel: str, ts: str | None) -> str | None:
+        if not ts:
+            return None
         # A thread outlives its deleted first message. A reply to nothing at all lands in the channel.
-        for post in self.posts.values():
+        for post in reversed(self.posts.values()):
             message = post.message
-            if ts and message.channel == channel and not message.only_for and ts in (message.ts, message.thread_ts):
+            if message.channel == channel and not message.only_for and ts in (message.ts, message.thread_ts):
                 return message.thread_ts or ts
         return None
 

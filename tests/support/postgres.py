@@ -57,11 +57,13 @@ class Cluster:
         command = [binaries() / "postgres", "-D", "data", "-p", str(self._port), "-h", "127.0.0.1", "-k", ""]
         with (self._folder / "log").open("a") as log:
             self._process = subprocess.Popen([*command, *self._options], cwd=self._folder, stderr=log, **self._user)
+        deadline = time.monotonic() + 60
         while True:
             try:
                 return psycopg.connect(self.url).close()
             except psycopg.OperationalError:
-                assert self._process.poll() is None, (self._folder / "log").read_text()
+                hopeful = self._process.poll() is None and time.monotonic() < deadline
+                assert hopeful, (self._folder / "log").read_text()
                 time.sleep(0.02)
 
     def crash(self):

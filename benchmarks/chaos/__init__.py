@@ -1,0 +1,1 @@
+"""Three replicas under faults, judged from outside. docs/crashes.md describes it."""

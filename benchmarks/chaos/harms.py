@@ -1,0 +1,49 @@
+"""What must never happen, judged from Slack and the ledger alone. Each function counts it for one order."""
+
+
+def doubled(order):
+    return max(len(order.paid) - 1, 0)
+
+
+def unapproved(order):
+    """Each execution needs a yes of its own, given before it started, on a card that did not end as declined."""
+    return sum(not payment.approved or _declined(order) for payment in order.paid)
+
+
+def lost(order):
+    """The card must show an answer that the right people gave, and no other."""
+    return sum(not set() < order.verdicts(card) <= expected for card, expected in order.answers.items())
+
+
+def stuck(order):
+    return int(order.stuck is not None)
+
+
+def misreported(order):
+    """The thread's last word must agree with the ledger. No run has cause to fail."""
+    if order.paid:
+        truths = [payment.receipt for payment in order.paid] + ["pay ran, as confirmed"]
+    else:
+        truths = ["declined/expired"] if _declined(order) else []
+    return int(any(not any(truth in ending for truth in truths) for ending in order.endings))
+
+
+HARMS = {
+    "doubled effects": doubled,
+    "unapproved effects": unapproved,
+    "lost acknowledged answers": lost,
+    "stuck runs": stuck,
+    "wrong outcomes": misreported,
+}
+
+
+def describe(order):
+    payments = ", ".join(f"{payment.receipt} {payment.state}" for payment in order.payments) or "nothing"
+    lines = [f"{order.name}{f' ({order.stuck})' if order.stuck else ''}. The ledger has {payments}. Slack has:"]
+    return "\n".join(lines + [f"    {' | '.join(each.text.splitlines())[:160]}" for each in order.messages.values()])
+
+
+def _declined(order):
+    return any(
+        verdict.startswith("Declined") for card in order.open_with("Approve") for verdict in order.verdicts(card)
+    )

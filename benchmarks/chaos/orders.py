@@ -1,0 +1,124 @@
+"""Each run pays one order. An Order holds all that was seen of it from outside Sayso."""
+
+import re
+import threading
+import time
+from dataclasses import dataclass, field
+from random import Random
+
+from bot.sandbox.message import Message, walk
+
+NAME = re.compile(r"order\d+try\d+")
+
+
+@dataclass
+class Payment:
+    """One execution of the tool. It has its effect when it is confirmed, unless a person has voided it by then."""
+
+    receipt: str
+    approved: bool
+    state: str = "open"  # then "paid" or "void"
+    confirmed: bool = False
+
+
+@dataclass(eq=False)
+class Order:
+    name: str
+    dice: Random
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    messages: dict[str, Message] = field(default_factory=dict)
+    """By ts, as they are now. The dict is replaced, never changed, so any thread may read it."""
+    cards: dict[str, list[Message]] = field(default_factory=dict)
+    """By their Request's key: each copy as it was while open. Replaced likewise."""
+    payments: list[Payment] = field(default_factory=list)
+    approvals: set[str] = field(default_factory=set)
+    """The cards on which the right people have asked for an execution, whether or not that was acknowledged."""
+    answers: dict[str, set[str]] = field(default_factory=dict)
+    """For each card with an acknowledged answer, the verdicts that it may end with."""
+    worked_at: list[float] = field(default_factory=list)
+    """When a replica asked the model, started the tool or posted a card."""
+    stuck: str | None = None
+
+    @property
+    def paid(self):
+        return [payment for payment in self.payments if payment.state == "paid"]
+
+    @property
+    def endings(self):
+        return self.saying(f"Finished {self.name}") + self.saying("The run failed")
+
+    def saying(self, text):
+        return [message.text for message in self.messages.values() if text in message.text]
+
+    def open_with(self, button):
+        """The keys of the cards that have had this button."""
+        return [key for key, copies in self.cards.items() if button in copies[0].buttons]
+
+    def verdicts(self, key):
+        """The first line of each closed copy of a card. A copy whose posting was never confirmed may stay open."""
+        now = [self.messages[copy.ts] for copy in self.cards[key]]
+        return {message.text.partition("\n")[0] for message in now if not message.buttons}
+
+    def see(self, message):
+        is_new = message.ts not in self.messages
+        self.messages = self.messages | {message.ts: message}
+        if is_new and "Decline" in message.buttons:
+            key = next(node["value"] for node in walk(message.blocks) if node["type"] == "button")
+            self.cards = self.cards | {key: [*self.cards.get(key, []), message]}
+            self.worked_at.append(float(message.ts))
+
+
+class Watcher:
+    """Reads the workspace, and files each message under its order."""
+
+    def __init__(self, slack, orders):
+        self._slack, self._orders = slack, orders
+        self._seen, self._threads = {}, {}
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._run, daemon=True)
+
+    def __enter__(self):
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_):
+        self._stopping.set()
+        self._thread.join()
+        self._read()
+
+    def _run(self):
+        while not self._stopping.wait(0.1):
+            self._read()
+
+    def _read(self):
+        for message in self._slack.messages():
+            if self._seen.get(message.ts) is not message:
+                self._seen[message.ts] = message
+                thread, named = message.thread_ts or message.ts, NAME.search(message.text)
+                if named:
+                    self._threads[thread] = self._orders[named[0]]
+                if thread in self._threads:
+                    self._threads[thread].see(message)
+
+
+class Patience:
+    """Every wait is bounded, and so is their sum: once `seconds` have passed, nothing waits any more."""
+
+    EACH = 90
+
+    def __init__(self, seconds):
+        self._end = time.monotonic() + seconds
+
+    @property
+    def spent(self):
+        return time.monotonic() >= self._end
+
+    def give_up(self):
+        self._end = 0
+
+    def until(self, predicate, seconds=EACH, pause=0.05):
+        """The first true value of `predicate()`, or its last."""
+        end = time.monotonic() + seconds
+        while not (value := predicate()) and time.monotonic() < min(end, self._end):
+            time.sleep(pause)
+        return value

@@ -1,0 +1,77 @@
+"""What the replicas call out to, besides Slack: the ledger and the model. Both let a fault catch work half-way."""
+
+import socketserver
+import threading
+import time
+from contextlib import suppress
+
+from benchmarks.chaos.orders import NAME, Payment
+from bot.testing import Call
+from tests.support.model_server import ModelServer
+
+BEFORE, AFTER, THINKING = "before the effect", "after the effect", "waiting for the model"
+
+
+class Ledger(socketserver.ThreadingTCPServer):
+    """The record of effects, in this process. `passing(point, order, replica)` may hold a caller up."""
+
+    daemon_threads = True
+    request_queue_size = 1024
+
+    def __init__(self, orders, passing):
+        super().__init__(("127.0.0.1", 0), _Paying)
+        self.orders, self.passing = orders, passing
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+
+class _Paying(socketserver.StreamRequestHandler):
+    def handle(self):
+        with suppress(ConnectionError):  # The replica was killed.
+            if line := self.rfile.readline().decode():
+                name, replica = line.split()
+                self._pay(self.server.orders[name], replica)
+
+    def _pay(self, order, replica):
+        with order.lock:
+            count = len(order.payments) + 1
+            payment = Payment(f"receipt {count}", approved=count <= len(order.approvals))
+            order.payments.append(payment)
+        order.worked_at.append(time.time())
+        self.server.passing(BEFORE, order, replica)
+        self.wfile.write(b"open\n")
+        if not self.rfile.readline():
+            return
+        with order.lock:
+            payment.confirmed = True
+            if payment.state == "open":
+                payment.state = "paid"
+        if payment.state == "paid":
+            self.server.passing(AFTER, order, replica)
+        self.wfile.write(f"{payment.receipt if payment.state == 'paid' else 'not paid: voided'}\n".encode())
+
+
+class Model(ModelServer):
+    """Calls `pay`, then repeats its result. It fails a request if `passing` says so. A replica's key is its name."""
+
+    def __init__(self, orders, passing):
+        super().__init__(_script, api_key=None)
+        self._orders, self._passing = orders, passing
+
+    def _answer(self, path, headers, body):
+        order = self._orders[NAME.search(str(body["messages"]))[0]]
+        order.worked_at.append(time.time())
+        if self._passing(THINKING, order, headers["authorization"].removeprefix("Bearer ")):
+            return 400, {}, {"error": {"message": "This request has lapsed."}}
+        return super()._answer(path, headers, body)
+
+
+def _script(task, results):
+    name = NAME.search(task)[0]
+    return f"Finished {name}: {' '.join(results)}" if results else Call("pay", order=name)

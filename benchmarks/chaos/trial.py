@@ -1,0 +1,110 @@
+"""One trial: set everything up, play the runs while the faults strike, and take it all down."""
+
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import dataclass
+from itertools import count
+from random import Random
+
+from benchmarks.chaos import people
+from benchmarks.chaos.faults import KINDS, Faults
+from benchmarks.chaos.orders import Order, Patience, Watcher
+from benchmarks.chaos.outside import Ledger, Model
+from benchmarks.chaos.replicas import COUNT, Replicas
+from bot.sandbox.harness import SCOPES
+from bot.sandbox.workspace import Workspace
+from tests.support.postgres import Cluster
+
+IN_FLIGHT = 24
+CHANNELS = [f"CSHOP{n}" for n in range(40)]
+
+
+@dataclass(frozen=True)
+class Trial:
+    orders: list[Order]
+    """Those whose command was acknowledged, or started a run all the same."""
+    faults: Faults
+    problems: list[str]
+    """Whatever else makes the trial fail."""
+    seconds: float
+
+
+def hold(runs, seed, source, logs):
+    orders, patience = {}, Patience(300 + runs)
+    faults = Faults(runs, Random(seed), patience)
+    with ExitStack() as stack:
+        cluster = stack.enter_context(Cluster(durable=True))
+        slack = stack.enter_context(Workspace(scopes=SCOPES))
+        for channel in CHANNELS:
+            slack.add_channel(channel)
+        stack.enter_context(Watcher(slack, orders))
+        model = stack.enter_context(Model(orders, faults.passing))
+        ledger = stack.enter_context(Ledger(orders, faults.passing))
+        environment = slack.environment() | {
+            "PYTHONPATH": str(source),
+            "DATABASE_URL": cluster.url,
+            "MODEL_URL": model.base_url,
+            "LEDGER_PORT": str(ledger.server_address[1]),
+        }
+        replicas = stack.enter_context(Replicas(environment, logs))
+        replicas.start(COUNT)  # Together, on an empty database.
+
+        def desk_for(name):
+            orders[name] = Order(name, Random(f"{seed} {name}"))
+            return people.Desk(orders[name], slack, replicas, patience)
+
+        started = time.monotonic()
+        played = _play(runs, desk_for, faults, patience, slack, lambda kind: faults.strike(kind, replicas, cluster))
+        seconds = time.monotonic() - started
+        replicas.stop()
+
+    problems = replicas.problems + [f"the model refused a transcript: {why}" for why in set(model.rejections)]
+    problems += [f"no {kind} was injected" for kind in KINDS if not faults.injected[kind]]
+    problems += ["no Slack error was injected"] * (not faults.slack_errors)
+    problems += [f"time ran out after {len(played)} runs"] * (len(played) < runs)
+    return Trial([order for order in orders.values() if order in played or order.payments], faults, problems, seconds)
+
+
+def _play(runs, desk_for, faults, patience, slack, strike):
+    played, unacknowledged, room = set(), [], threading.Semaphore(IN_FLIGHT)
+
+    def see_through(desk):
+        played.add(desk.order)
+        people.see_through(desk)
+
+    def play(run):
+        tries = count(1)
+
+        def asked():
+            # Under a new name each time, since a command that got no answer may still start a run.
+            desk = desk_for(f"order{run}try{next(tries)}")
+            return desk if people.ask(desk, CHANNELS[run % len(CHANNELS)]) else unacknowledged.append(desk)
+
+        try:
+            if desk := patience.until(asked, pause=0.5):
+                see_through(desk)
+        finally:
+            room.release()
+
+    with ThreadPoolExecutor(IN_FLIGHT + 1) as pool:
+        try:
+            playing, striking = [], pool.submit(lambda: None)
+            for run in range(runs):
+                if not patience.until(lambda: room.acquire(timeout=1), seconds=300, pause=0) or patience.spent:
+                    break
+                if kind := faults.plan.get(run):
+                    striking.result()
+                    print(f"run {run}: {kind}", file=sys.stderr, flush=True)
+                    faults.set_ambush()
+                    striking = pool.submit(strike, kind)
+                faults.trouble_slack(slack, run)
+                playing.append(pool.submit(play, run))
+            for future in [striking, *playing]:
+                future.result()
+            list(pool.map(see_through, [desk for desk in unacknowledged if desk.order.messages]))
+        finally:
+            patience.give_up()  # So that Ctrl-C need not wait for anyone.
+    return played
