@@ -9,6 +9,7 @@ from concurrent.futures import Future, wait
 from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 import structlog
 
@@ -97,6 +98,8 @@ def _claim(tx: Tx, engine: Engine, call_id: str, attempt: str) -> _Claim | datet
         _lose(tx, engine, run, call, _Lost("Sayso stopped while it was running", stopped=False))
     elif call.state != "ready":
         return None
+    elif tx.is_running(call.worker):
+        return tx.now + LOOK_AGAIN  # "Run again" was pressed while the last attempt seemed dead, and it has come back.
     elif tool is None:
         progress.finish(tx, run, call, "refused", f"Not run: the tool {call.tool} is no longer available.")
     elif (today := engine.policy.terms(tool.name, read_only=tool.read_only)).action == "deny":
@@ -204,14 +207,20 @@ def _lose(tx: Tx, engine: Engine, run: RunRow, call: CallRow, lost: _Lost) -> No
 
 
 def _keep_late(tx: Tx, run: RunRow, call: CallRow, result: _Result) -> None:
-    """People have been asked already, so they still decide. The thread now shows them what happened."""
-    late = None
+    """People have been asked already, so they still decide. The thread now shows them what happened.
+
+    A repeat that has not started is dropped once the tool has succeeded: whoever asked for it could not know that.
+    """
+    late: dict[str, Any] | None = None
     if isinstance(result, ToolResult) and not result.metadata.get("pending"):
         late = {"output": result.output, "is_error": result.is_error}
-    calls.update(tx, call, worker=None, late=late)
+    call = calls.update(tx, call, worker=None, late=late)
     tx.audit(run.workspace, "call.stopped_late", run=run.id, call=call.id, failed=late and late["is_error"])
     if late:
         outbox.show(tx, run, "call", call.id)
+        if call.state == "ready" and not late["is_error"]:
+            progress.finish(tx, run, call, "succeeded", late["output"])
+            progress.advance(tx, run)
 
 
 def _finish(tx: Tx, run: RunRow, call: CallRow, outcome: Outcome, output: str, worker: str | None = None) -> None:

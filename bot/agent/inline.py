@@ -111,7 +111,7 @@ def cancel(engine: Engine, run_id: str) -> None:
 
 
 def _is_due(tx: Tx, call: CallRow) -> bool:
-    return call.state == "ready" or (call.state == "executing" and not tx.is_running(call.worker))
+    return call.state in ("ready", "executing") and not tx.is_running(call.worker)
 
 
 def _settle(engine: Engine, run_id: str, given: Answer) -> Refusal | None:
