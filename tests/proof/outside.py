@@ -1,0 +1,97 @@
+"""All that outlives a crash and is not Sayso's database: Slack, the clock, and a ledger of what really happened."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from bot.sandbox.harness import SCOPES
+from bot.sandbox.limits import Refusal
+from bot.sandbox.message import walk
+from bot.sandbox.methods import METHODS, Installation
+from bot.sandbox.people import example_workspace
+from bot.slack.api import SlackError
+from bot.slack.clicks import Click
+
+START = datetime(2030, 1, 1, tzinfo=UTC)
+
+
+@dataclass(frozen=True)
+class Clicked:
+    click: Click
+    at: datetime
+    running: frozenset[str]
+    run_was_live: bool
+
+
+@dataclass(frozen=True)
+class Acknowledged:
+    what: Click | str
+    """A click, or a command's task."""
+
+
+@dataclass(frozen=True)
+class Started:
+    tool: str
+    label: str
+    """The one argument of every tool. No two calls that the model makes share it."""
+    answer: str | None
+    running: frozenset[str]
+
+
+@dataclass(frozen=True)
+class Effect:
+    label: str
+    output: str
+
+
+@dataclass(frozen=True)
+class ModelAsked:
+    task: str
+    call_ids: list[str]
+    results: list[tuple[str, str]]
+    """Each with the id of its call."""
+
+
+class Outside:
+    def __init__(self, running=frozenset):
+        self.running = running
+        """Gives the labels of the calls whose latest attempt is under way, in a worker that is known to be alive."""
+        self.ledger = []
+        self.first_seen = {}
+        """Each message that has had buttons, as it was then."""
+        self._slack = Installation(example_workspace(), frozenset(SCOPES), "http://127.0.0.1")
+
+    def note(self, entry):
+        self.ledger.append(entry)
+        return len(self.ledger) - 1
+
+    def entries(self, kind, before=None):
+        return [entry for entry in self.ledger[:before] if isinstance(entry, kind)]
+
+    def call(self, workspace, method, timeout=None, **args):
+        """The sandbox's Web API, without the HTTP."""
+        try:
+            reply = METHODS[method](self._slack, {name: value for name, value in args.items() if value is not None})
+        except Refusal as refusal:
+            raise SlackError(refusal.error) from None
+        if "message" in reply and (message := self._slack.state.posts[reply["ts"]].message).buttons:
+            self.first_seen.setdefault(message.ts, message)
+        return reply
+
+    def messages(self):
+        return [post.message for post in self._slack.state.posts.values()]
+
+
+class Clock:
+    """Each reading is later than the last, so jobs fall due in the order in which they were enqueued."""
+
+    def __init__(self, ahead=timedelta(0)):
+        self.now = START + ahead
+
+    def __call__(self):
+        self.now += timedelta(microseconds=1)
+        return self.now
+
+
+def buttons(message):
+    """Values by action id, in the order shown."""
+    return {node["action_id"]: node["value"] for node in walk(message.blocks) if node["type"] == "button"}

@@ -1,0 +1,160 @@
+"""A server without its threads: the real listeners, queue and jobs, moved one step at a time."""
+
+from functools import partial
+from pathlib import Path
+from unittest.mock import patch
+
+from sqlalchemy import make_url, text
+
+from bot import Agent, Context, Request, ToolResult, tool
+from bot.agent import work
+from bot.agent.engine import Engine
+from bot.approvals.rules import Policy, Rule
+from bot.models.conversation import AssistantTurn, ResultsTurn
+from bot.sandbox.people import TEAM
+from bot.sandbox.scripted import Call, ScriptedModel
+from bot.slack import clicks, commands
+from bot.slack.connection import Slack
+from bot.slack.delivery import deliver
+from bot.slack.directory import Directory
+from storage import schema
+from storage.database import Database
+from storage.heartbeat import Heartbeat
+from storage.jobs import Handler, perform
+from tests.proof.outside import Acknowledged, Clicked, Effect, ModelAsked, Started, buttons
+
+REQUESTER, APPROVERS, ADMIN = "UANA", ("UBEN", "UDEE"), "UCHO"
+TOOLS = {
+    "pay": "ask",
+    "send": "allow",
+    "drop": "deny",
+    "ask": "allow",
+    "ask_and_pay": "ask",
+    "put": "ask",
+}
+IDEMPOTENT = {"put"}
+KINDS = ("turn", "call", "deliver", "deadline")
+
+_BEAT = text("""
+    INSERT INTO procrastinate_workers (id, last_heartbeat) OVERRIDING SYSTEM VALUE VALUES (:id, now() + '1 day')
+    ON CONFLICT (id) DO UPDATE SET last_heartbeat = excluded.last_heartbeat
+""")
+
+
+def plan(task):
+    """The task "r1 pay,send ask" is two turns. Their calls are labelled r1.0, r1.1 and r1.2."""
+    name, *turns = task.split()
+    numbers = iter(range(100))
+    return [[Call(each, label=f"{name}.{next(numbers)}") for each in turn.split(",")] for turn in turns]
+
+
+class Replica:
+    def __init__(self, url, outside, clock):
+        self.outside, self.url = outside, url
+        self.at = lambda point, label=None: None
+        """Called at "model", "before effect" and "after effect", where a test may stop the job."""
+        self.database = Database(url, clock=clock)
+        rules = tuple(Rule(tool=name, action=action, expires="1h") for name, action in TOOLS.items())
+        agent = Agent(name="support", model=_Model(self), tools=[self._tool(name) for name in TOOLS])
+        engine = Engine(self.database, [agent], Policy(rules, APPROVERS, admins=(ADMIN,)), "server")
+        self._slack = Slack(engine, self, Directory(self, clock), TEAM, "UBOT")
+        self._handlers = work.handlers(engine, 1) | {"deliver": Handler(partial(deliver, self._slack), 1)}
+        self.restart()
+
+    def call(self, *arguments, **keywords):
+        return self.outside.call(*arguments, **keywords)
+
+    def command(self, task):
+        body = {"command": "/agent", "text": task, "user_id": REQUESTER, "channel_id": "CSUPPORT", "trigger_id": task}
+        assert commands.on_command(self._slack, TEAM, body) is None
+        self.outside.note(Acknowledged(task))
+
+    def click(self, message, action, user, workspace=TEAM, run_was_live=True):
+        where = message.channel, message.ts, message.thread_ts
+        click = clicks.Click(workspace, user, action, buttons(message)[action], f"from {user}", *where)
+        self.outside.note(Clicked(click, self.database.clock(), self.outside.running(), run_was_live))
+        listener = clicks.on_cancel_or_retry if action in ("cancel", "retry") else clicks.on_answer
+        listener(self._slack, click)
+        self.outside.note(Acknowledged(click))
+
+    def take(self, kinds=KINDS, running=()):
+        """At most one due job of each kind."""
+        return self.database.queue.take(self.database, dict.fromkeys(kinds, 1), running)
+
+    def perform(self, taken):
+        due, failures = perform(self._handlers[taken.job.kind], taken.job, taken.failures, self.database.clock)
+        assert not failures, f"{taken.job} raised an error, which is in the log"
+        return due
+
+    def finish(self, taken, due):
+        with self.database.transaction() as tx:
+            self.database.queue.finish(tx, taken, due, 0)
+
+    def drain(self, running=()):
+        for _ in range(200):
+            if not (found := self.take(running=running)):
+                return
+            for taken in found:
+                self.finish(taken, self.perform(taken))
+        raise AssertionError(f"Jobs keep falling due: {found}")
+
+    # Signs of life are given and withdrawn by the test, so that nothing depends on how fast the machine is.
+
+    def restart(self):
+        """Join as a new worker."""
+        self.database._worker = None
+        with patch.object(Heartbeat, "start"):
+            self.name = self.database.worker()
+        self.show_life()
+
+    def show_life(self):
+        if self.url.startswith("sqlite"):
+            self.database.backend._hold(f"worker-{self.name}")
+        else:
+            with self.database.transaction() as tx:
+                tx.execute(_BEAT, {"id": int(self.name)})
+
+    def take_for_dead(self, name):
+        if self.url.startswith("sqlite"):
+            Path(f"{make_url(self.url).database}-worker-{name}.lock").unlink(missing_ok=True)
+        else:
+            with self.database.transaction() as tx:
+                tx.execute(text("DELETE FROM procrastinate_workers WHERE id = :id"), {"id": int(name)})
+            self.database.queue._next_sweep = 0
+            self.take(kinds=())
+
+    def wipe(self):
+        """Far quicker than a new database."""
+        with self.database.transaction() as tx:
+            for table in reversed(schema.metadata.sorted_tables):
+                tx.execute(table.delete())
+            if tx.on_postgres:
+                tx.execute(text("DELETE FROM procrastinate_jobs"))
+
+    def _tool(self, name):
+        def function(label: str, ctx: Context):
+            answer = ctx.answer and ctx.answer.data["output"]
+            place = self.outside.note(Started(name, label, answer, self.outside.running()))
+            self.at("before effect", label)
+            if name.startswith("ask") and ctx.answer is None:
+                return ToolResult.pending(Request(id="r1", kind="input", prompt="Which value?"))
+            self.outside.note(Effect(label, output := f"execution {place}"))
+            self.at("after effect", label)
+            return output
+
+        function.__name__ = name
+        return tool(function, idempotent=name in IDEMPOTENT)
+
+
+class _Model(ScriptedModel):
+    def __init__(self, replica):
+        super().__init__([])
+        self._replica = replica
+
+    def complete(self, prompt, turns, tools):
+        task = turns[0].text
+        ids = [call["id"] for turn in turns if isinstance(turn, AssistantTurn) for call in turn.raw["calls"]]
+        results = [(r.call_id, r.output) for turn in turns if isinstance(turn, ResultsTurn) for r in turn.results]
+        self._replica.outside.note(ModelAsked(task, ids, results))
+        self._replica.at("model")
+        return ScriptedModel([*plan(task), f"Finished {task}."]).complete(prompt, turns, tools)

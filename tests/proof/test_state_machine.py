@@ -1,0 +1,251 @@
+"""Commands, clicks, deadlines and crashes in any order, held to the invariants after every step.
+
+For a longer search: SAYSO_TEST_EXAMPLES=1000 pytest tests/proof/test_state_machine.py --timeout 0
+"""
+
+import os
+from collections import Counter
+from contextlib import ExitStack, closing
+from datetime import timedelta
+
+import pytest
+from hypothesis import HealthCheck, Phase, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
+
+from bot.models.conversation import ModelError
+from bot.sandbox.people import TEAM
+from bot.tools import OutcomeUnknown
+from tests.proof.held import Held
+from tests.proof.oracle import Oracle
+from tests.proof.outside import Clock, Effect, ModelAsked, Outside, Started, buttons
+from tests.proof.replica import ADMIN, APPROVERS, KINDS, REQUESTER, TOOLS, Replica
+from tests.proof.stories import AGAIN, STORIES, frozen
+
+pytestmark = pytest.mark.both_databases
+
+EXAMPLES = os.environ.get("SAYSO_TEST_EXAMPLES")
+
+# Nothing that is drawn depends on the state: a number picks from whatever there is, counting from the newest.
+PICK = st.integers(0, 5)
+PEOPLE = st.sampled_from([*APPROVERS, REQUESTER, ADMIN, "UGUEST"])
+WORKSPACES = st.sampled_from([TEAM, TEAM, TEAM, "TOUTSIDE"])
+TURNS = st.lists(st.lists(st.sampled_from(list(TOOLS)), min_size=1, max_size=3).map(",".join), min_size=1, max_size=2)
+POINTS = st.sampled_from(["after effect", "before effect", "model"])
+
+
+class Machine(RuleBasedStateMachine):
+    """The first replica listens and runs jobs to their end. Each of the others can hold one job half-way."""
+
+    def __init__(self, replicas, reached):
+        super().__init__()
+        self.main, *self.spare = replicas
+        self.outside, self.clock, self.reached = Outside(self._in_tools), self.main.database.clock, reached
+        self.held, self.tasks, self.seen = [], [], set()
+        for replica in replicas:
+            replica.outside = self.outside
+        self.main.wipe()
+
+    @initialize(story=st.sampled_from(list(STORIES)), unplayed=st.integers(0, 5))
+    def begin(self, story, unplayed):
+        """Chance alone would seldom get this far."""
+        steps = STORIES[story]
+        self.play(steps[: max(len(steps) - unplayed, 1)])
+
+    def play(self, steps):
+        for name, *arguments in steps:
+            getattr(self, name)(*arguments)
+            self.promises_hold()
+
+    @rule(turns=TURNS.map(" ".join), times=st.integers(1, 2))
+    def command(self, turns, times=1):
+        self.tasks.append(f"r{len(self.tasks)} {turns}")
+        for _ in range(times):
+            self.main.command(self.tasks[-1])
+
+    @rule(action=st.sampled_from(["yes", "again", "decline"]), card=PICK, person=PICK, times=st.integers(1, 2))
+    def answer(self, action, card=0, person=0, times=1):
+        """As someone who may."""
+        if message := _pick([each for each in self.outside.messages() if "decline" in buttons(each)], card):
+            oracle = self._oracle()
+            user = _pick(oracle.answerers(oracle.requests[buttons(message)["decline"]]), person)
+            for _ in range(times):
+                self._click(message, action, user, TEAM)
+
+    @rule(action=st.sampled_from(["yes", "again", "decline"]), user=PEOPLE, workspace=WORKSPACES, card=PICK)
+    def click(self, action, user, workspace=TEAM, card=0):
+        """As anyone, on any card that has ever been shown."""
+        if message := self._ever_shown("decline", card):
+            self._click(message, action, user, workspace)
+
+    @rule(action=st.sampled_from(["retry", "cancel"]), user=PEOPLE, workspace=WORKSPACES, run=PICK)
+    def steer(self, action, user, workspace=TEAM, run=0):
+        if message := self._ever_shown(action, run):
+            live = self._oracle().runs[buttons(message)[action].partition(":")[0]].live
+            self.main.click(message, action, user, workspace, run_was_live=live)
+
+    @rule(minutes=st.sampled_from([1, 1, 41, 61]))
+    def wait(self, minutes):
+        self._pass(timedelta(minutes=minutes, seconds=0.1))
+
+    @rule(kind=st.sampled_from(KINDS))
+    def work(self, kind):
+        for taken in self.main.take([kind], self._running()):
+            self.main.finish(taken, self.main.perform(taken))
+
+    @rule()
+    def rest(self):
+        self._pass(timedelta(seconds=3))  # A job that found a live worker at its task looks again by then.
+        self.main.drain(self._running())
+        alive = [held for held in self.held if not held.taken_for_dead]
+        self._oracle().check_at_rest(busy={held.taken.job.key for held in alive})
+
+    @rule(point=POINTS, then=st.sampled_from(["crash", "freeze", "fail", "stay"]))
+    def hold(self, point, then="stay"):
+        """Run a job as far as this point. With "stay" it is merely slow."""
+        if not self.spare:
+            return
+        for taken in self.spare[-1].take(["turn" if point == "model" else "call"], self._running()):
+            self.held.append(held := Held(self.spare.pop(), taken, point))
+            if held.over:
+                self.go_on()
+            elif then != "stay":
+                getattr(self, then)()
+
+    @rule(which=PICK)
+    def crash(self, which=0):
+        if held := _pick(self.held, which):
+            self.seen.add(f"crash {held.point}")
+            held.die()
+            self.main.take_for_dead(held.replica.name)
+            held.replica.restart()
+            self._release(held)
+
+    @rule(which=PICK)
+    def freeze(self, which=0):
+        if held := _pick(self.held, which):
+            self.main.take_for_dead(held.replica.name)
+            held.taken_for_dead, held.in_queue = True, False
+
+    @rule(which=PICK)
+    def thaw(self, which=0):
+        """Its heartbeat is back, and its job is still under way."""
+        if (held := _pick(self.held, which)) and held.taken_for_dead:
+            held.replica.show_life()
+            held.taken_for_dead = False
+
+    @rule(which=PICK)
+    def fail(self, which=0):
+        if held := _pick(self.held, which):
+            self.go_on(which, (ModelError if held.point == "model" else OutcomeUnknown)("the connection dropped"))
+
+    @rule(which=PICK)
+    def go_on(self, which=0, error=None):
+        if held := _pick(self.held, which):
+            if not held.in_queue:
+                self.seen.add(f"back from the dead {held.point}")
+            self.thaw(which)
+            due = held.go_on(error)
+            # Only PostgreSQL's queue has to cope with a second holder of a job. On SQLite there is one server.
+            if held.in_queue or not self.main.url.startswith("sqlite"):
+                held.replica.finish(held.taken, due)
+            self._release(held)
+
+    @invariant()
+    def promises_hold(self):
+        oracle = self._oracle()
+        oracle.check()
+        self.seen |= {_state(event) for event in oracle.events}
+        starts = Counter((entry.tool, entry.label, entry.answer) for entry in self.outside.entries(Started))
+        self.seen |= {f"repeated {tool}" for (tool, _, _), count in starts.items() if count > 1}
+
+    def teardown(self):
+        try:
+            while self.held:
+                self.go_on()
+            self.rest()
+            self.promises_hold()
+            self.reached.update(self.seen)
+        finally:
+            for held in self.held:
+                held.die()
+
+    def _click(self, message, action, user, workspace):
+        offered = buttons(message)
+        action = action if action in offered else next(iter(offered))
+        if workspace != TEAM:
+            self.seen.add("wrong workspace")
+        self.main.click(message, action, user, workspace)
+
+    def _ever_shown(self, action, number):
+        return _pick([each for each in self.outside.first_seen.values() if action in buttons(each)], number)
+
+    def _in_tools(self):
+        latest = {entry.label: place for place, entry in enumerate(self.outside.ledger) if isinstance(entry, Started)}
+        alive = [held for held in self.held if held.label and not held.taken_for_dead]
+        return frozenset(held.label for held in alive if latest[held.label] < held.since)
+
+    def _running(self):
+        return [held.taken for held in self.held if held.in_queue]
+
+    def _release(self, held):
+        self.held.remove(held)
+        self.spare.append(held.replica)
+
+    def _pass(self, time):
+        self.clock.now += time
+        self.main.database.clock_moved(time)
+
+    def _oracle(self):
+        return Oracle(self.main.database, self.outside)
+
+
+def _pick(choices, number):
+    return choices[-1 - number % len(choices)] if choices else None
+
+
+def _state(event):
+    return " ".join(filter(None, [event["event"], *map(event.get, ["kind", "why", "outcome"])]))
+
+
+@pytest.fixture
+def replicas(database_url):
+    clock = Clock()
+    with ExitStack() as stack:
+        replicas = [Replica(database_url, None, clock) for _ in range(3)]
+        for replica in replicas:
+            stack.enter_context(closing(replica.database))
+        yield replicas
+
+
+def test_each_story_keeps_the_promises_and_reaches_the_states_that_it_is_named_for(replicas):
+    for states, steps in STORIES.items():
+        machine = Machine(replicas, reached := Counter())
+        machine.play(steps)
+        machine.teardown()
+        assert set(states.split(", ")) <= set(reached)
+
+
+def test_a_repeat_that_has_not_started_is_dropped_when_the_first_attempt_turns_out_to_have_succeeded(replicas):
+    machine = Machine(replicas, Counter())
+    machine.play([*frozen("pay"), AGAIN, ("go_on",)])
+    machine.teardown()
+    (effect,) = machine.outside.entries(Effect)
+    ((_, told),) = machine.outside.entries(ModelAsked)[-1].results
+    assert told.splitlines()[0] == effect.output
+
+
+def test_the_promises_hold_in_any_order_of_events(replicas):
+    reached = Counter()
+    search = settings(
+        max_examples=int(EXAMPLES or 10),
+        stateful_step_count=40 if EXAMPLES else 20,
+        derandomize=True,
+        deadline=None,
+        suppress_health_check=list(HealthCheck),
+        # Shrinking takes minutes, so it is left to the longer search.
+        phases=[Phase.generate, Phase.shrink] if EXAMPLES else [Phase.generate],
+    )
+    run_state_machine_as_test(lambda: Machine(replicas, reached), settings=search)
+    print(*(f"{count:5} {state}" for state, count in sorted(reached.items())), sep="\n")
+    assert {"request.answered", "call.done succeeded", "request.open uncertain", "run.done"} <= set(reached)
