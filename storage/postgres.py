@@ -40,6 +40,9 @@ class Postgres:
             # The run's lock is what keeps rows consistent, and each statement must see what its last holder wrote.
             isolation_level="READ COMMITTED",
         )
+        # Several rows go in one statement. psycopg would send them down a pipeline, where PostgreSQL never sees the
+        # session as idle, so a replica that froze there would keep the audit chain's lock and stop all the others.
+        self._engine.dialect.use_insertmanyvalues_wo_returning = True
         self._settings = {**_DEFAULTS, **self._engine.dialect.create_connect_args(url)[1]}
         self._heartbeat = Heartbeat(self._connect)
         self.queue = ProcrastinateQueue(self._heartbeat)

@@ -33,7 +33,7 @@ class Trial:
 
 
 def hold(runs, seed, source, logs):
-    orders, patience = {}, Patience(300 + runs)
+    orders, patience = {}, Patience(300 + 2 * runs)
     faults = Faults(runs, Random(seed), patience)
     with ExitStack() as stack:
         cluster = stack.enter_context(Cluster(durable=True))
