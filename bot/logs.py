@@ -11,16 +11,20 @@ def configure(level: int = logging.INFO) -> None:
     if sys.stderr.isatty():
         renderer = structlog.dev.ConsoleRenderer(exception_formatter=structlog.dev.plain_traceback)
     formatter = structlog.stdlib.ProcessorFormatter(
+        # What a tool logs through `logging` then carries the ids of its run and call.
+        foreign_pre_chain=[structlog.contextvars.merge_contextvars, structlog.stdlib.add_logger_name],
         processors=[
             structlog.stdlib.add_log_level,
             structlog.processors.TimeStamper("iso"),
             structlog.processors.format_exc_info,
             structlog.stdlib.ProcessorFormatter.remove_processors_meta,
             renderer,
-        ]
+        ],
     )
     handler = logging.StreamHandler()
     handler.setFormatter(formatter)
     # Other libraries stay at WARNING: below that they log addresses and payloads, which can hold secrets.
-    logging.basicConfig(handlers=[handler], level=max(level, logging.WARNING), force=True)
-    logging.getLogger("sayso").setLevel(level)
+    # A filter, not a level on our logger, which Bolt resets at each request since the app has the same name.
+    handler.addFilter(lambda record: record.name == "sayso" or record.levelno >= logging.WARNING)
+    logging.basicConfig(handlers=[handler], level=level, force=True)
+    logging.captureWarnings(True)  # They would be the only lines that are not JSON.

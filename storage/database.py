@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, TypeVar
 
-from sqlalchemy import exc, make_url, select
+from sqlalchemy import URL, exc, make_url, select
 
 from storage import audit, migrations
 from storage.errors import SaysoError, Unavailable
@@ -31,9 +31,12 @@ def utc_now() -> datetime:
 class Database:
     """Opening it brings its schema up to date. `patience` is how many seconds a transaction waits for a lock."""
 
-    def __init__(self, url: str, *, clock: Clock = utc_now, patience: float = 30) -> None:
+    def __init__(self, url: str, *, clock: Clock = utc_now, patience: float = 30, create: bool = True) -> None:
         self.clock = clock
-        self.backend = _backend(url, patience)
+        parsed = _parse(url)
+        self.name = "/".join(filter(None, (parsed.host, parsed.database)))
+        """For messages. The URL may hold a password."""
+        self.backend = _backend(parsed, patience, create)
         self.queue: Queue = self.backend.queue
         self.on_jobs: Callable[[], None] = lambda: None
         """Called when a job has been enqueued."""
@@ -47,6 +50,8 @@ class Database:
             self.close()
             if isinstance(error, Unavailable):
                 raise Unavailable(f"{error} Check that it is running, and that DATABASE_URL is right.") from None
+            if isinstance(error, exc.DBAPIError) and error.statement is None:  # The driver refused to connect.
+                raise SaysoError(f"The database URL cannot be used: {_cause(error)}. Correct or remove that.") from None
             raise
 
     @contextmanager
@@ -60,8 +65,7 @@ class Database:
                 if tx.jobs:
                     self.queue.enqueue(tx)
         except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
-            cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
-            raise Unavailable(f"The database is unavailable: {cause}.") from error
+            raise Unavailable(f"The database is unavailable: {_cause(error)}.") from error
         if tx.jobs:
             self.on_jobs()
         audit.log_events(tx)
@@ -119,21 +123,32 @@ class Database:
         self.backend.close()
 
 
-def _backend(url: str, patience: float) -> "Sqlite | Postgres":
+def _cause(error: exc.SQLAlchemyError) -> str:
+    return str(getattr(error, "orig", error)).strip().partition("\n")[0]
+
+
+def _parse(url: str) -> URL:
+    """Errors do not repeat the URL, since it may hold a password."""
     try:
         parsed = make_url(url)
     except (exc.ArgumentError, ValueError):
         parsed = None
-    if parsed and parsed.get_backend_name() == "sqlite":
-        return Sqlite(parsed, patience)
-    if parsed and parsed.get_backend_name() in ("postgres", "postgresql"):
-        try:
-            from storage.postgres import Postgres
-        except ImportError:
-            raise SaysoError(queue_schema.NOT_INSTALLED) from None
-        return Postgres(parsed, patience)
-    # The URL is not repeated, since it may hold a password.
-    raise SaysoError(
-        "The database URL is not one that Sayso can use. "
-        "Write it like sqlite:///sayso.db or postgresql://user:password@host/name."
-    )
+    if not parsed or parsed.get_backend_name() not in ("sqlite", "postgres", "postgresql"):
+        raise SaysoError(
+            "The database URL is not one that Sayso can use. "
+            "Write it like sqlite:///sayso.db or postgresql://user:password@host/name."
+        )
+    # The rest of such a password would be taken for the host, sent to DNS and shown in the error.
+    if parsed.password is not None and "@" in f"{parsed.host}{parsed.database}":
+        raise SaysoError("The password in the database URL holds an @. Write it as %40.")
+    return parsed
+
+
+def _backend(url: URL, patience: float, create: bool) -> "Sqlite | Postgres":
+    if url.get_backend_name() == "sqlite":
+        return Sqlite(url, patience, create=create)
+    try:
+        from storage.postgres import Postgres
+    except ImportError:
+        raise SaysoError(queue_schema.NOT_INSTALLED) from None
+    return Postgres(url.difference_update_query(["client_encoding"]), patience)  # It is always UTF-8.

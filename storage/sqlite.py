@@ -22,8 +22,14 @@ if TYPE_CHECKING:
 
 
 class Sqlite:
-    def __init__(self, url: URL, patience: float) -> None:
+    def __init__(self, url: URL, patience: float, *, create: bool = True) -> None:
         self._path = None if url.database in (None, "", ":memory:") else Path(url.database or "").resolve()
+        if not (create or (self._path and self._path.is_file())):
+            raise SaysoError(
+                f"There is no database at {self._path or ':memory:'}. "
+                "Run this beside sayso.yml, or set --config or DATABASE_URL."
+            )
+        self._moved = Path(f"{self._path}-moved")
         self._patience = patience
         self._turn = threading.Lock()
         self._locks: list[FileLock] = []
@@ -52,12 +58,25 @@ class Sqlite:
     def lock_schema(self, tx: Tx) -> None:
         """A writing transaction already has the whole file to itself."""
 
-    def claim_server(self) -> None:
+    def claim_server(self, *, if_taken: str | None = None) -> None:
         if not self._hold("serve"):
             raise SaysoError(
-                f"Another `sayso serve` is using {self._path}. An SQLite file serves one process: stop the other one, "
-                "or set DATABASE_URL to a PostgreSQL database to run several."
+                if_taken
+                or f"Another `sayso serve` is using {self._path}. An SQLite file serves one process: stop the other "
+                "one, or set DATABASE_URL to a PostgreSQL database to run several."
             )
+        if self._path and self._moved.exists():
+            raise SaysoError(
+                f"{self._path} has been copied to PostgreSQL, and using both could run an approved call twice. Set "
+                f"DATABASE_URL to the copy. Only if the copy was never served, delete {self._moved} to go back."
+            )
+
+    def retire(self, successor: str) -> None:
+        """No server may use this file from now on. The note is a file of its own, so that a person can undo it."""
+        try:
+            self._moved.write_text(f"`sayso db copy` moved this installation to {successor}.\n", "utf-8")
+        except OSError as error:
+            raise SaysoError(f"Cannot write {self._moved}: {error.strerror}. Nothing was changed.") from None
 
     def join(self, database: "Database", on_jobs: Callable[[], None]) -> str:
         """A worker holds a lock file, which the system releases the moment its process dies."""

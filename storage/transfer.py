@@ -6,18 +6,16 @@ from storage import schema
 from storage.database import Database
 from storage.errors import SaysoError
 from storage.jobs import embedded
+from storage.sqlite import Sqlite
 
 _BATCH = 1000
 
 
 def copy(source: Database, target: Database) -> dict[str, int]:
     """All or nothing. Returns the number of rows in each table. Keys are kept, so open cards go on working."""
-    try:
-        source.backend.claim_server()
-    except SaysoError:
-        raise SaysoError(
-            "`sayso serve` is using the SQLite file. Stop it first, so that no click is left behind."
-        ) from None
+    file = source.backend
+    assert isinstance(file, Sqlite)
+    file.claim_server(if_taken="`sayso serve` is using the SQLite file. Stop it first, so that no click is lost.")
     tables = [table for table in schema.metadata.sorted_tables if table is not schema.jobs]
     counts = dict.fromkeys((table.name for table in tables), 0)
     # Writing transactions on both sides, so that nothing changes under the copy.
@@ -32,4 +30,6 @@ def copy(source: Database, target: Database) -> dict[str, int]:
                 counts[table.name] += len(rows)
         new.execute(select(func.setval(func.pg_get_serial_sequence("outbox", "id"), func.max(schema.outbox.c.id))))
         new.jobs.update(embedded.everything(old))
+        # Before the commit, so that there is no moment at which both could be served.
+        file.retire(target.name)
     return counts

@@ -3,6 +3,7 @@
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
+from urllib.parse import quote
 
 import typer
 
@@ -19,15 +20,16 @@ def configured_url(config: Path) -> str:
     """The config itself is not loaded, so these commands work without the model's key or the tools' imports."""
     from bot.config import load_environment
 
+    # Without a config, DATABASE_URL alone will do. But a mistyped path must not lead to some other database.
+    if config != DEFAULT_CONFIG and not config.is_file():
+        raise SaysoError(f"There is no file {config}. Give --config the path of your sayso.yml.")
     return load_environment(config.parent.resolve()).database_url
 
 
 def existing(url: str) -> "closing[Database]":
     from storage.database import Database
 
-    if url.startswith("sqlite") and not Path(path := url.partition(":///")[2].partition("?")[0]).is_file():
-        raise SaysoError(f"There is no database at {path}. Run this beside sayso.yml, or set --config or DATABASE_URL.")
-    return closing(Database(url))
+    return closing(Database(url, create=False))
 
 
 @app.command()
@@ -36,8 +38,8 @@ def upgrade(config: ConfigOption = DEFAULT_CONFIG) -> None:
     from storage.database import Database
     from storage.migrations import REVISIONS
 
-    Database(configured_url(config)).close()
-    typer.echo(f"The database is up to date (schema {REVISIONS[-1]}).")
+    with closing(Database(configured_url(config))) as database:
+        typer.echo(f"The database {database.name} is up to date (schema {REVISIONS[-1]}).")
 
 
 @app.command()
@@ -57,13 +59,12 @@ def copy(
     configured = configured_url(config)
     target = target or configured
     source = source or (configured if configured.startswith("sqlite") else str(config.with_name("sayso.db")))
-    source = source if "://" in source else f"sqlite:///{source}"
+    source = source if "://" in source else f"sqlite:///{quote(source)}"
     if not (source.startswith("sqlite") and target.startswith("postgres")):
         raise SaysoError("This copies from SQLite to PostgreSQL. Write: sayso db copy postgresql://user@host/name")
     with existing(source) as old, closing(Database(target)) as new:
         counts = transfer.copy(old, new)
     typer.echo(
-        f"Copied {counts['runs']} runs and {counts['audit']} audit events.\n"
-        "Set DATABASE_URL to the PostgreSQL database and start `sayso serve`. Do not serve the SQLite file again: "
-        "it still holds the same open Requests."
+        f"Copied to {new.name} (runs: {counts['runs']}, audit events: {counts['audit']}).\n"
+        "Set DATABASE_URL to it and start `sayso serve`, which will refuse the SQLite file from now on."
     )

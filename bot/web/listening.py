@@ -20,13 +20,13 @@ class Listener(uvicorn.Server):
         self._stopping = asyncio.Event()
         self._thread: threading.Thread | None = None
 
-    def start(self, host: str, port: int) -> str:
+    def start(self, host: str, port: int, flag: str = "--port") -> str:
         """Serve, and return the base URL. Port 0 takes any free one."""
         try:
             bound = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
         except (OSError, OverflowError) as error:
             cause = str(getattr(error, "strerror", None) or error).partition(" (while")[0]
-            raise SaysoError(f"Cannot listen on {host}, port {port}: {cause}. Choose another with --port.") from None
+            raise SaysoError(f"Cannot listen on {host}, port {port}: {cause}. Choose another with {flag}.") from None
         bound.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.config.load()
         self._thread = threading.Thread(target=self.run, args=([bound],), name="sayso-http", daemon=True)

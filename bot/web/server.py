@@ -54,8 +54,10 @@ class Server:
             tidy = Handler(lambda _: retention.tidy(database, config.retention), 1, finish_on_stop=False)
             workers = Workers(database, work.handlers(engine, config.concurrency) | slack.handlers | {"tidy": tidy})
 
-            self.url = _listen(stack, routes.build(slack, self._why_not_ready), self._address)
-            self.metrics_url = self._metrics and _listen(stack, monitoring.build(database, workers), self._metrics)
+            self.url = _listen(stack, routes.build(slack, self._why_not_ready), self._address, "--port")
+            self.metrics_url = self._metrics and _listen(
+                stack, monitoring.build(database, workers), self._metrics, "--metrics-port"
+            )
             stack.callback(slack.stop_listening)
             slack.listen()
             # Workers stop first. Until the tools have finished, clicks are still saved, for the next server to act on.
@@ -87,7 +89,7 @@ class Server:
             log.warning("stopped_with_work_running", grace_seconds=grace)
 
 
-def _listen(stack: ExitStack, app: FastAPI, address: Address) -> str:
+def _listen(stack: ExitStack, app: FastAPI, address: Address, flag: str) -> str:
     listener = Listener(app)
     stack.callback(listener.stop)
-    return listener.start(*address)
+    return listener.start(*address, flag)

@@ -34,15 +34,15 @@ def test_serve_says_which_setting_keeps_it_from_slack(cli, model, slack, changes
     assert "hush" not in result.err
 
 
-@pytest.mark.parametrize("command", ["serve", "demo"])
-def test_a_port_that_cannot_be_used_points_to_the_flag(cli, model, slack, command):
+@pytest.mark.parametrize(("command", "flag"), [("serve", "--port"), ("serve", "--metrics-port"), ("demo", "--port")])
+def test_a_port_that_cannot_be_used_points_to_the_flag(cli, model, slack, command, flag):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
-        result = cli(command, "--port", port, **slack.environment())
+        result = cli(command, "--port", 0, flag, port, **slack.environment())
     assert result.code == 1
     assert f"port {port}" in result.err
-    assert "--port" in result.err
-    assert "65535" in cli(command, "--port", 70000).err
+    assert flag in result.err
+    assert "65535" in cli(command, flag, 70000).err
 
 
 def test_serve_is_healthy_logs_json_without_secrets_and_stops_on_ctrl_c(model, slack, tmp_path):
@@ -54,6 +54,8 @@ def test_serve_is_healthy_logs_json_without_secrets_and_stops_on_ctrl_c(model, s
         server.send(signal.SIGINT)
         assert server.wait() == 0
         assert {json.loads(line)["level"] for line in server.output.splitlines()} == {"info"}
+        assert '"metrics": null' in server.output
+        assert '"event": "run.done"' in server.output
         for secret in (settings["SLACK_BOT_TOKEN"], settings["SLACK_APP_TOKEN"], model.api_key):
             assert secret not in server.output
 
