@@ -4,7 +4,7 @@ import re
 from datetime import timedelta
 from typing import Annotated
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, TypeAdapter
 
 _UNITS = {
     1: ("s", "sec", "secs", "second", "seconds"),
@@ -14,10 +14,13 @@ _UNITS = {
 }
 _SECONDS = {name: seconds for seconds, names in _UNITS.items() for name in names}
 _PART = r"(\d{1,12}(?:\.\d+)?)\s*([a-z]+)\s*"
+_ISO = TypeAdapter(timedelta)
 _LONGEST = timedelta(days=3650)
 
 
 def parse_duration(value: object) -> timedelta:
+    if isinstance(value, str) and re.fullmatch(r"PT?\d[\dYDTHMS.]*", value):
+        value = _ISO.validate_python(value)  # ISO 8601, which is how one is stored.
     if not isinstance(value, timedelta):
         text = str(value).strip().lower()
         parts = re.findall(_PART, text) if re.fullmatch(f"(?:{_PART})+", text) else []
@@ -28,6 +31,13 @@ def parse_duration(value: object) -> timedelta:
     if not timedelta(0) < value <= _LONGEST:
         raise ValueError(f"A duration must be longer than zero and at most {_LONGEST.days}d")
     return value
+
+
+def spell(duration: timedelta) -> str:
+    """As on a button: "1 hour", "90 minutes"."""
+    seconds = max(round(duration.total_seconds()), 1)
+    size = next(size for size in sorted(_UNITS, reverse=True) if seconds % size == 0)
+    return f"{seconds // size} {_UNITS[size][-2 if seconds == size else -1]}"
 
 
 Duration = Annotated[timedelta, BeforeValidator(parse_duration)]

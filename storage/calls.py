@@ -48,6 +48,11 @@ class CallRow:
     """The tool's `ctx.answer`."""
     late: dict[str, Any] | None = None
     """The result of an attempt that finished after it was given up for lost."""
+    preview: dict[str, Any] | None = None
+    """The one that people were shown: its `text`, and a `digest` to tell whether it still holds."""
+    edits: list[dict[str, Any]] | None = None
+    """Each with `by`, the `changes` as shown, and the `digest` from before it."""
+    declined: bool = False
     outcome: Outcome | None = None
     output: str | None = None
 

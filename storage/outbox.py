@@ -3,6 +3,7 @@
 A row is one message in one place. It stays after delivery, to remember which message to update.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
@@ -22,6 +23,8 @@ Kind = Literal[
     "result",  # subject: the run
     "failure",  # subject: the run and the epoch that failed; body: the error
     "call",  # a tool that finished after its run had ended; subject: the call
+    "aside",  # a vote, a reminder or an escalation, under a card; subject: the Request
+    "grant",  # its making, or one use; subject: the grant
     "said",  # body: a reply of the model that was not its last
     "home",  # one for each person who has opened it; body: their page, and when they last looked
     "note",  # body: a line for the thread
@@ -56,6 +59,8 @@ class OutboxRow:
     """A digest of what the message shows now. An unchanged card is never redrawn under someone's typing."""
 
 
+ROUTED = "routed"
+"""The body of a card that a rule's `channel` has sent elsewhere. The one in the thread then only points to it."""
 UNPOSTED: dict[str, Any] = {"parts": 0, "channel": None, "ts": None, "drawn": None, "failures": 0}
 
 _table = schema.outbox
@@ -95,6 +100,16 @@ def show(tx: Tx, run: RunRow, kind: Kind, subject: str = "", body: Any = None) -
     """A new message in the run's thread. A run without a channel is shown nowhere."""
     if run.channel:
         add(tx, run.workspace, run.channel, kind, run_id=run.id, subject=subject, body=body)
+
+
+def beside_card(
+    tx: Tx, run: RunRow, key: str, kind: Kind, subject: str, body: dict[str, Any], *, people: Collection[str] = ()
+) -> None:
+    """A new message in the run's thread, under the card in a rule's channel, and under the copies of `people`."""
+    show(tx, run, kind, subject, body)
+    cards = [row for row in of_run(tx, run.id) if (row.kind, row.subject, row.copy) == ("card", key, True)]
+    for lane in {row.lane for row in cards if row.body == ROUTED or row.lane in people} - {run.channel}:
+        add(tx, run.workspace, lane, kind, run_id=run.id, subject=subject, copy=True, body={**body, "under": key})
 
 
 def add(tx: Tx, workspace: str, lane: str, kind: Kind, **values: Any) -> None:

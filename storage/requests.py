@@ -7,6 +7,7 @@ from typing import Any, Literal
 from sqlalchemy import bindparam, func, literal_column, select
 
 from storage import schema, states
+from storage.calls import CallRow
 from storage.rows import Rows
 from storage.states import RequestState
 from storage.transaction import Tx
@@ -39,6 +40,12 @@ class RequestRow:
     decided_at: datetime | None = None
     problem: str | None = None
     """Why it was closed without anybody having had the chance to answer."""
+    shown: dict[str, Any] | None = None
+    """The `args` and `preview` that it was asked about, once the call's own have changed."""
+
+    @property
+    def edited(self) -> bool:
+        return self.state == "cancelled" and self.decided_by is not None
 
 
 _table = schema.requests
@@ -58,7 +65,8 @@ _OPEN = _OF_RUN.where(_table.c.state == "open")
 
 def add(tx: Tx, row: RequestRow) -> RequestRow:
     states.check_move(states.REQUEST, None, row.state)
-    _audit(tx, row, call=row.call_id, kind=row.body["kind"], approvers=row.terms["approvers"])
+    asked = {name: row.terms.get(name) for name in ("rule", "approvers", "quorum", "all_of", "also")}
+    _audit(tx, row, call=row.call_id, kind=row.body["kind"], **asked)
     return _rows.insert(tx, row)
 
 
@@ -84,6 +92,12 @@ def of_run(tx: Tx, run_id: str) -> list[RequestRow]:
 
 def still_open(tx: Tx, run_id: str) -> list[RequestRow]:
     return _rows.all(tx, _OPEN, run=run_id)
+
+
+def keep_what_was_shown(tx: Tx, call: CallRow) -> None:
+    """Before a call's arguments or preview change, so that its old cards go on showing what people saw."""
+    theirs = _table.update().filter_by(run_id=call.run_id, call_id=call.id).where(_table.c.shown.is_(None))
+    tx.execute(theirs.values(shown={"args": call.shown, "preview": call.preview}))
 
 
 def count_open(tx: Tx) -> int:

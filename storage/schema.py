@@ -124,6 +124,9 @@ calls = Table(
     Column("asked", Json),
     Column("answer", Json),
     Column("late", Json),
+    Column("preview", Json),
+    Column("edits", Json),
+    _required("declined", Boolean),
     Column("outcome", Text),
     Column("output", Json),
     UniqueConstraint("run_id", "message", "position", name="calls_in_order"),
@@ -151,11 +154,51 @@ requests = Table(
     Column("decided_by", Text),
     Column("decided_at", Time),
     Column("problem", Json),
+    Column("shown", Json),
     UniqueConstraint("run_id", "host_id", name="requests_by_host_id"),
     _partial("requests_one_open_per_call", "call_id", where="state = 'open'", unique=True),
     _one_of("state", states.names(states.REQUEST)),
     _one_of("origin", ["gate", "tool", "uncertain"]),
     CheckConstraint("(state = 'open') = (decided_at IS NULL)", name="settled_has_a_time"),
+)
+
+votes = Table(
+    "votes",
+    metadata,
+    Column("request_key", Text, ForeignKey("requests.key", ondelete="CASCADE"), primary_key=True),
+    Column("person", Text, primary_key=True),
+    _required("workspace", Text),
+    _required("seats", Json),
+    Column("remark", Json),
+    _required("for_grant", Boolean),
+    _required("at", Time),
+)
+
+grants = Table(
+    "grants",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _required("workspace", Text),
+    _required("requester", Text),
+    _required("tool", Text),
+    _required("rule", Text),
+    _required("same", Text),
+    _required("approvers", Json),
+    _required("uses", Integer),
+    Column("most_uses", Integer),
+    _required("expires_at", Time),
+    Column("ended", Text),
+    Column("ended_by", Text),
+    CheckConstraint("most_uses IS NULL OR uses <= most_uses", name="not_overspent"),
+    Index("grants_by_end", "expires_at"),
+)
+
+freezes = Table(
+    "freezes",
+    metadata,
+    Column("workspace", Text, primary_key=True),
+    _required("by", Text),
+    _required("at", Time),
 )
 
 addressees = Table(

@@ -47,10 +47,11 @@ class Tx:
     ) -> CursorResult[*tuple[Any, ...]]:
         return self.connection.execute(statement, values)
 
-    def lock(self, name: str) -> None:
-        """For what has no row to lock yet. Take it before any run's lock. On SQLite, a writer is alone anyway."""
+    def lock(self, name: str, *, shared: bool = False) -> None:
+        """For what has no row to lock. On SQLite, a writer is alone anyway."""
         if self.on_postgres:
-            self.execute(select(func.pg_advisory_xact_lock(2, func.hashtext(name))))
+            take = func.pg_advisory_xact_lock_shared if shared else func.pg_advisory_xact_lock
+            self.execute(select(take(2, func.hashtext(name))))
 
     def audit(self, workspace: str, event: str, **details: Any) -> None:
         """Events are written just before the commit, so the chain's lock is always taken last and held briefly."""

@@ -15,7 +15,9 @@ import structlog
 
 from bot.agent import progress
 from bot.agent.engine import LOOK_AGAIN, Engine
-from bot.approvals.asking import ask_approval, ask_for_tool, ask_outcome
+from bot.approvals import gate
+from bot.approvals.asking import ask_for_tool, ask_outcome
+from bot.approvals.gate import Pause, Preview
 from bot.tools import BadArguments, Context, OutcomeUnknown, Tool
 from storage import calls, outbox, runs
 from storage.calls import CallRow, Outcome
@@ -40,6 +42,12 @@ class _Claim:
 
 
 @dataclass(frozen=True)
+class _Unpreviewed:
+    call: CallRow
+    tool: Tool
+
+
+@dataclass(frozen=True)
 class _Lost:
     """The tool started, and its outcome is unknown."""
 
@@ -58,9 +66,12 @@ _Result = ToolResult | _Lost | _NotRun
 def run_call(engine: Engine, call_id: str) -> datetime | None:
     with ExitStack() as stack:
         attempt = stack.enter_context(engine.database.attempt())
-        claim = engine.insist(lambda tx: _claim(tx, engine, call_id, attempt))
+        claim = engine.insist(lambda tx: _claim(tx, engine, call_id, attempt, Pause.FOR_PREVIEW))
+        if isinstance(claim, _Unpreviewed):
+            previewed, preview = claim.call, claim.tool.preview(claim.call.args or {})
+            claim = engine.insist(lambda tx: _claim(tx, engine, call_id, attempt, preview, previewed))
         if not isinstance(claim, _Claim):
-            return claim
+            return engine.database.clock() if isinstance(claim, _Unpreviewed) else claim
         if claim.tool.timeout is None:
             _report(engine, claim, _execute(claim))
             return None
@@ -83,7 +94,9 @@ def run_call(engine: Engine, call_id: str) -> datetime | None:
         return None
 
 
-def _claim(tx: Tx, engine: Engine, call_id: str, attempt: str) -> _Claim | datetime | None:
+def _claim(
+    tx: Tx, engine: Engine, call_id: str, attempt: str, preview: Preview | Pause, previewed: CallRow | None = None
+) -> _Claim | _Unpreviewed | datetime | None:
     run = runs.lock_by(tx, "call", call_id)
     if run is None or run.owner != engine.owner:
         return None
@@ -102,13 +115,13 @@ def _claim(tx: Tx, engine: Engine, call_id: str, attempt: str) -> _Claim | datet
         return tx.now + LOOK_AGAIN  # "Run again" was pressed while the last attempt seemed dead, and it has come back.
     elif tool is None:
         progress.finish(tx, run, call, "refused", f"Not run: the tool {call.tool} is no longer available.")
-    elif (today := engine.policy.terms(tool.name, read_only=tool.read_only)).action == "deny":
-        progress.finish(tx, run, call, "refused", today.denial(tool.name))
-    elif today.action == "ask" and call.approved != call.digest:
-        # It was allowed when the model made it, and the rules have tightened since.
-        ask_approval(tx, engine.policy, run, calls.move(tx, call, "waiting", terms=today.stored()))
     else:
-        return _Claim(run, calls.move(tx, call, "executing", epoch=call.epoch + 1, worker=attempt, late=None), tool)
+        admitted = gate.admit(tx, engine, run, call, tool, preview if call == previewed else Pause.FOR_PREVIEW)
+        if isinstance(admitted, Pause):
+            return _Unpreviewed(call, tool)
+        if admitted:
+            call = admitted
+            return _Claim(run, calls.move(tx, call, "executing", epoch=call.epoch + 1, worker=attempt, late=None), tool)
     progress.advance(tx, run)
     return None
 

@@ -4,10 +4,11 @@ import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from bot.agent.definition import Agent
-from bot.approvals.rules import Policy
+from bot.approvals.rules import Facts, Policy
+from bot.approvals.terms import Terms
 from bot.models import Model, pinned
 from bot.tools import Tool
 from storage.database import Database
@@ -35,6 +36,10 @@ class Engine:
     def tool(self, run: RunRow, name: str) -> Tool | None:
         agent = self.agent(run.agent)
         return agent.tool(name) if agent else None
+
+    def terms(self, run: RunRow, tool: Tool, args: dict[str, Any]) -> Terms:
+        facts = Facts(tool.name, args, run.agent, run.requester or "", run.asked_in or "")
+        return self.policy.terms(facts, read_only=tool.read_only)
 
     def model(self, run: RunRow, identity: dict[str, str]) -> Model:
         """The model that the run began with, with the key that is now configured for its address."""

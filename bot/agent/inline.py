@@ -10,8 +10,9 @@ from bot.agent import ending, progress
 from bot.agent.call import run_call
 from bot.agent.engine import Engine
 from bot.agent.turn import take_turn
+from bot.approvals.closing import CODE
 from bot.approvals.deadlines import check_deadline
-from bot.approvals.settling import CODE, Refusal, Reply, settle
+from bot.approvals.settling import Refusal, Reply, settle
 from bot.errors import AnswerError, SaysoError
 from storage import calls, requests, runs
 from storage.calls import CallRow
@@ -42,7 +43,8 @@ class Question:
     def request(self) -> Request:
         """As the host sees it. Sayso's own Requests name the call in `data`."""
         row = self.row
-        call = {} if row.origin == "tool" else {"data": {"tool": self.call.tool, "args": self.call.shown}}
+        preview = {"preview": self.call.preview["text"]} if self.call.preview else {}
+        call = {} if row.origin == "tool" else {"data": {"tool": self.call.tool, "args": self.call.shown, **preview}}
         return Request.model_validate({**row.body, **call, "id": row.host_id, "expiresAt": row.expires_at})
 
 

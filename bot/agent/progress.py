@@ -7,6 +7,7 @@ from bot.agent.definition import Agent
 from bot.metrics import CALLS
 from storage import calls, outbox, runs, transcripts
 from storage.calls import CallRow, Outcome
+from storage.columns import to_json
 from storage.rows import new_key
 from storage.runs import RunRow
 from storage.states import RunState
@@ -85,6 +86,8 @@ def finish(tx: Tx, run: RunRow, call: CallRow, outcome: Outcome, output: str, **
     if outcome == "refused" and lost_attempts(call):
         # Only the repeat was refused. "Not run" alone would invite the model to do it again.
         outcome, output = "unknown", f"{output}\n{_what_is_known(call)}"
+    for edit in call.edits or ():
+        output += f"\n\nBefore it was decided, {edit['by']} edited the arguments: {to_json(edit['changes'])}"
     if call.remark:
         output += f"\n\n{call.remark}"
     calls.move(tx, call, "done", outcome=outcome, output=output, **changes)

@@ -6,7 +6,9 @@ from typing import Any
 
 from bot.agent import ending, history, progress
 from bot.agent.engine import LOOK_AGAIN, Engine
+from bot.approvals import gate
 from bot.approvals.asking import ask_approval
+from bot.approvals.terms import Terms
 from bot.metrics import CALLS, TOKENS
 from bot.models.conversation import ModelError, Reply, ToolCall, ToolSpec, Turn
 from bot.tools import BadArguments
@@ -106,17 +108,22 @@ def _plan(engine: Engine, claim: _Claim, position: int, wanted: ToolCall) -> Cal
         arguments = tool.validate(wanted.arguments)
     except BadArguments as error:
         return _refused(call, str(error))
-    call = replace(call, args=arguments.values, masked=arguments.shown if arguments.shown != arguments.values else None)
+    call = replace(call, args=arguments.values, masked=engine.policy.masked(tool.name, arguments))
 
-    terms = engine.policy.terms(tool.name, read_only=tool.read_only)
-    if terms.action == "allow" and _may_have_run(claim, call):
-        terms = terms.model_copy(update={"action": "ask"})
-    call = replace(call, terms=terms.stored(), state="waiting" if terms.action == "ask" else "ready")
-    return _refused(call, terms.denial(tool.name)) if terms.action == "deny" else call
-
-
-def _may_have_run(claim: _Claim, call: CallRow) -> bool:
-    return any(earlier.outcome == "unknown" and earlier.digest == call.digest for earlier in claim.calls)
+    terms = engine.terms(run, tool, arguments.values)
+    if terms.grant and not set(terms.grant.same) <= set(arguments.values):
+        terms = terms.but(grant=None)  # An argument that is not there could not be held the same.
+    twins = [
+        each for each in claim.calls if call.digest in (each.digest, *(edit["digest"] for edit in each.edits or ()))
+    ]
+    if terms.action != "deny" and any(twin.outcome == "unknown" for twin in twins):
+        terms = terms.but(action="ask", grant=None, warning="The same call may already have run.")
+    call = replace(call, terms=terms.stored())
+    if first := next((twin for twin in twins if twin.declined), None):
+        return _refused(call, f"{first.output}\nThat was this same call, so nobody was asked again.")
+    # Spending a grant and making a preview belong to the call's own job, which then opens the card if need be.
+    at_once = terms.action == "ask" and not (terms.grant or tool.has_preview)
+    return replace(call, state="waiting" if at_once else "ready")
 
 
 def _refused(call: CallRow, why: str) -> CallRow:
@@ -154,12 +161,14 @@ def _record(tx: Tx, engine: Engine, claim: _Claim, reply: Reply | ModelError, pl
         return _end(tx, run, limit="max_tool_calls", text=reply.text)
 
     for call in planned:
+        tool = engine.tool(run, call.tool)
+        if tool and call.state != "done" and (why := gate.refusal(tx, run, tool, Terms.model_validate(call.terms))):
+            call = _refused(call, why)
         calls.add(tx, call)
         if call.state == "ready":
             runs.schedule(tx, run, "call", call.id)
         elif call.state == "waiting":
-            warning = "The same call may already have run." if _may_have_run(claim, call) else ""
-            ask_approval(tx, engine.policy, run, call, warning=warning)
+            ask_approval(tx, engine.policy, run, call)
         else:
             tx.after_commit.append(CALLS.labels(call.outcome).inc)
     progress.advance(tx, run)

@@ -1,8 +1,11 @@
 """Opening a Request for a call that is now waiting."""
 
+from datetime import datetime
+
 from bot.approvals.people import ANYONE, REQUESTER
-from bot.approvals.rules import Policy, Terms
+from bot.approvals.rules import Policy
 from bot.approvals.settling import Withdrawal, settle
+from bot.approvals.terms import Terms
 from storage import inbox, outbox, requests, runs
 from storage.calls import CallRow
 from storage.contract import Request
@@ -12,9 +15,10 @@ from storage.runs import RunRow
 from storage.transaction import Tx
 
 
-def ask_approval(tx: Tx, policy: Policy, run: RunRow, call: CallRow, *, warning: str = "") -> None:
+def ask_approval(tx: Tx, policy: Policy, run: RunRow, call: CallRow) -> None:
     """The gate. It is not the tool's suspension: the tool has not run, and may still ask once."""
-    _open(tx, policy, run, call, "gate", Request(kind="approval", prompt=f"Run {call.tool}? {warning}".strip()))
+    prompt = f"Run {call.tool}? {Terms.model_validate(call.terms).warning}".strip()
+    _open(tx, policy, run, call, "gate", Request(kind="approval", prompt=prompt))
 
 
 def ask_for_tool(tx: Tx, policy: Policy, run: RunRow, call: CallRow, request: Request) -> None:
@@ -26,12 +30,27 @@ def ask_outcome(tx: Tx, policy: Policy, run: RunRow, call: CallRow, cause: str) 
     _open(tx, policy, run, call, "uncertain", Request(kind="uncertain", prompt=prompt))
 
 
-def _open(tx: Tx, policy: Policy, run: RunRow, call: CallRow, origin: Origin, request: Request) -> None:
-    terms = Terms.model_validate(call.terms)
-    if request.kind != "approval" and not (origin == "uncertain" and _was_approved(tx, call)):
-        terms = Terms(action="ask", rule=terms.rule, approvers=(REQUESTER,), expires=terms.expires)
+def address(tx: Tx, run: RunRow, row: RequestRow) -> None:
+    terms = Terms.model_validate(row.terms)
+    inbox.address(tx, row, [name for name in terms.names(run) if name != ANYONE], but=terms.barred(run))
 
-    key, now = new_key(), tx.now
+
+def next_deadline(row: RequestRow) -> datetime:
+    terms = Terms.model_validate(row.terms)
+    waits = [terms.remind, terms.escalate.after if terms.escalate and not terms.escalated else None]
+    return min([row.expires_at, *(row.created_at + wait for wait in waits if wait)])
+
+
+def why_nobody(terms: Terms) -> str:
+    where = " with ".join(f"rule {each.rule}" if each.rule else "default_approvers" for each in (terms, *terms.also))
+    return (
+        f"Nobody could approve this: {where} needs more people than it names, not counting those who asked for it. "
+        "Check its approvers in the config, and name more or list requester."
+    )
+
+
+def _open(tx: Tx, policy: Policy, run: RunRow, call: CallRow, origin: Origin, request: Request) -> None:
+    terms, key, now = _terms(tx, run, call, origin, request), new_key(), tx.now
     reused = request.id and any(row.host_id == request.id for row in requests.of_run(tx, run.id))
     row = RequestRow(
         key=key,
@@ -47,24 +66,31 @@ def _open(tx: Tx, policy: Policy, run: RunRow, call: CallRow, origin: Origin, re
         expires_at=min(now + terms.expires, request.expires_at or now + terms.expires),
     )
     requests.add(tx, row)
-    outbox.show(tx, run, "card", key)
-    if run.requester and ANYONE not in terms.approvers and not terms.named(run, policy.groups):
-        settle(tx, policy, run, row, Withdrawal(_why_nobody(terms)))
+    if run.owner == "library":
         return
-    if run.requester:
-        inbox.address(tx, row, [name for name in terms.names(run) if name != ANYONE], but=terms.barred(run))
-    outbox.show(tx, run, "copies", key)
-    runs.schedule(tx, run, "deadline", key, row.expires_at)
+    outbox.show(tx, run, "card", key)
+    if not terms.can_be_met(run, policy.groups):
+        settle(tx, policy, run, row, Withdrawal(why_nobody(terms)))
+        return
+    address(tx, run, row)
+    if terms.channel:
+        outbox.add(tx, run.workspace, terms.channel, "card", run_id=run.id, subject=key, copy=True, body=outbox.ROUTED)
+        outbox.add(tx, run.workspace, terms.channel, "copies", run_id=run.id, subject=key, copy=True)
+    else:
+        outbox.show(tx, run, "copies", key)
+    runs.schedule(tx, run, "deadline", key, next_deadline(row))
+
+
+def _terms(tx: Tx, run: RunRow, call: CallRow, origin: Origin, request: Request) -> Terms:
+    terms = Terms.model_validate(call.terms)
+    if request.kind != "approval" and not (origin == "uncertain" and _was_approved(tx, call)):
+        return Terms(action="ask", rule=terms.rule, approvers=(REQUESTER,), expires=terms.expires, remind=terms.remind)
+    if origin != "gate" or call.epoch:
+        terms = terms.but(editable=(), grant=None)  # The tool has run with these arguments already.
+    return terms.but(channel=None) if terms.channel == run.channel else terms
 
 
 def _was_approved(tx: Tx, call: CallRow) -> bool:
-    """Whoever approved the first attempt, at the gate or at the tool's own asking, must approve a second."""
-    return any(row.call_id == call.id and row.body["kind"] == "approval" for row in requests.of_run(tx, call.run_id))
-
-
-def _why_nobody(terms: Terms) -> str:
-    where = f"rule {terms.rule}" if terms.rule else "default_approvers"
-    return (
-        f"Nobody could approve this: {where} names no one but those who asked for it, and nobody approves their own "
-        "request. Name another approver in the config, or list requester."
-    )
+    """Whoever approved the first attempt, at the gate, by a grant or at the tool's own asking, approves a second."""
+    asked = (row for row in requests.of_run(tx, call.run_id) if row.call_id == call.id)
+    return call.approved is not None or any(row.body["kind"] == "approval" for row in asked)

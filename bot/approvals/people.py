@@ -1,7 +1,7 @@
 """Lists of people, as `approvers`, `users`, `admins` and `groups` hold them, and who is on one."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -20,37 +20,59 @@ class Person:
     """Where they acted. For an outsider, that is not the workspace they belong to."""
     full_member: bool = True
     """False for guests, bots and people from other organisations, who count only when named by id."""
+    names: frozenset[str] = frozenset()
+    """The emails and Slack user groups, of those that were asked about, that Slack says are theirs."""
 
 
 def is_user_id(name: str) -> bool:
     return re.fullmatch(r"[UW][A-Z0-9]+", name) is not None
 
 
+def is_email(name: str) -> bool:
+    return re.fullmatch(r"[^@\s,<>]+@[^@\s,<>]+\.[^@\s,<>]+", name) is not None
+
+
+def open_ended(name: str) -> bool:
+    """Whether only Slack knows who this is: `anyone`, an email or a user group."""
+    return name == ANYONE or "@" in name
+
+
+def leaves(names: Iterable[str], groups: Groups) -> Iterator[str]:
+    """The names, with each group or email that `groups` has a key for replaced by its people."""
+    for name in names:
+        known = "@" in name and name.removeprefix("@") in groups
+        yield from leaves(groups[name.removeprefix("@")], groups) if known else [name]
+
+
 def user_ids(names: Iterable[str], groups: Groups) -> list[str]:
     """The people that a list names by id, directly or through a group, in order and once each."""
-    members = (member for name in names for member in (groups.get(name[1:], ()) if name[0] == "@" else [name]))
-    return list(dict.fromkeys(filter(is_user_id, members)))
+    return list(dict.fromkeys(filter(is_user_id, leaves(names, groups))))
 
 
-def includes(names: Sequence[str], person: Person, groups: Groups) -> bool:
-    return person.id in user_ids(names, groups) or (ANYONE in names and person.full_member)
+def includes(names: Iterable[str], person: Person, groups: Groups) -> bool:
+    theirs = {person.id, ANYONE, *person.names} if person.full_member else {person.id}
+    return not theirs.isdisjoint(leaves(names, groups))
 
 
-def _check_user_id(name: str) -> str:
-    if not is_user_id(name.strip()):
+def _check_member(name: str) -> str:
+    name = name.strip()
+    if not (is_user_id(name) or is_email(name)):
         raise ValueError(
-            f"{name!r} is not a Slack user id such as U012AB3CD. In Slack, open the profile and choose Copy member ID"
+            f"{name!r} is not a Slack user id such as U012AB3CD, nor an email. "
+            "In Slack, open the profile and choose Copy member ID"
         )
-    return name.strip()
+    return name
 
 
 def _check_name(name: str) -> str:
     name = name.strip()
     if name.lower() in (REQUESTER, ANYONE):
         return name.lower()
-    if is_user_id(name) or re.fullmatch(r"@\S+", name):
+    if is_user_id(name) or is_email(name) or re.fullmatch(r"@[^@\s]+", name):
         return name
-    raise ValueError(f"{name!r} names nobody. Write a Slack user id such as U012AB3CD, '@group', requester or anyone")
+    raise ValueError(
+        f"{name!r} names nobody. Write a Slack user id such as U012AB3CD, an email, '@group', requester or anyone"
+    )
 
 
 def _check_not_empty(names: tuple[str, ...]) -> tuple[str, ...]:
@@ -64,7 +86,7 @@ def listed(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
 
-UserIds = Annotated[tuple[Annotated[str, AfterValidator(_check_user_id)], ...], BeforeValidator(listed)]
+Members = Annotated[tuple[Annotated[str, AfterValidator(_check_member)], ...], BeforeValidator(listed)]
 Names = Annotated[
     tuple[Annotated[str, AfterValidator(_check_name)], ...], BeforeValidator(listed), AfterValidator(_check_not_empty)
 ]

@@ -1,15 +1,20 @@
 """Which calls run, which are refused and which wait for whom. Pure: no database, clock or network."""
 
+import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
 from fnmatch import fnmatchcase
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
-from bot.approvals.people import REQUESTER, Groups, Names, Person, includes, listed, user_ids
+from bot.approvals import conditions
+from bot.approvals.people import REQUESTER, Groups, Names, Person, includes, listed
+from bot.approvals.terms import Escalation, Fields, GrantRule, Terms
 from bot.durations import Duration
-from storage.runs import RunRow
+from bot.tools import Arguments
+from storage.masking import MASK, mask_tokens
 
 Globs = Annotated[tuple[Annotated[str, Field(min_length=1)], ...], BeforeValidator(listed)]
 
@@ -20,47 +25,42 @@ class Rule(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     tool: Annotated[Globs, Field(min_length=1)]
+    agent: Annotated[Globs, Field(min_length=1)] = ("*",)
+    when: Annotated[str, AfterValidator(conditions.check)] | None = None
     action: Literal["allow", "ask", "deny"]
     approvers: Names | None = None
+    quorum: Annotated[int, Field(ge=1, le=50)] = 1
+    all_of: Annotated[tuple[Names, ...], Field(min_length=1, max_length=50)] | None = None
     self_approve: bool = False
     expires: Duration = timedelta(hours=24)
+    channel: str | None = None
+    editable: Fields = ()
+    secret: Fields = ()
+    remind: Duration | None = None
+    escalate: Escalation | None = None
+    grant: GrantRule | None = None
+
+    def covers(self, tool: str) -> bool:
+        return any(fnmatchcase(tool, glob) for glob in self.tool)
+
+    def mismatch(self, facts: "Facts") -> Literal["tool", "agent", "when"] | None:
+        """The first key that does not match. Raises ConditionError."""
+        if not self.covers(facts.tool):
+            return "tool"
+        if not any(fnmatchcase(facts.agent, glob) for glob in self.agent):
+            return "agent"
+        return None if self.when is None or conditions.holds(self.when, vars(facts)) else "when"
 
 
-class Terms(BaseModel):
-    """What the rules said about one call. It is stored with the call, so a Request keeps the rule it opened under."""
+@dataclass(frozen=True)
+class Facts:
+    """All that a rule can see of a call. In the library, `requester` and `channel` are empty."""
 
-    model_config = ConfigDict(frozen=True)
-
-    action: Literal["allow", "ask", "deny"]
-    rule: int | None = None
-    """The rule's number, counted from 1, or None when no rule matched."""
-    approvers: tuple[str, ...]
-    self_approve: bool = False
-    expires: timedelta = timedelta(hours=24)
-
-    def stored(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", exclude_defaults=True)
-
-    def denial(self, tool: str) -> str:
-        return f"Not run: rule {self.rule} does not allow {tool}."
-
-    def barred(self, run: RunRow) -> list[str]:
-        """Nobody approves a call that their own words may have led to, unless the rule says so."""
-        return [] if self.admits_requester else [run.requester or "", *(run.voices or ())]
-
-    def names(self, run: RunRow) -> list[str]:
-        return [(run.requester or name) if name == REQUESTER else name for name in self.approvers]
-
-    def named(self, run: RunRow, groups: Groups) -> list[str]:
-        """Everyone who may say yes, apart from those whom only `anyone` admits."""
-        return [user for user in user_ids(self.names(run), groups) if user not in self.barred(run)]
-
-    def admits(self, person: Person, run: RunRow, groups: Groups) -> bool:
-        return person.id not in self.barred(run) and includes(self.names(run), person, groups)
-
-    @property
-    def admits_requester(self) -> bool:
-        return self.self_approve or REQUESTER in self.approvers
+    tool: str
+    args: Mapping[str, Any] = field(default_factory=dict)
+    agent: str = ""
+    requester: str = ""
+    channel: str = ""
 
 
 @dataclass(frozen=True)
@@ -70,19 +70,53 @@ class Policy:
     groups: Groups = field(default_factory=dict)
     admins: tuple[str, ...] = ()
 
-    def terms(self, tool: str, *, read_only: bool) -> Terms:
+    def terms(self, facts: Facts, *, read_only: bool) -> Terms:
         """The first rule that matches decides. Without one, only a tool that changes nothing runs unasked."""
         for number, rule in enumerate(self.rules, 1):
-            if any(fnmatchcase(tool, glob) for glob in rule.tool):
-                return Terms(
-                    action=rule.action,
-                    rule=number,
-                    approvers=rule.approvers or self.default_approvers,
-                    self_approve=rule.self_approve,
-                    expires=rule.expires,
-                )
+            try:
+                if not rule.mismatch(facts):
+                    return self.terms_of(number)
+            except conditions.ConditionError as error:
+                return Terms(action="deny", rule=number, approvers=self.default_approvers, fault=str(error))
         return Terms(action="allow" if read_only else "ask", approvers=self.default_approvers)
+
+    def terms_of(self, number: int) -> Terms:
+        rule = self.rules[number - 1]
+        everyone = tuple(dict.fromkeys(name for group in rule.all_of or () for name in group))
+        approvers = everyone or rule.approvers or self.default_approvers
+        same = ("action", "quorum", "self_approve", "expires", "channel", "editable", "remind", "escalate", "grant")
+        return Terms(
+            rule=number,
+            approvers=approvers,
+            all_of=rule.all_of or (),
+            fingerprint=_fingerprint(rule, approvers) if rule.grant else None,
+            **{name: getattr(rule, name) for name in same},
+        )
+
+    @property
+    def every_rule(self) -> list[Terms]:
+        return [self.terms_of(number) for number in range(1, len(self.rules) + 1)]
+
+    @property
+    def approvers(self) -> list[str]:
+        """Every name that may be asked."""
+        named = ((*terms.approvers, *(terms.escalate.to if terms.escalate else ())) for terms in self.every_rule)
+        return list(dict.fromkeys([*self.default_approvers, *(name for names in named for name in names)]))
+
+    def masked(self, tool: str, arguments: Arguments) -> dict[str, Any] | None:
+        """The arguments as people may see them, or None if they hold no secret.
+
+        `secret` counts on any rule for the tool: a value is no less secret when another rule decides.
+        """
+        secret = {name for rule in self.rules if rule.covers(tool) for name in rule.secret}
+        shown = {name: MASK if name in secret else mask_tokens(value) for name, value in arguments.shown.items()}
+        return None if shown == arguments.values else shown
 
     def may_steer(self, person: Person, requester: str | None) -> bool:
         """Whether this person may cancel or retry a run."""
         return person.id == requester or includes(self.admins, person, self.groups)
+
+
+def _fingerprint(rule: Rule, approvers: tuple[str, ...]) -> str:
+    """A grant lasts only as long as its rule reads the same. Where the rule stands in the list does not matter."""
+    return hashlib.sha256(f"{rule.model_dump_json(exclude_defaults=True)}{approvers}".encode()).hexdigest()[:16]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from bot.approvals.rules import Facts
 from bot.config import Config
 
 
@@ -10,6 +11,6 @@ def summary(config: Config) -> Iterator[str]:
         yield f"{agent.name} ({agent.model.name})"
         width = max((len(tool.name) for tool in agent.tools), default=0)
         for tool in agent.tools:
-            terms = config.policy.terms(tool.name, read_only=tool.read_only)
+            terms = config.policy.terms(Facts(tool.name, agent=agent.name), read_only=tool.read_only)
             what = {"allow": "runs unasked", "deny": "is denied", "ask": f"waits for {', '.join(terms.approvers)}"}
             yield f"  {tool.name:<{width}}  {what[terms.action]}" + (f" (rule {terms.rule})" if terms.rule else "")

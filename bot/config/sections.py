@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
 
-from bot.approvals.people import ANYONE, Names, UserIds, listed
+from bot.approvals.people import ANYONE, Members, Names, listed
 from bot.approvals.rules import Globs, Rule
 from bot.config.definition import ANY_WORKSPACE, Config
 from bot.config.document import Document, Place, closest, label, suggest
@@ -71,7 +71,7 @@ class Sections(_Section):
     model: Model | None = None
     tools: ToolsSection = ToolsSection()
     agents: Annotated[dict[str, AgentSection], Field(min_length=1)]
-    groups: dict[str, Annotated[UserIds, AfterValidator(_has_members)]] = {}
+    groups: dict[str, Annotated[Members, AfterValidator(_has_members)]] = {}
     admins: Annotated[Names | None, BeforeValidator(lambda names: None if names == [] else names)] = None
     default_approvers: Names
     rules: tuple[Rule, ...] = ()

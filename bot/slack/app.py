@@ -34,11 +34,15 @@ def build(slack: Slack, environment: Environment) -> App:
             return next()
         if body.get("event", {}).get("type") in ("app_uninstalled", "tokens_revoked"):
             return next()  # A workspace that is no longer served may still have tokens to delete.
-        return BoltResponse(status=200 if {"command", "event"} & set(body) else 403, body="Sayso is not installed in this workspace.")
+        return BoltResponse(
+            status=200 if {"command", "event"} & set(body) else 403, body="Sayso is not installed in this workspace."
+        )
 
     def authorize(team_id: str | None) -> AuthorizeResult:
         installed = slack.installation(team_id or "")
-        return AuthorizeResult(enterprise_id=None, team_id=team_id, bot_user_id=installed.bot_user if installed else None)
+        return AuthorizeResult(
+            enterprise_id=None, team_id=team_id, bot_user_id=installed.bot_user if installed else None
+        )
 
     client = WebClient(base_url=environment.slack_api_url)
     if is_loopback(environment.slack_api_url):

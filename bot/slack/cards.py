@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from bot.approvals.people import ANYONE, Groups, is_user_id
-from bot.approvals.rules import Terms
+from bot.approvals.terms import Terms
 from bot.forms import Undrawable
 from bot.literal import show, visible
 from bot.slack import controls, text

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from bot.agent import ending, progress
-from bot.approvals.rules import Terms
 from bot.approvals.settling import Refusal, Reply, settle
+from bot.approvals.terms import Terms
 from bot.forms import Mistakes, Undrawable
 from bot.slack import cards, commands, controls, home, private
 from bot.slack.api import SlackError

@@ -1,28 +1,56 @@
-"""What Slack knows of people and channels."""
+"""What Slack knows of people, user groups and channels. Nothing is remembered for longer than a minute."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta
+from typing import Any
 
-from bot.approvals.people import ANYONE, Groups, Person, user_ids
-from bot.slack.api import PROMPTLY, SlackApi, SlackError
+from bot.approvals.people import ANYONE, Groups, Person, is_email, leaves, open_ended
+from bot.slack.api import SlackApi, SlackError, within
 from storage.transaction import Clock
+
+LISTENER_SECONDS = 1.5
+"""For all of a listener's calls to Slack together."""
 
 _FRESH = timedelta(minutes=1)
 _MOST_PAGES = 10
+_MOST_REMEMBERED = 10_000
+_NOTHING_THERE = ("user_not_found", "user_not_visible", "users_not_found", "plan_upgrade_required", "paid_teams_only")
 
 
 class Directory:
     def __init__(self, api: SlackApi, clock: Clock) -> None:
         self._api, self._clock = api, clock
-        self._members: dict[tuple[str, str], tuple[datetime, bool]] = {}
+        self._known: dict[tuple[str, ...], tuple[datetime, dict[str, Any]]] = {}
 
-    def person(self, workspace: str, user: str, names: Sequence[str], groups: Groups) -> Person:
-        """Enough about someone to tell whether `names` admits them. Raises SlackError if Slack cannot say.
+    def person(self, workspace: str, user: str, names: Iterable[str], groups: Groups, by: float | None = None) -> Person:
+        """Enough about someone to tell which of `names` cover them. Raises SlackError if Slack cannot say.
 
-        Slack is asked only when the answer hangs on it, so people named by id can act while it is struggling.
+        Slack is asked only about what it alone knows. `by` is when to give up, on the monotonic clock.
         """
-        matters = ANYONE in names and user not in user_ids(names, groups)
-        return Person(user, workspace, full_member=matters and self._is_full_member(workspace, user))
+        asked = set(filter(open_ended, leaves(names, groups)))
+        by = by or time.monotonic() + LISTENER_SECONDS
+        info = self._ask(workspace, "users.info", by, user=user).get("user", {}) if asked else {}
+        if not _is_full_member(info, workspace):
+            return Person(user, workspace, full_member=False)
+        email = _email(info)
+        theirs = {name for name in asked if name.lower() == email}
+        theirs |= {name for name in asked if name[0] == "@" and user in self._group(workspace, name, by)}
+        return Person(user, workspace, names=frozenset(theirs))
+
+    def admitted(self, workspace: str, user: str, lists: Iterable[Sequence[str]], groups: Groups, by: float | None = None) -> Person:
+        """As `person`, for several lists. One that names them by id needs no look-up, so it works in an outage."""
+        doubtful = [name for names in lists if user not in leaves(names, groups) for name in names]
+        return self.person(workspace, user, doubtful, groups, by)
+
+    def roster(self, workspace: str, names: Iterable[str], groups: Groups, *, or_less: bool = False) -> Groups:
+        """`groups`, with the people behind each email and user group as well. `or_less` skips what Slack cannot say."""
+        found = dict(groups)
+        for name in set(filter(open_ended, leaves(names, groups))) - {ANYONE}:
+            with suppress(*([SlackError] if or_less else [])):
+                found[name.removeprefix("@")] = self._by_email(workspace, name) if is_email(name) else self._group(workspace, name)
+        return found
 
     def outside(self, workspace: str, channel: str, users: Sequence[str]) -> list[str]:
         """Those of `users` who were not found in the channel."""
@@ -35,21 +63,39 @@ class Directory:
                 break
         return missing
 
-    def _is_full_member(self, workspace: str, user: str) -> bool:
-        now = self._clock()
-        known = self._members.get((workspace, user))
+    def _by_email(self, workspace: str, email: str) -> list[str]:
+        info = self._ask(workspace, "users.lookupByEmail", None, email=email.lower()).get("user", {})
+        return [info["id"]] if _is_full_member(info, workspace) and _email(info) else []
+
+    def _group(self, workspace: str, name: str, by: float | None = None) -> list[str]:
+        """By handle or by id. A group that does not exist has nobody in it."""
+        every = self._ask(workspace, "usergroups.list", by, include_users="true").get("usergroups", ())
+        named = (each for each in every if name[1:].lower() in (each["handle"].lower(), each["id"].lower()))
+        return [user for each in named if not each.get("date_delete") for user in each.get("users", ())]
+
+    def _ask(self, workspace: str, method: str, by: float | None, **args: str) -> dict[str, Any]:
+        key, now = (workspace, method, *args.values()), self._clock()
+        known = self._known.get(key)
         if known is None or now - known[0] >= _FRESH:
-            known = self._members[workspace, user] = now, self._look_up(workspace, user)
+            try:
+                reply = self._api.call(workspace, method, timeout=within(by), token=None, **args)
+            except SlackError as error:
+                if error.code not in _NOTHING_THERE:
+                    raise
+                reply = {}
+            if len(self._known) >= _MOST_REMEMBERED:
+                self._known.clear()
+            known = self._known[key] = now, reply
         return known[1]
 
-    def _look_up(self, workspace: str, user: str) -> bool:
-        try:
-            info = self._api.call(workspace, "users.info", user=user, timeout=PROMPTLY)["user"]
-        except SlackError as error:
-            if error.code in ("user_not_found", "user_not_visible"):
-                return False
-            raise
-        # On Enterprise Grid a person has one home workspace, and may belong to others.
-        belongs = workspace in (info.get("team_id"), *(info.get("enterprise_user") or {}).get("teams", ()))
-        limited = ("is_restricted", "is_ultra_restricted", "is_bot", "is_app_user", "is_stranger", "deleted")
-        return belongs and not any(map(info.get, limited))
+
+def _email(info: dict[str, Any]) -> str | None:
+    """An address that its owner has not confirmed proves nothing."""
+    return None if info.get("is_email_confirmed") is False else info.get("profile", {}).get("email", "").lower()
+
+
+def _is_full_member(info: dict[str, Any], workspace: str) -> bool:
+    # On Enterprise Grid a person has one home workspace, and may belong to others.
+    belongs = workspace in (info.get("team_id"), *(info.get("enterprise_user") or {}).get("teams", ()))
+    limited = ("is_restricted", "is_ultra_restricted", "is_bot", "is_app_user", "is_stranger", "deleted")
+    return belongs and not any(map(info.get, limited))

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from bot.approvals.people import user_ids
-from bot.approvals.rules import Terms
+from bot.approvals.terms import Terms
 from bot.slack import cards, thread
 from bot.slack.connection import Installation, Slack
 from bot.slack.post import actions, button, plain_text

@@ -2,8 +2,9 @@
 
 from bot.agent import ending, progress
 from bot.approvals.people import ANYONE
-from bot.approvals.rules import Policy, Terms
+from bot.approvals.rules import Policy
 from bot.approvals.settling import Withdrawal, settle
+from bot.approvals.terms import Terms
 from bot.slack.api import CANNOT_POST, SlackError
 from bot.slack.connection import Slack
 from bot.slack.controls import kind_of

@@ -68,6 +68,14 @@ class Tool(ABC):
         if self.timeout is not None and not (type(self.timeout) in (int, float) and 0 < self.timeout < math.inf):
             raise SaysoError(f"Tool {self.name!r}: timeout must be a number of seconds above zero, such as 30.")
 
+    @property
+    def has_preview(self) -> bool:
+        return False
+
+    def preview(self, values: dict[str, Any]) -> dict[str, Any] | None:
+        """What the call would do, as `text` that may be shown and a `digest` of the whole. It never raises."""
+        return None
+
     @abstractmethod
     def validate(self, raw: dict[str, Any]) -> Arguments:
         """Read the model's arguments, or raise BadArguments. Validating the resulting `values` changes nothing."""

@@ -19,7 +19,8 @@ from pydantic import AliasChoices, BaseModel, RootModel, Secret, SecretBytes, Se
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
-MASK = "•••••• (secret)"
+from storage.masking import MASK
+
 SECRET_TYPES = (SecretStr, SecretBytes, Secret)
 
 

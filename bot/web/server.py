@@ -7,6 +7,7 @@ from fastapi import FastAPI
 
 from bot.agent import work
 from bot.agent.engine import Engine
+from bot.approvals import granting
 from bot.config import Config, Environment
 from bot.slack.service import SlackService, check_settings
 from bot.web import monitoring, routes
@@ -63,6 +64,7 @@ class Server:
             # Workers stop first. Until the tools have finished, clicks are still saved, for the next server to act on.
             stack.callback(self._drain, workers)
             database.insist(lambda tx: tx.enqueue(retention.JOB), seconds=30)
+            database.insist(lambda tx: granting.end_outdated(tx, config.policy), seconds=30)
             workers.start()
             self._working = True
             self._stack = stack.pop_all()

@@ -5,7 +5,8 @@ import pytest
 from pydantic import ValidationError
 
 from bot.approvals.people import Person
-from bot.approvals.rules import Policy, Rule, Terms
+from bot.approvals.rules import Policy, Rule
+from bot.approvals.terms import Terms
 
 GROUPS = {"finance": ["UFIN", "UASKER", "UGUEST"]}
 

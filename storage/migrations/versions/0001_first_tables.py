@@ -17,6 +17,31 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("workspace", "seq", name=op.f("audit_pk")),
     )
     op.create_table(
+        "freezes",
+        sa.Column("workspace", sa.Text(), nullable=False),
+        sa.Column("by", sa.Text(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("workspace", name=op.f("freezes_pk")),
+    )
+    op.create_table(
+        "grants",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("workspace", sa.Text(), nullable=False),
+        sa.Column("requester", sa.Text(), nullable=False),
+        sa.Column("tool", sa.Text(), nullable=False),
+        sa.Column("rule", sa.Text(), nullable=False),
+        sa.Column("same", sa.Text(), nullable=False),
+        sa.Column("approvers", sa.Text(), nullable=False),
+        sa.Column("uses", sa.Integer(), nullable=False),
+        sa.Column("most_uses", sa.Integer(), nullable=True),
+        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("ended", sa.Text(), nullable=True),
+        sa.Column("ended_by", sa.Text(), nullable=True),
+        sa.CheckConstraint("most_uses IS NULL OR uses <= most_uses", name=op.f("grants_not_overspent")),
+        sa.PrimaryKeyConstraint("id", name=op.f("grants_pk")),
+    )
+    op.create_index("grants_by_end", "grants", ["expires_at"], unique=False)
+    op.create_table(
         "install_states",
         sa.Column("hash", sa.Text(), nullable=False),
         sa.Column("workspace", sa.Text(), nullable=False),
@@ -156,6 +181,9 @@ def upgrade() -> None:
         sa.Column("asked", sa.Text(), nullable=True),
         sa.Column("answer", sa.Text(), nullable=True),
         sa.Column("late", sa.Text(), nullable=True),
+        sa.Column("preview", sa.Text(), nullable=True),
+        sa.Column("edits", sa.Text(), nullable=True),
+        sa.Column("declined", sa.Boolean(), nullable=False),
         sa.Column("outcome", sa.Text(), nullable=True),
         sa.Column("output", sa.Text(), nullable=True),
         sa.CheckConstraint("(state = 'done') = (outcome IS NOT NULL)", name=op.f("calls_done_has_a_result")),
@@ -232,6 +260,7 @@ def upgrade() -> None:
         sa.Column("decided_by", sa.Text(), nullable=True),
         sa.Column("decided_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("problem", sa.Text(), nullable=True),
+        sa.Column("shown", sa.Text(), nullable=True),
         sa.CheckConstraint("(state = 'open') = (decided_at IS NULL)", name=op.f("requests_settled_has_a_time")),
         sa.CheckConstraint("origin IN ('gate', 'tool', 'uncertain')", name=op.f("requests_origin")),
         sa.CheckConstraint(
@@ -260,3 +289,15 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("request_key", "name", name=op.f("addressees_pk")),
     )
     op.create_index("addressees_by_name", "addressees", ["workspace", "name", "created_at"], unique=False)
+    op.create_table(
+        "votes",
+        sa.Column("request_key", sa.Text(), nullable=False),
+        sa.Column("person", sa.Text(), nullable=False),
+        sa.Column("workspace", sa.Text(), nullable=False),
+        sa.Column("seats", sa.Text(), nullable=False),
+        sa.Column("remark", sa.Text(), nullable=True),
+        sa.Column("for_grant", sa.Boolean(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["request_key"], ["requests.key"], name=op.f("votes_requests_fk"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("request_key", "person", name=op.f("votes_pk")),
+    )

@@ -1,0 +1,51 @@
+"""An approver's edit of a call's arguments: whether it is allowed, and what the new arguments need."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from bot.agent.engine import Engine
+from bot.approvals.people import Person
+from bot.approvals.terms import Terms
+from bot.errors import SaysoError
+from storage import calls
+from storage.calls import CallRow
+from storage.requests import RequestRow
+from storage.runs import RunRow
+
+
+@dataclass(frozen=True)
+class Edit:
+    """New arguments, validated. It is not a vote."""
+
+    person: Person
+    args: dict[str, Any]
+    masked: dict[str, Any] | None
+    terms: Terms
+
+
+def fields(row: RequestRow, call: CallRow) -> list[str]:
+    """A value that is shown masked cannot be edited, since the box would have to hold it."""
+    args = call.args or {}
+    return [
+        name for name in Terms.model_validate(row.terms).editable if name in args and call.shown[name] == args[name]
+    ]
+
+
+def propose(engine: Engine, run: RunRow, call: CallRow, person: Person, typed: dict[str, Any], only: list[str]) -> Edit:
+    """Raises a SaysoError for the editor. It runs the tool's validators, so call it outside any transaction."""
+    tool = engine.tool(run, call.tool)
+    if tool is None:
+        raise SaysoError(f"The tool {call.tool} is no longer available.")
+    kept = {name: value for name, value in (call.args or {}).items() if name not in only}
+    arguments = tool.validate(kept | {name: value for name, value in typed.items() if name in only})
+    if calls.digest(call.tool, arguments.values) == call.digest:
+        raise SaysoError("Nothing has changed. Change a value, or close this.")
+    now = engine.terms(run, tool, arguments.values)
+    if now.action == "deny":
+        raise SaysoError(now.denial("these values").removeprefix("Not run: ").replace("rule", "Rule", 1))
+
+    # An `allow` that the new values match changes nothing, and no grant is made from them or spent on them.
+    original = Terms.model_validate(call.terms).but(also=(), grant=None, fingerprint=None, warning="")
+    further = now.but(grant=None, fingerprint=None)
+    also = (further,) if now.action == "ask" and further.but(rule=original.rule) != original else ()
+    return Edit(person, arguments.values, engine.policy.masked(tool.name, arguments), original.but(also=also))

@@ -1,0 +1,62 @@
+"""The last look at a ready call, in the transaction that would start it."""
+
+from enum import Enum
+from typing import Any
+
+from bot.agent import progress
+from bot.agent.engine import Engine
+from bot.approvals import granting
+from bot.approvals.asking import ask_approval
+from bot.approvals.terms import Terms
+from bot.tools import Tool
+from storage import calls, freezes, requests
+from storage.calls import CallRow
+from storage.runs import RunRow
+from storage.transaction import Tx
+
+Preview = dict[str, Any] | None
+
+
+class Pause(Enum):
+    FOR_PREVIEW = "The preview is the user's code, so it is made outside the transaction. Then ask again."
+
+
+def refusal(tx: Tx, run: RunRow, tool: Tool, terms: Terms) -> str | None:
+    """A `deny` or a freeze beats any approval."""
+    if terms.action == "deny":
+        return terms.denial(tool.name)
+    if not tool.read_only and run.owner == "server" and (by := freezes.frozen_by(tx, run.workspace)):
+        return f"Not run: {by} has frozen this workspace, so no tool that changes anything may start."
+    return None
+
+
+def admit(
+    tx: Tx, engine: Engine, run: RunRow, call: CallRow, tool: Tool, preview: Preview | Pause
+) -> CallRow | Pause | None:
+    """The call, if it may start now. None if it has been refused, or now waits for people."""
+    today, stored = engine.terms(run, tool, call.args or {}), Terms.model_validate(call.terms)
+    if why := refusal(tx, run, tool, today):
+        progress.finish(tx, run, call, "refused", why)
+        return None
+    approved = call.approved == call.digest
+    if call.preview is None if approved else "ask" not in (today.action, stored.action):
+        return call
+    if not approved and stored.grant and stored.fingerprint == today.fingerprint:  # noqa: SIM102
+        if grant := granting.spend(tx, run, call, stored):
+            return calls.update(tx, call, approved=call.digest, approvers=grant.approvers)
+
+    if isinstance(preview, Pause):
+        if tool.has_preview:
+            return preview
+        preview = None
+    if approved:
+        if preview == call.preview:
+            return call
+        tx.audit(run.workspace, "call.preview_changed", run=run.id, call=call.id)
+        requests.keep_what_was_shown(tx, call)
+        stored = stored.but(grant=None, warning="Its preview has changed since it was approved.")
+    # If it was allowed when the model made it, the rules have tightened since.
+    terms = stored if stored.action == "ask" else today
+    changes: dict[str, Any] = {"terms": terms.stored(), "preview": preview, "approved": None, "approvers": []}
+    ask_approval(tx, engine.policy, run, calls.move(tx, call, "waiting", **changes))
+    return None

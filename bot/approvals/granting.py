@@ -1,0 +1,59 @@
+"""Making a grant from an approval, and spending it on a later call."""
+
+from bot.approvals.rules import Policy
+from bot.approvals.terms import GrantRule, Terms
+from storage import calls, freezes, grants, outbox
+from storage.calls import CallRow
+from storage.grants import Grant
+from storage.requests import RequestRow
+from storage.rows import new_key
+from storage.runs import RunRow
+from storage.transaction import Tx
+
+
+def make(tx: Tx, policy: Policy, run: RunRow, row: RequestRow, call: CallRow, approvers: list[str]) -> None:
+    """The call itself is approved either way. A rule that has changed since its card was drawn grants nothing."""
+    terms = Terms.model_validate(row.terms)
+    if not terms.grant or terms.fingerprint not in _fingerprints(policy) or freezes.frozen_by(tx, run.workspace):
+        outbox.beside_card(tx, run, row.key, "aside", row.key, {"what": "no_grant"})
+        return
+    grant = Grant(
+        id=new_key(),
+        approvers=approvers,
+        most_uses=terms.grant.uses,
+        expires_at=tx.now + terms.grant.lasts,
+        **_scope(run, call, terms, terms.grant),
+    )
+    same = {name: call.shown.get(name) for name in terms.grant.same}
+    grants.add(tx, grant, run=run.id, request=row.key, rule=terms.rule, same=same)
+    outbox.beside_card(tx, run, row.key, "grant", grant.id, {"call": call.id}, people=approvers)
+
+
+def spend(tx: Tx, run: RunRow, call: CallRow, terms: Terms) -> Grant | None:
+    """In the transaction that starts the tool, so a grant that has ended by then covers nothing."""
+    grant = grants.use(tx, **_scope(run, call, terms, terms.grant)) if terms.grant and run.requester else None
+    if grant:
+        tx.audit(run.workspace, "grant.used", grant=grant.id, run=run.id, call=call.id, use=grant.uses)
+        outbox.show(tx, run, "grant", grant.id, {"call": call.id, "use": grant.uses})
+    return grant
+
+
+def end_outdated(tx: Tx, policy: Policy) -> None:
+    """At each start. Otherwise a grant would come back to life if its rule were changed back."""
+    grants.end(tx, "rule_changed", None, except_rules=_fingerprints(policy))
+
+
+def _fingerprints(policy: Policy) -> list[str]:
+    return [terms.fingerprint for terms in policy.every_rule if terms.fingerprint]
+
+
+def _scope(run: RunRow, call: CallRow, terms: Terms, rule: GrantRule) -> dict[str, str]:
+    return {
+        "workspace": run.workspace,
+        "requester": run.requester or "",
+        "tool": call.tool,
+        "rule": terms.fingerprint or "",
+        "same": calls.digest(
+            call.tool, {name: value for name, value in (call.args or {}).items() if name in rule.same}
+        ),
+    }
