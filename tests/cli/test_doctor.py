@@ -1,0 +1,69 @@
+import re
+from dataclasses import replace
+
+from cryptography.fernet import Fernet
+
+from bot.sandbox.workspace import Workspace
+from bot.slack.manifest import SCOPES
+from bot.testing import Sandbox
+from tests.support.model_server import API_KEY
+from tests.support.sayso import config
+
+
+def findings(result):
+    return {subject: (level, text) for level, subject, text in re.findall(r"(?m)^(\w+) +(.*?): (.*)", result.out)}
+
+
+def failures(result):
+    return {subject: text for subject, (level, text) in findings(result).items() if level == "FAIL"}
+
+
+def test_a_healthy_setup_passes_and_nothing_is_posted_or_created(cli, model, tmp_path):
+    model.script = ["OK"]
+    with Workspace(scopes=SCOPES) as slack:
+        for number in range(12):
+            slack.add_channel(f"C{number}", f"team-{number}")
+        result = cli("doctor", **slack.environment("socket"))
+        assert (result.code, slack.messages(), list(tmp_path.glob("*.db"))) == (0, [], []), result.out
+    found = findings(result)
+    assert list(found) == ["config", "database", "app token", "bot token", "scopes", "channels", "model of assistant"]
+    assert re.match(r"In #support, .* and 3 more", found["channels"][1])
+    assert len(model.requests) == 1
+
+
+def test_every_problem_is_named_with_its_fix_and_no_secret_is_shown(cli, model, tmp_path):
+    (tmp_path / "sayso.db").write_text("This is not a database. " * 10)
+    with Workspace(scopes=set(SCOPES) - {"im:history", "groups:read"}) as slack:
+        env = slack.environment("socket") | {"SLACK_APP_TOKEN": "xapp-wrong", "OPENAI_API_KEY": "sk-wrong-key"}
+        result = cli("doctor", **env)
+        failed = failures(result)
+        assert (result.code, list(failed)) == (1, ["database", "app token", "scopes", "channels", "model of assistant"])
+        assert "connections:write" in failed["app token"] and "api_key" in failed["model of assistant"]
+        assert re.match(r"Missing: im:history, groups:read\. .*Reinstall", failed["scopes"])
+        assert not re.search("xoxb-|xapp-|sk-wrong", result.out + result.err)
+
+        (tmp_path / "sayso.yml").write_text("agents: {}")
+        failed = failures(cli("doctor", SLACK_BOT_TOKEN="xoxb-wrong"))
+        assert "sayso.yml:1" in failed["config"] and "copy SLACK_BOT_TOKEN again" in failed["bot token"]
+    assert "Cannot reach Slack" in failures(cli("doctor"))["bot token"]
+
+
+def test_each_installation_is_checked(cli, model, tmp_path, database_url):
+    model.script = ["OK"]
+    with (tmp_path / "sayso.yml").open("a") as file:
+        file.write("slack: {workspaces: [TSANDBOX, TGONE, TLATER]}\n")
+    with Sandbox(replace(config(), workspaces=("any",)), database=database_url, oauth=True) as slack:
+        for workspace in (slack, slack.sibling("TGONE"), slack.sibling("TUNLISTED")):
+            workspace.install(rotating=True)
+        slack.siblings[0].uninstall(events=[])
+        env = slack.environment(oauth=True) | {"DATABASE_URL": database_url, "SAYSO_SECRET_KEY": slack._key}
+        result = cli("doctor", **env)
+        found = findings(result)
+        assert (result.code, list(failures(result))) == (1, ["TGONE bot token"])
+        assert "/slack/install" in found["TGONE bot token"][1] and "Not installed yet" in found["TLATER bot token"][1]
+        assert found["TSANDBOX scopes"][0] == "ok" and "not in `slack.workspaces`" in found["TUNLISTED bot token"][1]
+        secrets = [*slack._api.oauth.issued, slack._key, env["SLACK_CLIENT_SECRET"], API_KEY]
+        assert [secret for secret in secrets if secret in result.out + result.err] == []
+
+        failed = failures(cli("doctor", SAYSO_SECRET_KEY=Fernet.generate_key().decode(), SLACK_CLIENT_SECRET="wrong"))
+        assert "bad_client_secret" in failed["client"] and "No key" in failed["TSANDBOX bot token"]
