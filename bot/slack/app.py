@@ -34,7 +34,8 @@ def build(slack: Slack, environment: Environment) -> App:
             return next()
         if body.get("event", {}).get("type") in ("app_uninstalled", "tokens_revoked"):
             return next()  # A workspace that is no longer served may still have tokens to delete.
-        return BoltResponse(status=200 if {"command", "event"} & set(body) else 403, body="Sayso is not installed in this workspace.")
+        status = 200 if "command" in body or "event" in body else 403
+        return BoltResponse(status=status, body="Sayso is not installed in this workspace.")
 
     def authorize(team_id: str | None) -> AuthorizeResult:
         installed = slack.installation(team_id or "")
