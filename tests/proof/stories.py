@@ -15,6 +15,16 @@ def frozen(tool):
 
 
 STORIES = {
+    # Hypothesis always tries the first, so even a short search gets as far as an unknown outcome.
+    "crash before effect, crash after effect, repeated pay": [
+        *approved("pay"),
+        ("hold", "before effect", "crash"),
+        REST,
+        AGAIN,
+        ("hold", "after effect", "crash"),
+        REST,
+        YES,
+    ],
     "request.refused not_allowed, request.refused own_request, request.refused settled, wrong workspace": [
         ("command", "pay,send,drop", 2),
         REST,
@@ -47,15 +57,6 @@ STORIES = {
         ("steer", "retry", "UCHO"),
     ],
     "back from the dead model": [("command", "send,pay"), ("hold", "model", "freeze"), ("hold", "model"), ("go_on", 1)],
-    "crash before effect, crash after effect, repeated pay": [
-        *approved("pay"),
-        ("hold", "before effect", "crash"),
-        REST,
-        AGAIN,
-        ("hold", "after effect", "crash"),
-        REST,
-        YES,
-    ],
     "repeated put, request.open uncertain": [*approved("put"), *[("hold", "after effect", "crash")] * 6, REST],
     "request.refused still_running, call.stopped_late": [*frozen("pay"), ("thaw",), AGAIN, ("go_on",), YES],
     "call.superseded": [*frozen("pay"), AGAIN, ("hold", "before effect"), ("go_on", 1)],

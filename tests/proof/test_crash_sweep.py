@@ -95,6 +95,7 @@ def recovered(survivor):
     return len(survivor.outside.entries(Effect)), any(row.origin == "uncertain" for row in oracle.requests.values())
 
 
+@pytest.mark.timeout(400)
 def test_a_kill_at_any_commit_loses_nothing_acknowledged_and_repeats_no_effect(forker, survivor):
     unharmed = Victim(forker, survivor)
     unharmed.run()

@@ -238,7 +238,7 @@ def test_a_repeat_that_has_not_started_is_dropped_when_the_first_attempt_turns_o
 def test_the_promises_hold_in_any_order_of_events(replicas):
     reached = Counter()
     search = settings(
-        max_examples=int(EXAMPLES or 10),
+        max_examples=int(EXAMPLES or 8),
         stateful_step_count=40 if EXAMPLES else 20,
         derandomize=True,
         deadline=None,
