@@ -27,6 +27,8 @@ oauth_config:
       - chat:write         # status messages, cards and results
       - chat:write.public  # the same in public channels, without an invitation
       - users:read         # telling guests, bots and outsiders from full members
+      - users:read.email   # approvers who are named by email
+      - usergroups:read    # approvers who are named by user group
       - channels:read      # finding approvers who are not in the channel, to send them a copy
       - groups:read        # the same in private channels
 settings:

@@ -14,7 +14,7 @@ from storage.transaction import Tx
 
 
 def check_deadline(engine: Engine, key: str) -> datetime | None:
-    """Each step is marked in the transaction that causes its message, so it happens once. Returns the next one's time."""
+    """Each step is marked in the transaction that causes its message, so it happens once. Says when the next is."""
     with engine.database.transaction() as tx:
         run = runs.lock_by(tx, "request", key)
         if run is None or run.owner != engine.owner:

@@ -23,6 +23,15 @@ class Edit:
     terms: Terms
 
 
+class Denied(SaysoError):
+    def __init__(self, terms: Terms, shown: dict[str, Any]) -> None:
+        why = (
+            f"could not be evaluated for these values: {terms.fault}" if terms.fault else "does not allow these values"
+        )
+        super().__init__(f"Rule {terms.rule} {why}.")
+        self.shown = shown
+
+
 def fields(row: RequestRow, call: CallRow) -> list[str]:
     """A value that is shown masked cannot be edited, since the box would have to hold it."""
     args = call.args or {}
@@ -40,12 +49,12 @@ def propose(engine: Engine, run: RunRow, call: CallRow, person: Person, typed: d
     arguments = tool.validate(kept | {name: value for name, value in typed.items() if name in only})
     if calls.digest(call.tool, arguments.values) == call.digest:
         raise SaysoError("Nothing has changed. Change a value, or close this.")
-    now = engine.terms(run, tool, arguments.values)
+    now, masked = engine.terms(run, tool, arguments.values), engine.policy.masked(tool.name, arguments)
     if now.action == "deny":
-        raise SaysoError(now.denial("these values").removeprefix("Not run: ").replace("rule", "Rule", 1))
+        raise Denied(now, masked or arguments.values)
 
     # An `allow` that the new values match changes nothing, and no grant is made from them or spent on them.
     original = Terms.model_validate(call.terms).but(also=(), grant=None, fingerprint=None, warning="")
     further = now.but(grant=None, fingerprint=None)
     also = (further,) if now.action == "ask" and further.but(rule=original.rule) != original else ()
-    return Edit(person, arguments.values, engine.policy.masked(tool.name, arguments), original.but(also=also))
+    return Edit(person, arguments.values, masked, original.but(also=also))

@@ -1,5 +1,7 @@
 """Making a grant from an approval, and spending it on a later call."""
 
+from typing import Any
+
 from bot.approvals.rules import Policy
 from bot.approvals.terms import GrantRule, Terms
 from storage import calls, freezes, grants, outbox
@@ -47,7 +49,7 @@ def _fingerprints(policy: Policy) -> list[str]:
     return [terms.fingerprint for terms in policy.every_rule if terms.fingerprint]
 
 
-def _scope(run: RunRow, call: CallRow, terms: Terms, rule: GrantRule) -> dict[str, str]:
+def _scope(run: RunRow, call: CallRow, terms: Terms, rule: GrantRule) -> dict[str, Any]:
     return {
         "workspace": run.workspace,
         "requester": run.requester or "",

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 from bot.approvals import conditions
-from bot.approvals.people import REQUESTER, Groups, Names, Person, includes, listed
+from bot.approvals.people import REQUESTER, Groups, Names, listed
 from bot.approvals.terms import Escalation, Fields, GrantRule, Terms
 from bot.durations import Duration
 from bot.tools import Arguments
@@ -111,10 +111,6 @@ class Policy:
         secret = {name for rule in self.rules if rule.covers(tool) for name in rule.secret}
         shown = {name: MASK if name in secret else mask_tokens(value) for name, value in arguments.shown.items()}
         return None if shown == arguments.values else shown
-
-    def may_steer(self, person: Person, requester: str | None) -> bool:
-        """Whether this person may cancel or retry a run."""
-        return person.id == requester or includes(self.admins, person, self.groups)
 
 
 def _fingerprint(rule: Rule, approvers: tuple[str, ...]) -> str:

@@ -76,8 +76,8 @@ def objection(policy: Policy, run: RunRow, row: RequestRow, person: Person | Non
     return "own_request" if yes else None  # Whoever is barred only from saying yes may still say no.
 
 
-def record_refusal(tx: Tx, row: RequestRow, by: str, why: str) -> None:
-    tx.audit(row.workspace, "request.refused", run=row.run_id, request=row.key, by=by, why=why)
+def record_refusal(tx: Tx, row: RequestRow, by: str, why: str, **details: object) -> None:
+    tx.audit(row.workspace, "request.refused", run=row.run_id, request=row.key, by=by, why=why, **details)
 
 
 def _reply(tx: Tx, policy: Policy, run: RunRow, row: RequestRow, call: CallRow, reply: Reply) -> Refusal | None:

@@ -2,6 +2,7 @@
 
 import ipaddress
 import json
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -35,8 +36,8 @@ BAD_CONTENT = {"invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long",
 CANNOT_UPDATE = {"message_not_found", "cant_update_message", "edit_window_closed", "block_mismatch"}
 BAD_TOKEN = {"invalid_auth", "not_authed", "account_inactive", "token_revoked", "token_expired"}
 
-PROMPTLY = httpx.Timeout(1.0, connect=0.5, pool=0.1)
-"""For a listener, which has three seconds for everything."""
+LISTENER_SECONDS = 1.5
+"""For all of a listener's calls to Slack together. It has three seconds for everything."""
 _PATIENTLY = httpx.Timeout(15, connect=5)
 
 
@@ -97,6 +98,14 @@ class SlackApi:
 
     def close(self) -> None:
         self._http.close()
+
+
+def within(by: float | None) -> httpx.Timeout:
+    """What is left until `by`, on the monotonic clock, shared between connecting and waiting for the reply."""
+    if by is None:
+        return _PATIENTLY
+    left = max(by - time.monotonic(), 0.05)
+    return httpx.Timeout(left * 2 / 3, connect=left / 3)
 
 
 def is_loopback(url: str) -> bool:

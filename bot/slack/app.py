@@ -12,15 +12,16 @@ from slack_bolt.authorization import AuthorizeResult
 from slack_sdk import WebClient
 
 from bot.config import Environment
-from bot.slack import clicks, commands, controls, conversations, home
+from bot.slack import clicks, commands, controls, conversations, edit, grants, home
 from bot.slack.api import SlackError, is_loopback
-from bot.slack.clicks import Click
+from bot.slack.click import Click
 from bot.slack.connection import Slack
 from bot.slack.post import line
 from storage.errors import Unavailable
 from storage.log import log
 
 _NOT_SAVED = "Sayso cannot reach its database just now, so take this as not saved. Try again in a moment."
+_NO_ANSWER = "Slack did not answer me just now, so nothing has changed. Please try again."
 
 _bolt_log = logging.getLogger("slack_bolt")
 # Bolt finds SLACK_BOT_TOKEN in the environment, and would warn at every start that it goes unused. SlackApi uses it.
@@ -86,7 +87,11 @@ def build(slack: Slack, environment: Environment) -> App:
         def on_click(ack: Ack, body: dict[str, Any], context: BoltContext) -> BoltResponse | None:
             click = Click.read(context.team_id or "", body)
             try:
-                handle(slack, click)
+                try:
+                    handle(slack, click)
+                except SlackError as error:
+                    log.warning("click.not_understood", key=click.value, cause=error.code)
+                    click.tell(slack, _NO_ANSWER)
             except Unavailable as error:
                 log.warning("click.not_saved", key=click.value, cause=str(error))
                 threading.Thread(target=_say_not_saved, args=[slack, click], daemon=True).start()
@@ -98,6 +103,16 @@ def build(slack: Slack, environment: Environment) -> App:
     app.action(re.compile(f"^({'|'.join(controls.ACTIONS)})$"))(listener(clicks.on_answer))
     app.action(re.compile("^(cancel|cancel_listed|retry)$"))(listener(clicks.on_cancel_or_retry))
     app.action(re.compile("^page_(back|on)$"))(listener(clicks.on_page))
+    app.action("edit")(listener(edit.on_edit))
+    app.action("revoke")(listener(grants.on_revoke))
+
+    @app.view(edit.MODAL)
+    def submit(ack: Ack, body: dict[str, Any], context: BoltContext) -> BoltResponse:
+        try:
+            return ack(**edit.on_submit(slack, context.team_id or "", body))
+        except Unavailable:
+            return ack(**edit.refuse(body["view"], _NOT_SAVED))
+
     return app
 
 

@@ -1,36 +1,16 @@
 """The card of a Request: who asks, what will run, who may answer and until when. Then, who decided what."""
 
 from contextlib import suppress
-from dataclasses import dataclass
-from urllib.parse import urlsplit
 
-from bot.approvals.people import ANYONE, Groups, is_user_id
-from bot.approvals.terms import Terms
+from bot.approvals.people import is_user_id
+from bot.durations import spell
 from bot.forms import Undrawable
-from bot.literal import show, visible
-from bot.slack import controls, text
+from bot.slack import card_words, controls, text
+from bot.slack.card_content import Card, content, sign_in_link
 from bot.slack.controls import KINDS, kind_of
 from bot.slack.post import Post
 from bot.slack.text import Block, context, date, escape, mention, section
-from bot.tools.question import QUESTION
-from storage.calls import CallRow
-from storage.requests import RequestRow
-from storage.runs import RunRow
 
-_MOST_MENTIONS = 40
-# Stands for the rest of the card, open or settled, so that what is posted ahead of it never depends on its state.
-_RESERVE = [section("x" * 1500), section("x" * 1500), *[context("x" * 100)] * 6]
-
-
-@dataclass(frozen=True)
-class Card:
-    run: RunRow
-    call: CallRow
-    row: RequestRow
-    groups: Groups
-
-
-_DECIDED = {"approval": "Approved", "authorization": "Signed in", "input": "Answered"}
 _OUTCOMES = {
     "succeeded": "ran",
     "failed": "ran and reported an error",
@@ -39,164 +19,115 @@ _OUTCOMES = {
 }
 
 
-def draw(card: Card, *, reader: str, copy: bool) -> list[Post]:
-    """The card comes last. Whatever is too long for it is in the messages before it. `reader` is the lane.
+def draw(card: Card, *, reader: str, copy: bool, thread: str | None = None) -> list[Post]:
+    """The card comes last. Whatever is too long for it is in the messages before it.
 
-    Raises Undrawable for an open Request whose form Slack cannot show.
+    `reader` is the lane. A copy is read away from the run, and links to its `thread`. Raises Undrawable for an open
+    Request whose form Slack cannot show.
     """
-    run, call, row = card.run, card.call, card.row
-    is_open, head = row.state == "open", _head(card, copy)
+    run, row, head = card.run, card.row, _head(card, copy, thread)
     if kind_of(row) == "authorization" and reader != run.requester:
         where = f"The link went to {mention(run.requester or '')} in a direct message."
-        needs = text.prose(f"{call.tool} asked for a sign-in.")
-        foot = [context(where)] if is_open else _aftermath(call, row)
-        return [Post(f"{_title(row)}. {where}" if is_open else _summary(call, row), [*head, needs, *foot])]
+        return [_stub(card, head, f"{card.call.tool} asked for a sign-in.", where, [])]
 
-    ahead, body = _content(call, row)
-    if not is_open:
-        return [*ahead, Post(_summary(call, row), [*head, *body, *_aftermath(call, row)], _mark(call, row))]
-    who = answerers(run, row, card.groups)
-    foot = [*_link(row), section(f"{who} may answer, until {date(row.expires_at)}."), *controls.draw(row)]
-    notice = f"{KINDS[kind_of(row)].title}: {text.fallback(_prompt(row))} {who}"
-    return [*ahead, Post(notice, [*head, *body, *foot], _mark(call, row))]
+    ahead, body = content(card)
+    if row.state != "open":
+        return [*ahead, Post(_summary(card), [*head, *body, *_aftermath(card)], card.mark)]
+    needs = card_words.needs(card)
+    terms = [section(f"{needs}, until {date(row.expires_at)}."), *_grant_terms(card)]
+    blocks = [*head, *body, *sign_in_link(row), *terms, *controls.draw(row, card.call)]
+    return [*ahead, Post(f"{KINDS[kind_of(row)].title}: {text.fallback(card.prompt)} {needs}", blocks, card.mark)]
+
+
+def pointer(card: Card, link: str | None) -> list[Post]:
+    """In the run's thread, for a card that a rule's `channel` has sent elsewhere."""
+    channel = escape(card.terms.channel or "")
+    place = channel if channel.startswith("#") else f"<#{channel}>"
+    where = f"<{link}|The card> is in {place}." if link else f"The card goes to {place}."
+    decline = controls.draw(card.row, card.call, only_decline=True)
+    return [_stub(card, _head(card, False, None), text.shorten(card.prompt, 300), where, decline)]
 
 
 def in_home(card: Card, user: str, link: str | None, *, brief: bool) -> list[Block]:
     """The same card, where it fits whole. Otherwise it points to the message, and offers no way to say yes."""
+    notes = [f"Approved so far by {card_words.everyone(vote.person for vote in card.votes)}"] if card.votes else []
+    notes += [f"<{link}|Open the message>"] if link else []
     with suppress(Undrawable):
         *ahead, whole = draw(card, reader=user, copy=True)
         if not ahead and not brief:
-            return [*whole.blocks, *([context(f"<{link}|Open the message>")] if link else [])]
+            return [*whole.blocks, *([context(" · ".join(notes))] if notes else [])]
     where = f"<{link}|its message>" if link else "its message, which is on its way"
-    pointer = section(f"`{card.call.tool}` cannot be shown whole here. Read it and answer in {where}.")
-    return [_head(card, True)[0], pointer, *controls.draw(card.row, only_decline=True)]
+    elsewhere = section(f"`{card.call.tool}` cannot be shown whole here. Read it and answer in {where}.")
+    return [_head(card, True, None)[0], elsewhere, *controls.draw(card.row, card.call, only_decline=True)]
 
 
-def _title(row: RequestRow) -> str:
-    return f"*{KINDS[kind_of(row)].title}*" if row.state == "open" else verdict(row)
+def _stub(card: Card, head: list[Block], what: str, where: str, buttons: list[Block]) -> Post:
+    if card.row.state != "open":
+        return Post(_summary(card), [*head, text.prose(what), *_aftermath(card)])
+    return Post(f"{KINDS[kind_of(card.row)].title}. {where}", [*head, text.prose(what), section(where), *buttons])
 
 
-def _head(card: Card, copy: bool) -> list[Block]:
-    """A copy is read away from the run's thread, so it also says where the run is and what it is for."""
-    run = card.run
+def _head(card: Card, copy: bool, thread: str | None) -> list[Block]:
+    run, row = card.run, card.row
+    title = f"*{KINDS[kind_of(row)].title}*" if row.state == "open" else card_words.verdict(card)
     asked = f"{mention(run.requester or '')} asked *{escape(run.agent)}*"
     if copy and run.asked_in and not (run.asked_in.startswith("D") or is_user_id(run.asked_in)):
         asked += f" in <#{escape(run.asked_in)}>"
-    return [section(f"{_title(card.row)}\n{asked}"), *([text.quote(text.shorten(run.task, 150))] if copy else [])]
+    if thread:
+        asked += f" (<{thread}|the run's thread>)"
+    if card.call.edits and row.origin == "gate" and not row.shown:
+        last = card.call.edits[-1]
+        asked += f"\n{mention(last['by'])} edited {_names(list(last['changes']))}. Earlier approvals have lapsed."
+    return [section(f"{title}\n{asked}"), *([text.quote(text.shorten(run.task, 150))] if copy else [])]
 
 
-def verdict(row: RequestRow) -> str:
-    """Who decided what, as mrkdwn."""
-    if row.state == "expired":
-        return "*Expired* without an answer"
-    if row.state == "cancelled":
-        return "*Closed*" if row.problem else "*Cancelled* with its run"
-    if row.state == "declined":
-        what = "Declined"
-    elif row.origin == "uncertain":
-        what = "Run again: approved" if _typed(row) == "retry" else "It ran: confirmed"
-    else:
-        what = _DECIDED[kind_of(row)]
-    return f"*{what}* by {mention(row.decided_by or '')}"
-
-
-def answerers(run: RunRow, row: RequestRow, groups: Groups) -> str:
-    terms = Terms.model_validate(row.terms)
-    named = terms.named(run, groups)
-    names = [mention(user) for user in named[:_MOST_MENTIONS]]
-    if len(named) > _MOST_MENTIONS:
-        names.append(f"{len(named) - _MOST_MENTIONS} more")
-    if ANYONE in terms.approvers:
-        names.append(
-            "any full member"
-            + ("" if terms.admits_requester else " but those who asked" if run.voices else " but the one who asked")
-        )
-    listed = " or ".join(filter(None, [", ".join(names[:-1]), *names[-1:]])) or "nobody"
-    return listed[0].upper() + listed[1:]
-
-
-def _summary(call: CallRow, row: RequestRow) -> str:
-    """A closed card's top-level text, which is all that is left of it if Slack refuses its blocks."""
-    return f"{verdict(row)}: {call.tool}" + (f". {escape(row.problem)}" if row.problem else "")
-
-
-def _mark(call: CallRow, row: RequestRow) -> str:
-    return f"`{call.tool}` ({row.key[:6]})"
-
-
-def _prompt(row: RequestRow) -> str:
-    return str(row.body["prompt"])
-
-
-def _content(call: CallRow, row: RequestRow) -> tuple[list[Post], list[Block]]:
-    """The prompt, whatever else the tool sent with it, and every argument."""
-    inputs, data = [], row.body.get("data") or {}
-    with suppress(Undrawable):
-        inputs = controls.fields(row)
-    if inputs and call.tool == QUESTION.name and "questions" in data:
-        # The form asks them in the same words. Closed, the card keeps them in a line.
-        return [], [] if row.state == "open" else [text.prose(text.shorten(_prompt(row), 300))]
-    sent = {
-        "url": row.body.get("url") if kind_of(row) != "authorization" else None,
-        "data": {name: value for name, value in data.items() if not (inputs and name in ("schema", "questions"))},
-    }
-    extras = {f"Sent by the tool: {name}": value for name, value in sent.items() if value}
-    heading = context(f"Arguments of `{call.tool}`" if call.shown else f"`{call.tool}` takes no arguments")
-    whole = [text.prose(_prompt(row)), *text.arguments(extras), heading, *text.arguments(call.shown)]
-    if text.fits([*whole, *inputs, *_RESERVE]):
-        return [], whole
-
-    prompt = text.shorten(_prompt(row), 300)
-    items = [("Prompt", visible(_prompt(row)))] if prompt != _prompt(row) else []
-    parts = text.literal_parts([*items, *((name, show(v)) for name, v in [*extras.items(), *call.shown.items()])])
-    name = _mark(call, row)
-    labels = [f"{name}, part {number} of {len(parts)}" for number in range(1, len(parts) + 1)]
-    pointer = f"Too long for one card. Read all of it above, in the messages marked {name}."
-    ahead = [Post(label, [context(label), *part]) for label, part in zip(labels, parts, strict=True)]
-    return ahead, [text.prose(prompt), section(pointer)]
-
-
-def _link(row: RequestRow) -> list[Block]:
-    url = row.body.get("url")
-    if kind_of(row) != "authorization" or not url:
+def _grant_terms(card: Card) -> list[Block]:
+    grant = card.terms.grant
+    if grant is None:
         return []
-    try:
-        address = urlsplit(url)
-        host = (address.hostname or "").encode("idna").decode()
-    except ValueError:
-        host = ""
-    # A browser reads a backslash as a slash, so it would go to another host than the one shown.
-    if (
-        not host
-        or address.scheme not in ("http", "https")
-        or visible(url) != url
-        or "\\" in url
-        or url.split() != [url]
-        or len(url) > 3000
-    ):
-        return [section("The tool's link is not shown, because it is not a plain http or https address.")]
-    link = {"type": "link", "url": url, "text": f"Sign in at {host}"}
-    return [{"type": "rich_text", "elements": [{"type": "rich_text_section", "elements": [link]}]}]
+    calls = f"up to {grant.uses} more calls" if grant.uses else "any number of further calls"
+    same = f" with the same {_names(list(grant.same))}" if grant.same else ""
+    free = [name for name in card.args if name not in grant.same]
+    varying = f"*{_names(free)} may vary.*" if free else "Nothing may vary."
+    label = f"Approve for {spell(grant.lasts)}"
+    return [context(f"_{label}_ also lets {mention(card.run.requester or '')} make {calls}{same}, unasked. {varying}")]
 
 
-def _typed(row: RequestRow) -> str:
-    answer = row.answer or {}
-    return str(answer.get("data", {}).get("output", "") if answer.get("ok") else answer.get("reason", ""))
+def _names(names: list[str]) -> str:
+    """Names of arguments. They come from a tool's schema, so they are cut and disarmed all the same."""
+    shown = [f"`{text.fallback(name.replace('`', ''))[:60]}`" for name in names[:20]]
+    return ", ".join(shown) + (" and every other argument" if len(names) > len(shown) else "")
 
 
-def _aftermath(call: CallRow, row: RequestRow) -> list[Block]:
-    blocks = [section(escape(row.problem))] if row.problem else []
-    typed, kind = _typed(row), kind_of(row)
-    if row.state == "answered" and (form := controls.form(row)):
-        given = form.describe((row.answer or {}).get("data", {}))
-        typed = "\n".join(f"{label}: {value}" for label, value in given)
+def _summary(card: Card) -> str:
+    """A closed card's top-level text, which is all that is left of it if Slack refuses its blocks."""
+    problem = card.row.problem
+    return f"{card_words.verdict(card)}: {card.call.tool}" + (f". {escape(problem)}" if problem else "")
+
+
+def _typed(card: Card) -> str:
+    row, answer = card.row, card.row.answer or {}
     if row.state == "declined":
-        shown = typed != "declined"
-    else:
-        shown = row.state == "answered" and (kind == "input" or (kind == "approval" and typed != "approved"))
-    if shown:
+        return "" if answer["reason"] == "declined" else str(answer["reason"])
+    if row.state != "answered":
+        return ""
+    if form := controls.form(row):
+        return "\n".join(f"{label}: {value}" for label, value in form.describe(answer["data"]))
+    remarks = "\n".join(vote.remark for vote in card.votes if vote.remark)
+    return str(answer["data"]["output"]) if kind_of(row) == "input" else remarks
+
+
+def _aftermath(card: Card) -> list[Block]:
+    row, call = card.row, card.call
+    blocks = [section(escape(row.problem))] if row.problem else []
+    if typed := _typed(card):
         blocks.append(text.quote(text.shorten(typed, 200)))
-    # Only the gate knows that the tool had not started. After a tool's own Request, it may have done anything.
-    told = call.outcome and (row.origin == "gate" or call.outcome != "refused")
-    outcome = f" · `{call.tool}` {_OUTCOMES[call.outcome]}" if told and call.outcome else ""
+    outcome = ""
+    if row.shown:
+        outcome = " · a newer card takes the place of this one"
+    elif call.outcome and (row.origin == "gate" or call.outcome != "refused"):
+        # Only the gate knows that the tool had not started. After a tool's own Request, it may have done anything.
+        outcome = f" · `{call.tool}` {_OUTCOMES[call.outcome]}"
+        if row.state == "answered" and (call.output or "").startswith("Not run: "):
+            blocks.append(text.prose(text.shorten((call.output or "").partition("\n")[0], 200)))
     return [*blocks, context(date(row.decided_at or row.expires_at) + outcome)]

@@ -1,6 +1,7 @@
 """The slash command. Its words other than a task also work in a mention or a DM."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from bot.agent import ending, progress
@@ -13,7 +14,7 @@ from bot.slack.post import Post, line
 from bot.slack.private import TRY_AGAIN
 from bot.slack.text import escape, mention, section, shorten
 from bot.slack.typed import Task, Word, parse_command
-from storage import receipts, runs
+from storage import freezes, receipts, runs
 from storage.runs import RunRow
 from storage.transaction import Tx
 
@@ -26,21 +27,42 @@ def on_command(slack: Slack, workspace: str, body: dict[str, Any]) -> Post | Non
     wish = parse_command(body.get("text", ""), [agent.name for agent in engine.agents])
     agent = engine.agent(wish.agent) if isinstance(wish, Task) else None
     try:
-        person = slack.directory.person(workspace, user, agent.users if agent else (), engine.policy.groups)
+        person = slack.directory.admitted(workspace, user, [agent.users] if agent else [], engine.policy.groups)
     except SlackError:
         person = None
+    speaker = actor(slack, workspace, user) if isinstance(wish, Word) else None
 
     with engine.database.transaction() as tx:
         # Slack accepts a signed request again for five minutes, and so would we.
         if body.get("trigger_id") and not receipts.is_first(tx, workspace, body["trigger_id"]):
             return None
         if isinstance(wish, Word):
-            return obey(tx, slack, workspace, user, wish, prefix=f"{escape(body['command'])} ")
+            assert speaker is not None
+            return obey(tx, slack, speaker, wish, prefix=f"{escape(body['command'])} ")
         if why := objection(tx, slack, wish.agent, wish.text, person):
             return line(why)
         assert agent is not None
         progress.start(tx, agent, wish.text, workspace, progress.Origin(user, body["channel_id"]))
     return None
+
+
+@dataclass(frozen=True)
+class Actor:
+    """Someone who gives an order. Whether they are an admin is None if Slack could not say."""
+
+    workspace: str
+    user: str
+    admin: bool | None
+
+
+def actor(slack: Slack, workspace: str, user: str) -> Actor:
+    """It may ask Slack, so call it outside any transaction."""
+    policy = slack.engine.policy
+    try:
+        person = slack.directory.admitted(workspace, user, [policy.admins], policy.groups)
+    except SlackError:
+        return Actor(workspace, user, None)
+    return Actor(workspace, user, includes(policy.admins, person, policy.groups))
 
 
 def objection(tx: Tx, slack: Slack, name: str, task: str, person: Person | None) -> str | None:
@@ -58,51 +80,74 @@ def objection(tx: Tx, slack: Slack, name: str, task: str, person: Person | None)
     return None
 
 
-def obey(tx: Tx, slack: Slack, workspace: str, user: str, word: Word, prefix: str = "") -> Post:
+def obey(tx: Tx, slack: Slack, who: Actor, word: Word, prefix: str = "") -> Post:
     match word.name:
         case "list":
             return _lines(_agents(slack.engine.agents))
         case "status":
-            return _runs(runs.of_requester(tx, workspace, user, _MOST_RUNS), "*Your runs*", "You have no runs yet.")
+            return _runs(
+                runs.of_requester(tx, who.workspace, who.user, _MOST_RUNS), "*Your runs*", "You have no runs yet."
+            )
         case "cancel":
-            return _cancel(tx, slack, workspace, user, word.run_id)
+            return _cancel(tx, slack, who, word.run_id)
+        case "freeze" | "unfreeze":
+            return line(_freeze(tx, who, word.name, prefix))
     return _lines(
         [
             f"`{prefix}[agent] task` starts a run. Steps that need a person wait on a card in the run's thread.",
             "You can also mention me or send me a DM. Mention me in a run's thread to follow up on it.",
             f"`{prefix}status` shows your runs, `{prefix}cancel` cancels one, and `{prefix}list` shows the agents.",
+            f"Admins can `{prefix}freeze` every tool that changes anything, and `{prefix}unfreeze` them.",
             *_agents(slack.engine.agents),
         ]
     )
 
 
-def _cancel(tx: Tx, slack: Slack, workspace: str, user: str, run_id: str | None) -> Post:
+def _freeze(tx: Tx, who: Actor, verb: str, prefix: str) -> str:
+    if not who.admin:
+        tx.audit(who.workspace, f"workspace.{verb}_refused", by=who.user)
+        return TRY_AGAIN if who.admin is None else f"Only an admin of Sayso can {verb} this workspace."
+    if verb == "unfreeze":
+        return (
+            "Unfrozen. Tools may start again."
+            if freezes.unfreeze(tx, who.workspace, who.user)
+            else "It was not frozen."
+        )
+    news = "Frozen" if freezes.freeze(tx, who.workspace, who.user) else "It was frozen already"
+    return (
+        f"{news}. No tool that changes anything will start, approved or not, until `{prefix}unfreeze`. "
+        "Every grant has ended. Tools that are running will finish."
+    )
+
+
+def _cancel(tx: Tx, slack: Slack, who: Actor, run_id: str | None) -> Post:
     if run_id is None:
-        live = runs.of_requester(tx, workspace, user, _MOST_RUNS, only_live=True)
+        live = runs.of_requester(tx, who.workspace, who.user, _MOST_RUNS, only_live=True)
         if len(live) != 1:
             return _runs(live, "*Which run?* Nothing has been cancelled yet.", "You have no run to cancel.")
         run_id = live[0].id
     run = runs.lock(tx, run_id)
-    if run is None or run.workspace != workspace or run.owner != "server":
+    if run is None or run.workspace != who.workspace or run.owner != "server":
         return line(f"There is no run {run_id} in this workspace.")
-    return line(cancel(tx, slack, run, user) or f"Cancelled run {run.id}.")
+    return line(cancel(tx, slack, run, who) or f"Cancelled run {run.id}.")
 
 
-def cancel(tx: Tx, slack: Slack, run: RunRow, user: str) -> str | None:
+def cancel(tx: Tx, slack: Slack, run: RunRow, who: Actor) -> str | None:
     """Hold the run's lock. Returns why not, as mrkdwn."""
     if not run.live:
         return "This run has already ended."
-    if why := not_theirs(tx, slack, run, user, "cancel"):
+    if why := not_theirs(tx, run, who, "cancel"):
         return why
-    ending.cancel(tx, slack.engine.policy, run, user)
+    ending.cancel(tx, slack.engine.policy, run, who.user)
     return None
 
 
-def not_theirs(tx: Tx, slack: Slack, run: RunRow, user: str, verb: str) -> str | None:
-    if slack.engine.policy.may_steer(Person(user, run.workspace, full_member=False), run.requester):
+def not_theirs(tx: Tx, run: RunRow, who: Actor, verb: str) -> str | None:
+    if who.admin or who.user == run.requester:
         return None
-    tx.audit(run.workspace, f"run.{verb}_refused", run=run.id, by=user)
-    return f"Only {mention(run.requester or '')} or an admin of Sayso can {verb} this run."
+    tx.audit(run.workspace, f"run.{verb}_refused", run=run.id, by=who.user)
+    only = f"Only {mention(run.requester or '')} or an admin of Sayso can {verb} this run."
+    return TRY_AGAIN if who.admin is None else only
 
 
 def _runs(found: list[RunRow], heading: str, otherwise: str) -> Post:

@@ -3,10 +3,14 @@
 from dataclasses import dataclass
 from typing import Any
 
+from bot.approvals import editing
+from bot.approvals.terms import Terms
+from bot.durations import spell
 from bot.forms import Form, form_of
 from bot.slack import forms
 from bot.slack.post import actions, button, plain_text
 from bot.slack.text import Block
+from storage.calls import CallRow
 from storage.contract import Answer
 from storage.requests import RequestRow
 
@@ -30,7 +34,7 @@ KINDS = {
     "authorization": Kind("Sign-in needed", None, {"done": "Done"}),
     "input": Kind("Question", "Your reply", {"send": "Send"}),
 }
-ACTIONS = ["decline", *(action for kind in KINDS.values() for action in kind.buttons)]
+ACTIONS = ["decline", "grant", *(action for kind in KINDS.values() for action in kind.buttons)]
 
 
 class EmptyBox(Exception):
@@ -54,7 +58,13 @@ def fields(row: RequestRow) -> list[Block]:
     return forms.blocks(found, row.key) if found else []
 
 
-def draw(row: RequestRow, *, only_decline: bool = False) -> list[Block]:
+def offered(row: RequestRow) -> dict[str, str]:
+    """The ways to say yes: labels by action id."""
+    grant = Terms.model_validate(row.terms).grant
+    return KINDS[kind_of(row)].buttons | ({"grant": f"Approve for {spell(grant.lasts)}"} if grant else {})
+
+
+def draw(row: RequestRow, call: CallRow, *, only_decline: bool = False) -> list[Block]:
     kind, inputs = KINDS[kind_of(row)], [] if only_decline else fields(row)
     label = "Reason, if you decline" if inputs or only_decline else kind.box
     box = {
@@ -64,8 +74,8 @@ def draw(row: RequestRow, *, only_decline: bool = False) -> list[Block]:
         "label": plain_text(label or ""),
         "element": {"type": "plain_text_input", "action_id": _BOX, "multiline": True},
     }
-    offered = {} if only_decline else kind.buttons
-    yes = [button(text, action, row.key, None if n else "primary") for n, (action, text) in enumerate(offered.items())]
+    labels = {} if only_decline else offered(row) | ({"edit": "Edit"} if editing.fields(row, call) else {})
+    yes = [button(text, action, row.key, None if n else "primary") for n, (action, text) in enumerate(labels.items())]
     return [*inputs, *([box] if kind.box else []), actions(row.key, *yes, button("Decline", "decline", row.key))]
 
 

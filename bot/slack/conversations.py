@@ -1,13 +1,14 @@
 """Mentions and direct messages: each starts a run, follows up on one, or is kept for the one that is live."""
 
 import re
+import time
 from dataclasses import dataclass
 from typing import Any
 
 from bot.agent import progress
 from bot.approvals.people import Person
 from bot.slack import commands, private
-from bot.slack.api import SlackError
+from bot.slack.api import LISTENER_SECONDS, SlackError
 from bot.slack.connection import Slack
 from bot.slack.post import Post, line
 from bot.slack.text import escape, mention
@@ -43,9 +44,11 @@ def on_message(slack: Slack, workspace: str, bot_user: str, event: dict[str, Any
     said = _Said(workspace, event["user"], event["channel"], event["ts"], event.get("thread_ts"), text)
     engine, groups = slack.engine, slack.engine.policy.groups
     names = [agent.name for agent in engine.agents]
+    by, wish = time.monotonic() + LISTENER_SECONDS, parse_command(text, names)
+    order = (commands.actor(slack, workspace, said.user), wish) if isinstance(wish, Word) else None
     try:
         # Which agent it is for is known only under the conversation's lock, and Slack is never asked under a lock.
-        people = {a.name: slack.directory.person(workspace, said.user, a.users, groups) for a in engine.agents}
+        people = {a.name: slack.directory.admitted(workspace, said.user, [a.users], groups, by) for a in engine.agents}
     except SlackError:
         people = {}
 
@@ -57,18 +60,20 @@ def on_message(slack: Slack, workspace: str, bot_user: str, event: dict[str, Any
         latest = runs.lock_latest(tx, workspace, said.conversation)
         if latest and latest.live:
             reply = _hold(tx, latest, said)
+        elif latest:
+            reply = _start(tx, slack, said, Task(latest.agent, as_typed(text).strip()), people, latest)
+        elif order:
+            reply = commands.obey(tx, slack, *order)
         else:
-            wish = Task(latest.agent, as_typed(text).strip()) if latest else parse_command(text, names)
-            reply = _start(tx, slack, said, wish, people, latest)
+            assert isinstance(wish, Task)
+            reply = _start(tx, slack, said, wish, people, None)
         if reply:
             private.tell(tx, workspace, said.user, reply, said.channel, said.thread)
 
 
 def _start(
-    tx: Tx, slack: Slack, said: _Said, wish: Word | Task, people: dict[str, Person], previous: RunRow | None
+    tx: Tx, slack: Slack, said: _Said, wish: Task, people: dict[str, Person], previous: RunRow | None
 ) -> Post | None:
-    if isinstance(wish, Word):
-        return commands.obey(tx, slack, said.workspace, said.user, wish)
     if why := commands.objection(tx, slack, wish.agent, wish.text, people.get(wish.agent)):
         return line(why)
     agent = slack.engine.agent(wish.agent)

@@ -2,21 +2,20 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from bot.approvals.people import is_user_id
 from bot.approvals.rules import Policy
 from bot.forms import Undrawable
 from bot.literal import visible
 from bot.metrics import DELIVERY_FAILURES
-from bot.slack import cards, home, reach, thread
+from bot.slack import home, letters, reach
 from bot.slack.api import BAD_CONTENT, CANNOT_POST, CANNOT_UPDATE, SlackError
-from bot.slack.connection import Installation, Slack
-from bot.slack.post import BUTTONS_LOST, Post, line, simplify
+from bot.slack.connection import Slack
+from bot.slack.letters import Letter
+from bot.slack.post import BUTTONS_LOST, Post, line
 from bot.slack.text import shorten
-from storage import calls, outbox, requests, runs
+from storage import outbox, requests, runs
 from storage.errors import Unavailable
 from storage.jobs import backoff
 from storage.log import log
@@ -25,14 +24,6 @@ from storage.runs import RunRow
 from storage.transaction import Tx
 
 _MOST_WHISPER_FAILURES = 5
-
-
-@dataclass(frozen=True)
-class _Letter:
-    row: OutboxRow
-    posts: list[Post]
-    channel: str
-    thread: str | None
 
 
 def deliver(slack: Slack, key: str) -> datetime | None:
@@ -64,8 +55,7 @@ def _deliver(slack: Slack, listed: OutboxRow) -> None:
     installation = slack.installation(listed.workspace)
     if installation is None:
         raise SlackError("not installed")
-    with slack.engine.database.transaction(write=False) as tx:
-        letter = _address(tx, installation, slack, listed)
+    letter = letters.prepare(slack, installation, listed)
     if letter is None:
         return
     if letter.row.kind == "whisper":
@@ -73,51 +63,14 @@ def _deliver(slack: Slack, listed: OutboxRow) -> None:
     elif letter.row.kind == "home":
         home.publish(slack, letter.row, installation)
     elif letter.row.kind == "copies":
-        reach.send_copies(slack, letter.row, letter.channel)
+        reach.send_copies(slack, letter.row, letter.channel if letter.thread else None)
+    elif not letter.posts:
+        slack.engine.insist(lambda tx: outbox.sent(tx, letter.row))
     else:
         _show(slack, letter)
 
 
-def _address(tx: Tx, installation: Installation, slack: Slack, listed: OutboxRow) -> _Letter | None:
-    # The row is read before the state that it shows, so its version is never newer than the drawing.
-    row = outbox.find(tx, listed.id)
-    if row is None or row.due is None or row.lane != listed.lane:
-        return None
-    if row.run_id is None:
-        return _Letter(row, [], row.lane, None)
-    run = runs.get(tx, row.run_id)
-    channel, in_thread = row.lane, None
-    if not row.copy and (row.kind != "status" or run.thread):
-        if row.kind != "status" and reach.status_row(tx, run.id).ts is None:
-            return None  # It follows the status message, which is earlier in this lane and still due.
-        channel, in_thread = (run.conversation or "").split("/")
-    posts = simplify(_draw(tx, installation, slack, row, run), row.refusals)
-    return _Letter(row, posts[-1:] if row.kind == "status" else posts, channel, in_thread)
-
-
-def _draw(tx: Tx, installation: Installation, slack: Slack, row: OutboxRow, run: RunRow) -> list[Post]:
-    match row.kind:
-        case "status":
-            return thread.status(run, installation.bot_user, reader=row.lane)
-        case "card":
-            request = requests.get(tx, row.subject)
-            call = calls.get(tx, request.call_id)
-            copy = is_user_id(row.lane) and row.lane != run.channel
-            return cards.draw(cards.Card(run, call, request, slack.engine.policy.groups), reader=row.lane, copy=copy)
-        case "result":
-            return thread.result(run)
-        case "failure":
-            return thread.failure(run, row.subject, row.body)
-        case "call":
-            return thread.late_call(calls.get(tx, row.subject))
-        case "said":
-            return thread.said(row.body)
-        case "note":
-            return [line(row.body)]
-    return []
-
-
-def _show(slack: Slack, letter: _Letter) -> None:
+def _show(slack: Slack, letter: Letter) -> None:
     row, engine = letter.row, slack.engine
     *ahead, last = letter.posts
     changes: dict[str, Any] = {"drawn": hashlib.sha256(json.dumps(last.arguments()).encode()).hexdigest()[:16]}
@@ -130,21 +83,28 @@ def _show(slack: Slack, letter: _Letter) -> None:
         changes |= {"channel": posted["channel"], "ts": posted["ts"]}
     elif changes["drawn"] != row.drawn:
         slack.api.call(row.workspace, "chat.update", channel=row.channel, ts=row.ts, **last.arguments())
-    engine.insist(lambda tx: _shown(tx, slack, row, changes))
+    engine.insist(lambda tx: _shown(tx, letter, changes))
 
 
-def _shown(tx: Tx, slack: Slack, row: OutboxRow, changes: dict[str, Any]) -> None:
+def _shown(tx: Tx, letter: Letter, changes: dict[str, Any]) -> None:
+    row = letter.row
     run = runs.lock(tx, row.run_id or "")
     if run is None:
         return
     outbox.sent(tx, row, **changes)
-    if row.kind == "status" and "ts" in changes and not run.thread:
-        runs.update(tx, run, conversation=f"{changes['channel']}/{changes['ts']}")
-    if row.kind in ("status", "card") and changes["drawn"] != row.drawn:
-        home.refresh(tx, slack, run, requests.find(tx, row.subject))
+    if row.kind == "status" and "ts" in changes:
+        if not run.thread:
+            runs.update(tx, run, conversation=f"{changes['channel']}/{changes['ts']}")
+        for each in outbox.of_run(tx, run.id):
+            if each.body == outbox.ROUTED:
+                outbox.touch(tx, each)  # It links to this message.
+    if row.body == outbox.ROUTED and "ts" in changes:
+        outbox.touch(tx, reach.main_card(tx, run.id, row.subject, routed=False) or row)  # That links to this one.
+    if row.kind in ("status", "card", "aside") and changes["drawn"] != row.drawn:
+        home.refresh(tx, run, requests.find(tx, row.subject), letter.groups)
 
 
-def _post(slack: Slack, letter: _Letter, post: Post) -> dict[str, Any]:
+def _post(slack: Slack, letter: Letter, post: Post) -> dict[str, Any]:
     return slack.api.call(
         letter.row.workspace,
         "chat.postMessage",
@@ -168,14 +128,14 @@ def _whisper(slack: Slack, row: OutboxRow) -> None:
             raise
         shown = None
     if not shown:
-        _post(slack, _Letter(row, [], row.lane, None), post)
+        _post(slack, Letter(row, [], row.lane), post)
     slack.engine.insist(lambda tx: outbox.remove(tx, row))
 
 
 def _report_form(slack: Slack, row: OutboxRow, error: Undrawable) -> None:
     with slack.engine.database.transaction() as tx:
         if run := runs.lock(tx, row.run_id or ""):
-            problem = shorten(visible(f"Slack cannot show this form. {error}"), 500)
+            problem = shorten(visible(str(error)), 500)
             reach.withdraw(tx, slack.engine.policy, run, row.subject, problem)
 
 

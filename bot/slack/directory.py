@@ -7,11 +7,8 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from bot.approvals.people import ANYONE, Groups, Person, is_email, leaves, open_ended
-from bot.slack.api import SlackApi, SlackError, within
+from bot.slack.api import LISTENER_SECONDS, SlackApi, SlackError, within
 from storage.transaction import Clock
-
-LISTENER_SECONDS = 1.5
-"""For all of a listener's calls to Slack together."""
 
 _FRESH = timedelta(minutes=1)
 _MOST_PAGES = 10
@@ -24,7 +21,9 @@ class Directory:
         self._api, self._clock = api, clock
         self._known: dict[tuple[str, ...], tuple[datetime, dict[str, Any]]] = {}
 
-    def person(self, workspace: str, user: str, names: Iterable[str], groups: Groups, by: float | None = None) -> Person:
+    def person(
+        self, workspace: str, user: str, names: Iterable[str], groups: Groups, by: float | None = None
+    ) -> Person:
         """Enough about someone to tell which of `names` cover them. Raises SlackError if Slack cannot say.
 
         Slack is asked only about what it alone knows. `by` is when to give up, on the monotonic clock.
@@ -39,7 +38,9 @@ class Directory:
         theirs |= {name for name in asked if name[0] == "@" and user in self._group(workspace, name, by)}
         return Person(user, workspace, names=frozenset(theirs))
 
-    def admitted(self, workspace: str, user: str, lists: Iterable[Sequence[str]], groups: Groups, by: float | None = None) -> Person:
+    def admitted(
+        self, workspace: str, user: str, lists: Iterable[Sequence[str]], groups: Groups, by: float | None = None
+    ) -> Person:
         """As `person`, for several lists. One that names them by id needs no look-up, so it works in an outage."""
         doubtful = [name for names in lists if user not in leaves(names, groups) for name in names]
         return self.person(workspace, user, doubtful, groups, by)
@@ -49,7 +50,9 @@ class Directory:
         found = dict(groups)
         for name in set(filter(open_ended, leaves(names, groups))) - {ANYONE}:
             with suppress(*([SlackError] if or_less else [])):
-                found[name.removeprefix("@")] = self._by_email(workspace, name) if is_email(name) else self._group(workspace, name)
+                found[name.removeprefix("@")] = (
+                    self._by_email(workspace, name) if is_email(name) else self._group(workspace, name)
+                )
         return found
 
     def outside(self, workspace: str, channel: str, users: Sequence[str]) -> list[str]:

@@ -2,13 +2,14 @@
 
 from datetime import datetime, timedelta
 
-from bot.approvals.people import user_ids
+from bot.approvals.people import ANYONE, Groups, includes
 from bot.approvals.terms import Terms
 from bot.slack import cards, thread
+from bot.slack.card_content import Card
 from bot.slack.connection import Installation, Slack
 from bot.slack.post import actions, button, plain_text
 from bot.slack.text import Block, context, section
-from storage import calls, inbox, outbox, runs
+from storage import inbox, outbox, runs
 from storage.outbox import OutboxRow
 from storage.requests import RequestRow
 from storage.runs import RunRow
@@ -33,17 +34,19 @@ def show(tx: Tx, workspace: str, user: str, starts: list[int] | None = None) -> 
         outbox.add(tx, workspace, user, "home", body=body)
 
 
-def refresh(tx: Tx, slack: Slack, run: RunRow, row: RequestRow | None) -> None:
+def refresh(tx: Tx, run: RunRow, row: RequestRow | None, groups: Groups) -> None:
     """A run or one of its Requests has changed. Redraw the Homes that show it, if anyone is looking."""
-    named = Terms.model_validate(row.terms).named(run, slack.engine.policy.groups) if row else []
+    named = Terms.model_validate(row.terms).named(run, groups) if row else []
     for home in outbox.homes(tx, run.workspace, [run.requester or "", *named]):
         if tx.now - datetime.fromisoformat(home.body["seen"]) < _STILL_LOOKING:
             outbox.touch(tx, home)
 
 
 def publish(slack: Slack, row: OutboxRow, installation: Installation) -> None:
-    groups, user = slack.engine.policy.groups, row.lane
-    names = [user, *(f"@{group}" for group in groups if user in user_ids([f"@{group}"], groups))]
+    policy, user = slack.engine.policy, row.lane
+    known = [name for name in (*policy.approvers, *(f"@{group}" for group in policy.groups)) if name != ANYONE]
+    person = slack.directory.person(row.workspace, user, known, policy.groups)
+    names = [user, *(name for name in known if includes([name], person, policy.groups))]
     with slack.engine.database.transaction(write=False) as tx:
         total = inbox.count(tx, row.workspace, user, names)
         starts = [start for start in row.body["starts"] if start < total] or [0]
@@ -69,11 +72,9 @@ def _card(tx: Tx, slack: Slack, request: RequestRow, home: OutboxRow, installati
     posted = [
         each for each in outbox.of_run(tx, run.id) if (each.kind, each.subject) == ("card", request.key) and each.ts
     ]
-    theirs = min(posted, key=lambda each: (each.lane != user, each.copy), default=None)
-    link = None
-    if theirs:
-        link = installation.link(theirs.channel or "", theirs.ts or "", None if theirs.copy else thread.root(run))
-    card = cards.Card(run, calls.get(tx, request.call_id), request, slack.engine.policy.groups)
+    theirs = min(posted, key=lambda each: (each.lane != user, each.body != outbox.ROUTED, each.copy), default=None)
+    link = thread.link(installation, run, theirs)
+    card = Card.load(tx, run, request, slack.engine.policy.groups)
     return [*cards.in_home(card, user, link, brief=home.refusals > 0), {"type": "divider"}]
 
 

@@ -1,14 +1,15 @@
 """Making sure that somebody sees a run: moving it to a DM, copying cards, and saying so when nobody can be reached."""
 
 from bot.agent import ending, progress
-from bot.approvals.people import ANYONE
+from bot.approvals.asking import why_nobody
+from bot.approvals.people import ANYONE, leaves, open_ended
 from bot.approvals.rules import Policy
 from bot.approvals.settling import Withdrawal, settle
 from bot.approvals.terms import Terms
 from bot.slack.api import CANNOT_POST, SlackError
 from bot.slack.connection import Slack
 from bot.slack.controls import kind_of
-from bot.slack.text import mention
+from bot.slack.text import escape, mention
 from storage import outbox, requests, runs
 from storage.log import log
 from storage.outbox import UNPOSTED, OutboxRow
@@ -24,26 +25,39 @@ def status_row(tx: Tx, run_id: str) -> OutboxRow:
     return next(row for row in outbox.of_run(tx, run_id) if row.kind == "status" and not row.copy)
 
 
-def send_copies(slack: Slack, row: OutboxRow, channel: str) -> None:
-    """Give a card of their own to each named approver who cannot see the thread."""
+def main_card(tx: Tx, run_id: str, key: str, *, routed: bool) -> OutboxRow | None:
+    """The one in the run's thread, or the one in a rule's channel."""
+    rows = (row for row in outbox.of_run(tx, run_id) if (row.kind, row.subject) == ("card", key))
+    return next((row for row in rows if (row.body == outbox.ROUTED if routed else not row.copy)), None)
+
+
+def send_copies(slack: Slack, row: OutboxRow, channel: str | None) -> None:
+    """Give a card of their own to each named approver who cannot see `channel`, where the card is, if anywhere."""
     database, policy = slack.engine.database, slack.engine.policy
     with database.transaction(write=False) as tx:
         request = requests.get(tx, row.subject)
         run = runs.get(tx, request.run_id)
-    terms = Terms.model_validate(request.terms)
-    named = terms.named(run, policy.groups)
-    in_dm = channel.startswith("D")
-    outside = [user for user in named if user != run.requester]
+    terms, is_open = Terms.model_validate(request.terms), request.state == "open"
+    last_try = row.failures >= _MOST_LOOK_UP_FAILURES
+    groups = slack.directory.roster(run.workspace, terms.names(run) if is_open else (), policy.groups, or_less=last_try)
+    named = terms.named(run, groups)
+    shared = channel is not None and not channel.startswith("D")
+    outside = [user for user in named if user != run.requester or terms.channel]
     if kind_of(request) == "authorization":
         outside = named if run.channel != run.requester else []
-    elif outside and not in_dm and request.state == "open":
+    elif outside and channel and shared and is_open:
         outside = _not_in(slack, row, channel, outside)
-    only_hope = outside == named and (in_dm or ANYONE not in terms.approvers)
+    # Those whom Slack could not name may still find the card in a channel, or in their Home.
+    unnamed = {name for name in leaves(terms.names(run), groups) if open_ended(name)} - (set() if shared else {ANYONE})
+    only_hope = outside == named and not unnamed
 
     with database.transaction() as tx:
         run = runs.lock(tx, run.id) or run
         outbox.sent(tx, row)
         if requests.get(tx, request.key).state != "open":
+            return None
+        if not terms.can_be_met(run, groups):
+            withdraw(tx, policy, run, request.key, why_nobody(terms))
             return
         have = {each.lane for each in outbox.of_run(tx, run.id) if each.kind == "card" and each.subject == request.key}
         for user in outside[:MOST_COPIES]:
@@ -54,7 +68,7 @@ def send_copies(slack: Slack, row: OutboxRow, channel: str) -> None:
         if len(outside) > MOST_COPIES:
             left = len(outside) - MOST_COPIES
             outbox.show(tx, run, "note", body=f"{MOST_COPIES} approvers got this card by DM. The other {left} did not.")
-        if only_hope and not outside and not terms.admits_requester:
+        if only_hope and not outside and not (terms.admits_requester and not terms.channel):
             problem = "Nobody who could approve this can see this conversation. Ask again in a channel that I am in."
             withdraw(tx, policy, run, request.key, problem)
 
@@ -104,10 +118,17 @@ def abandon(tx: Tx, policy: Policy, run: RunRow, row: OutboxRow, cause: str) -> 
     """This row cannot be delivered. No run is left waiting where nobody can see it."""
     if row.copy:
         outbox.remove(tx, row)
-        if row.ts is None and row.kind == "card":
+        if row.ts is None and row.body == outbox.ROUTED:
+            where = escape(row.lane) if row.lane.startswith("#") else f"<#{escape(row.lane)}>"
+            outbox.show(
+                tx, run, "note", body=f"I cannot post in {where} ({cause}), so the card goes to its approvers by DM."
+            )
+        elif row.ts is None and row.kind == "card":
             outbox.show(tx, run, "note", body=f"I could not send {mention(row.lane)} a copy of the card ({cause}).")
             # A copy's body says that nobody who may answer can see the thread.
-            others = any(each.body and each.subject == row.subject for each in outbox.of_run(tx, run.id))
+            others = any(
+                each.kind == "card" and each.body and each.subject == row.subject for each in outbox.of_run(tx, run.id)
+            )
             if row.body and not others:
                 withdraw(tx, policy, run, row.subject, "Nobody who could answer this could be reached.")
     elif row.kind == "status" or cause in CANNOT_POST:

@@ -13,7 +13,7 @@ from bot.agent.engine import Engine
 from bot.config import Config, ConfigError, Environment
 from bot.config.environment import MAKE_KEY
 from bot.slack import app, socket_mode, uninstall
-from bot.slack.clicks import Click
+from bot.slack.click import Click
 from bot.slack.connection import Slack
 from bot.slack.directory import Directory
 from bot.slack.install import Installer

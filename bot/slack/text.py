@@ -12,6 +12,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from bot.literal import show, visible
+from storage.masking import mask_tokens
 
 Block = dict[str, Any]
 
@@ -43,6 +44,7 @@ def length(text: str) -> int:
 
 def shorten(text: str, limit: int) -> str:
     """At most `limit` UTF-16 units, ending in an ellipsis if anything was dropped. Escape afterwards."""
+    text = str(mask_tokens(text))  # First, since what a cut leaves of a token is no longer recognised.
     if length(text) <= limit:
         return text
     if limit < 1:
@@ -53,7 +55,7 @@ def shorten(text: str, limit: int) -> str:
 
 def fallback(text: str) -> str:
     """Untrusted text for a message's top-level `text`, which feeds notifications: one short line that pings nobody."""
-    line = visible(" ".join(text.split())[: _MAX_FALLBACK + 1])
+    line = visible(" ".join(mask_tokens(text).split())[: _MAX_FALLBACK + 1])
     # With some `parse` settings Slack makes a bare @here live. The full-width sign never is.
     return escape(_BROADCAST.sub("＠", shorten(line, _MAX_FALLBACK)))
 
@@ -193,7 +195,7 @@ def _labelled(label: str, text: str) -> Block:
 
 
 def _untrusted(kind: str, text: str) -> Block:
-    shown = visible(text.replace("\r\n", "\n"))
+    shown = visible(mask_tokens(text).replace("\r\n", "\n"))
     # Slack refuses a message that holds an empty text element.
     span = {"text": shown} if shown.strip() else {"text": "(empty)", "style": {"italic": True}}
     return {"type": "rich_text", "elements": [{"type": kind, "elements": [{"type": "text", **span}]}]}

@@ -7,6 +7,7 @@ from bot.slack.markdown import markdown_parts
 from bot.slack.post import Post, actions, button, line
 from bot.slack.text import Block, context, date, escape, mention, section
 from storage.calls import CallRow
+from storage.outbox import OutboxRow
 from storage.runs import RunRow
 
 _STATUS = {
@@ -46,9 +47,12 @@ def summary(run: RunRow, installation: Installation | None = None) -> list[Block
     return [text.prose(task), context(" · ".join(facts)), *([_cancel(run, "cancel_listed")] if run.live else [])]
 
 
-def root(run: RunRow) -> str | None:
-    """The message that the run's thread hangs from, once there is one."""
-    return run.conversation and run.conversation.partition("/")[2]
+def link(installation: Installation, run: RunRow, row: OutboxRow | None) -> str | None:
+    """To one of the run's messages, once it is posted."""
+    if row is None or not (row.channel and row.ts):
+        return None
+    root = None if row.copy else (run.conversation or "").partition("/")[2]
+    return installation.link(row.channel, row.ts, root if root != row.ts else None)
 
 
 def _cancel(run: RunRow, action: str = "cancel") -> Block:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-_WORDS = ("list", "status", "cancel")
+_WORDS = ("list", "status", "cancel", "freeze", "unfreeze")
 _TOKEN = re.compile(r"<([^<>|\s]+)(?:\|([^<>]*))?>")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?://)?", re.IGNORECASE)
 # Slack's clients put these in place of what was typed.

@@ -1,5 +1,6 @@
 """The end of a workspace's service: it removed the app, revoked the token, or was taken off `slack.workspaces`."""
 
+import time
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -7,7 +8,7 @@ from slack_bolt import App, BoltContext, BoltResponse
 
 from bot.agent import ending
 from bot.agent.engine import Engine
-from bot.slack.api import PROMPTLY, SlackError
+from bot.slack.api import LISTENER_SECONDS, SlackError, within
 from bot.slack.connection import Slack
 from bot.slack.delivery import deliver
 from bot.slack.tokens import StoredTokens
@@ -84,7 +85,7 @@ def _is_surely_about(row: InstallationRow, body: dict[str, Any]) -> bool:
 
 def _token_works(slack: Slack, workspace: str) -> bool:
     try:
-        slack.api.call(workspace, "auth.test", timeout=PROMPTLY)
+        slack.api.call(workspace, "auth.test", timeout=within(time.monotonic() + LISTENER_SECONDS))
     except SlackError as error:
         if error.code in _DEAD:
             return False

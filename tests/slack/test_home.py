@@ -131,7 +131,7 @@ def test_a_form_can_be_declined_with_a_reason_and_is_refused_to_others_before_it
 def test_a_form_that_slack_cannot_draw_is_reported_to_the_thread_and_the_model(form):
     slack = form({"type": "object", "properties": {"address": {"type": "object", "properties": {"a": {}}}}})
     assert "address" in slack.wait_for("Closed").text
-    assert "Slack cannot show this form" in slack.wait_for("Result: ").text
+    assert "The form cannot be shown" in slack.wait_for("Result: ").text
 
 
 def test_any_agent_can_ask_with_options_or_for_free_text(sayso):

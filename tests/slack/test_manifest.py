@@ -26,6 +26,8 @@ NEEDS = {
     "chat.postEphemeral": {"chat:write"},
     "chat.update": {"chat:write"},
     "users.info": {"users:read"},
+    "users.lookupByEmail": {"users:read.email"},
+    "usergroups.list": {"usergroups:read"},
     "conversations.members": {"channels:read", "groups:read"},
     "users.conversations": {"channels:read", "groups:read"},
 }

@@ -1,0 +1,130 @@
+"""The Edit button and its modal."""
+
+import time
+from typing import Any
+
+from bot.agent import progress
+from bot.approvals import editing
+from bot.approvals.people import Person
+from bot.approvals.settling import objection, record_refusal, settle
+from bot.errors import SaysoError
+from bot.forms import Form, Mistakes, Undrawable, form_for
+from bot.literal import visible
+from bot.slack import card_words, forms, private
+from bot.slack.api import LISTENER_SECONDS, SlackError, within
+from bot.slack.card_content import Card
+from bot.slack.click import UNKNOWN, Click
+from bot.slack.connection import Slack
+from bot.slack.post import plain_text
+from bot.slack.text import Block, context, escape, section, shorten
+from storage import requests, runs
+
+MODAL = "edit"
+_ROOM = 100_000
+
+
+def on_edit(slack: Slack, click: Click) -> None:
+    by = time.monotonic() + LISTENER_SECONDS
+    card = _find(slack, click.workspace, click.value)
+    if card is None:
+        return click.tell(slack, UNKNOWN)
+    person = _person(slack, card, click.user, by)
+    why = (
+        "settled" if card.row.state != "open" else objection(slack.engine.policy, card.run, card.row, person, yes=True)
+    )
+    if why:
+        with slack.engine.database.transaction() as tx:
+            record_refusal(tx, card.row, click.user, why)
+            return click.whisper(tx, card_words.refusal(card, click.user, why))
+    try:
+        inputs = forms.blocks(_form(slack, card), MODAL, room=_ROOM)
+    except SaysoError as error:
+        return click.tell(slack, escape(shorten(visible(str(error)), 500)))
+    about = context(
+        f"Saving is not an approval. It posts a new card for `{card.call.tool}`, and earlier approvals lapse."
+    )
+    view = _view([about, *inputs]) | {"submit": plain_text("Save"), "private_metadata": card.row.key}
+    slack.api.call(click.workspace, "views.open", timeout=within(by), trigger_id=click.trigger, view=view)
+    return None
+
+
+def on_submit(slack: Slack, workspace: str, body: dict[str, Any]) -> dict[str, Any]:
+    """Returns what to acknowledge with: nothing closes the modal, and errors keep it open as it is."""
+    engine, user, view = slack.engine, body["user"]["id"], body["view"]
+    card = _find(slack, workspace, view["private_metadata"])
+    if card is None:
+        return _ends_with(UNKNOWN)
+    try:
+        person = _person(slack, card, user)
+        # Somebody with no say gets no verdict on their values: that would let them probe the rules.
+        why = "settled" if card.row.state != "open" else objection(engine.policy, card.run, card.row, person, yes=True)
+        if why:
+            with engine.database.transaction() as tx:
+                record_refusal(tx, card.row, user, why)
+            return _ends_with(card_words.refusal(card, user, why))
+        form = _form(slack, card)
+        typed = form.read(forms.typed(form, MODAL, view["state"]["values"]))
+        edit = editing.propose(engine, card.run, card.call, person, typed, editing.fields(card.row, card.call))
+    except Mistakes as error:
+        return _errors({forms.block_id(form, MODAL, name): advice for name, advice in error.by_field.items()})
+    except SlackError:
+        return refuse(view, private.TRY_AGAIN)
+    except editing.Denied as error:
+        with engine.database.transaction() as tx:
+            record_refusal(tx, card.row, user, "edit_denied", args=error.shown)
+        return refuse(view, str(error))
+    except SaysoError as error:
+        return refuse(view, str(error))
+
+    with engine.database.transaction() as tx:
+        run = runs.lock(tx, card.run.id) or card.run
+        refusal = settle(tx, engine.policy, run, requests.get(tx, card.row.key), edit)
+        if refusal in (None, "late"):
+            progress.advance(tx, run)
+        now = Card.load(tx, run, requests.get(tx, card.row.key), card.groups)
+    return _ends_with(card_words.refusal(now, user, refusal)) if refusal else {}
+
+
+def refuse(view: dict[str, Any], why: str) -> dict[str, Any]:
+    """A modal can show an error only under a field."""
+    return _errors({next(block["block_id"] for block in view["blocks"] if block["type"] == "input"): why})
+
+
+def _find(slack: Slack, workspace: str, key: str) -> Card | None:
+    with slack.engine.database.transaction(write=False) as tx:
+        row = requests.find(tx, key)
+        if row is None or row.workspace != workspace or not row.terms.get("editable"):
+            return None
+        return Card.load(tx, runs.get(tx, row.run_id), row, slack.engine.policy.groups)
+
+
+def _person(slack: Slack, card: Card, user: str, by: float | None = None) -> Person:
+    return slack.directory.admitted(card.run.workspace, user, card.terms.seats(card.run).values(), card.groups, by)
+
+
+def _form(slack: Slack, card: Card) -> Form:
+    tool, fields = slack.engine.tool(card.run, card.call.tool), editing.fields(card.row, card.call)
+    if tool is None or not fields:
+        raise Undrawable(None, "has nothing that can be edited")
+    return form_for(tool.parameters, fields, card.call.args or {})
+
+
+def _view(blocks: list[Block]) -> dict[str, Any]:
+    return {
+        "type": "modal",
+        "callback_id": MODAL,
+        "title": plain_text("Edit arguments"),
+        "close": plain_text("Close"),
+        "blocks": blocks,
+    }
+
+
+def _errors(by_block: dict[str, str]) -> dict[str, Any]:
+    return {
+        "response_action": "errors",
+        "errors": {block: shorten(visible(why), 500) for block, why in by_block.items()},
+    }
+
+
+def _ends_with(mrkdwn: str) -> dict[str, Any]:
+    return {"response_action": "update", "view": _view([section(mrkdwn)])}

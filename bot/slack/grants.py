@@ -1,0 +1,67 @@
+"""A grant in Slack: a message when it is made and at each use, and the Revoke button on them."""
+
+from datetime import datetime
+
+from bot.approvals.people import includes
+from bot.literal import show
+from bot.slack import card_words, text
+from bot.slack.click import UNKNOWN, Click
+from bot.slack.connection import Slack
+from bot.slack.post import Post, actions, button
+from bot.slack.text import context, date, mention, section
+from storage import grants, outbox, runs
+from storage.calls import CallRow
+from storage.grants import Grant
+
+_ENDED = {"revoked": "Revoked", "freeze": "Ended by a freeze", "rule_changed": "Ended, because its rule changed"}
+
+
+def draw(grant: Grant, call: CallRow, use: int | None, now: datetime) -> list[Post]:
+    """A use shows its arguments whole, since nobody saw them on a card."""
+    who, limit = card_words.everyone(grant.approvers), f" of {grant.most_uses}" if grant.most_uses else ""
+    if use is None:
+        calls = f"up to {grant.most_uses} more times" if grant.most_uses else "again"
+        said = f"*Granted* by {who}: {mention(grant.requester)} may run `{call.tool}` {calls} without a card"
+    else:
+        # Only the making of a grant notifies its approvers. Being left in peace is what they made it for.
+        said = f"`{call.tool}` started without a card, under a grant: use {use}{limit}"
+    if grant.is_live(now):
+        foot = [
+            context(f"Until {date(grant.expires_at)}"),
+            actions(grant.id, button("Revoke", "revoke", f"{grant.id}:{call.run_id}")),
+        ]
+    else:
+        by = f" by {mention(grant.ended_by)}" if grant.ended == "revoked" and grant.ended_by else ""
+        foot = [context(_ENDED.get(grant.ended or "", "The grant is over") + by)]
+    parts = text.literal_parts([(name, show(value)) for name, value in call.shown.items()] if use else [])
+    body = [section(f"{said}."), *(parts[0] if parts else [])]
+    if len(parts) <= 1 and text.size(body) < 8000:
+        return [Post(said, [*body, *foot])]
+    return [
+        *(Post(f"`{call.tool}`", part) for part in parts),
+        Post(said, [section(f"{said}, with the arguments above."), *foot]),
+    ]
+
+
+def on_revoke(slack: Slack, click: Click) -> None:
+    """Whoever could have made the grant, whoever it is for, and any admin may end it."""
+    database, policy = slack.engine.database, slack.engine.policy
+    grant_id, _, run_id = click.value.partition(":")
+    with database.transaction(write=False) as tx:
+        grant = grants.find(tx, grant_id)
+    if grant is None or grant.workspace != click.workspace:
+        return click.tell(slack, UNKNOWN)
+    rule = [name for terms in policy.every_rule if terms.fingerprint == grant.rule for name in terms.approvers]
+    names = [grant.requester, *grant.approvers, *policy.admins, *rule]
+    person = slack.directory.admitted(click.workspace, click.user, [names], policy.groups)
+
+    with database.transaction() as tx:
+        run = runs.lock(tx, run_id)
+        if not includes(names, person, policy.groups):
+            tx.audit(click.workspace, "grant.revoke_refused", grant=grant.id, by=click.user)
+            return click.whisper(tx, f"Only {mention(grant.requester)}, an approver or an admin can revoke this grant.")
+        if not grants.end(tx, "revoked", click.user, id=grant.id):
+            click.whisper(tx, "This grant had already ended.")
+        if run:
+            outbox.redraw(tx, run, "grant", grant.id)
+    return None
