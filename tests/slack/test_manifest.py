@@ -50,7 +50,9 @@ def listened_to():
 
 
 def test_the_scopes_are_exactly_those_of_the_methods_and_listeners_in_use():
-    methods = {ast.literal_eval(call.args[1]) for call in calls_of("api", "call")}
+    named = [call.args[1] for call in [*calls_of("api", "call"), *calls_of("self", "_ask")]]
+    assert [ast.unparse(name) for name in named if not isinstance(name, ast.Constant)] == ["method"]  # `_ask` itself.
+    methods = {name.value for name in named if isinstance(name, ast.Constant)}
     needed = set().union(*(NEEDS[method] for method in methods), ["commands"] if calls_of("app", "command") else [])
     needed = needed.union(*(scopes for _, scopes in listened_to()))
     assert sorted(MANIFEST["oauth_config"]["scopes"]["bot"]) == sorted(needed)
