@@ -21,7 +21,7 @@ Kind = Literal[
     "copies",  # no message itself: adds a card for each person who cannot see the thread; subject: the Request
     "result",  # subject: the run
     "failure",  # subject: the run and the epoch that failed; body: the error
-    "call",  # a tool that finished after its run had ended; subject: the call
+    "call",  # a tool that finished after its run had ended; subject: the call; body: its result, if it came late
     "said",  # body: a reply of the model that was not its last
     "home",  # one for each person who has opened it; body: their page, and when they last looked
     "note",  # body: a line for the thread

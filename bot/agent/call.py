@@ -168,6 +168,9 @@ def _record(tx: Tx, engine: Engine, started: CallRow, result: _Result) -> None:
     call = calls.get(tx, started.id)
     if call.epoch != started.epoch:
         tx.audit(run.workspace, "call.superseded", run=run.id, call=call.id, attempt=started.epoch)
+        tool = engine.tool(run, call.tool)
+        if (late := _late(result)) and not (tool and (tool.read_only or tool.idempotent)):
+            outbox.show(tx, run, "call", call.id, {**late, "superseded": True})
         return
     if call.state != "executing":
         if call.worker and not (isinstance(result, _Lost) and not result.stopped):
@@ -211,16 +214,20 @@ def _keep_late(tx: Tx, run: RunRow, call: CallRow, result: _Result) -> None:
 
     A repeat that has not started is dropped once the tool has succeeded: whoever asked for it could not know that.
     """
-    late: dict[str, Any] | None = None
-    if isinstance(result, ToolResult) and not result.metadata.get("pending"):
-        late = {"output": result.output, "is_error": result.is_error}
+    late = _late(result)
     call = calls.update(tx, call, worker=None, late=late)
     tx.audit(run.workspace, "call.stopped_late", run=run.id, call=call.id, failed=late and late["is_error"])
     if late:
-        outbox.show(tx, run, "call", call.id)
+        outbox.show(tx, run, "call", call.id, late)  # A repeat clears the call's own copy, perhaps before delivery.
         if call.state == "ready" and not late["is_error"]:
             progress.finish(tx, run, call, "succeeded", late["output"])
             progress.advance(tx, run)
+
+
+def _late(result: _Result) -> dict[str, Any] | None:
+    if isinstance(result, ToolResult) and not result.metadata.get("pending"):
+        return {"output": result.output, "is_error": result.is_error}
+    return None
 
 
 def _finish(tx: Tx, run: RunRow, call: CallRow, outcome: Outcome, output: str, worker: str | None = None) -> None:

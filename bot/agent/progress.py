@@ -51,6 +51,8 @@ def start(tx: Tx, agent: Agent, task: str, workspace: str, origin: Origin | None
         # Its transcript is now part of this one's, so it must not grow: it can no longer be retried.
         runs.update(tx, previous, next=run.id)
         outbox.redraw(tx, previous, "failure", str(previous.epoch))
+        for call in calls.unfinished(tx, previous.id):
+            runs.schedule(tx, previous, "call", call.id)  # This run waits for it, and its job may have given up.
         if not previous.removed_at:
             voices = {*(previous.voices or ()), previous.requester or ""} - {origin.requester}
             run = replace(run, previous=previous.id, voices=sorted(voices))

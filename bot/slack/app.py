@@ -39,7 +39,9 @@ def build(slack: Slack, environment: Environment) -> App:
 
     def authorize(team_id: str | None) -> AuthorizeResult:
         installed = slack.installation(team_id or "")
-        return AuthorizeResult(enterprise_id=None, team_id=team_id, bot_user_id=installed.bot_user if installed else None)
+        return AuthorizeResult(
+            enterprise_id=None, team_id=team_id, bot_user_id=installed.bot_user if installed else None
+        )
 
     client = WebClient(base_url=environment.slack_api_url)
     if is_loopback(environment.slack_api_url):

@@ -109,7 +109,7 @@ def _draw(tx: Tx, installation: Installation, slack: Slack, row: OutboxRow, run:
         case "failure":
             return thread.failure(run, row.subject, row.body)
         case "call":
-            return thread.late_call(calls.get(tx, row.subject))
+            return thread.late_call(calls.get(tx, row.subject), row.body)
         case "said":
             return thread.said(row.body)
         case "note":

@@ -1,5 +1,7 @@
 """A run's own messages: its status in the channel, and its result or failure in the thread."""
 
+from typing import Any
+
 from bot.literal import show
 from bot.slack import text
 from bot.slack.connection import Installation
@@ -87,13 +89,19 @@ def failure(run: RunRow, epoch: str, error: str) -> list[Post]:
     return [Post(f"The run failed: {text.fallback(error)}", blocks)]
 
 
-def late_call(call: CallRow) -> list[Post]:
+def late_call(call: CallRow, late: dict[str, Any] | None) -> list[Post]:
     """A result that came after the run was stopped or the call was given up, so no model has reported it."""
-    output = call.late["output"] if call.late else call.output or ""
-    how = "finished after all" if call.late else "had already started when the run stopped"
-    heading = f"`{call.tool}` {how}."
-    label = "Error" if (call.late["is_error"] if call.late else call.outcome == "failed") else "Result"
-    parts = text.literal_parts([(label, show(output))])
+    if late is None:
+        heading = f"`{call.tool}` had already started when the run stopped."
+    elif late.get("superseded"):
+        heading = (
+            f":warning: An earlier attempt at `{call.tool}` finished after its repeat had started, "
+            "so *its effect may have happened twice*. The model is not given this result."
+        )
+    else:
+        heading = f"`{call.tool}` finished after all."
+    output, failed = (late["output"], late["is_error"]) if late else (call.output or "", call.outcome == "failed")
+    parts = text.literal_parts([("Error" if failed else "Result", show(output))])
     return [Post(heading, [context(heading), *part]) for part in parts]
 
 

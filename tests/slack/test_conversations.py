@@ -6,7 +6,7 @@ import pytest
 from bot import Agent, tool
 from bot.testing import Call, ScriptedModel
 from tests.support.model_server import STYLES, ModelServer
-from tests.support.sayso import closed, config, told
+from tests.support.sayso import closed, config, hurry, told
 
 
 def echo(task, results):
@@ -142,6 +142,17 @@ def test_a_follow_up_waits_for_the_result_of_a_tool_that_outlived_its_cancelled_
         gate.set()
         slack.wait_until(lambda: slack.advance(timedelta(seconds=3)) or len(server.requests) == 2)
     assert [m["content"] for m in server.requests[1]["messages"][-2:]] == ["the real result", "and?"]
+
+
+def test_a_follow_up_is_not_held_up_for_ever_by_a_call_whose_job_gave_up(chat, monkeypatch):
+    slack = chat(rules=[{"tool": "refund", "action": "allow"}])
+    with monkeypatch.context() as broken:
+        broken.setattr("storage.jobs.MOST_FAILURES", 1)
+        broken.setattr("bot.agent.call._record", lambda *_: 1 / 0)
+        root = slack.say("@Sayso refund")
+        slack.wait_for(button="Retry")
+    slack.say("@Sayso and?", thread=root)
+    assert hurry(slack, "You said: and?").thread_ts == root.ts
 
 
 def test_a_follow_up_under_another_model_retells_the_history(sayso):

@@ -3,6 +3,7 @@ import pytest
 from bot import tool
 from bot.sandbox.message import walk
 from bot.testing import Call, ScriptedModel
+from tests.support.sayso import hurry
 
 
 @tool(read_only=True)
@@ -51,3 +52,41 @@ def test_the_status_follows_the_run(sayso, gate):
     assert slack.wait_for("Working", button="Cancel").ts == status.ts
     gate.set()
     assert slack.wait_for("Done · run").ts == status.ts
+
+
+@pytest.fixture
+def overran(sayso, gate):
+    """A call whose first attempt waits for the gate, past its timeout. Gives the app, the card and the attempts."""
+    attempts = []
+
+    @tool(timeout=0.05)
+    def deploy() -> str:
+        """Deploy."""
+        attempts.append(True)
+        if len(attempts) > 1:
+            return "the repeat's result"
+        gate.wait(30)
+        return "the first result"
+
+    slack = sayso(Call("deploy"), "Finished", tools=[deploy], rules=[{"tool": "deploy", "action": "allow"}])
+    slack.command("/agent go")
+    return slack, slack.wait_for(button="Run again"), attempts
+
+
+def test_a_late_result_is_shown_as_it_was_even_if_a_repeat_starts_before_slack_takes_it(overran, gate):
+    slack, card, attempts = overran
+    outage = slack.fail("chat.postMessage", times=None)
+    gate.set()
+    slack.wait_until(lambda: outage.hits)
+    slack.wait_until(lambda: len(attempts) == 2 or not slack.click(card, "Run again", user="UANA").ok)
+    outage.clear()
+    assert "the first result" in hurry(slack, "finished after all").text
+
+
+def test_the_thread_is_warned_when_an_attempt_that_seemed_dead_returns_after_its_repeat(overran, gate, monkeypatch):
+    slack, card, attempts = overran
+    monkeypatch.setattr("storage.database.Database.is_running", lambda *_: False)  # as a frozen replica looks
+    slack.click(card, "Run again", user="UANA")
+    slack.wait_until(lambda: len(attempts) == 2)
+    gate.set()
+    assert "the first result" in slack.wait_for("may have happened twice", thread=card).text
