@@ -14,15 +14,16 @@ from bot.errors import SaysoError
 from bot.sandbox.harness import Sandbox
 from bot.sandbox.people import example_workspace
 from bot.sandbox.scripted import ScriptedModel
-from bot.sandbox.shop.script import shop_script
+from bot.sandbox.shop.script import ShopModel
 
 _SHOP = Path(__file__).with_name("shop")
 _USUAL_PORT = 3000
 _INSTALLER = "UDEE"
 _SUGGESTIONS = [
     "/agent refund $20 of order 1043",
-    "/agent change the address of order 1041",
-    "/agent list orders",
+    "/agent refund an order",
+    "/agent book a return for order 1044",
+    "@Sayso show order 1041",
     "/agent help",
 ]
 
@@ -48,7 +49,7 @@ def _shop(port: int, install: bool) -> Iterator[Demo]:
         notice = "Scripted model: it picks tools from keywords. The tools, rules and cards are real."
         with Sandbox(
             Path(folder, "sayso.yml"),
-            model=ScriptedModel(shop_script),
+            model=ShopModel(),
             port=port,
             notice=notice,
             suggestions=_SUGGESTIONS,

@@ -11,8 +11,8 @@ from playwright.sync_api import expect
 
 from bot import Runtime
 from bot.config import load, write_starter
-from bot.sandbox.shop.script import shop_script
-from bot.testing import Call, ScriptedModel
+from bot.sandbox.shop.script import ShopModel
+from bot.testing import Call, Sandbox
 from storage.contract import Answer
 from tests.support.browser import browser_page
 from tests.support.model_server import API_KEY, ModelServer
@@ -112,7 +112,7 @@ def shop_agents(tmp_path_factory):
     folder = tmp_path_factory.mktemp("shop")
     for name in ("sayso.yml", "shop_tools.py"):
         shutil.copy(files("bot.sandbox.shop") / name, folder)
-    return folder, load(folder / "sayso.yml", model=ScriptedModel(shop_script)).agents
+    return folder, load(folder / "sayso.yml", model=ShopModel()).agents
 
 
 @pytest.fixture
@@ -127,6 +127,8 @@ def ask_shop(shop_agents):
 
         def agree(request):
             asked.append(tuple(request.data["args"].values()) if request.kind == "approval" else request.prompt[:10])
+            if request.kind == "question":
+                return Answer(id=request.id, ok=True, data={"answers": [task.removeprefix("refund ")]})
             return Answer.output(request.id, "2 New Road")
 
         run = runtime.run("support", task, wait_for=agree)
@@ -155,7 +157,8 @@ def ask_shop(shop_agents):
         ("refund 1000 dollars of 1044", [("1044", 1000)], "only $749.00"),
         ("refund -$5 of 1044", [], "nothing to refund"),
         ("refund order 99", [], "there is no order 99"),
-        ("refund the kettle", [], "Which order?"),
+        ("refund the kettle", ["Which orde", ("1042", 89)], "Refunded $89.00"),
+        ("refund a piano", ["Which orde"], "Nothing was changed"),
         ("has order 1042 been refunded?", [], "$89.00 paid."),
         ("don't refund 1042", [], "$89.00 paid."),
         ("what is the address of order 1041", [], "4 Example Lane"),
@@ -168,7 +171,7 @@ def ask_shop(shop_agents):
 )
 def test_the_shops_script_understands_what_people_type(ask_shop, task, asked, said):
     questions, text = ask_shop(task)
-    assert sorted(questions) == asked
+    assert sorted(questions, key=str) == sorted(asked, key=str)
     assert said in text
 
 
@@ -177,3 +180,19 @@ def test_an_order_is_not_refunded_twice(ask_shop):
     questions, text = ask_shop("refund order 1042")
     assert questions == []
     assert "$89.00 paid, $89.00 refunded" in text
+
+
+def test_the_shop_asks_which_order_and_its_follow_ups_remember_the_answer(shop_agents):
+    folder, _ = shop_agents
+    (folder / "shop.db").unlink(missing_ok=True)
+    with Sandbox(folder / "sayso.yml", model=ShopModel()) as slack:
+        root = slack.say("@Sayso book a return")
+        slack.click(slack.wait_for(button="Send"), "Send", user="UANA", values={"Which order?": "1041 Linen apron"})
+        form = slack.wait_for("come back?", button="Send")
+        slack.click(form, "Send", user="UANA", values={"Reason": "Damaged", "Collect On": "2030-01-02"})
+        slack.wait_for("Order 1041 will be collected on 2030-01-02")
+        slack.say("@Sayso refund $5 of it", thread=root)
+        card = slack.wait_for(button="Approve")
+        slack.say("@Sayso why?", thread=root)
+        slack.click(card, "Approve", user="UBEN")
+        slack.wait_for("Refunded $5.00 on order 1041")

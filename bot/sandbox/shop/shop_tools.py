@@ -3,10 +3,11 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from datetime import date
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from bot import Context, Request, ToolResult, tool
 
@@ -56,6 +57,26 @@ def change_address(order_id: str, ctx: Context) -> str | ToolResult:
         address = ctx.answer.data["output"].strip()
         shop.execute("UPDATE orders SET address = ? WHERE id = ?", (address, order_id))
     return f"Order {order_id} now goes to {address}."
+
+
+class Return(BaseModel):
+    reason: Literal["Damaged", "Wrong item", "No longer wanted"]
+    collect_on: date
+    parcels: int = Field(default=1, ge=1, le=9)
+
+
+@tool
+def book_return(order_id: str, ctx: Context) -> str | ToolResult:
+    """Have an order collected. It asks the person for the details."""
+    with _shop() as shop:
+        order = _order(shop, order_id)
+        if ctx.answer is None:
+            prompt = f"How should order {order_id} ({order['item']}) come back?"
+            return ToolResult.pending(Request(kind="input", prompt=prompt, data={"schema": Return.model_json_schema()}))
+        form = Return.model_validate(ctx.answer.data)
+        shop.execute("CREATE TABLE IF NOT EXISTS returns (order_id PRIMARY KEY, details)")
+        shop.execute("REPLACE INTO returns VALUES (?, ?)", (order_id, form.model_dump_json()))
+    return f"Order {order_id} will be collected on {form.collect_on}. Parcels: {form.parcels}. Reason: {form.reason}."
 
 
 @contextmanager
