@@ -49,14 +49,14 @@ class Oracle:
 
     def decisions(self, call, before=None):
         found = (self.decision(row, before) for row in self.requests.values() if row.call_id == call.id)
-        return {click: click.action for click in found if click}
+        return [click for click in found if click]
 
     def cancelled(self, run_id, before=None):
         return any(_cancels(entry, run_id) for entry in self.outside.entries(Clicked, before))
 
     def permitted(self, call, before):
         """How many times the tool may have started by this place in the ledger."""
-        said = Counter(self.decisions(call, before).values())
+        said = Counter(click.action for click in self.decisions(call, before))
         first = {"allow": 1, "ask": min(said["approve"], 1), "deny": 0}[TOOLS[call.tool]]
         if not first or said["decline"] or said["ran"] or self.cancelled(call.run_id, before):
             return 0
@@ -79,7 +79,7 @@ class Oracle:
                 count[call.id] += 1
                 assert count[call.id] <= self.permitted(call, place), f"Unapproved: execution {count[call.id]}, {entry}"
                 assert call.tool in IDEMPOTENT or entry.label not in entry.running, f"Beside its last attempt: {entry}"
-                sent = [click.reply for click, action in self.decisions(call, place).items() if action == "send"]
+                sent = [_typed(click) for click in self.decisions(call, place) if click.action == "send"]
                 assert entry.answer == next(iter(sent), None), f"Not the answer that was given: {entry}"
 
     def _only_the_right_people_decide_and_no_answer_is_lost(self):
@@ -123,7 +123,7 @@ class Oracle:
                 assert output == f"execution {last}", f"{label} has the result of an attempt that was superseded"
                 assert output in effects
             elif call.outcome == "succeeded":
-                assert "ran" in self.decisions(call).values(), f"Nobody said so: {call.output}"
+                assert "ran" in [click.action for click in self.decisions(call)], f"Nobody said so: {call.output}"
 
     # Once no job is due
 
@@ -146,6 +146,11 @@ class Oracle:
                 assert f"{run.id}:{run.epoch}" in offered, "A failed run offers no Retry"
             elif run.state != "cancelled":
                 assert any(message.text == f"Finished {run.task}." for message in messages), "The result is not shown"
+
+
+def _typed(click):
+    [box] = click.values.values()
+    return box["reply"]["value"]
 
 
 def _label(call):

@@ -14,7 +14,7 @@ from bot.models.conversation import AssistantTurn, ResultsTurn
 from bot.sandbox.people import TEAM
 from bot.sandbox.scripted import Call, ScriptedModel
 from bot.slack import clicks, commands
-from bot.slack.connection import Slack
+from bot.slack.connection import Installation, Slack
 from bot.slack.delivery import deliver
 from bot.slack.directory import Directory
 from storage import schema
@@ -57,7 +57,8 @@ class Replica:
         rules = tuple(Rule(tool=name, action=action, expires="1h") for name, action in TOOLS.items())
         agent = Agent(name="support", model=_Model(self), tools=[self._tool(name) for name in TOOLS])
         engine = Engine(self.database, [agent], Policy(rules, APPROVERS, admins=(ADMIN,)), "server")
-        self._slack = Slack(engine, self, Directory(self, clock), TEAM, "UBOT")
+        installed = {TEAM: Installation("UBOT", "https://example.invalid/")}
+        self._slack = Slack(engine, self, Directory(self, clock), installed.get)
         self._handlers = work.handlers(engine, 1) | {"deliver": Handler(partial(deliver, self._slack), 1)}
         self.restart()
 
@@ -71,7 +72,9 @@ class Replica:
 
     def click(self, message, action, user, workspace=TEAM, run_was_live=True):
         where = message.channel, message.ts, message.thread_ts
-        click = clicks.Click(workspace, user, action, buttons(message)[action], f"from {user}", *where)
+        value = buttons(message)[action]
+        typed = {f"{value}:reply": {"reply": {"value": f"from {user}"}}}
+        click = clicks.Click(workspace, user, action, value, typed, *where)
         self.outside.note(Clicked(click, self.database.clock(), self.outside.running(), run_was_live))
         listener = clicks.on_cancel_or_retry if action in ("cancel", "retry") else clicks.on_answer
         listener(self._slack, click)
