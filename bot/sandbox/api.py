@@ -13,29 +13,44 @@ from bot.sandbox.faults import Fault, Hold, matches
 from bot.sandbox.limits import Refusal
 from bot.sandbox.methods import METHODS, Installation
 from bot.sandbox.mrkdwn import Json
+from bot.sandbox.oauth import OAuth
 from bot.sandbox.responses import Responder
 from bot.sandbox.server import json_response, until
 from bot.sandbox.state import Call, State
 
 RESPONSE_URL = "response_url"
 """Stands for a method's name in faults and in the record of calls."""
-KNOWN = (*METHODS, "apps.connections.open", RESPONSE_URL)
+KNOWN = (*METHODS, "apps.connections.open", "auth.revoke", "oauth.v2.access", RESPONSE_URL)
 
-_FLAGS = ("unfurl_links", "unfurl_media", "link_names", "replace_original", "delete_original")
+_FLAGS = (
+    "exclude_archived",
+    "include_users",
+    "unfurl_links",
+    "unfurl_media",
+    "link_names",
+    "replace_original",
+    "delete_original",
+)
 
 
 class WebApi:
     def __init__(
         self, state: State, open_link: Callable[[], str], drop: Callable[[Request], Awaitable[Response]]
     ) -> None:
-        self.state = state
+        self.state = state  # the first workspace, which also records the calls that have no bot token
         self.app_token = "xapp-sandbox-" + secrets.token_hex(12)
         self.installations: dict[str, Installation] = {}  # by bot token
+        self.oauth = OAuth(self.installations)
         self.responders: dict[str, Responder] = {}  # by the secret in the response_url
         self.faults: list[Fault] = []
         self.holds: list[Hold] = []
         self._open_link = open_link
         self._drop = drop
+
+    def scopes(self, state: State) -> frozenset[str] | None:
+        """What the app may do in a workspace, or None if it is not installed there."""
+        installed = [each for each in list(self.installations.values()) if each.state is state]
+        return installed[-1].scopes if installed else None
 
     async def call(self, request: Request) -> Response:
         method = request.path_params["method"]
@@ -46,6 +61,11 @@ class WebApi:
         def act(args: Json) -> Json:
             if method not in KNOWN or method == RESPONSE_URL:
                 raise Refusal("unknown_method")
+            if method == "oauth.v2.access":
+                return self.oauth.access(args)
+            self.oauth.check(token)
+            if method == "auth.revoke":
+                return self.oauth.revoke(token)
             if installation and method in METHODS:
                 return METHODS[method](installation, args)
             if token == self.app_token and method not in METHODS:
@@ -54,16 +74,22 @@ class WebApi:
                 raise Refusal("not_allowed_token_type")
             raise Refusal("invalid_auth" if token else "not_authed")
 
-        return await self._serve(request, method, act, headers=headers)
+        return await self._serve(request, installation.state if installation else self.state, method, act, headers)
 
     async def respond(self, request: Request) -> Response:
         responder = self.responders.get(request.path_params["secret"])
         if responder is None:
             return json_response({"ok": False, "error": "invalid_token"}, 404)
-        return await self._serve(request, RESPONSE_URL, responder.use, headers={}, channel=responder.channel)
+        return await self._serve(request, responder.state, RESPONSE_URL, responder.use, {}, channel=responder.channel)
 
     async def _serve(
-        self, request: Request, method: str, act: Callable[[Json], Json], headers: dict[str, str], **implied: str
+        self,
+        request: Request,
+        state: State,
+        method: str,
+        act: Callable[[Json], Json],
+        headers: dict[str, str],
+        **implied: str,
     ) -> Response:
         try:
             args = await _arguments(request) | implied
@@ -71,13 +97,13 @@ class WebApi:
             return Response()
         except ValueError:
             return json_response({"ok": False, "error": "invalid_json"})
-        await self._held(method, args)
+        await self._held(state, method, args)
         if self.state.closed:
             return await self._drop(request)
 
         # Unlocked, since `when` is the test's own code. Calls are served one at a time, so the count is still exact.
-        fault = next((fault for fault in self.faults if fault.strikes(method, args)), None)
-        with self.state.changing():
+        fault = next((fault for fault in self.faults if fault.strikes(state.team, method, args)), None)
+        with state.changing():
             reply: Json = {}
             status = 200
             if fault is None or fault.drop == "after":
@@ -91,12 +117,12 @@ class WebApi:
                 reply, status = {"ok": False, "error": fault.error}, fault.status
                 if fault.retry_after is not None:
                     headers["Retry-After"] = str(fault.retry_after)
-            self.state.calls.append(Call(method, args, reply.get("error")))
+            state.calls.append(Call(method, args, reply.get("error")))
         return await self._drop(request) if fault and fault.drop else json_response(reply, status, headers)
 
-    async def _held(self, method: str, args: Json) -> None:
+    async def _held(self, state: State, method: str, args: Json) -> None:
         with self.state.lock:
-            holds = [hold for hold in self.holds if matches(hold, method, args)]
+            holds = [hold for hold in self.holds if matches(hold, state.team, method, args)]
         if holds:
             with self.state.changing():
                 for hold in holds:
@@ -113,7 +139,8 @@ async def _arguments(request: Request) -> Json:
         raise ValueError("not an object")
     args = {key: value for key, value in {**request.query_params, **sent}.items() if value is not None}
     args.pop("token", None)
-    if isinstance(args.get("blocks"), str):
-        with suppress(ValueError):  # left as a string, it is refused as invalid_blocks_format
-            args["blocks"] = json.loads(args["blocks"])
+    for key in ("blocks", "view"):
+        if isinstance(args.get(key), str):
+            with suppress(ValueError):  # left as a string, it is refused later
+                args[key] = json.loads(args[key])
     return args | {flag: args[flag] in (True, "true", "1") for flag in _FLAGS if flag in args}

@@ -1,12 +1,13 @@
 """The Web API methods: what each needs, does and refuses. They run with the state locked."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from bot.sandbox import views
 from bot.sandbox.limits import Refusal, check_content, length
 from bot.sandbox.message import Message
 from bot.sandbox.mrkdwn import Json
-from bot.sandbox.state import BOT_ID, BOT_USER, Channel, State, direct_id, on_the_wire
+from bot.sandbox.state import BOT_ID, BOT_USER, Channel, State, User, direct_id, on_the_wire
 
 # Slack may give fewer than `limit`, so a small page catches an app that ignores the cursor.
 PAGE_SIZE = 5
@@ -58,7 +59,7 @@ def update(app: Installation, args: Json) -> Json:
     if channel.archived:
         raise Refusal("is_inactive")
     old = _message(app, channel, args.get("ts"))
-    if app.state.posts[old.ts].author != BOT_USER:
+    if old.user != BOT_USER:
         raise Refusal("cant_update_message")
     check_content(args)
     if length(args.get("text") or "") > 4000:
@@ -84,9 +85,18 @@ def users_info(app: Installation, args: Json) -> Json:
     user = app.state.users.get(str(args.get("user")))
     if user is None:
         raise Refusal("user_not_found")
+    return _described(app, user)
+
+
+def _email(app: Installation, user: User) -> str | None:
+    known = "users:read.email" in app.scopes and user.team == app.state.team and not user.bot
+    return f"{user.handle}@example.com" if known else None
+
+
+def _described(app: Installation, user: User) -> Json:
     profile = {"real_name": user.name, "display_name": user.name, "title": user.title, "team": user.team}
-    if "users:read.email" in app.scopes and user.team == app.state.team and not user.bot:
-        profile["email"] = f"{user.handle}@example.com"
+    if email := _email(app, user):
+        profile["email"] = email
     return {
         "user": {
             "id": user.id,
@@ -104,12 +114,39 @@ def users_info(app: Installation, args: Json) -> Json:
     }
 
 
+def users_lookup_by_email(app: Installation, args: Json) -> Json:
+    app.need("users:read.email")
+    for user in app.state.users.values():
+        if _email(app, user) == str(args.get("email")).lower() and not user.deleted:
+            return _described(app, user)
+    raise Refusal("users_not_found")
+
+
+def usergroups_list(app: Installation, args: Json) -> Json:
+    app.need("usergroups:read")
+    return {
+        "usergroups": [
+            {"id": group.id, "team_id": app.state.team, "name": group.handle, "handle": group.handle, "date_delete": 0}
+            | ({"users": list(group.members)} if args.get("include_users") else {})
+            for group in app.state.groups.values()
+        ]
+    }
+
+
+def usergroups_users_list(app: Installation, args: Json) -> Json:
+    app.need("usergroups:read")
+    group = app.state.groups.get(str(args.get("usergroup")))
+    if group is None:
+        raise Refusal("no_such_subteam")
+    return {"users": list(group.members)}
+
+
 def conversations_info(app: Installation, args: Json) -> Json:
     channel = _readable(app, args)
     info = {"id": channel.id, "is_im": channel.direct, "is_archived": channel.archived}
     if channel.direct:
         return {"channel": info | {"user": channel.members[-1]}}
-    shared = any(app.state.users[member].team != app.state.team for member in channel.members)
+    shared = app.state.shared(channel.id)
     return {
         "channel": info
         | {"name": channel.name, "is_channel": True, "is_mpim": False, "is_private": channel.private}
@@ -118,16 +155,29 @@ def conversations_info(app: Installation, args: Json) -> Json:
 
 
 def conversations_members(app: Installation, args: Json) -> Json:
-    members = _readable(app, args).members
+    return _page("members", _readable(app, args).members, args)
+
+
+def users_conversations(app: Installation, args: Json) -> Json:
+    types = str(args.get("types") or "public_channel").split(",")
+    wanted = {"private_channel" in kind for kind in types}
+    for private in wanted:
+        app.need("groups:read" if private else "channels:read")
+    joined = [each for each in app.state.channels.values() if BOT_USER in each.members and not each.direct]
+    shown = [each for each in joined if each.private in wanted and not (each.archived and args.get("exclude_archived"))]
+    return _page("channels", [{"id": each.id, "name": each.name, "is_private": each.private} for each in shown], args)
+
+
+def _page(name: str, items: Sequence[object], args: Json) -> Json:
     cursor, limit = str(args.get("cursor") or "from0").removeprefix("from"), str(args.get("limit") or PAGE_SIZE)
     if not cursor.isdecimal():
         raise Refusal("invalid_cursor")
     if not limit.isdecimal():
         raise Refusal("invalid_limit")
-    end = int(cursor) + min(int(limit) or PAGE_SIZE, max(PAGE_SIZE, len(members) // 2))
+    end = int(cursor) + min(int(limit) or PAGE_SIZE, max(PAGE_SIZE, len(items) // 2))
     return {
-        "members": members[int(cursor) : end],
-        "response_metadata": {"next_cursor": f"from{end}" if end < len(members) else ""},
+        name: items[int(cursor) : end],
+        "response_metadata": {"next_cursor": f"from{end}" if end < len(items) else ""},
     }
 
 
@@ -139,7 +189,14 @@ METHODS: dict[str, Callable[[Installation, Json], Json]] = {
     "chat.update": update,
     "conversations.info": conversations_info,
     "conversations.members": conversations_members,
+    "usergroups.list": usergroups_list,
+    "usergroups.users.list": usergroups_users_list,
+    "users.conversations": users_conversations,
     "users.info": users_info,
+    "users.lookupByEmail": users_lookup_by_email,
+    "views.open": lambda app, args: views.open_modal(app.state, args),
+    "views.publish": lambda app, args: views.publish(app.state, args),
+    "views.update": lambda app, args: views.update(app.state, args),
 }
 
 

@@ -29,9 +29,8 @@ class Served:
         monkeypatch.setattr(bench.database.queue, "enqueue", lambda tx: self.jobs.update(tx.jobs))
         policy = Policy(**{"default_approvers": ("@finance",), "groups": {"finance": ["UFIN", "UASKER"]}} | policy)
         self.engine = Engine(bench.database, [bench.agent(*steps, tools=tools)], policy, "server")
-        where = {"workspace": "T1", "owner": "server", "requester": "UASKER", "channel": "C1"}
         with bench.database.transaction() as tx:
-            self.id = progress.start(tx, self.engine.agents[0], "go", **where).id
+            self.id = progress.start(tx, self.engine.agents[0], "go", "T1", progress.Origin("UASKER", "C1")).id
 
     @property
     def run(self):
@@ -204,7 +203,7 @@ def test_the_server_neither_answers_nor_advances_a_librarys_run(bench, serve):
     assert served.request.state == "open"
     with bench.database.transaction() as tx:
         progress.make_ready(tx, runs.lock(tx, run.id), calls.of_run(tx, run.id)[0])
-        queued = progress.start(tx, served.engine.agents[0], "go", workspace="library", owner="library")
+        queued = progress.start(tx, served.engine.agents[0], "go", "library")
     (call,) = bench.read(calls.of_run, run.id)
     run_call(served.engine, call.id)
     take_turn(served.engine, queued.id)
