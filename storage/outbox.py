@@ -22,7 +22,7 @@ Kind = Literal[
     "copies",  # no message itself: adds a card for each person who cannot see the thread; subject: the Request
     "result",  # subject: the run
     "failure",  # subject: the run and the epoch that failed; body: the error
-    "call",  # a tool that finished after its run had ended; subject: the call
+    "call",  # a tool that finished after its run had ended; subject: the call; body: its result, if it came late
     "aside",  # a vote, a reminder or an escalation, under a card; subject: the Request
     "grant",  # its making, or one use; subject: the grant
     "said",  # body: a reply of the model that was not its last

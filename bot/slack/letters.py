@@ -93,7 +93,7 @@ def _draw(tx: Tx, installation: Installation, row: OutboxRow, run: RunRow, group
         case "failure":
             return thread.failure(run, row.subject, row.body)
         case "call":
-            return thread.late_call(calls.get(tx, row.subject))
+            return thread.late_call(calls.get(tx, row.subject), row.body)
         case "said":
             return thread.said(row.body)
         case "note":
