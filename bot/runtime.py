@@ -42,6 +42,9 @@ class Runtime:
     ) -> None:
         if len({agent.name for agent in agents}) != len(agents):
             raise SaysoError("Two agents have the same name. Give each its own.")
+        for agent in agents:
+            if unknown := set(agent.subagents) - {each.name for each in agents}:
+                raise SaysoError(f"{min(unknown)!r} is a sub-agent of {agent.name!r}, but is not in `agents`. Add it.")
         policy = _policy([{"tool": "*", "action": "allow"}] if rules is None else rules)
         self._engine = Engine(Database(database), tuple(agents), policy, "library")
 

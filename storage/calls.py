@@ -21,6 +21,13 @@ class CallRow:
     """Ours, and the tool's idempotency key."""
     workspace: str
     run_id: str
+    """The top run."""
+    made_by: str
+    """The run whose model made it: the top run, or one of its sub-agents."""
+    path: list[str] | None = None
+    """For a sub-agent's call, the chain of agents from the top one down."""
+    child: str | None = None
+    """The run that a `task` call waits for."""
     message: int
     """The place in the transcript of the assistant turn that made the call."""
     position: int
@@ -81,7 +88,15 @@ _UNFINISHED = _OF_RUN.where(_table.c.state != "done")
 
 def add(tx: Tx, call: CallRow) -> CallRow:
     states.check_move(states.CALL, None, call.state)
-    _audit(tx, call, tool=call.tool, args=call.shown, rule=(call.terms or {}).get("rule"), outcome=call.outcome)
+    _audit(
+        tx,
+        call,
+        tool=call.tool,
+        path=call.path,
+        args=call.shown,
+        rule=(call.terms or {}).get("rule"),
+        outcome=call.outcome,
+    )
     return _rows.insert(tx, call)
 
 

@@ -66,7 +66,9 @@ def was_removed(tx: Tx, workspace: str) -> bool:
 
 def live_runs(tx: Tx, workspace: str) -> list[str]:
     run = schema.runs.c
-    live = select(run.id).where(run.workspace == workspace, run.owner == "server", run.state.in_(states.LIVE))
+    live = select(run.id).where(
+        run.workspace == workspace, run.owner == "server", run.top.is_(None), run.state.in_(states.LIVE)
+    )
     return list(tx.execute(live.order_by(run.id)).scalars())
 
 

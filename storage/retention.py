@@ -28,7 +28,7 @@ def _remove_transcripts(tx: Tx, before: datetime) -> int:
     later = runs.alias()
     old = tx.execute(
         select(runs.c.id, runs.c.workspace)
-        .where(runs.c.ended_at < before, runs.c.removed_at.is_(None))
+        .where(runs.c.ended_at < before, runs.c.removed_at.is_(None), runs.c.top.is_(None))
         .where(~exists().where(calls.c.run_id == runs.c.id, calls.c.state != "done"))
         .where(~exists().where(outbox.c.run_id == runs.c.id, outbox.c.due.is_not(None)))
         # A conversation goes as a whole, from its end: later runs are sent the transcripts of earlier ones.
@@ -37,6 +37,7 @@ def _remove_transcripts(tx: Tx, before: datetime) -> int:
         .with_for_update(skip_locked=True)
     ).all()
     ids = [id for id, _ in old]
+    ids += tx.execute(select(runs.c.id).where(runs.c.top.in_(ids))).scalars()
     for table in (outbox, requests, calls, messages):
         tx.execute(table.delete().where(table.c.run_id.in_(ids)))
     tx.execute(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam, func, select
 
 from storage import schema, states
 from storage.rows import Rows
@@ -40,6 +40,11 @@ class RunRow:
     """The people besides the requester whose messages are in that history."""
     held: list[str] | None = None
     """What the requester has written since the model's last turn."""
+    standing: dict[str, Any] | None = None
+    """What Slack said of the requester at the start, by which a sub-agent's `users` is checked."""
+    top: str | None = None
+    """For a sub-agent, the run that a person or a program started."""
+    path: list[str] | None = None
     state: RunState = "queued"
     epoch: int = 0
     """Raised by each worker that claims a turn. A reply is stored only under the epoch that asked for it."""
@@ -72,7 +77,10 @@ get = _rows.get
 update = _rows.update
 
 _FIND = select(_table).where(_table.c.id == bindparam("id"))
-_LOCK = _FIND.with_for_update(key_share=True)
+_own = _table.alias()
+_TOP = select(func.coalesce(_own.c.top, _own.c.id)).where(_own.c.id == bindparam("id")).scalar_subquery()
+_LOCK = select(_table).where(_table.c.id == _TOP).with_for_update(key_share=True)
+_LIVE_CHILDREN = select(_table).where(_table.c.top == bindparam("top"), _table.c.ended_at.is_(None))
 _LOCK_BY = {
     name: select(_table)
     .where(_table.c.id == select(key.table.c.run_id).where(key == bindparam("key")).scalar_subquery())
@@ -83,9 +91,8 @@ _LOCK_BY = {
 
 def add(tx: Tx, run: RunRow) -> RunRow:
     states.check_move(states.RUN, None, run.state)
-    tx.audit(
-        run.workspace, "run.started", run=run.id, agent=run.agent, by=run.requester or "code", follows=run.previous
-    )
+    links = {"follows": run.previous, "top": run.top}
+    tx.audit(run.workspace, "run.started", run=run.id, agent=run.agent, by=run.requester or "code", **links)
     return _rows.insert(tx, run)
 
 
@@ -98,7 +105,13 @@ def newest(tx: Tx, most: int, state: str | None) -> list[RunRow]:
     return _rows.all(tx, wanted.order_by(_table.c.created_at.desc()).limit(most))
 
 
+def live_children(tx: Tx, top: RunRow) -> list[RunRow]:
+    """Its sub-agents and theirs, deepest first."""
+    return sorted(_rows.all(tx, _LIVE_CHILDREN, top=top.id), key=lambda run: -len(run.path or ()))
+
+
 def lock(tx: Tx, id: str) -> RunRow | None:
+    """For a sub-agent, this locks and returns its top run."""
     return _rows.first(tx, _LOCK, id=id) if id.isalnum() else None
 
 
@@ -110,7 +123,9 @@ def lock_latest(tx: Tx, workspace: str, conversation: str) -> RunRow | None:
 
 def of_requester(tx: Tx, workspace: str, user: str, most: int, *, only_live: bool = False) -> list[RunRow]:
     """Newest first, with the live ones ahead of the rest."""
-    theirs = select(_table).filter_by(workspace=workspace, requester=user).order_by(_table.c.created_at.desc())
+    theirs = (
+        select(_table).filter_by(workspace=workspace, requester=user, top=None).order_by(_table.c.created_at.desc())
+    )
     found = _rows.all(tx, theirs.where(_table.c.ended_at.is_(None)).limit(most))
     if len(found) < most and not only_live:
         found += _rows.all(tx, theirs.where(_table.c.ended_at.is_not(None)).limit(most - len(found)))

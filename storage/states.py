@@ -30,7 +30,7 @@ CALL: Moves = {
     None: {"ready", "waiting", "done"},
     "ready": {"executing", "waiting", "done"},
     "executing": {"done", "waiting", "ready"},  # committed before the tool starts; back to ready only if safe to repeat
-    "waiting": {"ready", "done"},  # it has exactly one open Request
+    "waiting": {"ready", "done"},  # it has exactly one open Request, or one live sub-agent
     "done": set(),  # it has its one result
 }
 

@@ -13,12 +13,13 @@ from typing import Any
 
 import structlog
 
-from bot.agent import progress
+from bot.agent import delegation, progress
 from bot.agent.engine import LOOK_AGAIN, Engine
 from bot.approvals import gate
 from bot.approvals.asking import ask_for_tool, ask_outcome
 from bot.approvals.gate import Pause, Preview
 from bot.tools import BadArguments, Context, OutcomeUnknown, Tool
+from bot.tools.task import TaskTool
 from storage import calls, outbox, runs
 from storage.calls import CallRow, Outcome
 from storage.contract import Answer, ToolResult
@@ -101,7 +102,7 @@ def _claim(
     if run is None or run.owner != engine.owner:
         return None
     call = calls.get(tx, call_id)
-    tool = engine.tool(run, call.tool)
+    tool = engine.tool(run, call)
 
     if call.state == "executing":
         if tool and call.worker == attempt:
@@ -119,7 +120,9 @@ def _claim(
         admitted = gate.admit(tx, engine, run, call, tool, preview if call == previewed else Pause.FOR_PREVIEW)
         if isinstance(admitted, Pause):
             return _Unpreviewed(call, tool)
-        if admitted:
+        if admitted and isinstance(tool, TaskTool):
+            delegation.start(tx, engine, run, admitted)
+        elif admitted:
             call = admitted
             return _Claim(run, calls.move(tx, call, "executing", epoch=call.epoch + 1, worker=attempt, late=None), tool)
     progress.advance(tx, run)
@@ -181,7 +184,7 @@ def _record(tx: Tx, engine: Engine, started: CallRow, result: _Result) -> None:
     call = calls.get(tx, started.id)
     if call.epoch != started.epoch:
         tx.audit(run.workspace, "call.superseded", run=run.id, call=call.id, attempt=started.epoch)
-        tool = engine.tool(run, call.tool)
+        tool = engine.tool(run, call)
         if (late := _late(result)) and not (tool and (tool.read_only or tool.idempotent)):
             outbox.show(tx, run, "call", call.id, {**late, "superseded": True})
         return
@@ -208,7 +211,7 @@ def _record(tx: Tx, engine: Engine, started: CallRow, result: _Result) -> None:
 
 def _lose(tx: Tx, engine: Engine, run: RunRow, call: CallRow, lost: _Lost) -> None:
     log.warning("call.uncertain", run=run.id, call=call.id, tool=call.tool, cause=lost.cause)
-    tool = engine.tool(run, call.tool)
+    tool = engine.tool(run, call)
     worker = None if lost.stopped else call.worker
     attempts = progress.lost_attempts(call) + 1
     if not run.live:

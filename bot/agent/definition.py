@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bot.models import Model
-from bot.tools import Tool
+from bot.tools import Tool, task
 from bot.tools.question import QUESTION
 
 
@@ -16,6 +16,8 @@ class Agent:
     prompt: str = ""
     description: str = ""
     tools: Sequence[Tool] = ()
+    subagents: Sequence[str] = ()
+    """The names of the agents that it may hand a task to."""
     users: Sequence[str] = ("anyone",)
     """Who may start it in Slack."""
     max_turns: int = 10
@@ -26,6 +28,12 @@ class Agent:
         if not isinstance(self.model, Model):
             raise TypeError(f'Agent {self.name!r} needs a Model, such as Model(name="gpt-4o-mini", api_key=...).')
         object.__setattr__(self, "tools", tuple(self.tools))
+        names = [self.subagents] if isinstance(self.subagents, str) else self.subagents
+        object.__setattr__(self, "subagents", tuple(getattr(each, "name", each) for each in names))
+        if self.subagents and any(tool.name == task.NAME for tool in self.tools):
+            raise ValueError(
+                f"Agent {self.name!r} has sub-agents, so it needs the name {task.NAME!r}. Rename that tool."
+            )
         for tool in self.tools:
             if not isinstance(tool, Tool):
                 raise TypeError(f"{getattr(tool, '__name__', tool)!r} is not a tool. Decorate it with @tool.")
@@ -39,8 +47,9 @@ class Agent:
 
     @property
     def offered(self) -> list[Tool]:
-        """Its own tools, and the built-in `question` unless one of them has that name."""
-        return [*self.tools, *([] if any(tool.name == QUESTION.name for tool in self.tools) else [QUESTION])]
+        """Its own tools, `question` unless one of them has that name, and `task` if it has sub-agents."""
+        asking = [] if any(tool.name == QUESTION.name for tool in self.tools) else [QUESTION]
+        return [*self.tools, *asking, *([task.TaskTool(self.subagents)] if self.subagents else [])]
 
     def tool(self, name: str) -> Tool | None:
         return next((tool for tool in self.offered if tool.name == name), None)

@@ -32,10 +32,14 @@ def retry(tx: Tx, run: RunRow, by: str) -> RunRow:
 
 def _stop(tx: Tx, policy: Policy, run: RunRow, state: RunState, **changes: Any) -> None:
     """Close the cards and whatever has not started. A tool that has started finishes, and its result is shown."""
-    run = runs.move(tx, run, state, **changes)
+    run = runs.move(tx, run, state, worker=None, **changes)
+    for child in runs.live_children(tx, run):
+        runs.move(tx, child, "cancelled")
     outbox.redraw(tx, run, "status")
     for row in requests.still_open(tx, run.id):
         settle(tx, policy, run, row, Withdrawal())
     for call in calls.unfinished(tx, run.id):
         if call.state == "ready":
             progress.finish(tx, run, call, "refused", "Not run: the run was stopped first.")
+        elif call.child:
+            progress.finish(tx, run, call, "failed", "The run was stopped while this sub-agent was at work.")

@@ -11,6 +11,8 @@ from bot.approvals.rules import Facts, Policy
 from bot.approvals.terms import Terms
 from bot.models import Model, pinned
 from bot.tools import Tool
+from bot.tools.task import TaskTool
+from storage.calls import CallRow
 from storage.database import Database
 from storage.runs import Owner, RunRow
 from storage.transaction import Tx
@@ -33,13 +35,41 @@ class Engine:
     def agent(self, name: str) -> Agent | None:
         return next((agent for agent in self.agents if agent.name == name), None)
 
-    def tool(self, run: RunRow, name: str) -> Tool | None:
-        agent = self.agent(run.agent)
-        return agent.tool(name) if agent else None
+    def tool(self, run: RunRow, call: CallRow) -> Tool | None:
+        agent = self.agent(_maker(run, call))
+        return agent.tool(call.tool) if agent else None
 
-    def terms(self, run: RunRow, tool: Tool, args: dict[str, Any]) -> Terms:
-        facts = Facts(tool.name, args, run.agent, run.requester or "", run.asked_in or "")
+    def terms(self, run: RunRow, call: CallRow, tool: Tool, args: dict[str, Any]) -> Terms:
+        facts = Facts(tool.name, args, _maker(run, call), run.requester or "", run.asked_in or "")
         return self.policy.terms(facts, read_only=tool.read_only)
+
+    def user_lists(self, agent: Agent) -> list[Sequence[str]]:
+        """The `users` of an agent and of every agent that it can reach."""
+        reached = [agent]
+        for parent in reached:
+            reached += [each for each in self.agents if each.name in parent.subagents and each not in reached]
+        return [each.users for each in reached]
+
+    def setup(self, agent: Agent) -> dict[str, Any]:
+        """Providers bind their reasoning to everything before it, so none of this may change in the course of a run."""
+        about = "".join(
+            f"\n{a.name}: {a.description}" for a in self.agents if a.name in agent.subagents and a.description
+        )
+        return {
+            "prompt": agent.prompt,
+            "model": agent.model.identity(),
+            "tools": [
+                {
+                    "name": tool.name,
+                    "description": tool.description + (about if isinstance(tool, TaskTool) else ""),
+                    "parameters": tool.parameters,
+                }
+                for tool in agent.offered
+            ],
+            "max_turns": agent.max_turns,
+            "max_tool_calls": agent.max_tool_calls,
+            "token_budget": agent.token_budget,
+        }
 
     def model(self, run: RunRow, identity: dict[str, str]) -> Model:
         """The model that the run began with, with the key that is now configured for its address."""
@@ -63,3 +93,8 @@ class Engine:
             threading.Thread(target=finish, name="sayso-close", daemon=True).start()
         else:
             finish()
+
+
+def _maker(run: RunRow, call: CallRow) -> str:
+    """The name of the agent that made the call."""
+    return call.path[-1] if call.path else run.agent

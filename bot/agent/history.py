@@ -29,9 +29,10 @@ def before(tx: Tx, run: RunRow, model: dict[str, Any]) -> list[Turn] | None:
     found: list[Turn] = []
     while run.previous:
         run = runs.get(tx, run.previous)
-        its_calls = calls.of_run(tx, run.id)
-        if any(call.state != "done" for call in its_calls):
+        every_call = calls.of_run(tx, run.id)
+        if any(call.state != "done" for call in every_call):
             return None
+        its_calls = [call for call in every_call if call.made_by == run.id]
         messages = transcripts.messages_of(tx, run.id)
         same_model = transcripts.setup_of(tx, run)["model"] == model
         told = turns(run, messages, its_calls) if same_model else [_retold(run, messages, its_calls)]

@@ -21,8 +21,6 @@ from storage.requests import RequestRow
 from storage.runs import RunRow
 from storage.transaction import Tx
 
-WORKSPACE = "library"
-
 _PATIENCE_SECONDS = 30
 _MOST_THREADS = 64
 _REFUSALS: dict[Refusal | None, str] = {
@@ -44,8 +42,10 @@ class Question:
         """As the host sees it. Sayso's own Requests name the call in `data`."""
         row = self.row
         preview = {"preview": self.call.preview["text"]} if self.call.preview else {}
-        call = {} if row.origin == "tool" else {"data": {"tool": self.call.tool, "args": self.call.shown, **preview}}
-        return Request.model_validate({**row.body, **call, "id": row.host_id, "expiresAt": row.expires_at})
+        about = {} if row.origin == "tool" else {"tool": self.call.tool, "args": self.call.shown, **preview}
+        about |= {"path": self.call.path} if self.call.path else {}
+        data = {"data": {**row.body.get("data", {}), **about}} if about else {}
+        return Request.model_validate({**row.body, **data, "id": row.host_id, "expiresAt": row.expires_at})
 
 
 def start(engine: Engine, agent_name: str, task: str) -> str:
@@ -56,7 +56,7 @@ def start(engine: Engine, agent_name: str, task: str) -> str:
     if not isinstance(task, str) or not task.strip():
         raise SaysoError("The task is empty. Say what the agent should do.")
     with engine.database.transaction() as tx:
-        return progress.start(tx, agent, task, WORKSPACE).id
+        return progress.start(tx, engine, agent, task).id
 
 
 def drive(engine: Engine, run_id: str, ask: Callable[[Question], Answer] | None) -> tuple[RunRow, list[Question]]:
@@ -64,21 +64,20 @@ def drive(engine: Engine, run_id: str, ask: Callable[[Question], Answer] | None)
     while True:
         with engine.database.transaction() as tx:
             run = _lock(tx, run_id)  # Or another caller could change the calls between these reads.
-            unfinished = {} if run.state in ("queued", "done") else {c.id: c for c in calls.unfinished(tx, run_id)}
-            due = [call.id for call in unfinished.values() if _is_due(tx, call)]
-            rows = requests.still_open(tx, run_id) if len(due) < len(unfinished) else []
+            unfinished = [] if run.state == "done" else calls.unfinished(tx, run.id)
+            tree = [run, *(runs.live_children(tx, run) if any(call.child for call in unfinished) else ())]
+            due = [partial(run_call, engine, call.id) for call in unfinished if _is_due(tx, call)]
+            rows = requests.still_open(tx, run.id) if len(due) < len(unfinished) else []
+            due += [partial(take_turn, engine, each.id) for each in tree if _needs_turn(tx, each, unfinished)]
             waiting = [Question(row, calls.get(tx, row.call_id)) for row in rows]
             overdue = [row.key for row in rows if row.expires_at <= tx.now]
-            abandoned = run.state == "running" and not unfinished and not tx.is_running(run.worker)
         if len(due) == 1:
-            run_call(engine, due[0])
+            due[0]()
         elif due:
             with ThreadPoolExecutor(_MOST_THREADS, "sayso-call") as pool:
-                list(pool.map(partial(run_call, engine), due))
+                list(pool.map(lambda step: step(), due))
         elif overdue:
             check_deadline(engine, overdue[0])
-        elif run.state == "queued" or abandoned:
-            take_turn(engine, run_id)
         elif waiting and ask:
             given, asked = ask(waiting[0]), waiting[0].row.host_id
             if isinstance(given, Answer) and given.id != asked:
@@ -116,10 +115,15 @@ def _is_due(tx: Tx, call: CallRow) -> bool:
     return call.state in ("ready", "executing") and not tx.is_running(call.worker)
 
 
+def _needs_turn(tx: Tx, run: RunRow, unfinished: list[CallRow]) -> bool:
+    idle = not any(call.made_by == run.id for call in unfinished)
+    return run.state == "queued" or (run.state == "running" and idle and not tx.is_running(run.worker))
+
+
 def _settle(engine: Engine, run_id: str, given: Answer) -> Refusal | None:
     with engine.database.transaction() as tx:
         run = _lock(tx, run_id)
-        rows = requests.of_run(tx, run_id)
+        rows = requests.of_run(tx, run.id)
         row = next((row for row in rows if row.host_id == given.id), None)
         if row is None:
             ids = ", ".join(repr(row.host_id) for row in rows if row.state == "open") or "none"

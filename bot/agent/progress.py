@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from bot.agent.definition import Agent
+from bot.agent.engine import Engine
+from bot.approvals.people import Person
 from bot.metrics import CALLS
 from storage import calls, outbox, runs, transcripts
 from storage.calls import CallRow, Outcome
@@ -13,40 +15,28 @@ from storage.runs import RunRow
 from storage.states import RunState
 from storage.transaction import Tx
 
+LIBRARY = "library"
+"""The workspace of the runs that a program or `sayso run` starts."""
+
 
 @dataclass(frozen=True)
 class Origin:
-    """Who asked the server for a run, and where. The fields are those of `RunRow`."""
+    """Who asked the server for a run, and where. The places are explained on `RunRow`."""
 
-    requester: str
+    requester: Person
     channel: str
     thread: str | None = None
     conversation: str | None = None
     previous: RunRow | None = None
 
 
-def start(tx: Tx, agent: Agent, task: str, workspace: str, origin: Origin | None = None) -> RunRow:
+def start(tx: Tx, engine: Engine, agent: Agent, task: str, origin: Origin | None = None) -> RunRow:
     """Without an origin, the run is the library's."""
-    # Providers bind their reasoning to everything before it, so none of this may change in the course of a run.
-    setup = {
-        "prompt": agent.prompt,
-        "model": agent.model.identity(),
-        "tools": [{"name": t.name, "description": t.description, "parameters": t.parameters} for t in agent.offered],
-        "max_turns": agent.max_turns,
-        "max_tool_calls": agent.max_tool_calls,
-        "token_budget": agent.token_budget,
-    }
-    run = RunRow(
-        id=new_key(),
-        workspace=workspace,
-        owner="server" if origin else "library",
-        agent=agent.name,
-        setup=transcripts.save_setup(tx, workspace, setup),
-        task=task,
-        created_at=tx.now,
-    )
+    run = _new(tx, engine, agent, task, origin.requester.workspace if origin else LIBRARY)
     if origin:
-        run = replace(run, requester=origin.requester, asked_in=origin.channel, channel=origin.channel)
+        who = origin.requester
+        standing = {"full_member": who.full_member, "names": sorted(who.names)} if agent.subagents else None
+        run = replace(run, requester=who.id, standing=standing, asked_in=origin.channel, channel=origin.channel)
         run = replace(run, thread=origin.thread, conversation=origin.conversation)
     if origin and (previous := origin.previous):
         # Its transcript is now part of this one's, so it must not grow: it can no longer be retried.
@@ -55,7 +45,7 @@ def start(tx: Tx, agent: Agent, task: str, workspace: str, origin: Origin | None
         for call in calls.unfinished(tx, previous.id):
             runs.schedule(tx, previous, "call", call.id)  # This run waits for it, and its job may have given up.
         if not previous.removed_at:
-            voices = {*(previous.voices or ()), previous.requester or ""} - {origin.requester}
+            voices = {*(previous.voices or ()), previous.requester or ""} - {origin.requester.id}
             run = replace(run, previous=previous.id, voices=sorted(voices))
     runs.add(tx, run)
     outbox.show(tx, run, "status")
@@ -63,13 +53,39 @@ def start(tx: Tx, agent: Agent, task: str, workspace: str, origin: Origin | None
     return run
 
 
+def start_child(tx: Tx, engine: Engine, top: RunRow, agent: Agent, task: str, path: list[str]) -> RunRow:
+    run = replace(_new(tx, engine, agent, task, top.workspace), requester=top.requester, top=top.id, path=path)
+    runs.schedule(tx, run, "turn", run.id)
+    return runs.add(tx, run)
+
+
+def _new(tx: Tx, engine: Engine, agent: Agent, task: str, workspace: str) -> RunRow:
+    return RunRow(
+        id=new_key(),
+        workspace=workspace,
+        owner=engine.owner,
+        agent=agent.name,
+        setup=transcripts.save_setup(tx, workspace, engine.setup(agent)),
+        task=task,
+        created_at=tx.now,
+    )
+
+
 def advance(tx: Tx, run: RunRow) -> RunRow:
-    """Make the run's state follow its calls'. The turn's last result makes the next turn due."""
+    """Make the states of a top run and its sub-agents follow their calls'. A turn's last result makes the next due."""
     if not run.live:
         return run
-    unfinished = {call.state for call in calls.unfinished(tx, run.id)}
-    state: RunState = "queued" if not unfinished else "pending" if unfinished == {"waiting"} else "running"
-    if state == run.state:
+    unfinished, parked = calls.unfinished(tx, run.id), set[str | None]([None])
+    for child in runs.live_children(tx, run) if any(call.child for call in unfinished) else ():
+        if _follow(tx, child, unfinished, parked).state == "pending":
+            parked.add(child.id)
+    return _follow(tx, run, unfinished, parked)
+
+
+def _follow(tx: Tx, run: RunRow, unfinished: list[CallRow], parked: set[str | None]) -> RunRow:
+    waiting = [call.state == "waiting" and call.child in parked for call in unfinished if call.made_by == run.id]
+    state: RunState = "queued" if not waiting else "pending" if all(waiting) else "running"
+    if state == run.state or (state == "queued" and run.worker):  # In the second case, its model is still answering.
         return run
     if state == "queued":
         runs.schedule(tx, run, "turn", run.id)

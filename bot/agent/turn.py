@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from bot.agent import ending, history, progress
+from bot.agent import delegation, ending, history, progress
 from bot.agent.engine import LOOK_AGAIN, Engine
 from bot.approvals import gate
 from bot.approvals.asking import ask_approval
@@ -24,11 +24,14 @@ from storage.transcripts import Message
 @dataclass(frozen=True)
 class _Claim:
     run: RunRow
+    top: RunRow
+    """The same run, unless it is a sub-agent."""
     setup: dict[str, Any]
     turns: list[Turn]
     seq: int
     """Where the reply goes in the run's own transcript."""
     calls: list[CallRow]
+    """Those of the top run and all its sub-agents."""
 
 
 def take_turn(engine: Engine, run_id: str) -> datetime | None:
@@ -45,20 +48,27 @@ def take_turn(engine: Engine, run_id: str) -> datetime | None:
 
 
 def _claim(tx: Tx, engine: Engine, run_id: str, attempt: str) -> _Claim | datetime | None:
-    run = runs.lock(tx, run_id)
-    if run is None or run.owner != engine.owner or run.state not in ("queued", "running"):
+    top = runs.lock(tx, run_id)
+    if top is None or top.owner != engine.owner:
+        return None
+    run = top if top.id == run_id else runs.get(tx, run_id)
+    if run.state not in ("queued", "running"):
         return None
     if run.state == "running" and tx.is_running(run.worker):
         return tx.now + LOOK_AGAIN
-    earlier = calls.of_run(tx, run.id) if run.turns else []
-    if any(call.state != "done" for call in earlier):
-        progress.advance(tx, run)
+    earlier = calls.of_run(tx, top.id) if top.turns else []
+    own = [call for call in earlier if call.made_by == run.id]
+    if any(call.state != "done" for call in own):
+        progress.advance(tx, top)
         return None
     setup = transcripts.setup_of(tx, run)
     if run.turns >= setup["max_turns"]:
-        _end(tx, run, limit="max_turns")
-    elif setup["token_budget"] and run.input_tokens + run.output_tokens >= setup["token_budget"]:
-        _end(tx, run, limit="token_budget")
+        _end(tx, top, run, limit="max_turns")
+    elif any(
+        budget and each.input_tokens + each.output_tokens >= budget
+        for each, budget in _limits(tx, top, run, setup, "token_budget")
+    ):
+        _end(tx, top, run, limit="token_budget")
     elif (before := history.before(tx, run, setup["model"])) is None:
         return tx.now + LOOK_AGAIN
     else:
@@ -67,8 +77,13 @@ def _claim(tx: Tx, engine: Engine, run_id: str, attempt: str) -> _Claim | dateti
             messages.append(Message(len(messages), "user", text))
             transcripts.append(tx, run, messages[-1])
         run = runs.move(tx, run, "running", epoch=run.epoch + 1, worker=attempt, held=None)
-        return _Claim(run, setup, [*before, *history.turns(run, messages, earlier)], len(messages), earlier)
+        return _Claim(run, top, setup, [*before, *history.turns(run, messages, own)], len(messages), earlier)
     return None
+
+
+def _limits(tx: Tx, top: RunRow, run: RunRow, setup: dict[str, Any], name: str) -> list[tuple[RunRow, int | None]]:
+    """A sub-agent's usage counts against its own limit, and against the top run's."""
+    return [(run, setup[name]), *([(top, transcripts.setup_of(tx, top)[name])] if run.top else [])]
 
 
 def _ask(engine: Engine, claim: _Claim) -> Reply | ModelError:
@@ -86,11 +101,13 @@ def _ask(engine: Engine, claim: _Claim) -> Reply | ModelError:
 
 def _plan(engine: Engine, claim: _Claim, position: int, wanted: ToolCall) -> CallRow:
     """The call as it will be stored: ready, waiting for approval, or already answered with an error."""
-    run = claim.run
+    run = claim.top
     call = CallRow(
         id=new_key(),
         workspace=run.workspace,
         run_id=run.id,
+        made_by=claim.run.id,
+        path=claim.run.path,
         message=claim.seq,
         position=position,
         model_id=wanted.id,
@@ -98,9 +115,9 @@ def _plan(engine: Engine, claim: _Claim, position: int, wanted: ToolCall) -> Cal
         state="ready",
         approvers=[],
     )
-    offered = [spec["name"] for spec in claim.setup["tools"] if engine.tool(run, spec["name"])]
-    tool = engine.tool(run, wanted.name)
-    if tool is None or wanted.name not in offered:
+    fixed, tool = [spec["name"] for spec in claim.setup["tools"]], engine.tool(run, call)
+    if tool is None or wanted.name not in fixed:
+        offered = [name for name in fixed if engine.tool(run, replace(call, tool=name))]
         return _refused(call, f"Unknown tool {wanted.name!r}. The tools are: {', '.join(offered) or 'none'}.")
     if wanted.problem:
         return _refused(call, wanted.problem)
@@ -110,7 +127,7 @@ def _plan(engine: Engine, claim: _Claim, position: int, wanted: ToolCall) -> Cal
         return _refused(call, str(error))
     call = replace(call, args=arguments.values, masked=engine.policy.masked(tool.name, arguments))
 
-    terms = engine.terms(run, tool, arguments.values)
+    terms = engine.terms(run, call, tool, arguments.values)
     if terms.grant and not set(terms.grant.same) <= set(arguments.values):
         terms = terms.but(grant=None)  # An argument that is not there could not be held the same.
     twins = [
@@ -131,51 +148,66 @@ def _refused(call: CallRow, why: str) -> CallRow:
 
 
 def _record(tx: Tx, engine: Engine, claim: _Claim, reply: Reply | ModelError, planned: list[CallRow]) -> None:
-    run = runs.lock(tx, claim.run.id)
-    if run is None or (run.state, run.epoch, run.turns) != ("running", claim.run.epoch, claim.run.turns):
+    top = runs.lock(tx, claim.run.id)
+    assert top is not None
+    run = runs.get(tx, claim.run.id) if claim.run.top else top
+    if (run.state, run.epoch, run.turns) != ("running", claim.run.epoch, claim.run.turns):
         return None  # Cancelled, taken over, or stored by a commit that only seemed to fail.
+    if isinstance(reply, ModelError) and run.top:
+        return delegation.end(tx, top, runs.move(tx, run, "error", error=str(reply)))
     if isinstance(reply, ModelError):
         return ending.fail(tx, engine.policy, run, str(reply))
 
     transcripts.append(tx, run, Message(claim.seq, "assistant", reply.raw))
-    run = runs.update(
-        tx,
-        run,
-        worker=None,
-        turns=run.turns + 1,
-        input_tokens=run.input_tokens + reply.input_tokens,
-        output_tokens=run.output_tokens + reply.output_tokens,
-    )
+    run = _charge(tx, run, reply, worker=None, turns=run.turns + 1)
+    top = _charge(tx, top, reply) if run.top else run
     if not planned and reply.ending == "complete" and run.held:
         # The model has not read the requester's last words yet, so this is not the end.
         if reply.text.strip():
             outbox.show(tx, run, "said", body=reply.text)
     elif not planned and reply.ending != "paused":
         limit = {"truncated": "max_tokens", "refused": "content_filter"}.get(reply.ending)
-        return _end(tx, run, limit=limit, text=reply.text)
+        return _end(tx, top, run, limit=limit, text=reply.text)
 
-    most = claim.setup["max_tool_calls"]
-    if most and len(claim.calls) + len(planned) > most:
+    if planned and _too_many_calls(tx, top, run, claim.setup, len(planned)):
         for call in planned:
             calls.add(tx, _refused(call, "Not run: the run reached max_tool_calls."))
-        return _end(tx, run, limit="max_tool_calls", text=reply.text)
+        return _end(tx, top, run, limit="max_tool_calls", text=reply.text)
 
     for call in planned:
-        tool = engine.tool(run, call.tool)
-        if tool and call.state != "done" and (why := gate.refusal(tx, run, tool, Terms.model_validate(call.terms))):
+        tool = engine.tool(top, call)
+        if tool and call.state != "done" and (why := gate.refusal(tx, top, tool, Terms.model_validate(call.terms))):
             call = _refused(call, why)
         calls.add(tx, call)
         if call.state == "ready":
-            runs.schedule(tx, run, "call", call.id)
+            runs.schedule(tx, top, "call", call.id)
         elif call.state == "waiting":
-            ask_approval(tx, engine.policy, run, call)
+            ask_approval(tx, engine.policy, top, call)
         else:
             tx.after_commit.append(CALLS.labels(call.outcome).inc)
-    progress.advance(tx, run)
+    progress.advance(tx, top)
     return None
 
 
-def _end(tx: Tx, run: RunRow, *, limit: str | None, text: str = "") -> None:
-    runs.move(tx, run, "incomplete" if limit else "done", limit_reached=limit, text=text)
-    outbox.show(tx, run, "result")
-    outbox.redraw(tx, run, "status")
+def _charge(tx: Tx, run: RunRow, reply: Reply, **changes: Any) -> RunRow:
+    used = {
+        "input_tokens": run.input_tokens + reply.input_tokens,
+        "output_tokens": run.output_tokens + reply.output_tokens,
+    }
+    return runs.update(tx, run, **used, **changes)
+
+
+def _too_many_calls(tx: Tx, top: RunRow, run: RunRow, setup: dict[str, Any], more: int) -> bool:
+    """Counted afresh, since other sub-agents may have made calls while this one's model was answering."""
+    limits = [(each, most) for each, most in _limits(tx, top, run, setup, "max_tool_calls") if most]
+    made = calls.of_run(tx, top.id) if limits else []
+    return any(more + sum(each.id in (call.run_id, call.made_by) for call in made) > most for each, most in limits)
+
+
+def _end(tx: Tx, top: RunRow, run: RunRow, *, limit: str | None, text: str = "") -> None:
+    run = runs.move(tx, run, "incomplete" if limit else "done", limit_reached=limit, text=text)
+    if run.top:
+        delegation.end(tx, top, run)
+    else:
+        outbox.show(tx, run, "result")
+        outbox.redraw(tx, run, "status")

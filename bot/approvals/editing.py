@@ -42,14 +42,14 @@ def fields(row: RequestRow, call: CallRow) -> list[str]:
 
 def propose(engine: Engine, run: RunRow, call: CallRow, person: Person, typed: dict[str, Any], only: list[str]) -> Edit:
     """Raises a SaysoError for the editor. It runs the tool's validators, so call it outside any transaction."""
-    tool = engine.tool(run, call.tool)
+    tool = engine.tool(run, call)
     if tool is None:
         raise SaysoError(f"The tool {call.tool} is no longer available.")
     kept = {name: value for name, value in (call.args or {}).items() if name not in only}
     arguments = tool.validate(kept | {name: value for name, value in typed.items() if name in only})
     if calls.digest(call.tool, arguments.values) == call.digest:
         raise SaysoError("Nothing has changed. Change a value, or close this.")
-    now, masked = engine.terms(run, tool, arguments.values), engine.policy.masked(tool.name, arguments)
+    now, masked = engine.terms(run, call, tool, arguments.values), engine.policy.masked(tool.name, arguments)
     if now.action == "deny":
         raise Denied(now, masked or arguments.values)
 

@@ -34,7 +34,7 @@ def admit(
     tx: Tx, engine: Engine, run: RunRow, call: CallRow, tool: Tool, preview: Preview | Pause
 ) -> CallRow | Pause | None:
     """The call, if it may start now. None if it has been refused, or now waits for people."""
-    today, stored = engine.terms(run, tool, call.args or {}), Terms.model_validate(call.terms)
+    today, stored = engine.terms(run, call, tool, call.args or {}), Terms.model_validate(call.terms)
     if why := refusal(tx, run, tool, today):
         progress.finish(tx, run, call, "refused", why)
         return None

@@ -67,6 +67,7 @@ def _agent(name: str, section: AgentSection, shared: Model | None, tools: dict[s
         prompt=section.prompt,
         model=model,
         tools=tuple(tool for tool in tools.values() if any(fnmatchcase(tool.name, glob) for glob in section.tools)),
+        subagents=section.subagents,
         users=section.users,
         max_turns=section.max_turns,
         max_tool_calls=section.max_tool_calls,

@@ -61,6 +61,7 @@ class AgentSection(_Section):
     prompt: str = ""
     model: Model | None = None
     tools: Globs = ("*",)
+    subagents: Annotated[tuple[str, ...], BeforeValidator(listed)] = ()
     users: Names = (ANYONE,)
     max_turns: Limit = 10
     max_tool_calls: Limit | None = None

@@ -70,7 +70,8 @@ def _stub(card: Card, head: list[Block], what: str, where: str, buttons: list[Bl
 def _head(card: Card, copy: bool, thread: str | None) -> list[Block]:
     run, row = card.run, card.row
     title = f"*{KINDS[kind_of(row)].title}*" if row.state == "open" else card_words.verdict(card)
-    asked = f"{mention(run.requester or '')} asked *{escape(run.agent)}*"
+    chain = ", which asked ".join(f"*{escape(agent)}*" for agent in card.call.path or [run.agent])
+    asked = f"{mention(run.requester or '')} asked {chain}"
     if copy and run.asked_in and not (run.asked_in.startswith("D") or is_user_id(run.asked_in)):
         asked += f" in <#{escape(run.asked_in)}>"
     if thread:

@@ -27,7 +27,9 @@ def on_command(slack: Slack, workspace: str, body: dict[str, Any]) -> Post | Non
     wish = parse_command(body.get("text", ""), [agent.name for agent in engine.agents])
     agent = engine.agent(wish.agent) if isinstance(wish, Task) else None
     try:
-        person = slack.directory.admitted(workspace, user, [agent.users] if agent else [], engine.policy.groups)
+        person = slack.directory.admitted(
+            workspace, user, engine.user_lists(agent) if agent else [], engine.policy.groups
+        )
     except SlackError:
         person = None
     speaker = actor(slack, workspace, user) if isinstance(wish, Word) else None
@@ -41,8 +43,8 @@ def on_command(slack: Slack, workspace: str, body: dict[str, Any]) -> Post | Non
             return obey(tx, slack, speaker, wish, prefix=f"{escape(body['command'])} ")
         if why := objection(tx, slack, wish.agent, wish.text, person):
             return line(why)
-        assert agent is not None
-        progress.start(tx, agent, wish.text, workspace, progress.Origin(user, body["channel_id"]))
+        assert agent and person
+        progress.start(tx, engine, agent, wish.text, progress.Origin(person, body["channel_id"]))
     return None
 
 

@@ -48,7 +48,10 @@ def on_message(slack: Slack, workspace: str, bot_user: str, event: dict[str, Any
     order = (commands.actor(slack, workspace, said.user), wish) if isinstance(wish, Word) else None
     try:
         # Which agent it is for is known only under the conversation's lock, and Slack is never asked under a lock.
-        people = {a.name: slack.directory.admitted(workspace, said.user, [a.users], groups, by) for a in engine.agents}
+        people = {
+            a.name: slack.directory.admitted(workspace, said.user, engine.user_lists(a), groups, by)
+            for a in engine.agents
+        }
     except SlackError:
         people = {}
 
@@ -80,8 +83,8 @@ def _start(
     assert agent is not None
     # In a DM the lane is the person, as it is for a run that was moved there.
     channel = said.user if said.channel.startswith("D") else said.channel
-    origin = progress.Origin(said.user, channel, said.thread or said.ts, said.conversation, previous)
-    progress.start(tx, agent, wish.text, said.workspace, origin)
+    origin = progress.Origin(people[agent.name], channel, said.thread or said.ts, said.conversation, previous)
+    progress.start(tx, slack.engine, agent, wish.text, origin)
     return None
 
 

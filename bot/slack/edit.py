@@ -103,7 +103,7 @@ def _person(slack: Slack, card: Card, user: str, by: float | None = None) -> Per
 
 
 def _form(slack: Slack, card: Card) -> Form:
-    tool, fields = slack.engine.tool(card.run, card.call.tool), editing.fields(card.row, card.call)
+    tool, fields = slack.engine.tool(card.run, card.call), editing.fields(card.row, card.call)
     if tool is None or not fields:
         raise Undrawable(None, "has nothing that can be edited")
     return form_for(tool.parameters, fields, card.call.args or {})

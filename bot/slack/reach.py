@@ -55,7 +55,7 @@ def send_copies(slack: Slack, row: OutboxRow, channel: str | None) -> None:
         run = runs.lock(tx, run.id) or run
         outbox.sent(tx, row)
         if requests.get(tx, request.key).state != "open":
-            return None
+            return
         if not terms.can_be_met(run, groups):
             withdraw(tx, policy, run, request.key, why_nobody(terms))
             return

@@ -30,7 +30,9 @@ class Served:
         policy = Policy(**{"default_approvers": ("@finance",), "groups": {"finance": ["UFIN", "UASKER"]}} | policy)
         self.engine = Engine(bench.database, [bench.agent(*steps, tools=tools)], policy, "server")
         with bench.database.transaction() as tx:
-            self.id = progress.start(tx, self.engine.agents[0], "go", "T1", progress.Origin("UASKER", "C1")).id
+            self.id = progress.start(
+                tx, self.engine, self.engine.agents[0], "go", progress.Origin(Person("UASKER", "T1"), "C1")
+            ).id
 
     @property
     def run(self):
@@ -203,7 +205,7 @@ def test_the_server_neither_answers_nor_advances_a_librarys_run(bench, serve):
     assert served.request.state == "open"
     with bench.database.transaction() as tx:
         progress.make_ready(tx, runs.lock(tx, run.id), calls.of_run(tx, run.id)[0])
-        queued = progress.start(tx, served.engine.agents[0], "go", "library")
+        queued = progress.start(tx, replace(served.engine, owner="library"), served.engine.agents[0], "go")
     (call,) = bench.read(calls.of_run, run.id)
     run_call(served.engine, call.id)
     take_turn(served.engine, queued.id)

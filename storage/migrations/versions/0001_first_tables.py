@@ -103,6 +103,9 @@ def upgrade() -> None:
         sa.Column("next", sa.Text(), nullable=True),
         sa.Column("voices", sa.Text(), nullable=True),
         sa.Column("held", sa.Text(), nullable=True),
+        sa.Column("standing", sa.Text(), nullable=True),
+        sa.Column("top", sa.Text(), nullable=True),
+        sa.Column("path", sa.Text(), nullable=True),
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("epoch", sa.Integer(), nullable=False),
         sa.Column("worker", sa.Text(), nullable=True),
@@ -123,6 +126,7 @@ def upgrade() -> None:
             name=op.f("runs_state"),
         ),
         sa.ForeignKeyConstraint(["previous"], ["runs.id"], name=op.f("runs_runs_fk")),
+        sa.ForeignKeyConstraint(["top"], ["runs.id"], name="runs_top_fk"),
         sa.ForeignKeyConstraint(
             ["workspace", "setup"], ["setups.workspace", "setups.hash"], name=op.f("runs_setups_fk")
         ),
@@ -145,6 +149,14 @@ def upgrade() -> None:
         postgresql_where=sa.text("requester IS NOT NULL"),
     )
     op.create_index(
+        "runs_by_top",
+        "runs",
+        ["top"],
+        unique=False,
+        sqlite_where=sa.text("top IS NOT NULL"),
+        postgresql_where=sa.text("top IS NOT NULL"),
+    )
+    op.create_index(
         "runs_live",
         "runs",
         ["workspace", "requester", "created_at"],
@@ -165,6 +177,9 @@ def upgrade() -> None:
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("workspace", sa.Text(), nullable=False),
         sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("made_by", sa.Text(), nullable=False),
+        sa.Column("path", sa.Text(), nullable=True),
+        sa.Column("child", sa.Text(), nullable=True),
         sa.Column("message", sa.Integer(), nullable=False),
         sa.Column("position", sa.Integer(), nullable=False),
         sa.Column("model_id", sa.Text(), nullable=False),
@@ -191,7 +206,7 @@ def upgrade() -> None:
         sa.CheckConstraint("state IN ('ready', 'executing', 'waiting', 'done')", name=op.f("calls_state")),
         sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name=op.f("calls_runs_fk")),
         sa.PrimaryKeyConstraint("id", name=op.f("calls_pk")),
-        sa.UniqueConstraint("run_id", "message", "position", name="calls_in_order"),
+        sa.UniqueConstraint("run_id", "message", "position", "made_by", name="calls_in_order"),
     )
     op.create_table(
         "messages",
