@@ -5,6 +5,8 @@ import sys
 
 import structlog
 
+from storage.log import mask_line
+
 
 def configure(level: int = logging.INFO) -> None:
     renderer: structlog.typing.Processor = structlog.processors.JSONRenderer()
@@ -14,10 +16,11 @@ def configure(level: int = logging.INFO) -> None:
         # What a tool logs through `logging` then carries the ids of its run and call.
         foreign_pre_chain=[structlog.contextvars.merge_contextvars, structlog.stdlib.add_logger_name],
         processors=[
-            structlog.stdlib.add_log_level,
-            structlog.processors.TimeStamper("iso"),
             structlog.processors.format_exc_info,
             structlog.stdlib.ProcessorFormatter.remove_processors_meta,
+            mask_line,
+            structlog.stdlib.add_log_level,
+            structlog.processors.TimeStamper("iso"),
             renderer,
         ],
     )

@@ -1,8 +1,23 @@
 """Sayso's logger. It goes through `logging`, so a program that embeds Sayso decides what is shown and where."""
 
 import logging
+from typing import Any
 
 import structlog
+from structlog.typing import EventDict
+
+from storage import hiding
+from storage.masking import rewrite
+
+
+def mask_line(_logger: object, _level: str, line: EventDict) -> EventDict:
+    """Mask tokens, and the secrets of the call that is running. Put it after whatever turns tracebacks into text."""
+    return {name: hiding.conceal(rewrite(value, _as_rendered), hiding.current()) for name, value in line.items()}
+
+
+def _as_rendered(leaf: Any) -> Any:
+    return leaf if isinstance(leaf, str | int | float | None) else repr(leaf)
+
 
 log: structlog.stdlib.BoundLogger = structlog.wrap_logger(
     logging.getLogger("sayso"),
@@ -12,6 +27,7 @@ log: structlog.stdlib.BoundLogger = structlog.wrap_logger(
         structlog.contextvars.merge_contextvars,
         # As plain text. structlog's default would print local variables, secrets among them.
         structlog.processors.format_exc_info,
+        mask_line,
         structlog.stdlib.ProcessorFormatter.wrap_for_formatter,
     ],
     cache_logger_on_first_use=True,

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sqlalchemy import Connection, CursorResult, Executable, func, select
 
+from storage.masking import mask_tokens
+
 if TYPE_CHECKING:
     from storage.database import Database
 
@@ -55,7 +57,7 @@ class Tx:
 
     def audit(self, workspace: str, event: str, **details: Any) -> None:
         """Events are written just before the commit, so the chain's lock is always taken last and held briefly."""
-        known = {name: value for name, value in details.items() if value is not None}
+        known = {name: mask_tokens(value) for name, value in details.items() if value is not None}
         self.events.append((workspace, {"at": self.now.isoformat(timespec="milliseconds"), "event": event, **known}))
 
     def enqueue(self, job: Job, due: datetime | None = None) -> None:

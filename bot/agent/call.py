@@ -19,9 +19,9 @@ from bot.approvals import gate
 from bot.approvals.asking import ask_for_tool, ask_outcome
 from bot.approvals.gate import Pause, Preview
 from bot.tools import BadArguments, Context, OutcomeUnknown, Tool
-from storage import calls, outbox, runs
+from storage import calls, hiding, outbox, runs
 from storage.calls import CallRow, Outcome
-from storage.contract import Answer, ToolResult
+from storage.contract import Answer, Request, ToolResult
 from storage.errors import Unavailable
 from storage.log import log
 from storage.runs import RunRow
@@ -43,6 +43,7 @@ class _Claim:
 
 @dataclass(frozen=True)
 class _Unpreviewed:
+    run: RunRow
     call: CallRow
     tool: Tool
 
@@ -68,7 +69,7 @@ def run_call(engine: Engine, call_id: str) -> datetime | None:
         attempt = stack.enter_context(engine.database.attempt())
         claim = engine.insist(lambda tx: _claim(tx, engine, call_id, attempt, Pause.FOR_PREVIEW))
         if isinstance(claim, _Unpreviewed):
-            previewed, preview = claim.call, claim.tool.preview(claim.call.args or {})
+            previewed, preview = claim.call, _preview(claim)
             claim = engine.insist(lambda tx: _claim(tx, engine, call_id, attempt, preview, previewed))
         if not isinstance(claim, _Claim):
             return engine.database.clock() if isinstance(claim, _Unpreviewed) else claim
@@ -118,12 +119,20 @@ def _claim(
     else:
         admitted = gate.admit(tx, engine, run, call, tool, preview if call == previewed else Pause.FOR_PREVIEW)
         if isinstance(admitted, Pause):
-            return _Unpreviewed(call, tool)
+            return _Unpreviewed(run, call, tool)
         if admitted:
             call = admitted
             return _Claim(run, calls.move(tx, call, "executing", epoch=call.epoch + 1, worker=attempt, late=None), tool)
     progress.advance(tx, run)
     return None
+
+
+def _preview(claim: _Unpreviewed) -> Preview:
+    """Its Context is the same before and after approval. It has its own key, or a dry run could use up the call's."""
+    run, call = claim.run, claim.call
+    ctx = Context(run_id=run.id, requester=run.requester, idempotency_key=f"{call.id}-preview")
+    with structlog.contextvars.bound_contextvars(run=run.id, call=call.id), hiding.also(hiding.secrets_of(call)):
+        return claim.tool.preview(call.args or {}, ctx)
 
 
 def _execute(claim: _Claim) -> _Result:
@@ -141,7 +150,7 @@ def _execute(claim: _Claim) -> _Result:
         approvers=tuple(call.approvers),
         idempotency_key=call.id,
     )
-    with structlog.contextvars.bound_contextvars(run=run.id, call=call.id):
+    with structlog.contextvars.bound_contextvars(run=run.id, call=call.id), hiding.also(hiding.secrets_of(call)):
         try:
             return tool.run(call.args or {}, ctx)
         except OutcomeUnknown as error:
@@ -191,7 +200,7 @@ def _record(tx: Tx, engine: Engine, started: CallRow, result: _Result) -> None:
         _lose(tx, engine, run, call, result)
     elif isinstance(result, _NotRun):
         _finish(tx, run, call, "refused", result.why)
-    elif (request := result.metadata.get("pending")) is None:
+    elif (request := _request(call, result)) is None:
         _finish(tx, run, call, "failed" if result.is_error else "succeeded", result.output)
     elif call.asked is not None:
         _finish(tx, run, call, "failed", f"unresolved: {call.asked}")
@@ -201,6 +210,15 @@ def _record(tx: Tx, engine: Engine, started: CallRow, result: _Result) -> None:
         waiting = calls.move(tx, call, "waiting", asked=request.prompt, worker=None)
         ask_for_tool(tx, engine.policy, run, waiting, request)
     progress.advance(tx, run)
+
+
+def _request(call: CallRow, result: ToolResult) -> Request | None:
+    """The tool's own, without the call's secrets. A sign-in link must still work, and only the requester sees it."""
+    request: Request | None = result.metadata.get("pending")
+    if request is None or not (secrets := hiding.secrets_of(call)):
+        return request
+    shown = ("prompt", "data") if request.kind == "authorization" else ("prompt", "data", "url")
+    return request.model_copy(update={name: hiding.scrub(getattr(request, name), secrets) for name in shown})
 
 
 def _lose(tx: Tx, engine: Engine, run: RunRow, call: CallRow, lost: _Lost) -> None:
@@ -226,7 +244,7 @@ def _keep_late(tx: Tx, run: RunRow, call: CallRow, result: _Result) -> None:
     """
     late: dict[str, Any] | None = None
     if isinstance(result, ToolResult) and not result.metadata.get("pending"):
-        late = {"output": result.output, "is_error": result.is_error}
+        late = {"output": hiding.scrub(result.output, hiding.secrets_of(call)), "is_error": result.is_error}
     call = calls.update(tx, call, worker=None, late=late)
     tx.audit(run.workspace, "call.stopped_late", run=run.id, call=call.id, failed=late and late["is_error"])
     if late:
@@ -237,6 +255,8 @@ def _keep_late(tx: Tx, run: RunRow, call: CallRow, result: _Result) -> None:
 
 
 def _finish(tx: Tx, run: RunRow, call: CallRow, outcome: Outcome, output: str, worker: str | None = None) -> None:
+    if not run.live:  # No model will report it, so it is posted as it is.
+        output = hiding.scrub(output, hiding.secrets_of(call))
     progress.finish(tx, run, call, outcome, output, worker=worker)
     if not run.live:
         outbox.show(tx, run, "call", call.id)

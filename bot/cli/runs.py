@@ -39,7 +39,7 @@ def list_(
     if status and status.lower() not in states.RUN:
         raise SaysoError(f"There is no status {status!r}. Use one of: {', '.join(states.names(states.RUN))}.")
     with existing(configured_url(config)) as database, database.transaction(write=False) as tx:
-        found = [_summary(run) for run in runs.newest(tx, limit, status and status.lower())]
+        found = [_summary(run, _secrets(tx, run)) for run in runs.newest(tx, limit, status and status.lower())]
     if as_json:
         return _print_json(found)
     columns = ("id", "status", "agent", "requester", "created_at", "task")
@@ -70,8 +70,8 @@ def cancel(run_id: RunArgument, as_json: JsonOption = False, config: ConfigOptio
         if not run.live:
             raise SaysoError(f"Run {run.id} has already ended: it is {run.state}.")
         ending.cancel(tx, Policy(), run, OPERATOR)
-        run = runs.get(tx, run.id)
-    _print_json(_summary(run)) if as_json else typer.echo(f"Cancelled run {run.id}.")
+        summary = _summary(runs.get(tx, run.id), _secrets(tx, run))
+    _print_json(summary) if as_json else typer.echo(f"Cancelled run {run.id}.")
 
 
 def _found(tx: "Tx", run_id: str) -> "RunRow":
@@ -82,33 +82,39 @@ def _found(tx: "Tx", run_id: str) -> "RunRow":
     raise SaysoError(f"There is no run {run_id!r}. `sayso runs list` shows the ids.")
 
 
-def _summary(run: "RunRow") -> dict[str, Any]:
+def _summary(run: "RunRow", secrets: list[str]) -> dict[str, Any]:
     return {
         "id": run.id,
         "status": run.state,
-        **_pick(run, "workspace", "agent", "requester", "task", "created_at", "ended_at"),
+        **_pick(run, "workspace", "agent", "requester"),
+        **_words(run, secrets, "task"),
+        **_pick(run, "created_at", "ended_at"),
     }
 
 
 def _details(tx: "Tx", run: "RunRow") -> dict[str, Any]:
     from storage import calls, requests
+    from storage.masking import mask_tokens
 
-    asked = requests.of_run(tx, run.id)
+    asked, secrets = requests.of_run(tx, run.id), _secrets(tx, run)
     return {
-        **_summary(run),
-        **_pick(run, "turns", "input_tokens", "output_tokens", "text", "error", "cancelled_by"),
+        **_summary(run, secrets),
+        **_pick(run, "turns", "input_tokens", "output_tokens"),
+        **_words(run, secrets, "text", "error"),
+        "cancelled_by": run.cancelled_by,
         "limit": run.limit_reached,
         "transcript_removed_at": run.removed_at,
         "calls": [
             {
                 "tool": call.tool,
                 "args": call.shown,
-                **_pick(call, "id", "state", "outcome", "output"),
+                **_pick(call, "id", "state", "outcome"),
+                **_words(call, secrets, "output"),
                 "requests": [
                     {
                         "id": row.key,
                         "kind": row.body["kind"],
-                        "prompt": row.body["prompt"],
+                        "prompt": mask_tokens(row.body["prompt"]),
                         **_pick(row, "state", "expires_at", "decided_by", "decided_at"),
                     }
                     for row in asked
@@ -122,6 +128,19 @@ def _details(tx: "Tx", run: "RunRow") -> dict[str, Any]:
 
 def _pick(record: object, *names: str) -> dict[str, Any]:
     return {name: getattr(record, name) for name in names}
+
+
+def _secrets(tx: "Tx", run: "RunRow") -> list[str]:
+    from storage import calls, hiding
+
+    return [secret for call in calls.of_run(tx, run.id) for secret in hiding.secrets_of(call)]
+
+
+def _words(record: object, secrets: list[str], *names: str) -> dict[str, Any]:
+    """What a person, a model or a tool wrote, which may quote a secret."""
+    from storage.hiding import conceal
+
+    return {name: conceal(getattr(record, name), secrets) for name in names}
 
 
 def _outline(item: dict[str, Any], indent: str = "") -> Iterable[str]:

@@ -19,6 +19,7 @@ from bot.literal import show, visible
 from storage import calls
 from storage.contract import Answer
 from storage.database import Database
+from storage.masking import mask_tokens
 from storage.runs import RunRow
 
 
@@ -88,7 +89,7 @@ def _let_tools_finish(database: Database, run_id: str) -> None:
 
 def _ask(question: inline.Question) -> Answer:
     request, call = question.request, question.call
-    _say(f"\n{visible(request.prompt)}")
+    _say(f"\n{visible(mask_tokens(request.prompt))}")
     choices = {"approval": {"yes": "approved"}, "authorization": {"done": "authorized"}}.get(request.kind)
     if question.row.origin == "uncertain":
         choices = {"ran": "ran", "again": "retry"}
@@ -101,11 +102,13 @@ def _ask(question: inline.Question) -> Answer:
     data = request.data
     if form and data:
         data = {key: value for key, value in data.items() if key != ("schema" if form.schema else "questions")}
-    sent = {"url": request.url, "data": data} if question.row.origin == "tool" else {}
+    sent = {"url": request.url, "data": mask_tokens(data)} if question.row.origin == "tool" else {}
     for name, value in [*((name, value) for name, value in sent.items() if value), *call.shown.items()]:
         # Further lines are marked, so that a value cannot pass itself off as another argument.
         first, _, rest = show(value).partition("\n")
         _say(f"  {show(name)}: {first}" + (f"\n{indent(rest, '    | ', lambda _: True)}" if rest else ""))
+    if call.preview and question.row.origin == "gate":
+        _say(f"Preview:\n{indent(visible(call.preview['text']), '    | ', lambda _: True)}")
 
     if form:
         return _fill_in(request.id, form)

@@ -3,11 +3,13 @@
 import math
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
 from bot.errors import SaysoError
 from storage.contract import Answer, ToolResult
+from storage.hiding import scrub, texts
 
 
 class BadArguments(SaysoError):
@@ -72,9 +74,17 @@ class Tool(ABC):
     def has_preview(self) -> bool:
         return False
 
-    def preview(self, values: dict[str, Any]) -> dict[str, Any] | None:
+    def preview(self, values: dict[str, Any], ctx: Context | None = None) -> dict[str, Any] | None:
         """What the call would do, as `text` that may be shown and a `digest` of the whole. It never raises."""
         return None
+
+    def read(self, raw: dict[str, Any], secret: Collection[str]) -> Arguments:
+        """`validate`, with an error that does not quote the arguments named in `secret`."""
+        try:
+            return self.validate(raw)
+        except BadArguments as error:
+            hidden = texts([raw.get(name) for name in secret] if isinstance(raw, dict) else [])
+            raise BadArguments(scrub(str(error), hidden)) from None
 
     @abstractmethod
     def validate(self, raw: dict[str, Any]) -> Arguments:

@@ -7,18 +7,17 @@ something that the function gets.
 import dataclasses
 import json
 import math
-import re
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from enum import Enum
 from typing import Any
-from urllib.parse import quote, quote_plus
 
 from pydantic import AliasChoices, BaseModel, RootModel, Secret, SecretBytes, SecretStr
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
+from storage.hiding import texts
 from storage.masking import MASK
 
 SECRET_TYPES = (SecretStr, SecretBytes, Secret)
@@ -85,11 +84,6 @@ def secrets(tree: Any) -> list[str]:
     return [text for leaf in _leaves(tree) if isinstance(leaf, _Marked) for text in texts(leaf.value)]
 
 
-def texts(tree: Any) -> list[str]:
-    """Every string and number in a tree, as a message would quote it."""
-    return [str(leaf) for leaf in _leaves(tree) if type(leaf) in (str, int, float)]
-
-
 def _leaves(tree: Any) -> Iterator[Any]:
     if isinstance(tree, dict | list):
         for item in tree.values() if isinstance(tree, dict) else tree:
@@ -98,12 +92,6 @@ def _leaves(tree: Any) -> Iterator[Any]:
         yield tree
 
 
-def scrub(message: str, hidden: Iterable[str]) -> str:
-    """Mask each hidden text in a message: as it is, and as Python, JSON or a URL would spell it."""
-    forms = set()
-    for text in filter(str.strip, hidden):
-        data = text.encode(errors="replace")
-        forms |= {text, repr(text)[1:-1], repr(data)[2:-1], json.dumps(text)[1:-1], quote(data), quote_plus(data)}
-    if not forms:
-        return message
-    return re.sub("|".join(map(re.escape, sorted(forms, key=len, reverse=True))), MASK, message)
+def encodable(text: str) -> str:
+    """File names can hold lone surrogates, which neither a database nor a model accepts."""
+    return text.encode(errors="backslashreplace").decode()

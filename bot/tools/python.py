@@ -4,10 +4,9 @@ import asyncio
 import inspect
 import json
 import sys
-import traceback
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
-from functools import update_wrapper
+from functools import partial, update_wrapper
 from types import MethodType
 from typing import Any, Generic, ParamSpec, Protocol, TypeVar, overload
 
@@ -16,10 +15,12 @@ from pydantic_core import to_jsonable_python
 from bot.errors import SaysoError
 from bot.tools import background
 from bot.tools.definition import Arguments, BadArguments, Context, OutcomeUnknown, Tool
-from bot.tools.plain import masked, revealed, scrub, secrets
+from bot.tools.failure import report
+from bot.tools.plain import encodable, masked, revealed, secrets
+from bot.tools.preview import Preview
 from bot.tools.signature import Signature, origin
+from storage import hiding
 from storage.contract import ToolResult
-from storage.log import log
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -28,7 +29,9 @@ R = TypeVar("R")
 class PythonTool(Tool, Generic[P, R]):
     """Still callable like the function that it wraps."""
 
-    def __init__(self, function: Callable[P, R], scope: Mapping[str, Any], **options: Any) -> None:
+    def __init__(
+        self, function: Callable[P, R], scope: Mapping[str, Any], preview: Callable[..., Any] | None, **options: Any
+    ) -> None:
         if not callable(function) or inspect.isclass(function):
             raise SaysoError(f"@tool takes a function, not {function!r}. Options go by name: @tool(read_only=True).")
         named = origin(function)
@@ -39,6 +42,7 @@ class PythonTool(Tool, Generic[P, R]):
         self._function = function
         self._options = options
         self._signature = Signature(function, name, scope)
+        self._preview = None if preview is None else Preview(preview, function, name, self._signature)
         super().__init__(
             name=name,
             description=inspect.getdoc(named) or "",
@@ -54,7 +58,18 @@ class PythonTool(Tool, Generic[P, R]):
         """On a method, `instance.method` is the tool."""
         if instance is None or not inspect.isfunction(self._function):
             return self
-        return PythonTool(MethodType(self._function, instance), {}, **self._options)
+        preview = self._preview.function if self._preview else None
+        own = next(iter(inspect.signature(self._function).parameters), "")
+        if preview and own in inspect.signature(preview).parameters:
+            preview = partial(preview, **{own: instance})
+        return PythonTool(MethodType(self._function, instance), {}, preview, **self._options)
+
+    @property
+    def has_preview(self) -> bool:
+        return self._preview is not None
+
+    def preview(self, values: dict[str, Any], ctx: Context | None = None) -> dict[str, Any] | None:
+        return self._preview.make(values, ctx or Context(), self.timeout) if self._preview else None
 
     def validate(self, raw: dict[str, Any]) -> Arguments:
         tree = self._signature.settle(raw)
@@ -65,6 +80,10 @@ class PythonTool(Tool, Generic[P, R]):
             tree = self._signature.settle(values)
         except BadArguments as error:
             return ToolResult(output=str(error), is_error=True)
+        with hiding.also(secrets(tree)):
+            return self._run(tree, ctx)
+
+    def _run(self, tree: dict[str, Any], ctx: Context) -> ToolResult:
         try:
             bound = self._signature.bind(tree, ctx)
             result: Any = self._function(*bound.args, **bound.kwargs)
@@ -73,11 +92,11 @@ class PythonTool(Tool, Generic[P, R]):
                 if failure:
                     raise failure
         except OutcomeUnknown as error:
-            raise OutcomeUnknown(scrub(str(error), secrets(tree))) from None
+            raise OutcomeUnknown(hiding.scrub(str(error), hiding.current())) from None
         except KeyboardInterrupt:
             raise
         except BaseException as error:
-            return self._failed(error, secrets(tree), ctx)
+            return ToolResult(output=report("tool failed", error, self.name, ctx), is_error=True)
         return _as_result(result)
 
     async def _finish(self, awaitable: Awaitable[Any]) -> tuple[Any, BaseException | None]:
@@ -91,21 +110,12 @@ class PythonTool(Tool, Generic[P, R]):
                 return None, OutcomeUnknown(f"{self.name} was stopped at its timeout of {self.timeout:g} s.")
             return None, error
 
-    def _failed(self, error: BaseException, hidden: list[str], ctx: Context) -> ToolResult:
-        message = type(error).__name__
-        with suppress(Exception):
-            message = scrub(f"{message}: {error}" if str(error) else message, hidden)
-        # As text, not exc_info: a log renderer may print local variables, and secrets with them.
-        trace = scrub("".join(traceback.format_exception(error)), hidden)
-        log.warning("tool failed", tool=self.name, run=ctx.run_id, error=message, exception=_encodable(trace))
-        return ToolResult(output=_encodable(message), is_error=True)
-
 
 def _as_result(result: object) -> ToolResult:
     """The effect has happened by now, so no result may turn into an error."""
     if isinstance(result, ToolResult):
         return result
-    return ToolResult(output=_encodable(result if isinstance(result, str) else _as_text(result)))
+    return ToolResult(output=encodable(result if isinstance(result, str) else _as_text(result)))
 
 
 def _as_text(result: object) -> str:
@@ -116,21 +126,28 @@ def _as_text(result: object) -> str:
     return f"<{type(result).__name__}>"
 
 
-def _encodable(text: str) -> str:
-    """File names can hold lone surrogates, which neither a database nor a model accepts."""
-    return text.encode(errors="backslashreplace").decode()
-
-
 class _Decorator(Protocol):
     def __call__(self, function: Callable[P, R], /) -> PythonTool[P, R]: ...
 
 
 @overload
 def tool(
-    function: Callable[P, R], /, *, read_only: bool = False, idempotent: bool = False, timeout: float | None = None
+    function: Callable[P, R],
+    /,
+    *,
+    read_only: bool = False,
+    idempotent: bool = False,
+    timeout: float | None = None,
+    preview: Callable[..., Any] | None = None,
 ) -> PythonTool[P, R]: ...
 @overload
-def tool(*, read_only: bool = False, idempotent: bool = False, timeout: float | None = None) -> _Decorator: ...
+def tool(
+    *,
+    read_only: bool = False,
+    idempotent: bool = False,
+    timeout: float | None = None,
+    preview: Callable[..., Any] | None = None,
+) -> _Decorator: ...
 def tool(
     function: Callable[..., Any] | None = None,
     /,
@@ -138,16 +155,18 @@ def tool(
     read_only: bool = False,
     idempotent: bool = False,
     timeout: float | None = None,
+    preview: Callable[..., Any] | None = None,
 ) -> Any:
     """Make a function a tool. The model sees its name, its docstring and a schema of its parameters.
 
     `read_only`: it changes nothing, so it runs unasked unless a rule says otherwise.
     `idempotent`: running it twice is as good as once, so it may be repeated after a crash.
     `timeout`: the seconds after which its outcome counts as unknown.
+    `preview`: says what a call would do, for its card. It takes any of the tool's parameters, by name.
     """
     scope = sys._getframe(1).f_locals
 
     def decorate(function: Callable[P, R], /) -> PythonTool[P, R]:
-        return PythonTool(function, scope, read_only=read_only, idempotent=idempotent, timeout=timeout)
+        return PythonTool(function, scope, preview, read_only=read_only, idempotent=idempotent, timeout=timeout)
 
     return decorate if function is None else decorate(function)

@@ -27,8 +27,9 @@ from pydantic_core.core_schema import ErrorType
 from bot.errors import SaysoError
 from bot.tools.definition import BadArguments, Context
 from bot.tools.hints import backported, is_context, parts_of
-from bot.tools.plain import SECRET_TYPES, input_key, masked, plain, revealed, scrub, secrets, texts
+from bot.tools.plain import SECRET_TYPES, input_key, masked, plain, revealed, secrets
 from bot.tools.schema import json_schema
+from storage.hiding import scrub, texts
 
 _EMPTY = inspect.Parameter.empty
 _MOST_PROBLEMS = 20
