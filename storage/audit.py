@@ -1,14 +1,18 @@
-"""The audit log: one chain of events for each workspace, each hashed together with the one before."""
+"""The audit log: one chain of events for each workspace, each hashed together with the one before.
+
+The format is public, and docs/audit.md describes it. A change would make every stored chain fail to verify.
+"""
 
 import hashlib
 import json
 import logging
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
+from pydantic_core import to_jsonable_python
 from sqlalchemy import bindparam, func, select
 
-from storage.columns import to_json
 from storage.log import log
 from storage.schema import audit
 from storage.transaction import Tx
@@ -18,6 +22,9 @@ _LOCK = select(func.pg_advisory_xact_lock(1, func.hashtext(bindparam("workspace"
 _HEAD = select(audit.c.seq, audit.c.hash).where(_IN_WORKSPACE).order_by(audit.c.seq.desc()).limit(1)
 _APPEND = audit.insert()
 _LOGGED = ("run", "call", "request", "by", "outcome", "why", "limit")
+
+# ASCII, so that an export has the bytes that were hashed whatever its encoding, and no character in it is invisible.
+encode = json.JSONEncoder(separators=(",", ":"), default=partial(to_jsonable_python, fallback=str)).encode
 
 
 def link(previous: str, event: str) -> str:
@@ -31,9 +38,11 @@ def write(tx: Tx) -> None:
             tx.execute(_LOCK, {"workspace": workspace})
         seq, head = tx.execute(_HEAD, {"workspace": workspace}).first() or (0, "")
         rows = []
-        for event in (to_json(event) for owner, event in tx.events if owner == workspace):
-            seq, head = seq + 1, link(head, event)
-            rows.append({"workspace": workspace, "seq": seq, "event": event, "hash": head})
+        for event in (event for owner, event in tx.events if owner == workspace):
+            seq += 1
+            text = encode({"workspace": workspace, "seq": seq, **event})
+            head = link(head, text)
+            rows.append({"workspace": workspace, "seq": seq, "event": text, "hash": head})
         tx.execute(_APPEND, rows)
 
 

@@ -1,0 +1,38 @@
+"""Dates and times as people type them after an option."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, date, datetime, time, timedelta
+
+from bot.errors import SaysoError
+
+_DAY = timedelta(days=1)
+_INSTANT = timedelta(milliseconds=1)
+# Never 01/02/2030, which is two different days.
+_DAYS = ("%Y-%m-%d", "%Y/%m/%d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
+_MONTHS = ("%Y-%m", "%Y/%m", "%b %Y", "%B %Y")
+
+
+def period(typed: str, now: datetime) -> tuple[datetime, datetime]:
+    """The start of the month, day or instant that is meant, and the first moment after it. UTC unless it says."""
+    from bot.durations import parse_duration
+
+    text = " ".join(typed.replace(",", " ").lower().split()).removesuffix(" utc")
+    text = re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", text)
+    text = {"today": f"{now:%F}", "yesterday": f"{now - _DAY:%F}", "now": now.isoformat()}.get(text, text)
+    with suppress(ValueError):
+        text = date.fromisoformat(text).isoformat()
+    for form in (*_DAYS, *_MONTHS):
+        with suppress(ValueError, OverflowError):
+            start = datetime.combine(datetime.strptime(text, form), time(), UTC)  # noqa: DTZ007
+            return start, start + _DAY if form in _DAYS else (start + 31 * _DAY).replace(day=1)
+    with suppress(ValueError, OverflowError):
+        start = datetime.fromisoformat(re.sub(r" (?=\d:)", " 0", text.upper()))
+        start = start if start.tzinfo else start.replace(tzinfo=UTC)
+        return start, start + _INSTANT
+    with suppress(ValueError):
+        start = now - parse_duration(text.removesuffix(" ago"))
+        return start, start + _INSTANT
+    raise SaysoError(
+        f"{typed!r} is not a date that Sayso can read. Write it like 2030-01-31, 2030-01-31T14:00, yesterday or 7d."
+    )
