@@ -1,53 +1,119 @@
 """Which calls run, which are refused and which wait for whom. Pure: no database, clock or network."""
 
 import hashlib
+import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
 from fnmatch import fnmatchcase
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, field_validator
 
 from bot.approvals import conditions
-from bot.approvals.people import REQUESTER, Groups, Names, listed
+from bot.approvals.people import REQUESTER, Groups, Names, is_user_id, listed
 from bot.approvals.terms import Escalation, Fields, GrantRule, Terms
-from bot.durations import Duration
+from bot.durations import Duration, spell
 from bot.tools import Arguments
 from storage.masking import MASK, mask_tokens
 
 Globs = Annotated[tuple[Annotated[str, Field(min_length=1)], ...], BeforeValidator(listed)]
 
+ONLY_TO_ASK = ("editable", "grant")
+HOW_TO_ASK = ("approvers", "quorum", "all_of", "self_approve", "expires", "channel", "remind", "escalate")
+"""Under `allow` these still serve a Request that the tool itself raises, and a repeat of an uncertain call."""
+
+
+def _channel(written: str) -> str:
+    """An id, or "#name"."""
+    written = written.strip()
+    if re.fullmatch(r"[CG][A-Z0-9]+", written):
+        return written
+    if is_user_id(written) or not re.fullmatch(r"#?[\w-]{1,80}", written):
+        raise ValueError(f"{written!r} is not a channel. Write one channel's id, such as C012AB3CD, or its #name")
+    return f"#{written.removeprefix('#').lower()}"
+
+
+def _as_text(value: object) -> object:
+    return str(value) if isinstance(value, bool) else value
+
 
 class Rule(BaseModel):
-    """One entry of `rules`."""
+    """One entry of `rules`. A check of two keys belongs to the later one, whose line the error then names."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     tool: Annotated[Globs, Field(min_length=1)]
     agent: Annotated[Globs, Field(min_length=1)] = ("*",)
-    when: Annotated[str, AfterValidator(conditions.check)] | None = None
+    when: Annotated[str, BeforeValidator(_as_text), AfterValidator(conditions.check)] | None = None
     action: Literal["allow", "ask", "deny"]
     approvers: Names | None = None
-    quorum: Annotated[int, Field(ge=1, le=50)] = 1
-    all_of: Annotated[tuple[Names, ...], Field(min_length=1, max_length=50)] | None = None
+    quorum: Annotated[int, Field(ge=1, le=50), BeforeValidator(_as_text)] = 1
+    all_of: Annotated[tuple[Names, ...], Field(min_length=1, max_length=50), BeforeValidator(listed)] | None = None
     self_approve: bool = False
     expires: Duration = timedelta(hours=24)
-    channel: str | None = None
-    editable: Fields = ()
+    channel: Annotated[str, AfterValidator(_channel)] | None = None
     secret: Fields = ()
+    editable: Fields = ()
     remind: Duration | None = None
     escalate: Escalation | None = None
     grant: GrantRule | None = None
 
+    @field_validator(*HOW_TO_ASK, *ONLY_TO_ASK, mode="before")
+    @classmethod
+    def _fits_the_action(cls, value: object, info: ValidationInfo) -> object:
+        action = info.data.get("action")
+        if action == "deny" or (action == "allow" and info.field_name in ONLY_TO_ASK):
+            raise ValueError(f"this means nothing with `action: {action}`. Remove it, or write `action: ask`")
+        return value
+
+    @field_validator("agent")
+    @classmethod
+    def _as_agents_are_named(cls, globs: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(unicodedata.normalize("NFC", glob) for glob in globs)
+
+    @field_validator("all_of")
+    @classmethod
+    def _stands_alone(cls, groups: object, info: ValidationInfo) -> object:
+        if groups and (info.data.get("approvers") or info.data.get("quorum", 1) != 1):
+            raise ValueError(
+                "this says who approves and how many, so remove `approvers` and `quorum`. "
+                "To need two people from a group, list the group twice"
+            )
+        return groups
+
+    @field_validator("editable")
+    @classmethod
+    def _is_not_secret(cls, names: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
+        for name in (name for name in names if name in info.data.get("secret", ())):
+            raise ValueError(f"{name!r} is secret, and a box to edit it would show it. Remove it from `editable`")
+        return names
+
+    @field_validator("remind", "escalate")
+    @classmethod
+    def _comes_in_time(cls, step: timedelta | Escalation | None, info: ValidationInfo) -> object:
+        wait, expires = step.after if isinstance(step, Escalation) else step, info.data.get("expires")
+        if wait and expires and wait >= expires:
+            raise ValueError(
+                f"this would never happen, since the card expires after {spell(expires)}. "
+                "Make it sooner, or `expires` longer"
+            )
+        if isinstance(step, Escalation) and REQUESTER in step.to:
+            raise ValueError("a requester could approve their own call just by waiting. Name other people in `to`")
+        return step
+
     def covers(self, tool: str) -> bool:
         return any(fnmatchcase(tool, glob) for glob in self.tool)
+
+    def covers_agent(self, agent: str) -> bool:
+        return any(fnmatchcase(agent, glob) for glob in self.agent)
 
     def mismatch(self, facts: "Facts") -> Literal["tool", "agent", "when"] | None:
         """The first key that does not match. Raises ConditionError."""
         if not self.covers(facts.tool):
             return "tool"
-        if not any(fnmatchcase(facts.agent, glob) for glob in self.agent):
+        if not self.covers_agent(facts.agent):
             return "agent"
         return None if self.when is None or conditions.holds(self.when, vars(facts)) else "when"
 

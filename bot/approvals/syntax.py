@@ -1,0 +1,69 @@
+"""Just enough of CEL's grammar to hand each comparison and sum to `operators`, and to see what a condition names."""
+
+import re
+from collections import deque
+from dataclasses import dataclass
+
+APPLY = "sayso_apply"
+SIZE = "sayso_size"
+"""The library's own counts bytes, not characters."""
+
+STRING = r"""(?:[bB]?[rR](?:"{3}.*?"{3}|'{3}.*?'{3}|"[^"]*"|'[^']*')|[bB]?(?:{}))""".replace(
+    "{}", "|".join(rf"{quote}(?:\\.|[^\\])*?{quote}" for quote in ('"""', "'''", '"', "'"))
+)
+_TOKEN = re.compile(rf"//[^\n]*|({STRING}|0[xX]\w+|\d*\.?\d+(?:[eE][+-]?\d+)?[uU]?|\w+|[=!<>]=|&&|\|\||\S)", re.DOTALL)
+_LOOSEST_FIRST = (("==", "!=", "<", "<=", ">", ">=", "in"), ("+", "-"), ("*", "/", "%"))
+_BETWEEN = ("||", "&&", "?", ":", ",")
+_AFTER_OPERAND = {")", "]", "}", "", *_BETWEEN, *(sign for signs in _LOOSEST_FIRST for sign in signs)}
+
+
+@dataclass(frozen=True)
+class Operation:
+    sign: str
+    left: str
+    right: str
+
+    def __str__(self) -> str:
+        return f'{APPLY}("{self.sign}", {self.left}, {self.right})'
+
+
+def tokens(source: str) -> list[str]:
+    return [token for token in _TOKEN.findall(source) if token]
+
+
+def rewrite(source: str) -> tuple[str, list[Operation]]:
+    """The same condition with its operators as calls, and those calls. The library must have parsed it first."""
+    rest, found = deque([*tokens(source), ""]), []
+
+    def note(operation: Operation) -> str:
+        found.append(operation)
+        return str(operation)
+
+    def sequence() -> str:
+        text = binary(0)
+        while rest[0] in _BETWEEN:
+            text += f" {rest.popleft()} {binary(0)}"
+        return text
+
+    def binary(level: int) -> str:
+        if level == len(_LOOSEST_FIRST):
+            return operand()
+        text = binary(level + 1)
+        while rest[0] in _LOOSEST_FIRST[level]:
+            text = note(Operation(rest.popleft(), text, binary(level + 1)))
+        return text
+
+    def operand() -> str:
+        if rest[0] in ("-", "!"):
+            sign, inner = rest.popleft(), operand()
+            is_literal = re.fullmatch(r"[\d.]+", inner)
+            return sign + inner if sign == "!" or is_literal else note(Operation("-", "0", inner))
+        text = ""
+        while rest[0] not in _AFTER_OPERAND:
+            token = rest.popleft()
+            text += SIZE if (token, rest[0]) == ("size", "(") else token
+            if token in ("(", "[", "{"):
+                text += sequence() + rest.popleft()
+        return text
+
+    return sequence(), found
