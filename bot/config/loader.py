@@ -7,15 +7,17 @@ from pathlib import Path
 
 from bot.agent.definition import Agent
 from bot.approvals.rules import Policy
+from bot.config.arguments import check_arguments
 from bot.config.definition import Config, ConfigError
 from bot.config.document import Document
 from bot.config.imports import import_tools
 from bot.config.parser import parse
-from bot.config.references import check_agents, check_globs, check_people
+from bot.config.references import check_agents, check_globs, check_people, check_rule_agents
 from bot.config.sections import AgentSection, read_sections
 from bot.config.variables import Variables, read_variables
 from bot.models import Model
 from bot.tools import Tool
+from bot.tools.question import QUESTION
 
 _SHORTEST_SECRET = 8
 _API_KEYS = [("model", "api_key"), ("agents", "*", "model", "api_key")]
@@ -33,10 +35,13 @@ def load(path: Path, *, model: Model | None = None) -> Config:
 
     check_agents(document, has_model=model is not None)
     check_people(document)
+    check_rule_agents(document)
     sections = read_sections(document)
     variables.export()
     tools, in_python = import_tools(document, directory)
-    check_globs(document, tools)
+    nameable = None if tools is None else {**tools, QUESTION.name: tools.get(QUESTION.name, QUESTION)}
+    check_globs(document, nameable)
+    check_arguments(document, nameable or {})
 
     problems = [*variables.problems, *(_scrub(each, variables, document) for each in [*document.problems, *in_python])]
     if problems or sections is None or tools is None:

@@ -27,6 +27,13 @@ class _Scanner(Scanner):
         # YAML reserves a leading @ and gives it no meaning, so an unquoted @group can only be text.
         return self.reader.peek() == "@" or super().check_plain()
 
+    def fetch_value(self) -> None:
+        # To YAML, `channel: #ops` is a key with a comment. Without its #, the name means the same.
+        key = getattr(self.tokens[-1], "value", None) if self.tokens else None
+        super().fetch_value()
+        if key == "channel" and (mark := re.match(r" +#(?=\w)", self.reader.prefix(80))):
+            self.reader.forward(mark.end())
+
 
 def parse(file: Path, variables: Variables) -> Document:
     """Raises ConfigError where nothing can be read. Any other problem is noted in the Document."""
@@ -48,15 +55,16 @@ def parse(file: Path, variables: Variables) -> Document:
     document = Document(file, lines={(): _line(roots[0])})
     for root in roots[1:]:
         document.note(_line(root), "A second YAML document starts here. Remove the --- above it.")
-    document.data = _Reader(document, variables, yaml).read(roots[0], ())
+    document.data = _Reader(document, variables, yaml, text).read(roots[0], ())
     return document
 
 
 class _Reader:
-    def __init__(self, document: Document, variables: Variables, yaml: YAML) -> None:
+    def __init__(self, document: Document, variables: Variables, yaml: YAML, text: str) -> None:
         self.document = document
         self.variables = variables
         self.yaml = yaml
+        self.text = text
         self.values = self.characters = 0
 
     def count(self, node: Node, depth: int) -> None:
@@ -71,8 +79,10 @@ class _Reader:
     def read(self, node: Node, place: Place) -> Any:
         self.count(node, len(place))
         kind = str(node.tag).removeprefix(_CORE)
-        if kind not in ("map", "seq", "str", "int", "float", "bool", "null", "timestamp", "value"):
-            self.document.report(place, f"{label(place)} starts with a YAML tag. Remove the tag, or quote the value.")
+        # A lone ! is a tag too, and dropping it would turn `when: ! args.force` into its opposite.
+        negated = place[-1:] == ("when",) and re.match(r"(&\S+\s+)?!\s", self.text[node.start_mark.index :])
+        if negated or kind not in ("map", "seq", "str", "int", "float", "bool", "null", "timestamp", "value"):
+            self.document.report(place, f"{label(place)} starts with !, a YAML tag. Put the whole value in quotes.")
             return None
         if isinstance(node, MappingNode):
             return {name: self.child(key, value, (*place, name)) for name, (key, value) in self.pairs(node).items()}

@@ -8,11 +8,19 @@ import unicodedata
 from collections.abc import Collection
 from fnmatch import fnmatchcase
 
-from bot.approvals.people import ANYONE, REQUESTER, is_user_id
+from bot.approvals.people import ANYONE, REQUESTER, is_email, is_user_id
 from bot.config.document import Document, closest, label, suggest
 
 RESERVED = ("help", "list", "status", "cancel", "freeze", "unfreeze")
-_PEOPLE = [("default_approvers",), ("admins",), ("rules", "*", "approvers"), ("agents", "*", "users")]
+_PEOPLE = [
+    ("default_approvers",),
+    ("admins",),
+    ("agents", "*", "users"),
+    ("rules", "*", "approvers"),
+    ("rules", "*", "all_of"),
+    ("rules", "*", "all_of", "*"),
+    ("rules", "*", "escalate", "to"),
+]
 
 
 def check_agents(document: Document, *, has_model: bool) -> None:
@@ -35,7 +43,7 @@ def check_agents(document: Document, *, has_model: bool) -> None:
 def check_people(document: Document) -> None:
     groups = [f"@{place[-1]}" for place, _ in document.find("groups", "*")]
     for place, _ in document.find("groups", "*"):
-        if not re.fullmatch(r"[^@\s]\S*", str(place[-1])):
+        if not re.fullmatch(r"[^@\s]+", str(place[-1])):
             document.note(document.lines[place], f"{label(place)} is not a group name. Write one word, without the @.")
     for pattern in _PEOPLE:
         senseless = {"admins": (REQUESTER, ANYONE), "users": (REQUESTER,)}.get(pattern[-1], ())
@@ -44,13 +52,19 @@ def check_people(document: Document) -> None:
             name = written.strip()
             if name.lower() in senseless:
                 document.report(place, f"{name!r} makes no sense in {pattern[-1]}. Name user ids or a '@group'.")
-            elif name in groups or name.lower() in words or is_user_id(name):
+            elif name in groups or name.lower() in words or is_user_id(name) or is_email(name):
                 continue
             elif "," in name:
                 document.report(place, f"{name!r} is read as one name. Write a list in brackets: [a, b].")
+            elif name.lower() in ("@here", "@channel", "@everyone"):
+                document.report(place, f"{name!r} is not a group. Write a '@group', or anyone for every full member.")
             elif name.startswith("@"):
-                hint = suggest(name, [*groups, *words], "Define it under `groups`, or write a user id.")
-                document.report(place, f"{name!r} is not a group. {hint}")
+                # Any other is a Slack user group.
+                if match := closest(name, [*groups, *words]):
+                    by_id = "For a Slack user group of that name, write its id, as in '@S012AB3CD'."
+                    document.report(place, f"{name!r} is not a group. Did you mean {match!r}? {by_id}")
+                elif is_user_id(name[1:]) and re.search(r"\d", name):
+                    document.report(place, f"{name!r} is not a group. Write a user id without the @.")
             elif match := closest(name, [*groups, *words]):
                 document.report(place, f"{name!r} names nobody. Did you mean {match!r}?")
 
@@ -69,6 +83,25 @@ def check_globs(document: Document, tools: Collection[str] | None) -> None:
             document.report(place, f"{glob!r} is not a tool. {hint}")
         elif near := [name for name in tools if fnmatchcase(_loosely(name), _loosely(glob))]:
             document.report(place, f"{glob!r} matches no tool, though it nearly matches {near[0]!r}. Spell it alike.")
+
+
+def check_rule_agents(document: Document) -> None:
+    agents = agent_names(document)
+    for place, written in document.strings("rules", "*", "agent") if agents else ():
+        glob = unicodedata.normalize("NFC", written)
+        if any(fnmatchcase(name, glob) for name in agents):
+            continue
+        if not re.fullmatch(r"([\w*?-]|\[!?[\w-]+\])+", glob):
+            document.report(place, f"{written!r} can match no agent's name. Write a name, a glob, or a list: [a, b].")
+        elif not re.search(r"[*?\[]", glob):
+            document.report(place, f"{written!r} is not an agent. {suggest(glob, agents)}")
+        elif near := [name for name in agents if fnmatchcase(_loosely(name), _loosely(glob))]:
+            problem = f"{written!r} matches no agent, though it nearly matches {near[0]!r}. Spell it alike."
+            document.report(place, problem)
+
+
+def agent_names(document: Document) -> list[str]:
+    return [unicodedata.normalize("NFC", str(place[-1])) for place, _ in document.find("agents", "*")]
 
 
 def _loosely(name: str) -> str:

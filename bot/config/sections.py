@@ -9,6 +9,7 @@ from pydantic_core import ErrorDetails
 
 from bot.approvals.people import ANYONE, Members, Names, listed
 from bot.approvals.rules import Globs, Rule
+from bot.approvals.terms import Escalation, GrantRule
 from bot.config.definition import ANY_WORKSPACE, Config
 from bot.config.document import Document, Place, closest, label, suggest
 from bot.config.public_url import public_url
@@ -85,6 +86,10 @@ _IF_MISSING = {
     "agents": "Add at least one, such as `agents: {assistant: {prompt: You help.}}`.",
     "default_approvers": "Say who approves a call that no rule covers, such as `default_approvers: [U012AB3CD]`.",
     "action": "Add `action: allow`, `ask` or `deny`.",
+    "after": "Say how long to wait, such as `after: 4h`.",
+    "to": 'Say who may then approve as well, such as `to: ["@leads"]`.',
+    "for": "Say how long a grant lasts, such as `for: 1h`.",
+    "same": "List the arguments that later calls must repeat, such as `same: [namespace]`. With [], all may vary.",
 }
 _EXPECTED = {
     "string_type": "must be text. Put it in quotes, and indent nothing under it.",
@@ -136,9 +141,12 @@ def _describe(problem: ErrorDetails, place: Place) -> str:
         return f"{name} has an unknown value. {suggest(str(problem['input']), choices)}"
     if kind == "model_type":
         return f"{name} must hold keys with their values. Use these: {', '.join(_keys(place))}."
+    if kind in ("less_than_equal", "too_long"):
+        return f"{name} is too large. The most is {problem['ctx'].get('le') or problem['ctx']['max_length']}."
     if kind == "value_error":
         said = str(problem["ctx"]["error"]).rstrip(".")
-        return f"{name}: {said}." if said[:1].islower() or said[:1] == "`" else f"{said}."
+        said += "" if said.endswith("?") else "."
+        return f"{name}: {said}" if said[:1].islower() or said[:1] == "`" else said
     return f"{name} {_EXPECTED[kind]}" if kind in _EXPECTED else f"{name} is not valid. {problem['msg']}."
 
 
@@ -151,10 +159,14 @@ def _keys(place: Place) -> list[str]:
             section = AgentSection
         case ("rules", _):
             section = Rule
+        case ("rules", _, "escalate"):
+            section = Escalation
+        case ("rules", _, "grant"):
+            section = GrantRule
         case ("tools",):
             section = ToolsSection
         case ("slack",):
             section = SlackSection
         case _:
             section = Sections
-    return list(section.model_fields)
+    return [field.alias or name for name, field in section.model_fields.items()]

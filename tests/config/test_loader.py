@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from bot.approvals.rules import Facts
 from bot.config import ConfigError, load, write_starter
 from bot.models import Model
 from bot.tools import Context
@@ -71,9 +72,9 @@ def test_a_config_becomes_agents_and_a_policy(read, tmp_path):
     assert [tool.name for tool in support.tools] == ["refund", "drop_table"]
     assert [tool.name for tool in ops.tools] == ["drop_table"]
     assert (ops.users, ops.max_turns, ops.token_budget, ops.model.name) == (("@finance",), 3, 900, "big")
-    terms = config.policy.terms("refund", read_only=False)
+    terms = config.policy.terms(Facts("refund"), read_only=False)
     assert (terms.approvers, terms.expires) == (("U3",), timedelta(hours=4))
-    assert config.policy.terms("drop_table", read_only=False).action == "deny"
+    assert config.policy.terms(Facts("drop_table"), read_only=False).action == "deny"
     assert (config.policy.groups, config.policy.admins) == ({"finance": ("U1", "U2")}, ("U9",))
     assert config.directory == tmp_path.resolve()
 
@@ -117,7 +118,7 @@ def test_other_spellings_mean_the_same(read, old, new):
         ("    action", "    Action", 15, "Did you mean 'action'?"),
         ("rules", "rule", 12, "Did you mean 'rules'?"),
         ("base_url", "baseurl", 3, "Did you mean 'base_url'?"),
-        ("expires: 4h", "quorum: 2", 17, "Unknown key 'quorum'. Use one of: tool, action,"),
+        ("expires: 4h", "votes: 2", 17, "Unknown key 'votes'. Use one of: tool, agent,"),
         ("expires: 4h", "action: allow", 17, "'action' is already set on line 15"),
         ("deny", "denny", 13, "Did you mean 'deny'?"),
         ("tool: refund", "tool: refnud", 14, "'refnud' is not a tool. Did you mean 'refund'?"),
@@ -171,7 +172,9 @@ def test_a_mistake_is_one_problem_with_its_line_and_a_fix(problems, old, new, li
 
 
 def test_every_problem_is_listed_at_once(problems):
-    text = CONFIG.replace("small", "${NOPE}").replace("refund", "refnud").replace("ask", "asks").replace("U3", "'@x'")
+    text = (
+        CONFIG.replace("small", "${NOPE}").replace("refund", "refnud").replace("ask", "asks").replace("U3", "'@financ'")
+    )
     assert [problem.split(":")[1] for problem in problems(files={"sayso.yml": text})] == ["2", "14", "15", "16"]
 
 
@@ -290,7 +293,7 @@ def test_the_starter_lacks_only_its_key(tmp_path):
     assert agent.tool("read_notes").run({}, Context()).output == "milk\n"
 
     config.write_text(re.sub(r"(?m)^# (?=groups|admins|rules|  )", "", config.read_text()))
-    assert load(config).policy.terms("add_note", read_only=False).approvers == ("@leads",)
+    assert load(config).policy.terms(Facts("add_note"), read_only=False).approvers == ("@leads",)
 
 
 def test_the_starter_never_overwrites(tmp_path):
