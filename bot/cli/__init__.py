@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from bot.cli import database, runs, slack
+from bot.cli import audit, database, runs, slack
 from bot.cli.common import DEFAULT_CONFIG, ConfigOption, open_in_browser, stopping_on_signal
 from bot.errors import SaysoError
 
@@ -21,6 +21,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.add_typer(runs.app, name="runs")
+app.add_typer(audit.app, name="audit")
 app.add_typer(database.app, name="db")
 
 
@@ -84,13 +85,37 @@ def init(directory: Annotated[Path, typer.Argument(help="Where to write them.")]
 
 @app.command()
 def check(config: ConfigOption = DEFAULT_CONFIG) -> None:
-    """Validate the config, and say what each agent's tools need."""
+    """Validate the config, say what each agent's tools need, and warn of doubtful rules."""
     from bot.cli.summary import summary
+    from bot.cli.warnings import warnings
     from bot.config import load, load_environment
+    from bot.literal import visible
 
     loaded = load(config)
     load_environment(loaded.directory)
-    typer.echo("\n".join([*summary(loaded), f"{config} is valid."]))
+    for line in summary(loaded):
+        typer.echo(visible(line))
+    for warning in warnings(loaded):
+        typer.echo(visible(f"Warning: {warning}"), err=True)
+    typer.echo(f"{config} is valid.")
+
+
+@app.command()
+def explain(
+    tool: Annotated[str, typer.Argument(help="The tool's name.")],
+    arguments: Annotated[str, typer.Argument(help="Its arguments, as a JSON object.")] = "{}",
+    agent: Annotated[str | None, typer.Option(help="Who calls it. [default: the first agent that has it]")] = None,
+    requester: Annotated[str, typer.Option(help="The user id of whoever started the run.")] = "",
+    channel: Annotated[str, typer.Option(help="The id of the channel where they started it.")] = "",
+    config: ConfigOption = DEFAULT_CONFIG,
+) -> None:
+    """Say which rule decides a call, why the earlier ones do not, and who must approve. Nothing is run."""
+    from bot.cli.explain import explanation
+    from bot.config import load
+    from bot.literal import visible
+
+    for line in list(explanation(load(config), tool, arguments, agent, requester, channel)):
+        typer.echo(visible(line))
 
 
 @app.command()

@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from urllib.parse import unquote
 
+from bot.cli.rule_checkup import check_rules
 from bot.config import Config, Environment, load, load_environment
 from bot.errors import SaysoError
 from bot.models import Model
@@ -61,6 +62,7 @@ def _slack(config: Config | None, environment: Environment, database: Database |
     try:
         check_settings(config.workspaces if config else (), environment)
         yield from check_slack(config, environment, database)
+        yield from check_rules(config, environment, database) if config else ()
     except SaysoError as error:
         yield from _failures("Slack", error)
 

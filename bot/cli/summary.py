@@ -2,15 +2,48 @@
 
 from collections.abc import Iterator
 
-from bot.approvals.rules import Facts
+from bot.agent.definition import Agent
+from bot.approvals.rules import Facts, Policy, Rule
+from bot.approvals.terms import Terms
 from bot.config import Config
+from bot.tools import Tool
 
 
 def summary(config: Config) -> Iterator[str]:
     for agent in config.agents:
         yield f"{agent.name} ({agent.model.name})"
-        width = max((len(tool.name) for tool in agent.tools), default=0)
-        for tool in agent.tools:
-            terms = config.policy.terms(Facts(tool.name, agent=agent.name), read_only=tool.read_only)
-            what = {"allow": "runs unasked", "deny": "is denied", "ask": f"waits for {', '.join(terms.approvers)}"}
-            yield f"  {tool.name:<{width}}  {what[terms.action]}" + (f" (rule {terms.rule})" if terms.rule else "")
+        ruled = {tool.name: outcomes(config.policy, agent, tool) for tool in agent.offered}
+        shown = [tool.name for tool in agent.offered if tool in agent.tools or ruled[tool.name][0][1].rule]
+        width = max(map(len, shown), default=0)
+        for name in shown:
+            for at, (when, terms) in enumerate(ruled[name]):
+                what = {"allow": "runs unasked", "deny": "is denied", "ask": f"waits for {who(terms)}"}[terms.action]
+                what += f" when {one_line(when)}" if when else ""
+                rule = f" (rule {terms.rule})" if terms.rule else ""
+                yield f"  {'' if at else name:<{width}}  {'otherwise ' * bool(at)}{what}{rule}"
+
+
+def outcomes(policy: Policy, agent: Agent, tool: Tool) -> list[tuple[str | None, Terms]]:
+    """What may decide a call, in order, each with its condition. The last has none."""
+    found: list[tuple[str | None, Terms]] = []
+    for number, rule in enumerate(policy.rules, 1):
+        if reaches(rule, agent, tool) and rule.when != "false":
+            found.append((None if rule.when == "true" else rule.when, policy.terms_of(number)))
+            if found[-1][0] is None:
+                return found
+    unruled = Policy(default_approvers=policy.default_approvers)
+    return [*found, (None, unruled.terms(Facts(tool.name), read_only=tool.read_only))]
+
+
+def reaches(rule: Rule, agent: Agent, tool: Tool) -> bool:
+    return rule.covers(tool.name) and rule.covers_agent(agent.name)
+
+
+def who(terms: Terms) -> str:
+    if len(terms.all_of) > 1:
+        return f"{len(terms.all_of)} people: " + " and ".join(f"one of {', '.join(names)}" for names in terms.all_of)
+    return f"{terms.quorum} of {', '.join(terms.approvers)}" if terms.quorum > 1 else " or ".join(terms.approvers)
+
+
+def one_line(when: str) -> str:
+    return " ".join(map(str.strip, when.splitlines()))

@@ -67,3 +67,22 @@ def test_each_installation_is_checked(cli, model, tmp_path, database_url):
 
         failed = failures(cli("doctor", SAYSO_SECRET_KEY=Fernet.generate_key().decode(), SLACK_CLIENT_SECRET="wrong"))
         assert "bad_client_secret" in failed["client"] and "No key" in failed["TSANDBOX bot token"]
+
+
+def test_the_channels_emails_and_user_groups_of_rules_are_looked_up(cli, model, tmp_path):
+    model.script = ["OK"]
+    with (tmp_path / "sayso.yml").open("a") as file:
+        file.write(
+            "admins: [nobody@example.com, @absent]\nrules:\n"
+            "- {tool: add_note, action: ask, approvers: [Ben@example.com, @sre], quorum: 3, channel: support}\n"
+            "- {tool: ask, action: ask, approvers: @sre, quorum: 2, channel: CPRIVATE}\n"
+            "- {tool: read_notes, action: ask, channel: CGENERAL}\n"
+            "- {tool: question, action: ask, channel: leads}\n"
+        )
+    with Workspace(scopes=SCOPES) as slack:
+        slack.add_group("S1", "sre", ["UBEN", "UCHO"])
+        result = cli("doctor", **slack.environment("socket"))
+    assert list(failures(result)) == ["nobody@example.com", "@absent", "rule 1", "CPRIVATE"], result.out
+    found = findings(result)
+    assert (found["Ben@example.com"], found["@sre"]) == (("ok", "UBEN."), ("ok", "2 people."))
+    assert [found[channel][0] for channel in ("#support", "CGENERAL", "#leads")] == ["ok", "ok", "note"]

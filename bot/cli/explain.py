@@ -1,0 +1,117 @@
+"""`sayso explain`: what the rules would say of one call."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from bot.agent.definition import Agent
+from bot.approvals import conditions
+from bot.approvals.people import Groups, is_user_id, leaves
+from bot.approvals.rules import Facts, Rule
+from bot.approvals.terms import Terms
+from bot.cli.summary import one_line, who
+from bot.cli.warnings import reachable
+from bot.config import Config
+from bot.config.document import suggest
+from bot.durations import spell
+from bot.errors import SaysoError
+from bot.tools import Tool
+
+
+def explanation(
+    config: Config, name: str, written: str, agent_name: str | None, requester: str, channel: str
+) -> Iterator[str]:
+    if requester and not is_user_id(requester):
+        raise SaysoError("--requester takes a user id, such as U012AB3CD, since that is what a rule sees.")
+    if channel and not re.fullmatch(r"[CGDUW][A-Z0-9]+", channel):
+        raise SaysoError("--channel takes a channel's id, such as C012AB3CD, since that is what a rule sees.")
+    policy, (agent, tool) = config.policy, _caller(config, name, agent_name)
+    arguments = tool.validate(_read(written))
+    shown = policy.masked(tool.name, arguments) or arguments.values
+    facts = Facts(tool.name, arguments.values, agent.name, requester, channel)
+    terms = policy.terms(facts, read_only=tool.read_only)
+
+    yield f"{agent.name} calls {tool.name} {json.dumps(shown, ensure_ascii=False)}"
+    for number, rule in enumerate(policy.rules[: terms.rule], 1):
+        yield f"Rule {number} {_verdict(rule, facts)}"
+    if terms.rule is None:
+        yield f"No rule matches, and {tool.name} is {'' if tool.read_only else 'not '}read-only."
+    if terms.action != "ask":
+        yield "The call runs unasked." if terms.action == "allow" else "The call is refused."
+        return
+    yield f"The call waits for {who(terms)}{'' if terms.rule else ' (default_approvers)'}."
+    yield from (f"  {line}" for line in _details(terms, policy.groups, facts, shown))
+    if tool.has_preview:
+        yield "  The card shows the tool's preview."
+
+
+def _caller(config: Config, name: str, agent_name: str | None) -> tuple[Agent, Tool]:
+    agents = [each for each in config.agents if agent_name is None or each.name.casefold() == agent_name.casefold()]
+    if not agents:
+        hint = suggest(agent_name or "", [each.name for each in config.agents])
+        raise SaysoError(f"There is no agent {agent_name!r}. {hint}")
+    for agent in agents:
+        if tool := agent.tool(name):
+            return agent, tool
+    hint = suggest(name, dict.fromkeys(tool.name for agent in agents for tool in agent.offered))
+    raise SaysoError(f"{f'{agents[0].name} has no' if agent_name else 'No agent has a'} tool {name!r}. {hint}")
+
+
+def _read(written: str) -> dict[str, Any]:
+    try:
+        raw = json.loads(written)
+    except (ValueError, RecursionError):
+        raw = None
+    if not isinstance(raw, dict):
+        raise SaysoError("""The arguments must be a JSON object. Put it in single quotes: '{"amount": 900}'.""")
+    return raw
+
+
+def _verdict(rule: Rule, facts: Facts) -> str:
+    when = one_line(rule.when or "")
+    used = conditions.parse(rule.when).variables if rule.when else frozenset()
+    unset = "".join(
+        f" Without --{name}, {name} is empty."
+        for name in ("requester", "channel")
+        if name in used and not vars(facts)[name]
+    )
+    try:
+        key = rule.mismatch(facts)
+    except conditions.ConditionError as error:
+        return f"cannot be evaluated: in `{when}`, {error}.{unset}"
+    if key in ("tool", "agent"):
+        return f"does not match: it is for the {key} {' or '.join(getattr(rule, key))}."
+    if key:
+        return f"does not match: `{when}` is false.{unset}"
+    return f"matches: `{when}` is true.{unset}" if when else "matches."
+
+
+def _details(terms: Terms, groups: Groups, facts: Facts, shown: dict[str, Any]) -> Iterator[str]:
+    for name in dict.fromkeys([*terms.approvers, *(terms.escalate.to if terms.escalate else ())]):
+        if name.startswith("@"):
+            yield f"{name} is {', '.join(leaves([name], groups)) if name[1:] in groups else 'a Slack user group'}."
+    requester = f"The requester{f', {facts.requester},' * bool(facts.requester)}"
+    if not terms.admits_requester:
+        yield f"{requester} cannot approve."
+    else:
+        yield f"{requester} can approve{'' if 'requester' in terms.approvers else ' if among these'}."
+    if not reachable(terms, groups, facts.requester):
+        yield "That leaves too few people, so the call would be refused at once."
+        return
+    if terms.channel:
+        yield f"The card goes to {terms.channel}."
+    if editable := [name for name in terms.editable if name in shown and shown[name] == facts.args[name]]:
+        yield f"An approver can edit {', '.join(editable)}."
+    if (grant := terms.grant) and set(grant.same) <= set(shown):
+        same = f" with the same {', '.join(grant.same)}" if grant.same else ""
+        varying = ", ".join(name for name in shown if name not in grant.same) or "nothing"
+        yield (
+            f"Approve for {spell(grant.lasts)} also covers {f'up to {grant.uses}' if grant.uses else 'all'} later "
+            f"calls by this requester{same}; {varying} may vary."
+        )
+    if terms.remind:
+        yield f"Approvers are reminded after {spell(terms.remind)}."
+    if terms.escalate:
+        yield f"After {spell(terms.escalate.after)}, {' or '.join(terms.escalate.to)} can approve as well."
+    yield f"The card expires after {spell(terms.expires)}."

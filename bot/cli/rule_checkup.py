@@ -1,0 +1,102 @@
+"""For `sayso doctor`: whether Slack knows the channels, emails and user groups that the config names."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from typing import Any
+
+from bot.approvals.people import is_email
+from bot.cli.summary import who
+from bot.cli.warnings import reachable, slacks_names
+from bot.config import Config, Environment
+from bot.slack.api import SlackApi, SlackError
+from bot.slack.checkup import Finding
+from bot.slack.directory import Directory
+from bot.slack.tokens import StoredTokens
+from storage import installations
+from storage.database import Database, utc_now
+
+_MOST_PAGES = 10
+
+
+def check_rules(config: Config, environment: Environment, database: Database | None) -> Iterator[Finding]:
+    if not slacks_names(config) and not any(rule.channel for rule in config.policy.rules):
+        return
+    if not environment.uses_oauth:
+        with closing(SlackApi(environment.slack_api_url, lambda _: environment.slack_bot_token or "", utc_now)) as api:
+            yield from _workspace(config, api, "")
+    elif database:
+        tokens = StoredTokens(environment, config.workspaces, database)
+        with database.transaction(write=False) as tx:
+            rows = installations.every(tx)
+        with closing(tokens.api):
+            for row in rows:
+                if tokens.admits(row.workspace) and tokens.can_read(row):
+                    yield from _workspace(config, tokens.api, row.workspace)
+
+
+def _workspace(config: Config, api: SlackApi, workspace: str) -> Iterator[Finding]:
+    of, policy = f"{workspace} " if workspace else "", config.policy
+    try:
+        team = api.call(workspace, "auth.test")["team_id"]
+    except SlackError:
+        yield Finding("note", f"{of}rules", "Not checked until the bot token works.")
+        return
+    directory, groups = Directory(api, utc_now), policy.groups
+    for name in slacks_names(config):
+        try:
+            groups = directory.roster(team, [name], groups)
+        except SlackError as error:
+            yield _unanswered(f"{of}{name}", error)
+            continue
+        if found := groups[name.removeprefix("@")]:
+            yield Finding("ok", f"{of}{name}", f"{found[0]}." if len(found) == 1 else f"{len(found)} people.")
+        elif is_email(name):
+            text = "No full member has confirmed this email. Correct it, or write their user id."
+            yield Finding("FAIL", f"{of}{name}", text)
+        else:
+            text = "Slack has no such user group, or it is empty. Correct it, or define it under `groups`."
+            yield Finding("FAIL", f"{of}{name}", text)
+    for terms in policy.every_rule:
+        if terms.action == "ask" and not reachable(terms, groups):
+            text = f"It needs {who(terms)}, and there are not that many people. Name more, or need fewer."
+            yield Finding("FAIL", f"{of}rule {terms.rule}", text)
+    for channel in dict.fromkeys(rule.channel for rule in policy.rules if rule.channel):
+        try:
+            yield _channel(api, workspace, channel, f"{of}{channel}")
+        except SlackError as error:
+            yield _unanswered(f"{of}{channel}", error)
+
+
+def _channel(api: SlackApi, workspace: str, channel: str, subject: str) -> Finding:
+    if channel.startswith("#"):
+        if any(each["name"] == channel[1:] for each in _joined(api, workspace)):
+            return Finding("ok", subject, "Sayso is in it.")
+        text = (
+            "Sayso is in no channel of this name. Cards arrive only if it is public. To be sure, /invite Sayso there."
+        )
+        return Finding("note", subject, text)
+    try:
+        info = api.call(workspace, "conversations.info", channel=channel)["channel"]
+    except SlackError as error:
+        if error.code != "channel_not_found":
+            raise
+        return Finding("FAIL", subject, "No such channel, or it is private. Correct the id, or /invite Sayso there.")
+    if info.get("is_archived"):
+        return Finding("FAIL", subject, "It is archived. Unarchive it, or name another channel.")
+    if info.get("is_private") and not info.get("is_member"):
+        return Finding("FAIL", subject, "It is private. /invite Sayso there.")
+    return Finding("ok", subject, f"Cards can go to #{info.get('name')}.")
+
+
+def _joined(api: SlackApi, workspace: str) -> Iterator[dict[str, Any]]:
+    types, cursor = "public_channel,private_channel", None
+    for _ in range(_MOST_PAGES):
+        page = api.call(workspace, "users.conversations", types=types, exclude_archived=True, limit=200, cursor=cursor)
+        yield from page["channels"]
+        if not (cursor := page.get("response_metadata", {}).get("next_cursor")):
+            return
+
+
+def _unanswered(subject: str, error: SlackError) -> Finding:
+    fix = "Add the missing scopes." if error.code == "missing_scope" else "Try again in a minute."
+    return Finding("FAIL", subject, f"Slack said {error}. {fix}")
