@@ -20,6 +20,7 @@ _SHOP = Path(__file__).with_name("shop")
 _USUAL_PORT = 3000
 _INSTALLER = "UDEE"
 _SUGGESTIONS = [
+    "/agent refund order 1044, which takes two people",
     "/agent refund $20 of order 1043",
     "/agent change the address of order 1041",
     "/agent list orders",
@@ -93,8 +94,8 @@ def _installing(sandbox: Sandbox) -> Demo:
 
 def _people_named(config: Config) -> list[str]:
     policy = config.policy
-    lists = [policy.default_approvers, policy.admins, *policy.groups.values()]
-    lists += [rule.approvers or () for rule in policy.rules] + [agent.users for agent in config.agents]
+    lists = [policy.approvers, policy.admins, *policy.groups.values()]
+    lists += [agent.users for agent in config.agents]
     return user_ids([name for names in lists for name in names], policy.groups)
 
 

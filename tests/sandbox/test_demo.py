@@ -50,12 +50,31 @@ def test_cards_answered_in_the_browser_change_the_shop_and_declined_ones_do_not(
         expect(page.locator("#notice")).to_contain_text("Scripted model")
         expect(thread).to_contain_text("Approval needed")
         assert expected["1042"][0] == 0
-        thread.get_by_role("button", name="Approve").click()
-        expect(thread).to_contain_text("Refunded $89.00 on order 1042")
-        expected["1042"][0] = 8900
+        thread.get_by_role("button", name="Edit").click()
+        amount = page.get_by_role("dialog").get_by_role("textbox", name="amount")
+        amount.fill("40")
+        amount.press("Enter")
+        edited = thread.get_by_role("article").filter(has_text="kettle: $40.00 back")
+        edited.get_by_role("button", name="Approve").click()
+        expect(thread).to_contain_text("changed the amount from $89.00 to $40.00")
+        expected["1042"][0] = 4000
         assert orders() == expected
 
+        page.get_by_role("button", name="takes two people").click()
+        page.keyboard.press("Enter")
+        large = page.get_by_role("article").filter(has_text="Espresso machine: $749.00 back")
+        large.get_by_role("button", name="Approve").click()
+        expect(thread).to_contain_text("1 of 2")
+        assert orders() == expected
+        become(page, "Cho Finance")
+        large.get_by_role("button", name="Approve").click()
+        expect(large).to_contain_text("Approved by @Ben and @Cho")
         become(page, "Ana Support")
+        page.get_by_role("button", name="replies").last.click()
+        expect(thread).to_contain_text("Refunded $749.00 on order 1044")
+        expected["1044"][0] = 74900
+        assert orders() == expected
+
         type_command(page, "/agent change the address of order 1041")
         thread.get_by_role("textbox", name="Your reply").fill("1 O'Neil <b>Row</b>")
         thread.get_by_role("button", name="Send").click()

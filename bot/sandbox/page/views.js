@@ -30,6 +30,7 @@ export function showModal(modal, page) {
   // The dialog closes when the workspace says that it has. Escape would lose what was typed, so it then does nothing.
   byId("modal-close").onclick = async () => (await send("close", which)) || dialog.close();
   dialog.onkeydown = (event) => {
+    if (event.key === "Enter" && !event.isComposing && event.target.matches("input") && modal.submit) byId("modal-submit").click();
     if (event.key !== "Escape") return;
     event.preventDefault();
     if (![...scope.typed.values()].some((entry) => entry.length)) byId("modal-close").click();

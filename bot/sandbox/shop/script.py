@@ -73,4 +73,9 @@ def _line(order: dict[str, Any]) -> str:
 def _sentence(result: str) -> str:
     if result.startswith("declined/expired:"):
         return "Nothing was changed. " + result.partition("\n")[2]
+    result = re.sub(r'Before it was decided, .*"from": ?([\d.]+).*"to": ?([\d.]+).*', _edited, result)
     return re.sub(r"^\w+Error: (.*)", r"That did not work: \1.", result)
+
+
+def _edited(amounts: re.Match[str]) -> str:
+    return f"An approver changed the amount from ${float(amounts[1]):.2f} to ${float(amounts[2]):.2f}."

@@ -32,7 +32,15 @@ def look_up_order(order_id: str) -> dict[str, Any]:
         return _described(_order(shop, order_id))
 
 
-@tool
+def preview_refund(order_id: str, amount: float) -> str:
+    """Shown on the card. If it reads differently by the time of the refund, people are asked again."""
+    with _shop() as shop:
+        order = _order(shop, order_id)
+    left = (order["paid"] - order["refunded"]) / 100
+    return f"{order['item']}: ${amount:.2f} back, of ${left:.2f} refundable"
+
+
+@tool(preview=preview_refund)
 def refund(order_id: str, amount: Annotated[float, Field(ge=0.01)]) -> str:
     """Refund an order, wholly or in part. The amount is in dollars."""
     cents = round(amount * 100)
