@@ -20,9 +20,9 @@ from bot.approvals.asking import ask_for_tool, ask_outcome
 from bot.approvals.gate import Pause, Preview
 from bot.tools import BadArguments, Context, OutcomeUnknown, Tool
 from bot.tools.task import TaskTool
-from storage import calls, outbox, runs
+from storage import calls, hiding, outbox, runs
 from storage.calls import CallRow, Outcome
-from storage.contract import Answer, ToolResult
+from storage.contract import Answer, Request, ToolResult
 from storage.errors import Unavailable
 from storage.log import log
 from storage.runs import RunRow
@@ -44,6 +44,7 @@ class _Claim:
 
 @dataclass(frozen=True)
 class _Unpreviewed:
+    run: RunRow
     call: CallRow
     tool: Tool
 
@@ -69,7 +70,7 @@ def run_call(engine: Engine, call_id: str) -> datetime | None:
         attempt = stack.enter_context(engine.database.attempt())
         claim = engine.insist(lambda tx: _claim(tx, engine, call_id, attempt, Pause.FOR_PREVIEW))
         if isinstance(claim, _Unpreviewed):
-            previewed, preview = claim.call, claim.tool.preview(claim.call.args or {})
+            previewed, preview = claim.call, _preview(claim)
             claim = engine.insist(lambda tx: _claim(tx, engine, call_id, attempt, preview, previewed))
         if not isinstance(claim, _Claim):
             return engine.database.clock() if isinstance(claim, _Unpreviewed) else claim
@@ -119,7 +120,7 @@ def _claim(
     else:
         admitted = gate.admit(tx, engine, run, call, tool, preview if call == previewed else Pause.FOR_PREVIEW)
         if isinstance(admitted, Pause):
-            return _Unpreviewed(call, tool)
+            return _Unpreviewed(run, call, tool)
         if admitted and isinstance(tool, TaskTool):
             delegation.start(tx, engine, run, admitted)
         elif admitted:
@@ -127,6 +128,14 @@ def _claim(
             return _Claim(run, calls.move(tx, call, "executing", epoch=call.epoch + 1, worker=attempt, late=None), tool)
     progress.advance(tx, run)
     return None
+
+
+def _preview(claim: _Unpreviewed) -> Preview:
+    """Its Context is the same before and after approval. It has its own key, or a dry run could use up the call's."""
+    run, call = claim.run, claim.call
+    ctx = Context(run_id=run.id, requester=run.requester, idempotency_key=f"{call.id}-preview")
+    with structlog.contextvars.bound_contextvars(run=run.id, call=call.id), hiding.also(hiding.secrets_of(call)):
+        return claim.tool.preview(call.args or {}, ctx)
 
 
 def _execute(claim: _Claim) -> _Result:
@@ -144,7 +153,7 @@ def _execute(claim: _Claim) -> _Result:
         approvers=tuple(call.approvers),
         idempotency_key=call.id,
     )
-    with structlog.contextvars.bound_contextvars(run=run.id, call=call.id):
+    with structlog.contextvars.bound_contextvars(run=run.id, call=call.id), hiding.also(hiding.secrets_of(call)):
         try:
             return tool.run(call.args or {}, ctx)
         except OutcomeUnknown as error:
@@ -185,7 +194,7 @@ def _record(tx: Tx, engine: Engine, started: CallRow, result: _Result) -> None:
     if call.epoch != started.epoch:
         tx.audit(run.workspace, "call.superseded", run=run.id, call=call.id, attempt=started.epoch)
         tool = engine.tool(run, call)
-        if (late := _late(result)) and not (tool and (tool.read_only or tool.idempotent)):
+        if (late := _late(call, result)) and not (tool and (tool.read_only or tool.idempotent)):
             outbox.show(tx, run, "call", call.id, {**late, "superseded": True})
         return
     if call.state != "executing":
@@ -197,7 +206,7 @@ def _record(tx: Tx, engine: Engine, started: CallRow, result: _Result) -> None:
         _lose(tx, engine, run, call, result)
     elif isinstance(result, _NotRun):
         _finish(tx, run, call, "refused", result.why)
-    elif (request := result.metadata.get("pending")) is None:
+    elif (request := _request(call, result)) is None:
         _finish(tx, run, call, "failed" if result.is_error else "succeeded", result.output)
     elif call.asked is not None:
         _finish(tx, run, call, "failed", f"unresolved: {call.asked}")
@@ -207,6 +216,15 @@ def _record(tx: Tx, engine: Engine, started: CallRow, result: _Result) -> None:
         waiting = calls.move(tx, call, "waiting", asked=request.prompt, worker=None)
         ask_for_tool(tx, engine.policy, run, waiting, request)
     progress.advance(tx, run)
+
+
+def _request(call: CallRow, result: ToolResult) -> Request | None:
+    """The tool's own, without the call's secrets. A sign-in link must still work, and only the requester sees it."""
+    request: Request | None = result.metadata.get("pending")
+    if request is None or not (secrets := hiding.secrets_of(call)):
+        return request
+    shown = ("prompt", "data") if request.kind == "authorization" else ("prompt", "data", "url")
+    return request.model_copy(update={name: hiding.scrub(getattr(request, name), secrets) for name in shown})
 
 
 def _lose(tx: Tx, engine: Engine, run: RunRow, call: CallRow, lost: _Lost) -> None:
@@ -230,7 +248,7 @@ def _keep_late(tx: Tx, run: RunRow, call: CallRow, result: _Result) -> None:
 
     A repeat that has not started is dropped once the tool has succeeded: whoever asked for it could not know that.
     """
-    late = _late(result)
+    late = _late(call, result)
     call = calls.update(tx, call, worker=None, late=late)
     tx.audit(run.workspace, "call.stopped_late", run=run.id, call=call.id, failed=late and late["is_error"])
     if late:
@@ -240,13 +258,15 @@ def _keep_late(tx: Tx, run: RunRow, call: CallRow, result: _Result) -> None:
             progress.advance(tx, run)
 
 
-def _late(result: _Result) -> dict[str, Any] | None:
+def _late(call: CallRow, result: _Result) -> dict[str, Any] | None:
     if isinstance(result, ToolResult) and not result.metadata.get("pending"):
-        return {"output": result.output, "is_error": result.is_error}
+        return {"output": hiding.scrub(result.output, hiding.secrets_of(call)), "is_error": result.is_error}
     return None
 
 
 def _finish(tx: Tx, run: RunRow, call: CallRow, outcome: Outcome, output: str, worker: str | None = None) -> None:
+    if not run.live:  # No model will report it, so it is posted as it is.
+        output = hiding.scrub(output, hiding.secrets_of(call))
     progress.finish(tx, run, call, outcome, output, worker=worker)
     if not run.live:
         outbox.show(tx, run, "call", call.id)
