@@ -37,15 +37,21 @@ def flaw(schema: dict[str, Any]) -> tuple[str | None, str] | None:
     return None
 
 
-def problems(schema: dict[str, Any], data: dict[str, Any]) -> dict[str | None, str]:
-    """What to type instead, by property. Under None is what concerns several at once."""
+def checker(schema: dict[str, Any]) -> Any:
+    """A jsonschema validator that never leaves the schema."""
     from jsonschema import FormatChecker
     from referencing import Registry
-    from referencing.exceptions import Unresolvable
 
     # Given no registry, jsonschema would fetch a $ref from wherever it points.
     formats = FormatChecker(["uuid", "ipv4", "ipv6"])
-    validator = _exact(_dialect(schema))(schema, registry=Registry(), format_checker=formats)
+    return _exact(_dialect(schema))(schema, registry=Registry(), format_checker=formats)
+
+
+def problems(schema: dict[str, Any], data: dict[str, Any]) -> dict[str | None, str]:
+    """What to type instead, by property. Under None is what concerns several at once."""
+    from referencing.exceptions import Unresolvable
+
+    validator = checker(schema)
     found: dict[str | None, str] = {}
     try:
         for error in validator.iter_errors(data):

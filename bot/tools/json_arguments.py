@@ -1,0 +1,152 @@
+"""Reading a model's arguments by a JSON Schema, for tools that have no Python signature."""
+
+import json
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from bot.forms.checking import checker
+from bot.tools.definition import Arguments, BadArguments
+from storage.hiding import scrub, texts
+from storage.masking import MASK
+
+Schema = dict[str, Any]
+
+_MOST_PROBLEMS = 10
+_LONGEST = 300
+
+
+def validate(schema: Schema, raw: dict[str, Any]) -> Arguments:
+    """Raises BadArguments. Validating the resulting `values` changes nothing."""
+    if not isinstance(raw, dict):
+        raise BadArguments("Invalid arguments: they must be a JSON object.")
+    try:
+        given = json.loads(json.dumps(raw, allow_nan=False, ensure_ascii=False).encode())
+    except (TypeError, ValueError, RecursionError):
+        raise BadArguments("Invalid arguments: send plain JSON, with finite numbers and whole characters.") from None
+    try:
+        return _read(schema, given)
+    except BadArguments:
+        raise
+    except Exception:  # Someone else wrote the schema, and jsonschema may raise anything on a broken one.
+        raise BadArguments(
+            "The arguments cannot be checked: they are nested too deeply, or the tool's schema is broken "
+            "or refers to another document. Do not retry."
+        ) from None
+
+
+def _read(schema: Schema, given: dict[str, Any]) -> Arguments:
+    validator = checker(schema)
+    parts = _applying(schema, [schema])
+    known = dict.fromkeys(name for part in parts for name in [*part.get("properties", {}), *_required(part)])
+    unknown = [name for name in given if name not in known and not any(_admits(part, name) for part in parts)]
+
+    def refused(values: dict[str, Any]) -> set[str]:
+        return {error.path[0] for error in validator.iter_errors(values) if error.path}
+
+    # Models send null for what they mean to leave out.
+    left_out = refused(given) - set(_required(schema))
+    given = {name: value for name, value in given.items() if value is not None or name not in left_out}
+    defaults = {name: value for name, value in _defaults(schema).items() if name not in given}
+    # Many schemas give a string the default null, which they would refuse.
+    misfits = refused(given | defaults)
+    values = given | {name: value for name, value in defaults.items() if name not in misfits}
+    errors = list(validator.iter_errors(values))
+    if errors and validator.is_valid(given):  # A default may also clash with another argument.
+        values, errors = given, []
+
+    secrets: list[str] = []
+    shown = {name: _masked(schema, _inside(parts, name), value, secrets) for name, value in values.items()}
+    if unknown or errors:
+        problems = [f"{name}: Unknown key. Leave it out" for name in unknown]
+        problems += [_describe(error, secrets) for error in errors if not (unknown and _is_about_extras(error))]
+        lines = [f"- {problem[:_LONGEST]}" for problem in list(dict.fromkeys(problems))[:_MOST_PROBLEMS]]
+        raise BadArguments("\n".join([f"Invalid arguments. This tool takes {', '.join(known) or 'none'}:", *lines]))
+    return Arguments(values=values, shown=shown)
+
+
+def _required(part: Schema) -> list[str]:
+    return part["required"] if isinstance(part.get("required"), list) else []
+
+
+def _admits(part: Schema, name: str) -> bool:
+    says_so = any(part.get(key, False) is not False for key in ("additionalProperties", "unevaluatedProperties"))
+    return says_so or any(re.search(pattern, name) for pattern in part.get("patternProperties", {}))
+
+
+def _defaults(schema: Schema) -> dict[str, Any]:
+    """Copies, since a tool may change what it is given."""
+    return {
+        name: json.loads(json.dumps(each["default"]))
+        for part in _applying(schema, [schema], branches=False)
+        for name, outer in part.get("properties", {}).items()
+        for each in reversed(_applying(schema, [outer], branches=False))
+        if "default" in each
+    }
+
+
+def _applying(root: Schema, schemas: Iterable[Any], *, branches: bool = True) -> list[Schema]:
+    """These schemas and all that they bring in for the same value. With `branches`, those that only may apply too."""
+    found: dict[int, Schema] = {}
+    waiting = list(schemas)
+    for each in waiting:
+        if not isinstance(each, dict) or id(each) in found:
+            continue
+        found[id(each)] = each
+        waiting += [_target(root, each.get("$ref")), *each.get("allOf", [])]
+        if branches:
+            waiting += [*each.get("anyOf", []), *each.get("oneOf", []), each.get("then"), each.get("else")]
+            waiting += each.get("dependentSchemas", {}).values()
+    return list(found.values())
+
+
+def _target(root: Schema, reference: str | None) -> Any:
+    from referencing import Registry
+    from referencing.jsonschema import DRAFT202012
+
+    if reference is None:
+        return None
+    return Registry().resolver_with_root(DRAFT202012.create_resource(root)).lookup(reference).contents
+
+
+def _inside(parts: list[Schema], key: str | int) -> list[Any]:
+    """The schemas for one member of an object or an array."""
+    found = []
+    for part in parts:
+        if isinstance(key, str):
+            own = [each for pattern, each in part.get("patternProperties", {}).items() if re.search(pattern, key)]
+            own += [part["properties"][key]] if key in part.get("properties", {}) else []
+            found += own or [part.get("additionalProperties")]
+        elif isinstance(part.get("items"), list):  # Draft 7
+            found += part["items"][key : key + 1] or [part.get("additionalItems")]
+        else:
+            found += part.get("prefixItems", [])[key : key + 1] or [part.get("items")]
+    return found
+
+
+def _masked(root: Schema, schemas: list[Any], value: Any, secrets: list[str]) -> Any:
+    """The value as it may be shown. What is hidden is added to `secrets`."""
+    parts = _applying(root, schemas)
+    if value is not None and any(part.get("writeOnly") is True or part.get("format") == "password" for part in parts):
+        secrets += texts(value)
+        return MASK
+    if isinstance(value, dict):
+        return {name: _masked(root, _inside(parts, name), item, secrets) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_masked(root, _inside(parts, at), item, secrets) for at, item in enumerate(value)]
+    return value
+
+
+def _is_about_extras(error: Any) -> bool:
+    return not error.path and error.validator == "additionalProperties"
+
+
+def _describe(error: Any, secrets: list[str]) -> str:
+    # Of a union's branches, the one that has the value's type knows best what is wrong.
+    while len(closer := [each for each in error.context if each.validator != "type" or each.path]) == 1:
+        error = closer[0]
+    said = " or ".join(dict.fromkeys(each.message for each in error.context)) or error.message
+    # A long value would push out what is wrong with it.
+    if len(quoted := repr(error.instance)) > _LONGEST // 4:
+        said = said.replace(quoted, "The value")
+    return f"{'.'.join(map(str, error.absolute_path)) or 'arguments'}: {scrub(said, secrets)}"
