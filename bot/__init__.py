@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from bot.agent.definition import Agent
-    from bot.errors import AnswerError, SaysoError
+    from bot.client import Client
+    from bot.errors import AnswerError, NotApproved, SaysoError
     from bot.models import Model
     from bot.runtime import Run, Runtime
     from bot.tools import Context, tool
@@ -15,8 +16,10 @@ __all__ = [
     "Agent",
     "Answer",
     "AnswerError",
+    "Client",
     "Context",
     "Model",
+    "NotApproved",
     "Request",
     "Run",
     "Runtime",
@@ -28,7 +31,8 @@ __all__ = [
 # Imported on first use, so that `sayso --help` does not wait for SQLAlchemy and httpx.
 _HOMES = {
     "bot.agent.definition": ["Agent"],
-    "bot.errors": ["AnswerError", "SaysoError"],
+    "bot.client": ["Client"],
+    "bot.errors": ["AnswerError", "NotApproved", "SaysoError"],
     "bot.models": ["Model"],
     "bot.runtime": ["Run", "Runtime"],
     "bot.tools": ["Context", "tool"],

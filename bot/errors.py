@@ -2,8 +2,20 @@
 
 from storage.errors import SaysoError
 
-__all__ = ["AnswerError", "SaysoError"]
+__all__ = ["AnswerError", "NotApproved", "SaysoError"]
 
 
 class AnswerError(SaysoError, ValueError):
     """An Answer matched no open Request of the run. Nothing changed."""
+
+
+class NotApproved(SaysoError):
+    """A call put to `Client.gate` must not run. `state` is how it ended; `reason` may be a person's words."""
+
+    def __init__(self, tool: str, state: str, reason: str) -> None:
+        super().__init__(tool, state, reason)
+        self.tool, self.state, self.reason = tool, state, reason
+
+    def __str__(self) -> str:
+        detail = "" if self.reason == self.state else f" Reason: {self.reason}"
+        return f"{self.tool} was not approved ({self.state}).{detail}"

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from bot.cli import audit, database, runs, slack
+from bot.cli import audit, database, hook, runs, slack
 from bot.cli.common import DEFAULT_CONFIG, ConfigOption, open_in_browser, stopping_on_signal
 from bot.errors import SaysoError
 
@@ -23,6 +23,7 @@ app = typer.Typer(
 app.add_typer(runs.app, name="runs")
 app.add_typer(audit.app, name="audit")
 app.add_typer(database.app, name="db")
+app.add_typer(hook.app, name="hook")
 
 
 def _show_version(wanted: bool) -> None:

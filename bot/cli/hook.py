@@ -1,0 +1,120 @@
+"""`sayso hook`: putting another program's tool calls to a Sayso server.
+
+Claude Code carries on when a hook crashes or times out, so here every way of ending prints a decision.
+"""
+
+import hashlib
+import json
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated, Any
+
+import typer
+
+from bot.errors import NotApproved, SaysoError
+
+app = typer.Typer(help="Put another program's tool calls to a Sayso server.", no_args_is_help=True)
+
+PATIENCE = 30
+WITHDRAWAL = 10
+
+
+class _Stopped(BaseException):
+    """Not an Exception, so that no library on the way up takes it for a failure to retry."""
+
+
+@app.command("claude-code", context_settings={"ignore_unknown_options": True, "allow_extra_args": True})
+def claude_code(
+    context: typer.Context,
+    deadline: Annotated[
+        str, typer.Option(help="Deny after this long. Keep it 30 s or more below the hook's timeout.")
+    ] = "9m",
+) -> None:
+    """Claude Code's PreToolUse hook. Needs SAYSO_URL and SAYSO_KEY, and denies on any error."""
+    try:
+        if context.args:
+            raise SaysoError("The hook's command has an unknown argument. See `sayso hook claude-code --help`.")
+        with _stopped_by_signals(deadline):
+            decision = _ask()
+    except NotApproved as error:
+        decision = _decision("deny", str(error))
+    except (SaysoError, _Stopped) as error:
+        decision = _decision("deny", f"Sayso did not approve this call. {error}")
+    except BaseException as error:
+        # Only an import's message is known to hold no secret.
+        detail = f": {error}" if isinstance(error, ImportError) else ""
+        decision = _decision(
+            "deny", f"Sayso did not approve this call. Its hook failed: {type(error).__name__}{detail}"
+        )
+    typer.echo(json.dumps({"hookSpecificOutput": decision}))
+
+
+def _ask() -> dict[str, Any]:
+    event = _event()
+    # Never from .env: the working directory is the one that the agent edits.
+    if missing := [name for name in ("SAYSO_URL", "SAYSO_KEY") if not os.environ.get(name)]:
+        raise SaysoError(f"Set {' and '.join(missing)} in the environment that starts Claude Code.")
+
+    from bot.client import Client
+
+    client = Client(os.environ["SAYSO_URL"], os.environ["SAYSO_KEY"], patience=PATIENCE)
+    same_call = hashlib.sha256(json.dumps([event["session_id"], event["tool_use_id"]]).encode()).hexdigest()
+    args = client.gate(event["tool_name"], event["tool_input"], idempotency_key=same_call)
+    # As JSON, since to Python 1 and True are equal.
+    if json.dumps(args, sort_keys=True) == json.dumps(event["tool_input"], sort_keys=True):
+        return _decision("allow", "Approved through Sayso.")
+    return _decision("allow", "Approved through Sayso, with edits.") | {"updatedInput": args}
+
+
+def _event() -> dict[str, Any]:
+    try:
+        event = json.loads(sys.stdin.buffer.read())
+    except ValueError:
+        event = None
+    if not isinstance(event, dict) or event.get("hook_event_name") != "PreToolUse":
+        raise SaysoError("The hook expects the JSON of a PreToolUse event on standard input.")
+    for name, kind in (("session_id", str), ("tool_use_id", str), ("tool_name", str), ("tool_input", dict)):
+        if not isinstance(event.get(name), kind) or event[name] == "":
+            raise SaysoError(f"The PreToolUse event has no valid {name}.")
+    return event
+
+
+def _decision(decision: str, reason: str) -> dict[str, Any]:
+    return {"hookEventName": "PreToolUse", "permissionDecision": decision, "permissionDecisionReason": reason}
+
+
+def _seconds(deadline: str) -> float:
+    from bot.durations import parse_duration
+
+    try:
+        # A bare number is seconds, as the hook's timeout beside it is.
+        return parse_duration(f"{deadline}s" if deadline[-1:].isdigit() else deadline).total_seconds()
+    except ValueError:
+        raise SaysoError("The hook's --deadline must be a duration, such as 540, 90s or 1h.") from None
+
+
+@contextmanager
+def _stopped_by_signals(deadline: str) -> Iterator[None]:
+    """Interrupts the block at the deadline or when told to end, which makes the client withdraw the card."""
+
+    def stop(number: int, _: object) -> None:
+        raise _Stopped(
+            f"No answer came before the hook's deadline ({deadline})."
+            if number == signal.SIGALRM
+            else f"The hook was stopped by {signal.Signals(number).name}."
+        )
+
+    seconds = _seconds(deadline)
+    numbers = (signal.SIGALRM, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+    handlers = [signal.signal(number, stop) for number in numbers]
+    # It repeats, to cut short a withdrawal that hangs.
+    timer = signal.setitimer(signal.ITIMER_REAL, seconds, WITHDRAWAL)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, *timer)
+        for number, handler in zip(numbers, handlers, strict=True):
+            signal.signal(number, handler)

@@ -1,0 +1,239 @@
+"""Asking a Sayso server from an agent that runs elsewhere. It needs only httpx and pydantic.
+
+`_Errand` decides what to send and when, and does no I/O. The sync and async methods only carry its messages.
+"""
+
+import asyncio
+import dataclasses
+import json
+import logging
+import random
+import re
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+from urllib.parse import quote
+from uuid import uuid4
+
+import httpx
+from pydantic import BaseModel, ValidationError
+
+from bot.errors import NotApproved, SaysoError
+from storage.contract import Answer, Request
+
+log = logging.getLogger(__name__)
+
+_POLL = 30
+_TIMEOUT = httpx.Timeout(10, read=_POLL + 15)
+_WITHDRAWAL_TIMEOUT = 3
+_HEADER_VALUE = re.compile(r"[!-~]+")
+
+
+class Client:
+    """Puts Requests and calls before people through a Sayso server, and waits. Threads and tasks may share one.
+
+    `patience` is how many seconds the server gets to accept one. After that, an outage of any length is waited out.
+    """
+
+    def __init__(self, url: str, key: str, *, patience: float = 60) -> None:
+        # Neither value is quoted in an error: they may have been swapped.
+        try:
+            address = httpx.URL(url.strip())
+        except (httpx.InvalidURL, AttributeError, ValueError):
+            address = httpx.URL()
+        if address.scheme not in ("http", "https") or not address.host or address.userinfo or address.query:
+            raise SaysoError("Sayso's URL must look like https://sayso.example.com, with no password or query.")
+        if not isinstance(key, str) or not _HEADER_VALUE.fullmatch(key.strip()):
+            raise SaysoError("Sayso's key is empty or malformed. Use the one that `sayso keys create` printed.")
+        self._url = str(address.copy_with(fragment=None)).rstrip("/").removesuffix("/v1")
+        self._key = key.strip()
+        self._patience = patience
+        self._tls = httpx.create_ssl_context()
+
+    def __repr__(self) -> str:
+        return f"Client({self._url!r})"
+
+    def wait_for(self, request: Request | Mapping[str, Any] | object) -> Answer:
+        """Post a card for a Request, or for a dict or dataclass with its fields, and return the Answer."""
+        return self._run(_Errand(self, "requests", _wire(request))).answer
+
+    async def wait_for_async(self, request: Request | Mapping[str, Any] | object) -> Answer:
+        """`wait_for`, for asyncio."""
+        return (await self._run_async(_Errand(self, "requests", _wire(request)))).answer
+
+    def gate(self, tool: str, args: Mapping[str, Any], *, idempotency_key: str | None = None) -> dict[str, Any]:
+        """Put a call to the rules. Returns the arguments to run it with, perhaps edited, or raises NotApproved."""
+        return _approved(tool, self._run(_Errand(self, "calls", _call(tool, args), idempotency_key)))
+
+    async def gate_async(
+        self, tool: str, args: Mapping[str, Any], *, idempotency_key: str | None = None
+    ) -> dict[str, Any]:
+        """`gate`, for asyncio."""
+        return _approved(tool, await self._run_async(_Errand(self, "calls", _call(tool, args), idempotency_key)))
+
+    def _run(self, errand: "_Errand") -> "_Outcome":
+        try:
+            with httpx.Client(verify=self._tls, timeout=_TIMEOUT, follow_redirects=False) as http:
+                while True:
+                    try:
+                        step = errand.read(http.request(**errand.message()))
+                    except httpx.RequestError as error:
+                        step = errand.lost(error)
+                    if isinstance(step, _Outcome):
+                        return step
+                    time.sleep(step)
+        except BaseException:
+            self._withdraw(errand)
+            raise
+
+    async def _run_async(self, errand: "_Errand") -> "_Outcome":
+        try:
+            async with httpx.AsyncClient(verify=self._tls, timeout=_TIMEOUT, follow_redirects=False) as http:
+                while True:
+                    try:
+                        step = errand.read(await http.request(**errand.message()))
+                    except httpx.RequestError as error:
+                        step = errand.lost(error)
+                    if isinstance(step, _Outcome):
+                        return step
+                    await asyncio.sleep(step)
+        except (Exception, asyncio.CancelledError, KeyboardInterrupt):
+            # In a thread, which finishes even if this task is cancelled again, as anyio does at every await.
+            await asyncio.shield(asyncio.get_running_loop().run_in_executor(None, self._withdraw, errand))
+            raise
+
+    def _withdraw(self, errand: "_Errand") -> None:
+        """Nobody should approve what nobody waits for. One try: if it fails, the card is left to expire."""
+        if errand.id is None and not errand.unconfirmed:
+            return
+        with (
+            httpx.Client(verify=self._tls, timeout=_WITHDRAWAL_TIMEOUT, follow_redirects=False) as http,
+            suppress(httpx.RequestError, SaysoError),
+        ):
+            if errand.id is None:
+                # The same idempotency key finds out the id of whatever did arrive.
+                errand.read(http.request(**errand.message()))
+            if errand.id is not None:
+                http.request(**errand.message() | {"method": "DELETE", "params": None})
+
+
+class _Reply(BaseModel):
+    id: str
+    state: str
+    answer: Answer | None = None
+    args: dict[str, Any] | None = None
+
+
+@dataclasses.dataclass(frozen=True)
+class _Outcome:
+    state: str
+    answer: Answer
+    args: dict[str, Any] | None
+
+
+class _Errand:
+    """One Request or call, from the first POST to its Answer. `read` and `lost` give the outcome, or a pause."""
+
+    def __init__(self, client: Client, route: str, body: dict[str, Any], idempotency_key: str | None = None) -> None:
+        if idempotency_key is not None and not _HEADER_VALUE.fullmatch(idempotency_key):
+            raise SaysoError("An idempotency key must be printable ASCII without spaces.")
+        try:
+            self._content = json.dumps(body, allow_nan=False).encode()
+        except (TypeError, ValueError, RecursionError) as error:
+            raise SaysoError(f"The arguments must hold only what JSON can carry: {error}") from None
+        self._client, self._route, self._own_id = client, route, body["id"]
+        self._idempotency_key = idempotency_key or uuid4().hex
+        self._give_up = time.monotonic() + client._patience
+        self._failures = 0
+        self.id: str | None = None
+        self.unconfirmed = 0  # How many POSTs may have arrived without our hearing of it.
+
+    def message(self) -> dict[str, Any]:
+        url = f"{self._client._url}/v1/{self._route}"
+        headers = {"Authorization": f"Bearer {self._client._key}"}
+        if self.id is not None:
+            url = f"{url}/{quote(self.id, safe='')}"
+            return {"method": "GET", "url": url, "params": {"wait": _POLL}, "headers": headers}
+        self.unconfirmed += 1
+        headers |= {"Idempotency-Key": self._idempotency_key, "Content-Type": "application/json"}
+        # It does not wait, so that the id is known early and an interrupt can withdraw it.
+        return {"method": "POST", "url": url, "params": {"wait": 0}, "headers": headers, "content": self._content}
+
+    def read(self, response: httpx.Response) -> _Outcome | float:
+        status = response.status_code
+        if status >= 500 or status in (408, 429):
+            asked = response.headers.get("retry-after", "")
+            return self._retry(_complaint(response), min(int(asked), _POLL) if re.fullmatch(r"\d{1,9}", asked) else 0)
+        self.unconfirmed = 0
+        if not response.is_success:
+            raise self._error(f"refused: {_complaint(response)}")
+        try:
+            reply = _Reply.model_validate(response.json())
+        except ValueError:
+            raise self._error("did not reply as Sayso does. Check the URL.") from None
+        polled, self.id, self._failures = self.id is not None, reply.id, 0
+        if reply.answer is None:
+            return 0.2 if polled else 0  # A server that is stopping ends polls at once.
+        if reply.answer.id != self._own_id:
+            raise self._error("gave the Answer to another Request.")
+        return _Outcome(reply.state, reply.answer, reply.args)
+
+    def lost(self, error: httpx.RequestError) -> float:
+        if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
+            self.unconfirmed -= 1
+        return self._retry(str(error) or type(error).__name__)
+
+    def _retry(self, why: str, at_least: float = 0) -> float:
+        self._failures += 1
+        pause = max(at_least, min(0.1 * 2.0 ** min(self._failures, 6), 5) * random.uniform(0.5, 1))
+        if self.id is None:
+            left = self._give_up - time.monotonic()
+            if left <= 0:
+                raise self._error(
+                    f"could not be reached in {self._client._patience:g} s ({why}). "
+                    "Check the URL, and that `sayso serve` is running."
+                ) from None
+            pause = min(pause, left)
+        if self._failures == 3:
+            log.warning("%s", self._error(f"is unavailable ({why}). Still trying."))
+        return pause
+
+    def _error(self, what: str) -> SaysoError:
+        # A proxy's error may quote the headers that it got.
+        return SaysoError(f"The server at {self._client._url} {what}".replace(self._client._key, "[key]")[:1000])
+
+
+def _complaint(response: httpx.Response) -> str:
+    status = f"HTTP {response.status_code}"
+    if 300 <= response.status_code < 400:
+        return f"{status}, a redirect, which the key never follows. Use the final URL."
+    try:
+        return f"{status}, {response.json()['error']}"
+    except (ValueError, LookupError, TypeError):
+        return f"{status} {response.reason_phrase}"
+
+
+def _wire(request: object) -> dict[str, Any]:
+    if dataclasses.is_dataclass(request) and not isinstance(request, type):
+        request = dataclasses.asdict(request)
+    try:
+        valid = Request.model_validate(dict(request) if isinstance(request, Mapping) else request)
+    except ValidationError as error:
+        problems = "; ".join(f"{'.'.join(map(str, each['loc'])) or 'it'}: {each['msg']}" for each in error.errors())
+        raise SaysoError(f"That is not a Request ({problems}).") from None
+    return valid.model_dump(mode="json")
+
+
+def _call(tool: str, args: Mapping[str, Any]) -> dict[str, Any]:
+    if not isinstance(tool, str) or not isinstance(args, Mapping):
+        raise SaysoError('A call is a tool\'s name and a dict of arguments, as in gate("refund", {"amount": 20}).')
+    return {"id": "call", "tool": tool, "args": dict(args)}
+
+
+def _approved(tool: str, outcome: _Outcome) -> dict[str, Any]:
+    if not outcome.answer.ok:
+        raise NotApproved(tool, outcome.state, outcome.answer.reason or outcome.state)
+    if outcome.args is None:
+        raise SaysoError(f"The server approved {tool} without giving its arguments, so it must not run.")
+    return outcome.args
