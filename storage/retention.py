@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import exists, select
 
 from storage.database import Database
-from storage.schema import calls, messages, outbox, receipts, requests, runs
+from storage.schema import calls, idempotency, messages, outbox, receipts, requests, runs
 from storage.transaction import Job, Tx
 
 JOB = Job("tidy", "all", "*")
@@ -13,12 +13,14 @@ JOB = Job("tidy", "all", "*")
 _EVERY = timedelta(hours=1)
 _BATCH = 200
 _RECEIPTS_KEPT = timedelta(days=3)  # Slack repeats an event for a day at most.
+_IDEMPOTENCY_KEPT = timedelta(days=3)  # docs/api.md promises this.
 
 
 def tidy(database: Database, retention: timedelta | None) -> datetime:
     """One short transaction at a time, so that clicks are not kept waiting. Returns when to go on."""
     with database.transaction() as tx:
         tx.execute(receipts.delete().where(receipts.c.at < tx.now - _RECEIPTS_KEPT))
+        tx.execute(idempotency.delete().where(idempotency.c.at < tx.now - _IDEMPOTENCY_KEPT))
         more = retention is not None and _remove_transcripts(tx, tx.now - retention) > 0
         return tx.now if more else tx.now + _EVERY
 

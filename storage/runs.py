@@ -45,6 +45,10 @@ class RunRow:
     top: str | None = None
     """For a sub-agent, the run that a person or a program started."""
     path: list[str] | None = None
+    key: str | None = None
+    """The id of the key that created it through the API."""
+    outside: Literal["request", "call"] | None = None
+    """What an outside agent asks. Such a run has one call and no model, and `agent` is the key's name."""
     state: RunState = "queued"
     epoch: int = 0
     """Raised by each worker that claims a turn. A reply is stored only under the epoch that asked for it."""
@@ -68,7 +72,7 @@ class RunRow:
 
     @property
     def can_retry(self) -> bool:
-        return self.state == "error" and not (self.removed_at or self.next)
+        return self.state == "error" and not (self.removed_at or self.next or self.outside)
 
 
 _table = schema.runs
@@ -91,7 +95,7 @@ _LOCK_BY = {
 
 def add(tx: Tx, run: RunRow) -> RunRow:
     states.check_move(states.RUN, None, run.state)
-    links = {"follows": run.previous, "top": run.top}
+    links = {"follows": run.previous, "top": run.top, "key": run.key}
     tx.audit(run.workspace, "run.started", run=run.id, agent=run.agent, by=run.requester or "code", **links)
     return _rows.insert(tx, run)
 
@@ -103,6 +107,10 @@ def find(tx: Tx, id: str) -> RunRow | None:
 def newest(tx: Tx, most: int, state: str | None) -> list[RunRow]:
     wanted = select(_table).where(_table.c.state == state) if state else select(_table)
     return _rows.all(tx, wanted.order_by(_table.c.created_at.desc()).limit(most))
+
+
+def ended(tx: Tx, ids: list[str]) -> list[str]:
+    return list(tx.execute(select(_table.c.id).where(_table.c.id.in_(ids), _table.c.ended_at.is_not(None))).scalars())
 
 
 def live_children(tx: Tx, top: RunRow) -> list[RunRow]:
@@ -128,7 +136,8 @@ def of_requester(tx: Tx, workspace: str, user: str, most: int, *, only_live: boo
     )
     found = _rows.all(tx, theirs.where(_table.c.ended_at.is_(None)).limit(most))
     if len(found) < most and not only_live:
-        found += _rows.all(tx, theirs.where(_table.c.ended_at.is_not(None)).limit(most - len(found)))
+        seen = _table.c.outside.is_(None) | _table.c.channel.is_not(None)  # Not what the rules alone decided.
+        found += _rows.all(tx, theirs.where(_table.c.ended_at.is_not(None), seen).limit(most - len(found)))
     return found
 
 

@@ -71,6 +71,8 @@ runs = Table(
     Column("standing", Json),
     Column("top", Text, ForeignKey("runs.id", name="runs_top_fk")),
     Column("path", Json),
+    Column("key", Text),
+    Column("outside", Text),
     _required("state", Text),
     _required("epoch", Integer),
     Column("worker", Text),
@@ -256,6 +258,32 @@ receipts = Table(
     metadata,
     Column("workspace", Text, primary_key=True),
     Column("key", Text, primary_key=True),
+    _required("at", Time),
+)
+
+keys = Table(
+    "keys",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _required("workspace", Text),
+    _required("name", Text),
+    _required("owner", Text),
+    _required("channel", Text),
+    _required("hash", Text),
+    _required("created_at", Time),
+    Column("revoked_at", Time),
+    UniqueConstraint("hash", name="keys_by_hash"),
+    _partial("keys_one_per_name", "workspace", "name", where="revoked_at IS NULL", unique=True),
+)
+
+idempotency = Table(
+    "idempotency",
+    metadata,
+    Column("key", Text, ForeignKey("keys.id"), primary_key=True),
+    Column("hash", Text, primary_key=True),
+    _required("workspace", Text),
+    _required("content", Text),
+    _required("run_id", Text),
     _required("at", Time),
 )
 

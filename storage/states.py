@@ -13,12 +13,13 @@ RequestState = Literal["open", "answered", "declined", "expired", "cancelled"]
 
 Moves = Mapping[str | None, set[str]]
 
+# Only an outside agent's run, which has no model, is done straight from queued or pending.
 RUN: Moves = {
     None: {"queued"},
-    "queued": {"running", "pending", "incomplete", "cancelled", "error"},  # the model's turn is due
+    "queued": {"running", "pending", "done", "incomplete", "cancelled", "error"},  # the model's turn is due
     # The model or a tool is at work. A turn whose worker died is claimed again, which costs only tokens.
     "running": {"queued", "running", "pending", "done", "incomplete", "cancelled", "error"},
-    "pending": {"queued", "running", "cancelled", "error"},  # parked: every unfinished call waits for a person
+    "pending": {"queued", "running", "done", "cancelled", "error"},  # parked: every unfinished call waits for a person
     "error": {"queued"},  # Retry
     "done": set(),
     "incomplete": set(),

@@ -6,7 +6,7 @@ import pytest
 from storage.database import Database
 from tests.support import postgres
 
-pytest_plugins = ["tests.support.sayso"]
+pytest_plugins = ["tests.support.sayso", "tests.support.api"]
 
 
 @pytest.fixture(scope="session")

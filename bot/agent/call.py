@@ -13,7 +13,7 @@ from typing import Any
 
 import structlog
 
-from bot.agent import delegation, progress
+from bot.agent import delegation, outside, progress
 from bot.agent.engine import LOOK_AGAIN, Engine
 from bot.approvals import gate
 from bot.approvals.asking import ask_for_tool, ask_outcome
@@ -117,6 +117,8 @@ def _claim(
         return tx.now + LOOK_AGAIN  # "Run again" was pressed while the last attempt seemed dead, and it has come back.
     elif tool is None:
         progress.finish(tx, run, call, "refused", f"Not run: the tool {call.tool} is no longer available.")
+    elif run.outside:
+        outside.release(tx, engine, run, call, tool)
     else:
         admitted = gate.admit(tx, engine, run, call, tool, preview if call == previewed else Pause.FOR_PREVIEW)
         if isinstance(admitted, Pause):

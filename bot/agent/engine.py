@@ -11,6 +11,7 @@ from bot.approvals.rules import Facts, Policy
 from bot.approvals.terms import Terms
 from bot.models import Model, pinned
 from bot.tools import Tool
+from bot.tools.outside import OutsideTool
 from bot.tools.task import TaskTool
 from storage.calls import CallRow
 from storage.database import Database
@@ -36,6 +37,8 @@ class Engine:
         return next((agent for agent in self.agents if agent.name == name), None)
 
     def tool(self, run: RunRow, call: CallRow) -> Tool | None:
+        if run.outside:
+            return OutsideTool(call.tool, call.args or {})
         agent = self.agent(_maker(run, call))
         return agent.tool(call.tool) if agent else None
 

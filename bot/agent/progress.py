@@ -30,9 +30,9 @@ class Origin:
     previous: RunRow | None = None
 
 
-def start(tx: Tx, engine: Engine, agent: Agent, task: str, origin: Origin | None = None) -> RunRow:
+def start(tx: Tx, engine: Engine, agent: Agent, task: str, origin: Origin | None = None, **fields: Any) -> RunRow:
     """Without an origin, the run is the library's."""
-    run = _new(tx, engine, agent, task, origin.requester.workspace if origin else LIBRARY)
+    run = replace(_new(tx, engine, agent, task, origin.requester.workspace if origin else LIBRARY), **fields)
     if origin:
         who = origin.requester
         standing = {"full_member": who.full_member, "names": sorted(who.names)} if agent.subagents else None
@@ -84,6 +84,9 @@ def advance(tx: Tx, run: RunRow) -> RunRow:
 
 def _follow(tx: Tx, run: RunRow, unfinished: list[CallRow], parked: set[str | None]) -> RunRow:
     waiting = [call.state == "waiting" and call.child in parked for call in unfinished if call.made_by == run.id]
+    if run.outside and not waiting:  # There is no model to tell.
+        outbox.redraw(tx, run, "status")
+        return runs.move(tx, run, "done")
     state: RunState = "queued" if not waiting else "pending" if all(waiting) else "running"
     if state == run.state or (state == "queued" and run.worker):  # In the second case, its model is still answering.
         return run

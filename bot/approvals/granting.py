@@ -50,12 +50,12 @@ def _fingerprints(policy: Policy) -> list[str]:
 
 
 def _scope(run: RunRow, call: CallRow, terms: Terms, rule: GrantRule) -> dict[str, Any]:
+    # A key's "refund" is not ours, nor another key's, so neither may spend the other's grant.
+    tool = f"{run.key}/{call.tool}" if run.outside else call.tool
     return {
         "workspace": run.workspace,
         "requester": run.requester or "",
         "tool": call.tool,
         "rule": terms.fingerprint or "",
-        "same": calls.digest(
-            call.tool, {name: value for name, value in (call.args or {}).items() if name in rule.same}
-        ),
+        "same": calls.digest(tool, {name: value for name, value in (call.args or {}).items() if name in rule.same}),
     }

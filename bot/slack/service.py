@@ -72,7 +72,7 @@ class SlackService:
         else:
             tokens = OneToken(environment, database.clock)
         self._api = tokens.api
-        slack = Slack(engine, self._api, Directory(self._api, database.clock), tokens.installation)
+        self.connection = slack = Slack(engine, self._api, Directory(self._api, database.clock), tokens.installation)
         self._app = _without_bolts_oauth(slack, environment)
         uninstall.listen(self._app, slack)
         self.handlers["deliver"] = Handler(partial(uninstall.deliver_unless_removed, slack), _LANES_AT_ONCE)

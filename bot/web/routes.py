@@ -9,24 +9,27 @@ from starlette.requests import ClientDisconnect
 
 from bot.slack.service import SlackService
 from bot.web import install
+from bot.web.api import routes as api
+from bot.web.api.waiting import Waiting
 
 _LARGEST_BODY = 1_000_000
 
 
-def build(slack: SlackService, why_not_ready: Callable[[], str | None]) -> FastAPI:
-    app = FastAPI(title="Sayso", openapi_url=None)
-    app.include_router(install.routes(slack.installer))
+def build(slack: SlackService, waiting: Waiting, why_not_ready: Callable[[], str | None]) -> FastAPI:
+    app = FastAPI(title="Sayso", version="1", docs_url=None, redoc_url=None)
+    api.add(app, slack.connection, waiting)
+    app.include_router(install.routes(slack.installer), include_in_schema=False)
 
-    @app.get("/healthz")
+    @app.get("/healthz", include_in_schema=False)
     async def healthz() -> dict[str, bool]:
         return {"ok": True}
 
-    @app.get("/readyz")
+    @app.get("/readyz", include_in_schema=False)
     def readyz() -> JSONResponse:
         why = why_not_ready()
         return JSONResponse({"ok": False, "why": why}, 503) if why else JSONResponse({"ok": True})
 
-    @app.post("/slack/events")
+    @app.post("/slack/events", include_in_schema=False)
     async def events(request: Request) -> Response:
         body = bytearray()
         try:

@@ -11,6 +11,7 @@ from bot.approvals import granting
 from bot.config import Config, Environment
 from bot.slack.service import SlackService, check_settings
 from bot.web import monitoring, routes
+from bot.web.api.waiting import Waiting
 from bot.web.listening import Listener
 from storage import retention
 from storage.database import Database, utc_now
@@ -55,7 +56,9 @@ class Server:
             tidy = Handler(lambda _: retention.tidy(database, config.retention), 1, finish_on_stop=False)
             workers = Workers(database, work.handlers(engine, config.concurrency) | slack.handlers | {"tidy": tidy})
 
-            self.url = _listen(stack, routes.build(slack, self._why_not_ready), self._address, "--port")
+            waiting = Waiting(database)
+            self.url = _listen(stack, routes.build(slack, waiting, self._why_not_ready), self._address, "--port")
+            stack.callback(waiting.stop)
             self.metrics_url = self._metrics and _listen(
                 stack, monitoring.build(database, workers), self._metrics, "--metrics-port"
             )

@@ -73,6 +73,27 @@ def upgrade() -> None:
     )
     op.create_index("jobs_due", "jobs", ["kind", "due"], unique=False)
     op.create_table(
+        "keys",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("workspace", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("owner", sa.Text(), nullable=False),
+        sa.Column("channel", sa.Text(), nullable=False),
+        sa.Column("hash", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("revoked_at", sa.DateTime(timezone=True), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("keys_pk")),
+        sa.UniqueConstraint("hash", name="keys_by_hash"),
+    )
+    op.create_index(
+        "keys_one_per_name",
+        "keys",
+        ["workspace", "name"],
+        unique=True,
+        sqlite_where=sa.text("revoked_at IS NULL"),
+        postgresql_where=sa.text("revoked_at IS NULL"),
+    )
+    op.create_table(
         "receipts",
         sa.Column("workspace", sa.Text(), nullable=False),
         sa.Column("key", sa.Text(), nullable=False),
@@ -85,6 +106,17 @@ def upgrade() -> None:
         sa.Column("hash", sa.Text(), nullable=False),
         sa.Column("body", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("workspace", "hash", name=op.f("setups_pk")),
+    )
+    op.create_table(
+        "idempotency",
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("hash", sa.Text(), nullable=False),
+        sa.Column("workspace", sa.Text(), nullable=False),
+        sa.Column("content", sa.Text(), nullable=False),
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["key"], ["keys.id"], name=op.f("idempotency_keys_fk")),
+        sa.PrimaryKeyConstraint("key", "hash", name=op.f("idempotency_pk")),
     )
     op.create_table(
         "runs",
@@ -106,6 +138,8 @@ def upgrade() -> None:
         sa.Column("standing", sa.Text(), nullable=True),
         sa.Column("top", sa.Text(), nullable=True),
         sa.Column("path", sa.Text(), nullable=True),
+        sa.Column("key", sa.Text(), nullable=True),
+        sa.Column("outside", sa.Text(), nullable=True),
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("epoch", sa.Integer(), nullable=False),
         sa.Column("worker", sa.Text(), nullable=True),

@@ -1,0 +1,118 @@
+"""The routes under /v1."""
+
+import json
+from contextlib import suppress
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, FastAPI, Header, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.exception_handlers import http_exception_handler
+from fastapi.exceptions import RequestValidationError
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from pydantic import BaseModel
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from bot.slack.connection import Slack
+from bot.web.api import desk, wire
+from bot.web.api.waiting import LONGEST_SECONDS, Waiting
+from bot.web.api.wire import NewCall, NewRequest, NewRun, Refused
+from storage.errors import Unavailable
+from storage.keys import KeyRow
+from storage.log import log
+
+_Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(scheme_name="key", auto_error=False))]
+_Wait = Annotated[
+    float, Query(ge=0, description=f"Seconds to wait for the end. More than {LONGEST_SECONDS} counts as that many.")
+]
+_Once = Annotated[
+    str | None,
+    Header(alias="Idempotency-Key", description="A repeat within three days gets the first one's id and state."),
+]
+_ERRORS = {
+    401: "The key is missing, unknown or revoked.",
+    404: "This key has nothing with that id.",
+    409: "The Idempotency-Key was sent before with other content.",
+    413: "The body is too large.",
+    422: "What was sent cannot be used.",
+    503: "The database or Slack is unavailable. Send it again.",
+}
+
+
+def add(app: FastAPI, slack: Slack, waiting: Waiting) -> None:
+    def identify(bearer: _Bearer) -> KeyRow:
+        return desk.identify(slack, bearer.credentials.strip() if bearer else "")
+
+    async def reply(key: KeyRow, kind: desk.Kind, status: desk.Status, wait: float) -> Response:
+        if wait and not status.final:
+            await waiting.until_ended(status.body["id"], wait)
+            with suppress(Unavailable):  # It is saved, and the caller needs its id.
+                status = await run_in_threadpool(desk.look, slack, key, kind, status.body["id"])
+        return _json(200, status.body)
+
+    def serve(kind: desk.Kind, new: type[NewRequest | NewCall | NewRun], shape: type[BaseModel], about: str) -> None:
+        def described(verb: str, summary: str, *never: int) -> dict[str, Any]:
+            errors = {
+                code: {"model": wire.Error, "description": why} for code, why in _ERRORS.items() if code not in never
+            }
+            return {"operation_id": f"{verb}_{kind}", "summary": summary, "response_model": shape, "responses": errors}
+
+        body = {"required": True, "content": {"application/json": {"schema": new.model_json_schema()}}}
+
+        @router.post(f"/{kind}s", openapi_extra={"requestBody": body}, **described("create", about))
+        async def create(
+            request: Request, key: Annotated[KeyRow, Depends(identify)], wait: _Wait = 0, once: _Once = None
+        ) -> Response:
+            sent = await _body(request)
+            status = await run_in_threadpool(lambda: desk.create(slack, key, kind, wire.read(sent, new), once))
+            return await reply(key, kind, status, wait)
+
+        @router.get(f"/{kind}s/{{id}}", **described("get", f"See how a {kind} stands, or wait for its end", 409, 413))
+        async def look(id: str, key: Annotated[KeyRow, Depends(identify)], wait: _Wait = 0) -> Response:
+            return await reply(key, kind, await run_in_threadpool(desk.look, slack, key, kind, id), wait)
+
+        if kind != "run":
+
+            @router.delete(f"/{kind}s/{{id}}", **described("cancel", f"Cancel a {kind}, if it is open", 409, 413))
+            def cancel(id: str, key: Annotated[KeyRow, Depends(identify)]) -> Response:
+                return _json(200, desk.cancel(slack, key, kind, id).body)
+
+    router = APIRouter(prefix="/v1")
+    serve("request", NewRequest, wire.RequestStatus, "Put a Request to a person")
+    serve("call", NewCall, wire.CallStatus, "Put a tool call to the rules")
+    serve("run", NewRun, wire.RunStatus, "Start a configured agent")
+    app.include_router(router)
+    for failure in (Refused, Unavailable, RequestValidationError, HTTPException):
+        app.add_exception_handler(failure, _error)
+
+
+async def _body(request: Request) -> bytes:
+    body = bytearray()
+    try:
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > wire.LARGEST_BODY:
+                raise Refused(413, f"The body is larger than {wire.LARGEST_BODY // 1024} KiB. Send less.")
+    except ClientDisconnect:
+        raise Refused(422, "The body was cut off. Send it again.") from None
+    return bytes(body)
+
+
+async def _error(request: Request, error: Exception) -> Response:
+    if isinstance(error, Refused):
+        return _json(error.status, {"error": str(error)}, {"WWW-Authenticate": "Bearer"} if error.status == 401 else {})
+    if isinstance(error, RequestValidationError):
+        return _json(422, {"error": wire.explain(error.errors())})
+    if not isinstance(error, HTTPException):
+        log.warning("api.unavailable", cause=str(error))
+        why = "The database is unavailable. Send this again, with the same Idempotency-Key."
+        return _json(503, {"error": why}, {"Retry-After": "1"})
+    if not request.url.path.startswith("/v1/"):
+        return await http_exception_handler(request, error)
+    why = f"{error.detail}. /openapi.json lists the routes."
+    return _json(error.status_code, {"error": why}, dict(error.headers or {}))
+
+
+def _json(status: int, body: dict[str, Any], headers: dict[str, str] | None = None) -> Response:
+    """As ASCII, since what a person or a model wrote may hold lone surrogates."""
+    return Response(json.dumps(body), status, {"Cache-Control": "no-store", **(headers or {})}, "application/json")
