@@ -18,6 +18,8 @@ class Document:
     lines: dict[Place, int] = field(default_factory=dict)
     filled: dict[Place, tuple[str, str]] = field(default_factory=dict, repr=False)
     """For each value that holds a variable: what it became, and what the file says."""
+    spans: dict[Place, list[tuple[int, int]]] = field(default_factory=dict)
+    """Where the variables' values stand in such a value."""
     faulty: set[Place] = field(default_factory=set)
     _problems: list[tuple[int, str]] = field(default_factory=list)
 

@@ -10,6 +10,7 @@ from bot.approvals.rules import Policy
 from bot.config.arguments import check_arguments
 from bot.config.definition import Config, ConfigError
 from bot.config.document import Document
+from bot.config.http import with_http_tools
 from bot.config.imports import import_tools
 from bot.config.parser import parse
 from bot.config.references import check_agents, check_globs, check_people, check_rule_agents
@@ -39,6 +40,7 @@ def load(path: Path, *, model: Model | None = None) -> Config:
     sections = read_sections(document)
     variables.export()
     tools, in_python = import_tools(document, directory)
+    tools = with_http_tools(document, tools)
     nameable = None if tools is None else {**tools, QUESTION.name: tools.get(QUESTION.name, QUESTION)}
     check_globs(document, nameable)
     check_arguments(document, nameable or {})

@@ -84,17 +84,24 @@ class _Reader:
         if negated or kind not in ("map", "seq", "str", "int", "float", "bool", "null", "timestamp", "value"):
             self.document.report(place, f"{label(place)} starts with !, a YAML tag. Put the whole value in quotes.")
             return None
+        request_part = place[3] if place[:2] == ("tools", "http") and place[3:] else None
+        is_json = request_part in ("body", "parameters")
+        if request_part in ("url", "headers", "query", "body") and isinstance(node, MappingNode):
+            # To YAML, an unquoted {placeholder} is a key without a value.
+            written = self.text[node.start_mark.index : node.end_mark.index]
+            if re.fullmatch(r"\{[\w-]+\}", written):
+                return written
         if isinstance(node, MappingNode):
             return {name: self.child(key, value, (*place, name)) for name, (key, value) in self.pairs(node).items()}
         if isinstance(node, SequenceNode):
             return [self.child(item, item, (*place, index)) for index, item in enumerate(node.value)]
         if kind == "null":
             # In a request's body or headers, `null` removes a key. Anywhere else it would quietly become the default.
-            if not (node.value and {"extra_body", "extra_headers"} & set(place[1:-1])):
+            if not (node.value and (is_json or {"extra_body", "extra_headers"} & set(place[1:-1]))):
                 self.document.report(place, f"{label(place)} has no value. Give it one, or remove it.")
             return None
         # Only a request's body has no schema. Elsewhere the key decides the type, so `api_key: 0123` keeps its zero.
-        if kind in ("int", "float", "bool") and "extra_body" in place[1:-1]:
+        if kind in ("int", "float", "bool") and (is_json or "extra_body" in place[1:-1]):
             try:
                 return self.yaml.constructor.construct_object(node)
             except (ValueError, KeyError, IndexError):
@@ -130,13 +137,19 @@ class _Reader:
     def fill(self, node: Node, place: Place) -> str:
         written: str = node.value
         problems: list[tuple[int, str]] = []
+        grown = 0
 
         def replace(match: re.Match[str]) -> str:
+            nonlocal grown
             name = match["name"]
             if match[0] == "$${":
+                grown -= 1
                 return "${"
             if name in self.variables.values:
-                return self.variables.values[name]
+                start, text = match.start() + grown, self.variables.values[name]
+                self.document.spans.setdefault(place, []).append((start, start + len(text)))
+                grown += len(text) - len(match[0])
+                return text
             lines_in = written.count("\n", 0, match.start()) + 1 if getattr(node, "style", None) == "|" else 0
             problem = self.unset(name) if name else "A variable is written ${NAME}. For a literal ${, write $${."
             problems.append((_line(node) + lines_in, problem))

@@ -12,6 +12,7 @@ from bot.approvals.rules import Globs, Rule
 from bot.approvals.terms import Escalation, GrantRule
 from bot.config.definition import ANY_WORKSPACE, Config
 from bot.config.document import Document, Place, closest, label, suggest
+from bot.config.http import HttpSection
 from bot.config.public_url import public_url
 from bot.durations import Duration
 from bot.models import Model
@@ -50,6 +51,9 @@ class _Section(BaseModel):
 
 class ToolsSection(_Section):
     python: Annotated[tuple[str, ...], BeforeValidator(listed)] = ()
+    mcp: Any = None
+    """Read by `read_servers`."""
+    http: dict[str, HttpSection] = {}
 
 
 class SlackSection(_Section):
@@ -166,6 +170,8 @@ def _keys(place: Place) -> list[str]:
             section = GrantRule
         case ("tools",):
             section = ToolsSection
+        case ("tools", "http", _):
+            section = HttpSection
         case ("slack",):
             section = SlackSection
         case _:
