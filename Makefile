@@ -31,7 +31,7 @@ chaos: $(STAMP)-dev
 	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m benchmarks.chaos $(ARGS)
 
 examples: $(STAMP)-dev $(patsubst %/requirements.txt,%/.venv/installed,$(wildcard examples/*/requirements.txt))
-	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest examples/check.py $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest -p tests.conftest examples/check.py $(ARGS)
 
 # One environment each, since toolnexus pins an older mcp than Sayso's.
 examples/%/.venv/installed: examples/%/requirements.txt | $(STAMP)
