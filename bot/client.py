@@ -115,7 +115,8 @@ class Client:
                 # The same idempotency key finds out the id of whatever did arrive.
                 errand.read(http.request(**errand.message()))
             if errand.id is not None:
-                http.request(**errand.message() | {"method": "DELETE", "params": None})
+                poll = errand.message()
+                http.delete(poll["url"], headers=poll["headers"])
 
 
 class _Reply(BaseModel):
