@@ -53,6 +53,8 @@ class CallRow:
     """The prompt of the tool's own Request. A tool may ask once."""
     answer: dict[str, Any] | None = None
     """The tool's `ctx.answer`."""
+    kept: dict[str, Any] | None = None
+    """What the `tool` needs back with that answer, and whether an attempt was `lost` since. Never shown."""
     late: dict[str, Any] | None = None
     """The result of an attempt that finished after it was given up for lost."""
     preview: dict[str, Any] | None = None

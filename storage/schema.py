@@ -132,6 +132,7 @@ calls = Table(
     Column("remark", Json),
     Column("asked", Json),
     Column("answer", Json),
+    Column("kept", Json),
     Column("late", Json),
     Column("preview", Json),
     Column("edits", Json),

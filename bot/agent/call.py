@@ -13,12 +13,13 @@ from typing import Any
 
 import structlog
 
-from bot.agent import delegation, outside, progress
+from bot.agent import delegation, outside, progress, servers
 from bot.agent.engine import LOOK_AGAIN, Engine
 from bot.approvals import gate
 from bot.approvals.asking import ask_for_tool, ask_outcome
 from bot.approvals.gate import Pause, Preview
 from bot.tools import BadArguments, Context, OutcomeUnknown, Tool
+from bot.tools.definition import NotStarted, Suspension
 from bot.tools.task import TaskTool
 from storage import calls, hiding, outbox, runs
 from storage.calls import CallRow, Outcome
@@ -66,6 +67,8 @@ _Result = ToolResult | _Lost | _NotRun
 
 
 def run_call(engine: Engine, call_id: str) -> datetime | None:
+    if not servers.before_call(engine, call_id):
+        return engine.database.clock() + LOOK_AGAIN
     with ExitStack() as stack:
         attempt = stack.enter_context(engine.database.attempt())
         claim = engine.insist(lambda tx: _claim(tx, engine, call_id, attempt, Pause.FOR_PREVIEW))
@@ -115,6 +118,8 @@ def _claim(
         return None
     elif tx.is_running(call.worker):
         return tx.now + LOOK_AGAIN  # "Run again" was pressed while the last attempt seemed dead, and it has come back.
+    elif (server := engine.server(run, call)) and server.problem and tool is None:
+        progress.finish(tx, run, call, "refused", f"Not run: {server.down}")
     elif tool is None:
         progress.finish(tx, run, call, "refused", f"Not run: the tool {call.tool} is no longer available.")
     elif run.outside:
@@ -157,7 +162,11 @@ def _execute(claim: _Claim) -> _Result:
     )
     with structlog.contextvars.bound_contextvars(run=run.id, call=call.id), hiding.also(hiding.secrets_of(call)):
         try:
+            if call.kept:
+                return tool.resume(call.args or {}, ctx, call.kept["tool"], afresh="lost" in call.kept)
             return tool.run(call.args or {}, ctx)
+        except NotStarted as error:
+            return _NotRun(f"Not run: {error}")
         except OutcomeUnknown as error:
             return _Lost(str(error).rstrip("."), stopped=True)
 
@@ -204,6 +213,8 @@ def _record(tx: Tx, engine: Engine, started: CallRow, result: _Result) -> None:
             _keep_late(tx, run, call, result)
         return
 
+    if isinstance(result, Suspension) or (call.kept and isinstance(result, ToolResult)):
+        call = calls.update(tx, call, kept={"tool": result.kept} if isinstance(result, Suspension) else None)
     if isinstance(result, _Lost):
         _lose(tx, engine, run, call, result)
     elif isinstance(result, _NotRun):
@@ -232,6 +243,7 @@ def _request(call: CallRow, result: ToolResult) -> Request | None:
 def _lose(tx: Tx, engine: Engine, run: RunRow, call: CallRow, lost: _Lost) -> None:
     log.warning("call.uncertain", run=run.id, call=call.id, tool=call.tool, cause=lost.cause)
     tool = engine.tool(run, call)
+    call = calls.update(tx, call, kept={**call.kept, "lost": True}) if call.kept else call
     worker = None if lost.stopped else call.worker
     attempts = progress.lost_attempts(call) + 1
     if not run.live:

@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from bot.models import Model
 from bot.tools import Tool, task
+from bot.tools.mcp.server import Selection
 from bot.tools.question import QUESTION
 
 
@@ -23,6 +24,8 @@ class Agent:
     max_turns: int = 10
     max_tool_calls: int | None = None
     token_budget: int | None = None
+    mcp: Selection = field(default=Selection(), repr=False)
+    """Set by the config. These tools come and go with their servers."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.model, Model):
@@ -49,7 +52,7 @@ class Agent:
     def offered(self) -> list[Tool]:
         """Its own tools, `question` unless one of them has that name, and `task` if it has sub-agents."""
         asking = [] if any(tool.name == QUESTION.name for tool in self.tools) else [QUESTION]
-        return [*self.tools, *asking, *([task.TaskTool(self.subagents)] if self.subagents else [])]
+        return [*self.tools, *self.mcp.tools, *asking, *([task.TaskTool(self.subagents)] if self.subagents else [])]
 
     def tool(self, name: str) -> Tool | None:
         return next((tool for tool in self.offered if tool.name == name), None)

@@ -11,6 +11,7 @@ from bot.approvals.rules import Facts, Policy
 from bot.approvals.terms import Terms
 from bot.models import Model, pinned
 from bot.tools import Tool
+from bot.tools.mcp.server import Server
 from bot.tools.outside import OutsideTool
 from bot.tools.task import TaskTool
 from storage.calls import CallRow
@@ -41,6 +42,12 @@ class Engine:
             return OutsideTool(call.tool, call.args or {})
         agent = self.agent(_maker(run, call))
         return agent.tool(call.tool) if agent else None
+
+    def server(self, run: RunRow, call: CallRow) -> Server | None:
+        """The MCP server that the call is for, whether or not it is connected."""
+        agent = self.agent(_maker(run, call))
+        own = not agent or any(tool.name == call.tool for tool in agent.tools)
+        return agent.mcp.server_of(call.tool) if agent and not own else None
 
     def terms(self, run: RunRow, call: CallRow, tool: Tool, args: dict[str, Any]) -> Terms:
         facts = Facts(tool.name, args, _maker(run, call), run.requester or "", run.asked_in or "")

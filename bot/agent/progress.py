@@ -113,6 +113,8 @@ def finish(tx: Tx, run: RunRow, call: CallRow, outcome: Outcome, output: str, **
         output += f"\n\n{call.remark}"
     calls.move(tx, call, "done", outcome=outcome, output=output, **changes)
     outbox.redraw_cards(tx, run, call.id)
+    if call.kept:
+        runs.schedule(tx, run, "dismiss", call.id)
     tx.after_commit.append(CALLS.labels(outcome).inc)
 
 

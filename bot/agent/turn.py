@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from bot.agent import delegation, ending, history, progress
+from bot.agent import delegation, ending, history, progress, servers
 from bot.agent.engine import LOOK_AGAIN, Engine
 from bot.approvals import gate
 from bot.approvals.asking import ask_approval
@@ -35,6 +35,8 @@ class _Claim:
 
 
 def take_turn(engine: Engine, run_id: str) -> datetime | None:
+    if not servers.before_turn(engine, run_id):
+        return engine.database.clock() + LOOK_AGAIN
     with engine.database.attempt() as attempt:
         with engine.database.transaction() as tx:
             claim = _claim(tx, engine, run_id, attempt)
@@ -61,6 +63,9 @@ def _claim(tx: Tx, engine: Engine, run_id: str, attempt: str) -> _Claim | dateti
     if any(call.state != "done" for call in own):
         progress.advance(tx, top)
         return None
+    if not run.epoch and (agent := engine.agent(run.agent)) and agent.mcp.servers:
+        # The run may have been started before its servers had listed their tools.
+        run = runs.update(tx, run, setup=transcripts.save_setup(tx, run.workspace, engine.setup(agent)))
     setup = transcripts.setup_of(tx, run)
     if run.turns >= setup["max_turns"]:
         _end(tx, top, run, limit="max_turns")

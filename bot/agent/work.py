@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Literal
 
-from bot.agent import ending
+from bot.agent import ending, servers
 from bot.agent.call import run_call
 from bot.agent.engine import Engine
 from bot.agent.turn import take_turn
@@ -19,6 +19,7 @@ def handlers(engine: Engine, concurrency: int) -> dict[str, Handler]:
             partial(take_turn, engine), concurrency, partial(_give_up, engine, "run"), finish_on_stop=False
         ),
         "call": Handler(partial(run_call, engine), concurrency, partial(_give_up, engine, "call")),
+        "dismiss": Handler(partial(servers.dismiss, engine), 8),
         "deadline": Handler(partial(check_deadline, engine), 2, partial(_give_up, engine, "request")),
     }
 

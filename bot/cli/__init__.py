@@ -4,13 +4,16 @@ import io
 import shlex
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli import audit, database, hook, runs, slack
+from bot.cli import audit, database, hook, keys, runs, slack
 from bot.cli.common import DEFAULT_CONFIG, ConfigOption, open_in_browser, stopping_on_signal
 from bot.errors import SaysoError
+
+if TYPE_CHECKING:
+    from bot.config import Config
 
 app = typer.Typer(
     help="Run LLM agents from Slack, and hold each risky step until the right people say so.",
@@ -21,6 +24,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.add_typer(runs.app, name="runs")
+app.add_typer(keys.app, name="keys")
 app.add_typer(audit.app, name="audit")
 app.add_typer(database.app, name="db")
 app.add_typer(hook.app, name="hook")
@@ -89,15 +93,17 @@ def check(config: ConfigOption = DEFAULT_CONFIG) -> None:
     """Validate the config, say what each agent's tools need, and warn of doubtful rules."""
     from bot.cli.summary import summary
     from bot.cli.warnings import warnings
-    from bot.config import load, load_environment
+    from bot.config import load_environment
     from bot.literal import visible
 
-    loaded = load(config)
+    loaded = _load_connected(config)
     load_environment(loaded.directory)
     for line in summary(loaded):
         typer.echo(visible(line))
     for warning in warnings(loaded):
         typer.echo(visible(f"Warning: {warning}"), err=True)
+    if any(server.problem for server in loaded.servers):
+        raise SaysoError("The rules for a server that is not connected cannot be checked. Fix it, or disable it.")
     typer.echo(f"{config} is valid.")
 
 
@@ -112,10 +118,9 @@ def explain(
 ) -> None:
     """Say which rule decides a call, why the earlier ones do not, and who must approve. Nothing is run."""
     from bot.cli.explain import explanation
-    from bot.config import load
     from bot.literal import visible
 
-    for line in list(explanation(load(config), tool, arguments, agent, requester, channel)):
+    for line in list(explanation(_load_connected(config), tool, arguments, agent, requester, channel)):
         typer.echo(visible(line))
 
 
@@ -160,6 +165,21 @@ def serve(
 
 app.command()(slack.manifest)
 app.command()(slack.doctor)
+
+
+def _load_connected(path: Path) -> "Config":
+    import logging
+
+    from bot import logs
+    from bot.config import load
+    from bot.literal import visible
+
+    logs.configure(logging.CRITICAL)
+    config = load(path, connect=True)
+    for server in config.servers:
+        if server.problem:
+            typer.echo(visible(server.down), err=True)
+    return config
 
 
 def main() -> None:

@@ -19,7 +19,7 @@ from storage.database import Database
 def examine(path: Path) -> Iterator[Finding]:
     config, environment, said = None, None, set()
     try:
-        config = load(path)
+        config = load(path, connect=True)
         yield Finding("ok", "config", f"{path} is valid.")
     except SaysoError as error:
         said = set(str(error).splitlines())
@@ -35,6 +35,9 @@ def examine(path: Path) -> Iterator[Finding]:
     else:
         yield Finding("note", "database and Slack", "Not checked until the environment is right.")
     if config:
+        for server in config.servers:
+            said = server.problem or f"It lists {len(server.tools)} tools."
+            yield Finding("FAIL" if server.problem else "ok", f"MCP server {server.settings.name}", said)
         yield from _models(config)
     else:
         yield Finding("note", "model", "Not checked until the config is valid.")

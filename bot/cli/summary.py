@@ -13,7 +13,8 @@ def summary(config: Config) -> Iterator[str]:
     for agent in config.agents:
         yield f"{agent.name} ({agent.model.name})"
         ruled = {tool.name: outcomes(config.policy, agent, tool) for tool in agent.offered}
-        shown = [tool.name for tool in agent.offered if tool in agent.tools or ruled[tool.name][0][1].rule]
+        own = [*agent.tools, *agent.mcp.tools]
+        shown = [tool.name for tool in agent.offered if tool in own or ruled[tool.name][0][1].rule]
         width = max(map(len, shown), default=0)
         for name in shown:
             for at, (when, terms) in enumerate(ruled[name]):

@@ -16,6 +16,7 @@ from bot.agent.engine import Engine
 from bot.config import load, load_environment
 from bot.forms import Field, Form, Mistakes, Undrawable, form_of
 from bot.literal import show, visible
+from bot.tools.mcp.server import running
 from storage import calls
 from storage.contract import Answer
 from storage.database import Database
@@ -27,7 +28,10 @@ def run_task(path: Path, agent: str | None, task: str) -> int:
     """The result goes to standard output, and everything else to standard error. Returns the exit code."""
     config = load(path)
     names = {each.name.lower(): each.name for each in config.agents}
-    with closing(Database(load_environment(config.directory).database_url)) as database:
+    with closing(Database(load_environment(config.directory).database_url)) as database, running(config.servers):
+        for server in config.servers:
+            if server.tried.wait() and server.problem:
+                _say(visible(f"Warning: {server.down}"))
         engine = Engine(database, config.agents, config.policy, "library")
         run_id = inline.start(engine, names.get(agent.lower(), agent) if agent else config.agents[0].name, task)
         try:

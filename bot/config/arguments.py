@@ -1,6 +1,6 @@
 """What a rule says of arguments, held against the schemas of the tools that it matches."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from typing import Any
@@ -8,15 +8,21 @@ from typing import Any
 from bot.approvals import conditions
 from bot.approvals.conditions import Condition, ConditionError, WrongKind
 from bot.config.document import Document, Place, suggest
-from bot.config.references import agent_names
+from bot.config.references import agent_names, rules_for_keys
 from bot.tools import Tool
 
 _EXAMPLES = {"string": "a", "integer": 1, "number": 1.5, "boolean": True}
 
 
-def check_arguments(document: Document, tools: Mapping[str, Tool]) -> None:
+def check_arguments(document: Document, tools: Mapping[str, Tool], unseen: Callable[[str], bool]) -> None:
+    outside = rules_for_keys(document)
+
     def matching(place: Place) -> list[Tool]:
+        if place[:2] in outside:
+            return []
         globs = [glob for at, glob in document.strings("rules", "*", "tool") if at[:2] == place[:2]]
+        if any(map(unseen, globs)):
+            return []
         return [tool for tool in tools.values() if any(fnmatchcase(tool.name, glob) for glob in globs)]
 
     secret = {(tool.name, name) for at, name in document.strings("rules", "*", "secret") for tool in matching(at)}
@@ -32,9 +38,10 @@ def check_arguments(document: Document, tools: Mapping[str, Tool]) -> None:
                 document.report(place, f"{name!r} is secret, and a box to edit it would show it. Remove it here.")
 
     for place, source in document.find("rules", "*", "when"):
-        if isinstance(source, str) and place not in document.faulty and tools:
+        if isinstance(source, str) and place not in document.faulty and tools and place[:2] not in outside:
             condition = conditions.parse(conditions.check(source))
-            for problem in _problems(condition, matching(place), list(tools), agent_names(document)):
+            names = [] if unseen("*") else list(tools)
+            for problem in _problems(condition, matching(place), names, agent_names(document)):
                 document.report(place, f"'when': {problem}")
 
 

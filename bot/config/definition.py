@@ -7,6 +7,7 @@ from pathlib import Path
 from bot.agent.definition import Agent
 from bot.approvals.rules import Policy
 from bot.errors import SaysoError
+from bot.tools.mcp.server import Server
 
 ANY_WORKSPACE = "any"
 
@@ -24,6 +25,8 @@ class Config:
     workspaces: tuple[str, ...] = ()
     """Who may install by OAuth: team ids, or `any`."""
     public_url: str | None = None
+    servers: tuple[Server, ...] = ()
+    """The MCP servers. Whoever runs the agents starts them."""
 
 
 class ConfigError(SaysoError):

@@ -12,20 +12,25 @@ from bot.config.definition import Config, ConfigError
 from bot.config.document import Document
 from bot.config.http import with_http_tools
 from bot.config.imports import import_tools
+from bot.config.mcp import read_servers
 from bot.config.parser import parse
 from bot.config.references import check_agents, check_globs, check_people, check_rule_agents
 from bot.config.sections import AgentSection, read_sections
 from bot.config.variables import Variables, read_variables
 from bot.models import Model
 from bot.tools import Tool
+from bot.tools.mcp.server import Selection, Server, running
 from bot.tools.question import QUESTION
 
 _SHORTEST_SECRET = 8
 _API_KEYS = [("model", "api_key"), ("agents", "*", "model", "api_key")]
 
 
-def load(path: Path, *, model: Model | None = None) -> Config:
-    """Read a config and import its tools, or raise a ConfigError. `model` stands in where the file names none."""
+def load(path: Path, *, model: Model | None = None, connect: bool = False) -> Config:
+    """Read a config and import its tools, or raise a ConfigError. `model` stands in where the file names none.
+
+    With `connect`, each MCP server is asked for its tools once, so that what the file says of them is checked too.
+    """
     path = Path(path)
     directory = path.parent.resolve()
     variables = read_variables(path.parent)
@@ -42,14 +47,26 @@ def load(path: Path, *, model: Model | None = None) -> Config:
     tools, in_python = import_tools(document, directory)
     tools = with_http_tools(document, tools)
     nameable = None if tools is None else {**tools, QUESTION.name: tools.get(QUESTION.name, QUESTION)}
-    check_globs(document, nameable)
-    check_arguments(document, nameable or {})
+    servers = read_servers(document, directory, variables, tools or ())
+    if connect and nameable is not None and not document.problems:
+        with running(servers):
+            nameable |= {tool.name: tool for server in servers if server.tried.wait() for tool in server.tools}
+
+    def unseen(glob: str) -> bool:
+        unread = any(place[:2] == ("tools", "mcp") for place in document.faulty)
+        return unread or any(server.settings.may_match(glob) and not server.tools for server in servers)
+
+    check_globs(document, nameable, unseen)
+    check_arguments(document, nameable or {}, unseen)
 
     problems = [*variables.problems, *(_scrub(each, variables, document) for each in [*document.problems, *in_python])]
     if problems or sections is None or tools is None:
         raise ConfigError(*dict.fromkeys(problems))
     return Config(
-        agents=tuple(_agent(name, each, sections.model or model, tools) for name, each in sections.agents.items()),
+        agents=tuple(
+            _agent(name, each, sections.model or model, tools, servers) for name, each in sections.agents.items()
+        ),
+        servers=tuple(servers),
         policy=Policy(
             rules=sections.rules,
             default_approvers=sections.default_approvers,
@@ -65,7 +82,9 @@ def load(path: Path, *, model: Model | None = None) -> Config:
     )
 
 
-def _agent(name: str, section: AgentSection, shared: Model | None, tools: dict[str, Tool]) -> Agent:
+def _agent(
+    name: str, section: AgentSection, shared: Model | None, tools: dict[str, Tool], servers: list[Server]
+) -> Agent:
     model = section.model or shared
     assert model, "check_agents reports an agent without a model"
     return Agent(
@@ -74,6 +93,7 @@ def _agent(name: str, section: AgentSection, shared: Model | None, tools: dict[s
         prompt=section.prompt,
         model=model,
         tools=tuple(tool for tool in tools.values() if any(fnmatchcase(tool.name, glob) for glob in section.tools)),
+        mcp=Selection([each for each in servers if any(map(each.settings.may_match, section.tools))], section.tools),
         subagents=section.subagents,
         users=section.users,
         max_turns=section.max_turns,

@@ -5,11 +5,12 @@ These checks read the raw data, so that a fault in one key does not hide a fault
 
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from fnmatch import fnmatchcase
 
 from bot.approvals.people import ANYONE, REQUESTER, is_email, is_user_id
-from bot.config.document import Document, closest, label, suggest
+from bot.config.document import Document, Place, closest, label, suggest
+from bot.tools.outside import REQUEST
 
 RESERVED = ("help", "list", "status", "cancel", "freeze", "unfreeze")
 _PEOPLE = [
@@ -69,14 +70,19 @@ def check_people(document: Document) -> None:
                 document.report(place, f"{name!r} names nobody. Did you mean {match!r}?")
 
 
-def check_globs(document: Document, tools: Collection[str] | None) -> None:
-    """A misspelt rule would leave its tool to a later one. `tools` is None when some failed to load."""
+def check_globs(document: Document, tools: Collection[str] | None, unseen: Callable[[str], bool]) -> None:
+    """A misspelt rule would leave its tool to a later one. `tools` is None when some failed to load.
+
+    `unseen` says whether a glob may be meant for an MCP server that has not listed its tools.
+    """
     for place, glob in [*document.strings("agents", "*", "tools"), *document.strings("rules", "*", "tool")]:
         if not re.fullmatch(r"([\w*?-]|\[!?[\w-]+\])+", glob, re.ASCII):
             document.report(
                 place, f'{glob!r} can match no tool\'s name. Write a name, a glob such as "drop_*", or a list: [a, b].'
             )
-        elif tools is None or any(fnmatchcase(name, glob) for name in tools):
+        elif place[:2] in rules_for_keys(document) or (place[0], glob) == ("rules", REQUEST):
+            continue
+        elif tools is None or unseen(glob) or any(fnmatchcase(name, glob) for name in tools):
             continue
         elif not re.search(r"[*?\[]", glob):
             hint = suggest(glob, tools) or "List the file that defines it under `tools: python:`."
@@ -89,7 +95,7 @@ def check_rule_agents(document: Document) -> None:
     agents = agent_names(document)
     for place, written in document.strings("rules", "*", "agent") if agents else ():
         glob = unicodedata.normalize("NFC", written)
-        if any(fnmatchcase(name, glob) for name in agents):
+        if any(fnmatchcase(name, glob) for name in agents) or _may_name_a_key(glob, agents):
             continue
         if not re.fullmatch(r"([\w*?-]|\[!?[\w-]+\])+", glob):
             document.report(place, f"{written!r} can match no agent's name. Write a name, a glob, or a list: [a, b].")
@@ -98,6 +104,19 @@ def check_rule_agents(document: Document) -> None:
         elif near := [name for name in agents if fnmatchcase(_loosely(name), _loosely(glob))]:
             problem = f"{written!r} matches no agent, though it nearly matches {near[0]!r}. Spell it alike."
             document.report(place, problem)
+
+
+def rules_for_keys(document: Document) -> set[Place]:
+    """Keys are in the database, and their tools are elsewhere, so the file cannot be held against either."""
+    agents = agent_names(document)
+    return {at[:2] for at, glob in document.strings("rules", "*", "agent") if _may_name_a_key(glob, agents)}
+
+
+def _may_name_a_key(glob: str, agents: list[str]) -> bool:
+    """A name that is close to one of our agents' is taken for a misspelling."""
+    ours = any(fnmatchcase(_loosely(name), _loosely(glob)) for name in agents)
+    misspelt = not re.search(r"[*?]", glob) and closest(glob, agents)
+    return bool(re.fullmatch(r"[a-z0-9_*?-]+", glob)) and not (ours or misspelt)
 
 
 def agent_names(document: Document) -> list[str]:

@@ -20,6 +20,16 @@ class OutcomeUnknown(SaysoError):
     """The tool started, and nobody knows whether it had its effect."""
 
 
+class NotStarted(SaysoError):
+    """The tool could not be reached, so it is known to have had no effect."""
+
+
+class Suspension(ToolResult):
+    """A pending result, with something that the tool needs back and that no card or model may see."""
+
+    kept: dict[str, Any]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Context:
     """What a tool may know of its call. Annotate a parameter with `Context` to get it."""
@@ -92,4 +102,12 @@ class Tool(ABC):
 
     @abstractmethod
     def run(self, values: dict[str, Any], ctx: Context) -> ToolResult:
-        """Run the tool and wait for it. A failure is an error result; only OutcomeUnknown is raised."""
+        """Run the tool and wait for it. A failure is an error result; only OutcomeUnknown and NotStarted are raised."""
+
+    def resume(self, values: dict[str, Any], ctx: Context, kept: dict[str, Any], *, afresh: bool) -> ToolResult:
+        """`run`, after a Suspension was answered. With `afresh`, an attempt was lost since and a repeat is allowed."""
+        return self.run(values, ctx)
+
+    def dismiss(self, values: dict[str, Any], kept: dict[str, Any], *, declined: bool, may_call: bool) -> None:
+        """A Suspension will not be resumed. Without `may_call`, let go of what is held and start nothing."""
+        return

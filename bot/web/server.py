@@ -10,6 +10,7 @@ from bot.agent.engine import Engine
 from bot.approvals import granting
 from bot.config import Config, Environment
 from bot.slack.service import SlackService, check_settings
+from bot.tools.mcp.server import running
 from bot.web import monitoring, routes
 from bot.web.api.waiting import Waiting
 from bot.web.listening import Listener
@@ -51,6 +52,7 @@ class Server:
             engine = Engine(database, config.agents, config.policy, "server")
             stack.callback(engine.close)
             database.backend.claim_server()
+            stack.enter_context(running(config.servers))
             slack = SlackService(engine, config, self._environment)
             stack.callback(slack.close)
             tidy = Handler(lambda _: retention.tidy(database, config.retention), 1, finish_on_stop=False)

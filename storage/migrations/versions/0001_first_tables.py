@@ -229,6 +229,7 @@ def upgrade() -> None:
         sa.Column("remark", sa.Text(), nullable=True),
         sa.Column("asked", sa.Text(), nullable=True),
         sa.Column("answer", sa.Text(), nullable=True),
+        sa.Column("kept", sa.Text(), nullable=True),
         sa.Column("late", sa.Text(), nullable=True),
         sa.Column("preview", sa.Text(), nullable=True),
         sa.Column("edits", sa.Text(), nullable=True),

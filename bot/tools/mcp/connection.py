@@ -1,0 +1,164 @@
+"""One connection to a server, from its start to its loss. It is entered and left in one task, as the SDK requires."""
+
+import asyncio
+import math
+import os
+import sys
+import threading
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import anyio
+import httpx2
+from mcp import Client, StdioServerParameters, types
+from mcp.client.stdio import get_default_environment, stdio_client
+from mcp.client.streamable_http import streamable_http_client
+
+from bot.tools.mcp.exchange import Exchanges
+from bot.tools.mcp.tool import McpTool
+from storage.log import log
+
+if TYPE_CHECKING:
+    from bot.tools.mcp.server import Server
+
+_LEASH = Path(__file__).with_name("leash.py")
+_LONGEST_LINE = 65536
+
+
+class Connection:
+    def __init__(self, server: "Server") -> None:
+        self._server, self._settings = server, server.settings
+        self.exchanges = Exchanges()
+        self.client: Client | None = None
+        """Set while it can take calls."""
+        self._scope = anyio.CancelScope()
+        self._doubted = asyncio.Event()
+        self._problem: str | None = None
+        self._last_words = ""
+
+    async def hold(self) -> str:
+        """Connect and stay connected. Returns what ended it."""
+        try:
+            with self._scope:
+                self._scope.deadline = anyio.current_time() + self._settings.timeout
+                async with AsyncExitStack() as stack:
+                    client = Client(
+                        self._over_http() if self._settings.url else self._over_stdio(),
+                        mode="legacy" if self._settings.legacy else "auto",
+                        elicitation_callback=self.exchanges.asked,
+                        message_handler=self._notified,
+                        validate_tool_results=False,  # By then the tool has run, and the model should hear of it.
+                        cache=None,
+                    )
+                    await stack.enter_async_context(client)
+                    stack.callback(self.close)
+                    await self._serve(client)
+        except Exception as error:
+            self._problem = self._problem or _cause(error)
+        finally:
+            self.exchanges.abandon()
+        problem = self._problem or f"It did not answer within {self._settings.timeout:g} s"
+        said = f" ({self._last_words[:300]})" if self._last_words else ""
+        return f"{problem.rstrip('.')}{said}. Check its {'url and headers' if self._settings.url else 'command'}."
+
+    def close(self, problem: str | None = None) -> None:
+        self.client, self._problem = None, self._problem or problem
+        self._scope.cancel()
+
+    def doubt(self) -> None:
+        """List the tools again. A server that cannot do even that is connected afresh."""
+        self._doubted.set()
+
+    async def is_there(self) -> bool:
+        """A process is seen to end. Over HTTP only a request shows that the server, or its session, has gone."""
+        if self.client and self._settings.url:
+            try:
+                with anyio.move_on_after(self._settings.timeout) as patience:
+                    await self.client.list_tools()
+                if patience.cancelled_caught:
+                    self.close()
+            except Exception as error:
+                self.close(_cause(error))
+        return self.client is not None
+
+    async def _serve(self, client: Client) -> None:
+        server = self._server
+        while True:
+            listed = await _list(client)
+            names = self._settings.names(list(listed), server.taken)
+            server.tools = [McpTool.of(server, names[name], tool) for name, tool in listed.items()]
+            server.problem, self.client, self._scope.deadline = None, client, math.inf
+            server.tried.set()
+            log.info("mcp.connected", server=self._settings.name, tools=len(listed))
+            await self._doubted.wait()
+            self._doubted.clear()
+            self._scope.deadline = anyio.current_time() + self._settings.timeout
+
+    async def _notified(self, message: object) -> None:
+        if isinstance(message, types.ToolListChangedNotification):
+            self.doubt()
+
+    @asynccontextmanager
+    async def _over_http(self) -> AsyncIterator[Any]:
+        async def note(response: httpx2.Response) -> None:
+            if response.request.method == "POST":
+                self._last_words = f"HTTP {response.status_code}" if response.status_code >= 300 else ""
+
+        # No read timeout: a call that waits for a person is silent for as long as they take.
+        limits = httpx2.Limits(max_connections=None)
+        async with (
+            httpx2.AsyncClient(
+                headers=self._settings.headers,
+                timeout=httpx2.Timeout(self._settings.timeout, read=None),
+                limits=limits,
+                event_hooks={"response": [note]},
+            ) as http,
+            streamable_http_client(self._settings.url, http_client=http, keep_open_on_network_error=True) as streams,
+        ):
+            yield streams
+
+    @asynccontextmanager
+    async def _over_stdio(self) -> AsyncIterator[Any]:
+        env, command = get_default_environment() | self._settings.env, list(self._settings.command)
+        if os.name == "posix":  # On Windows the SDK's job object does the same.
+            command = [sys.executable, "-I", "-S", str(_LEASH), "=".join(env), *command]
+        parameters = StdioServerParameters(command=command[0], args=command[1:], env=env, cwd=self._settings.cwd)
+        read, write = os.pipe()
+        loop = asyncio.get_running_loop()
+        threading.Thread(target=self._log_stderr, args=[read, loop], name="sayso-mcp-stderr", daemon=True).start()
+        async with AsyncExitStack() as stack:
+            with open(write, "w") as errors:
+                streams = await stack.enter_async_context(stdio_client(parameters, errors))
+            yield streams
+
+    def _log_stderr(self, pipe: int, loop: asyncio.AbstractEventLoop) -> None:
+        """Its end is also how an idle server's death is noticed."""
+        with open(pipe, encoding="utf-8", errors="replace") as lines:
+            while line := lines.readline(_LONGEST_LINE):
+                if line := self._settings.conceal(line.strip()):
+                    self._last_words = line
+                    log.info("mcp.stderr", server=self._settings.name, line=line)
+        loop.call_soon_threadsafe(self._ended)
+
+    def _ended(self) -> None:
+        if not self._scope.cancel_called:
+            self.close("Its process ended")
+
+
+async def _list(client: Client) -> dict[str, types.Tool]:
+    tools: dict[str, types.Tool] = {}
+    cursor, seen = None, set[str | None]()
+    while cursor not in seen:  # The last page's cursor is None, as the first one's was.
+        seen.add(cursor)
+        page = await client.list_tools(cursor=cursor)
+        tools |= {tool.name: tool for tool in page.tools}
+        cursor = page.next_cursor or None
+    return tools
+
+
+def _cause(error: BaseException) -> str:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return " ".join(str(error).split())[:300] or type(error).__name__

@@ -1,0 +1,48 @@
+"""Between MCP's shapes and the contract's: results, questions and answers."""
+
+import json
+from typing import Any
+
+from mcp import types
+
+from bot.tools.plain import encodable
+from storage.contract import Answer, Request, ToolResult
+
+Question = dict[str, Any]
+"""A `message`, with a `schema` or a `url`. Two are the same question if they are equal."""
+
+
+def result_of(result: types.CallToolResult) -> ToolResult:
+    parts = [_text(block) for block in result.content]
+    if result.structured_content is not None and not any(block.type == "text" for block in result.content):
+        parts.append(json.dumps(result.structured_content, ensure_ascii=False))
+    return ToolResult(output=encodable("\n".join(parts)), is_error=bool(result.is_error))
+
+
+def _text(block: types.ContentBlock) -> str:
+    if isinstance(block, types.TextContent):
+        return block.text
+    if isinstance(block, types.ResourceLink):
+        return f"[{block.name}: {block.uri}]"
+    if isinstance(block, types.EmbeddedResource):
+        return getattr(block.resource, "text", f"[binary resource {block.resource.uri}, not shown]")
+    return f"[{block.type} ({block.mime_type}), not shown]"
+
+
+def question_of(params: types.ElicitRequestParams) -> Question:
+    if isinstance(params, types.ElicitRequestURLParams):
+        return {"message": params.message, "url": params.url}
+    return {"message": params.message, "schema": params.requested_schema}
+
+
+def request_of(question: Question) -> Request:
+    if "url" in question:
+        return Request(kind="authorization", prompt=question["message"], url=question["url"])
+    return Request(kind="input", prompt=question["message"], data={"schema": question["schema"]})
+
+
+def acceptance(question: Question, answer: Answer | None) -> types.ElicitResult:
+    if "url" in question:
+        return types.ElicitResult(action="accept")
+    asked, given = question["schema"].get("properties") or {}, (answer and answer.data) or {}
+    return types.ElicitResult(action="accept", content={name: given[name] for name in asked if name in given})

@@ -1,0 +1,55 @@
+"""How to reach one MCP server, and what its tools are called."""
+
+import hashlib
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from storage.hiding import conceal
+
+_LONGEST_NAME = 64
+_SHORTEST_SECRET = 8
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    name: str
+    command: tuple[str, ...] = field(default=(), repr=False)
+    env: dict[str, str] = field(default_factory=dict, repr=False)
+    cwd: Path | None = None
+    url: str = field(default="", repr=False)
+    headers: dict[str, str] = field(default_factory=dict, repr=False)
+    timeout: float = 30
+    trust_hints: bool = False
+    legacy: bool = False
+    secrets: tuple[str, ...] = field(default=(), repr=False)
+    """Values that a server might quote in an error."""
+
+    @property
+    def prefix(self) -> str:
+        return re.sub(r"^(?=[\d-])", "_", _plain(self.name)) + "_"
+
+    def conceal(self, text: str) -> str:
+        return str(conceal(text, [each for each in self.secrets if len(each) >= _SHORTEST_SECRET]))
+
+    def names(self, tools: Sequence[str], taken: Callable[[str], bool]) -> dict[str, str]:
+        """Our name for each of the server's. It never depends on which other servers are up, or on the order."""
+        wanted = {tool: self.prefix + _plain(tool) for tool in tools}
+        names = {}
+        for tool, name in wanted.items():
+            shared = _plain(tool) != tool and list(wanted.values()).count(name) > 1
+            if shared or taken(name) or len(name) > _LONGEST_NAME:
+                mark = hashlib.sha256(ascii((self.name, tool)).encode()).hexdigest()[:8]
+                name = f"{name[: _LONGEST_NAME - len(mark) - 1]}_{mark}"
+            names[tool] = name
+        return names
+
+    def may_match(self, glob: str) -> bool:
+        """Whether a glob could match one of its tools, going by the text before the first wildcard."""
+        fixed = re.split(r"[*?\[]", glob)[0]
+        return fixed.startswith(self.prefix) or (fixed != glob and self.prefix.startswith(fixed))
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[^a-zA-Z0-9_-]", "_", name)

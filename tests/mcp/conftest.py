@@ -1,0 +1,1 @@
+from tests.support.mcp import ops  # noqa: F401
