@@ -4,13 +4,15 @@ import logging
 import socket
 import threading
 from contextlib import suppress
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl
 
 import pytest
 
-from bot import Context, Model
+from bot import Answer, Context, Model, Runtime
 from bot.config import ConfigError, load
+from bot.sandbox.scripted import Call, ScriptedModel
 from bot.tools import BadArguments, OutcomeUnknown
 from bot.tools.http_exchange import MOST_BYTES
 
@@ -148,6 +150,20 @@ def test_a_write_without_an_answer_from_the_server_has_an_unknown_outcome(config
     with pytest.raises(OutcomeUnknown):
         call(configure(), order=order)
     assert len(shop.seen) == 1
+
+
+def test_a_write_waits_for_approval_and_is_repeated_only_by_a_person_and_with_the_same_key(configure, shop, tmp_path):
+    agent = replace(configure(), model=ScriptedModel([Call("refund", order="drop"), "{results}"]))
+    with Runtime([agent], f"sqlite:///{tmp_path}/runs.db", rules=[]) as runtime:
+        run = runtime.run("support", "Refund it.")
+        for sent, (kind, output) in enumerate([("approval", "approved"), ("uncertain", "retry"), ("uncertain", "ran")]):
+            [request] = run.pending
+            assert (request.kind, len(shop.seen)) == (kind, sent)
+            assert "t0p" not in request.model_dump_json()
+            run = runtime.resume(run.id, Answer.output(request.id, output))
+    first, second = (headers["Idempotency-Key"] for _, headers, _ in shop.seen)
+    assert (run.status, first) == ("done", second)
+    assert first
 
 
 def test_a_reply_that_trickles_ends_at_the_timeout(configure):
