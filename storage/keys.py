@@ -43,8 +43,15 @@ _EARLIER = select(_sent.c.run_id, _sent.c.content).where(
 def create(tx: Tx, workspace: str, name: str, owner: str, channel: str, by: str) -> str | None:
     """Returns the secret, which is not kept. None if the workspace has a key of this name."""
     secret = PREFIX + secrets.token_hex(24)
-    place = {"workspace": workspace, "name": name, "owner": owner, "channel": channel}
-    key = KeyRow(id=new_key(), hash=_digest(secret), created_at=tx.now, **place)
+    key = KeyRow(
+        id=new_key(),
+        workspace=workspace,
+        name=name,
+        owner=owner,
+        channel=channel,
+        hash=_digest(secret),
+        created_at=tx.now,
+    )
     if not _add(tx, **vars(key)):
         return None
     tx.audit(workspace, "key.created", key=key.id, name=name, owner=owner, channel=channel, by=by)

@@ -17,6 +17,7 @@ from bot.cli.summary import outcomes, reaches, who
 from bot.config import Config
 from bot.config.arguments import may_take, wrong_kind
 from bot.tools import Tool
+from bot.tools.outside import REQUEST
 from storage.runs import RunRow
 
 _THRESHOLD = re.compile(r"args\.(\w+)\s*(?:[<>]=?|[=!]=)\s*(-?\d{1,12}(?:\.\d{1,3})?)(?![\w.])")
@@ -57,17 +58,18 @@ def reachable(terms: Terms, groups: Groups, requester: str = "") -> bool:
 
 
 def _unmatched(rule: Rule, earlier: Sequence[Rule], pairs: list[tuple[Agent, Tool]]) -> Iterator[str]:
-    known = [("tool", rule.tool, [tool.name for _, tool in pairs]), ("agent", rule.agent, [a.name for a, _ in pairs])]
+    if keys := [glob for glob in rule.agent if not any(fnmatchcase(agent.name, glob) for agent, _ in pairs)]:
+        yield from (f"has {glob!r}, which matches no agent. Check its spelling, unless it is a key." for glob in keys)
+        return
     idle = [
-        f"has {glob!r}, which matches no {kind}{' that an agent has' * (kind == 'tool')}. Check its spelling."
-        for kind, globs, names in known
-        for glob in globs
-        if not any(fnmatchcase(name, glob) for name in names)
+        f"has {glob!r}, which matches no tool that an agent has. Check its spelling."
+        for glob in rule.tool
+        if glob != REQUEST and not any(fnmatchcase(tool.name, glob) for _, tool in pairs)
     ]
     yield from idle
     own = [pair for pair in pairs if reaches(rule, *pair)]
     if not own:
-        if not idle:
+        if not idle and not rule.covers(REQUEST):
             yield "can never match: none of its agents has any of its tools."
     elif _always_taken(rule, []):
         yield "can never match: its `when` is never true."

@@ -63,21 +63,25 @@ def content(card: Card) -> tuple[list[Post], list[Block]]:
         return [], [] if row.state == "open" else [text.prose(text.shorten(card.prompt, 300))]
 
     preview = row.shown["preview"] if row.shown else call.preview
+    sender = "agent" if card.run.outside else "tool"
     more = {
-        "Sent by the tool: url": row.body.get("url") if kind_of(row) != "authorization" else None,
-        "Sent by the tool: data": {k: v for k, v in data.items() if not (inputs and k in ("schema", "questions"))},
+        f"Sent by the {sender}: url": row.body.get("url") if kind_of(row) != "authorization" else None,
+        f"Sent by the {sender}: data": {k: v for k, v in data.items() if not (inputs and k in ("schema", "questions"))},
         "Preview, made by the tool's code": preview["text"] or "(empty)" if preview and row.origin == "gate" else None,
     }
     extras = {name: mask_tokens(value) for name, value in more.items() if value}
-    heading = context(f"Arguments of `{call.tool}`" if card.args else f"`{call.tool}` takes no arguments")
+    heading = [context(f"Arguments of `{call.tool}`" if card.args else f"`{call.tool}` takes no arguments")]
+    args = card.args
+    if card.run.outside == "request":  # Its arguments are the prompt and the data, which are shown already.
+        heading, args = [], {}
     # The heading comes after the extras, so that no argument can pass itself off as the preview.
-    whole = [text.prose(card.prompt), *text.arguments(extras), heading, *text.arguments(card.args)]
+    whole = [text.prose(card.prompt), *text.arguments(extras), *heading, *text.arguments(args)]
     if text.fits([*whole, *inputs, *_RESERVE]):
         return [], whole
 
     prompt = text.shorten(card.prompt, 300)
     items = [("Prompt", visible(card.prompt))] if prompt != card.prompt else []
-    parts = text.literal_parts([*items, *((name, show(v)) for name, v in [*extras.items(), *card.args.items()])])
+    parts = text.literal_parts([*items, *((name, show(v)) for name, v in [*extras.items(), *args.items()])])
     labels = [f"{card.mark}, part {number} of {len(parts)}" for number in range(1, len(parts) + 1)]
     pointer = f"Too long for one card. Read all of it above, in the messages marked {card.mark}."
     ahead = [Post(label, [context(label), *part]) for label, part in zip(labels, parts, strict=True)]

@@ -10,6 +10,7 @@ from bot.slack.card_content import Card, content, sign_in_link
 from bot.slack.controls import KINDS, kind_of
 from bot.slack.post import Post
 from bot.slack.text import Block, context, date, escape, mention, section
+from bot.slack.thread import outsider
 
 _OUTCOMES = {
     "succeeded": "ran",
@@ -28,7 +29,7 @@ def draw(card: Card, *, reader: str, copy: bool, thread: str | None = None) -> l
     run, row, head = card.run, card.row, _head(card, copy, thread)
     if kind_of(row) == "authorization" and reader != run.requester:
         where = f"The link went to {mention(run.requester or '')} in a direct message."
-        return [_stub(card, head, f"{card.call.tool} asked for a sign-in.", where, [])]
+        return [_stub(card, head, f"{run.agent if run.outside else card.call.tool} asked for a sign-in.", where, [])]
 
     ahead, body = content(card)
     if row.state != "open":
@@ -71,7 +72,7 @@ def _head(card: Card, copy: bool, thread: str | None) -> list[Block]:
     run, row = card.run, card.row
     title = f"*{KINDS[kind_of(row)].title}*" if row.state == "open" else card_words.verdict(card)
     chain = ", which asked ".join(f"*{escape(agent)}*" for agent in card.call.path or [run.agent])
-    asked = f"{mention(run.requester or '')} asked {chain}"
+    asked = outsider(run) if run.outside else f"{mention(run.requester or '')} asked {chain}"
     if copy and run.asked_in and not (run.asked_in.startswith("D") or is_user_id(run.asked_in)):
         asked += f" in <#{escape(run.asked_in)}>"
     if thread:
@@ -91,7 +92,8 @@ def _grant_terms(card: Card) -> list[Block]:
     free = [name for name in card.args if name not in grant.same]
     varying = f"*{_names(free)} may vary.*" if free else "Nothing may vary."
     label = f"Approve for {spell(grant.lasts)}"
-    return [context(f"_{label}_ also lets {mention(card.run.requester or '')} make {calls}{same}, unasked. {varying}")]
+    who = f"*{escape(card.run.agent)}*" if card.run.outside else mention(card.run.requester or "")
+    return [context(f"_{label}_ also lets {who} make {calls}{same}, unasked. {varying}")]
 
 
 def _names(names: list[str]) -> str:
@@ -126,9 +128,11 @@ def _aftermath(card: Card) -> list[Block]:
     outcome = ""
     if row.shown:
         outcome = " · a newer card takes the place of this one"
-    elif call.outcome and (row.origin == "gate" or call.outcome != "refused"):
+    elif call.outcome and (row.origin == "gate" or card.run.outside or call.outcome != "refused"):
         # Only the gate knows that the tool had not started. After a tool's own Request, it may have done anything.
         outcome = f" · `{call.tool}` {_OUTCOMES[call.outcome]}"
+        if card.run.outside:  # Sayso never learns whether it ran.
+            outcome = f" · *{escape(card.run.agent)}* {'may' if call.outcome == 'succeeded' else 'may not'} go ahead"
         if row.state == "answered" and (call.output or "").startswith("Not run: "):
             blocks.append(text.prose(text.shorten((call.output or "").partition("\n")[0], 200)))
     return [*blocks, context(date(row.decided_at or row.expires_at) + outcome)]

@@ -61,7 +61,11 @@ def on_message(slack: Slack, workspace: str, bot_user: str, event: dict[str, Any
         if not receipts.is_first(tx, workspace, f"{said.channel}/{said.ts}"):
             return
         latest = runs.lock_latest(tx, workspace, said.conversation)
-        if latest and latest.live:
+        reply: Post | None
+        if latest and latest.outside:
+            elsewhere = "runs outside Sayso and cannot read this thread. To answer a card, use its buttons."
+            reply = line(f"*{escape(latest.agent)}* {elsewhere}")
+        elif latest and latest.live:
             reply = _hold(tx, latest, said)
         elif latest:
             reply = _start(tx, slack, said, Task(latest.agent, as_typed(text).strip()), people, latest)

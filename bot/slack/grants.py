@@ -8,23 +8,25 @@ from bot.slack import card_words, text
 from bot.slack.click import UNKNOWN, Click
 from bot.slack.connection import Slack
 from bot.slack.post import Post, actions, button
-from bot.slack.text import context, date, mention, section
+from bot.slack.text import context, date, escape, mention, section
 from storage import grants, outbox, runs
 from storage.calls import CallRow
 from storage.grants import Grant
+from storage.runs import RunRow
 
 _ENDED = {"revoked": "Revoked", "freeze": "Ended by a freeze", "rule_changed": "Ended, because its rule changed"}
 
 
-def draw(grant: Grant, call: CallRow, use: int | None, now: datetime) -> list[Post]:
+def draw(grant: Grant, run: RunRow, call: CallRow, use: int | None, now: datetime) -> list[Post]:
     """A use shows its arguments whole, since nobody saw them on a card."""
     who, limit = card_words.everyone(grant.approvers), f" of {grant.most_uses}" if grant.most_uses else ""
     if use is None:
         calls = f"up to {grant.most_uses} more times" if grant.most_uses else "again"
-        said = f"*Granted* by {who}: {mention(grant.requester)} may run `{call.tool}` {calls} without a card"
+        holder = f"*{escape(run.agent)}*" if run.outside else mention(grant.requester)
+        said = f"*Granted* by {who}: {holder} may run `{call.tool}` {calls} without a card"
     else:
         # Only the making of a grant notifies its approvers. Being left in peace is what they made it for.
-        said = f"`{call.tool}` started without a card, under a grant: use {use}{limit}"
+        said = f"`{call.tool}` {'was allowed' if run.outside else 'started'} without a card, under a grant: use {use}{limit}"
     if grant.is_live(now):
         foot = [
             context(f"Until {date(grant.expires_at)}"),

@@ -30,7 +30,7 @@ _LIMITS = {
 
 def status(run: RunRow, bot_user: str, *, reader: str) -> list[Post]:
     """`reader` is the lane."""
-    asked = f"{mention(run.requester or '')} asked *{escape(run.agent)}*"
+    asked = outsider(run) if run.outside else f"{mention(run.requester or '')} asked *{escape(run.agent)}*"
     blocks = [section(asked), text.quote(text.shorten(run.task, 600))]
     if run.asked_in and reader == run.requester != run.asked_in:
         blocks.append(section(_why_here(run.asked_in, bot_user)))
@@ -38,6 +38,10 @@ def status(run: RunRow, bot_user: str, *, reader: str) -> list[Post]:
     if run.live:
         blocks.append(_cancel(run))
     return [Post(f"{asked}: {text.fallback(run.task)}", blocks)]
+
+
+def outsider(run: RunRow) -> str:
+    return f"*{escape(run.agent)}*, an outside agent of {mention(run.requester or '')}, asked"
 
 
 def summary(run: RunRow, installation: Installation | None = None) -> list[Block]:
@@ -67,7 +71,7 @@ def state_of(run: RunRow) -> str:
         return ":no_entry_sign: Cancelled" + (f" by {mention(by)}" if by.isupper() else "")
     if run.state == "incomplete":
         return f":warning: Stopped early: {_LIMITS[run.limit_reached or '']}"
-    return _STATUS[run.state]
+    return "Settled. The thread says how" if run.outside and run.state == "done" else _STATUS[run.state]
 
 
 def said(markdown: str) -> list[Post]:
@@ -88,7 +92,7 @@ def failure(run: RunRow, epoch: str, error: str) -> list[Post]:
             context("Retry asks the model again. It repeats no tool."),
             actions("retry", button("Retry", "retry", f"{run.id}:{epoch}")),
         ]
-    else:
+    elif not run.outside:
         blocks.append(context("Followed up below" if run.next and str(run.epoch) == epoch else "Retried"))
     return [Post(f"The run failed: {text.fallback(error)}", blocks)]
 

@@ -12,7 +12,7 @@ from bot.slack.api import LISTENER_SECONDS, SlackError, within
 from bot.slack.connection import Slack
 from bot.slack.delivery import deliver
 from bot.slack.tokens import StoredTokens
-from storage import installations, runs
+from storage import installations, keys, runs
 from storage.errors import Unavailable
 from storage.installations import InstallationRow
 from storage.log import log
@@ -73,6 +73,7 @@ def _on_event(slack: Slack, workspace: str, body: dict[str, Any]) -> None:
         if latest:
             installations.remove(tx, latest)
             tx.audit(workspace, "workspace.uninstalled", why=event["type"])
+        keys.revoke(tx, workspace, "uninstall")
         _stop(tx, slack.engine, workspace, "uninstall")
 
 

@@ -1,8 +1,17 @@
 """Outside agents, from the HTTP request to the card and back."""
 
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
-from tests.support.sayso import closed, told
+import pytest
+
+from bot import Agent, tool
+from bot.testing import Call, ScriptedModel
+from bot.web.api.waiting import Waiting
+from storage import requests, retention, runs
+from storage.errors import Unavailable
+from tests.support.sayso import closed, config, told
 
 DEPLOY = {"id": "r1", "kind": "approval", "prompt": "Deploy 1.2?"}
 
@@ -63,3 +72,156 @@ def test_a_call_is_allowed_refused_or_edited_by_the_rules_for_its_key(api):
     approved = ended(served, "calls", opened)
     assert (approved["answer"]["id"], approved["args"]) == ("", {"amount": 15, "pin": "hunter22"})
     assert not any("hunter22" in message.text for message in slack.messages())
+
+
+def test_a_question_goes_to_the_owner_and_its_thread_starts_no_run(api):
+    served = api()
+    slack = served.slack
+    form = {"schema": {"type": "object", "properties": {"count": {"type": "integer"}}, "required": ["count"]}}
+    opened = served.post("/v1/requests", {"kind": "input", "prompt": "How many?", "data": form}).json()
+    card = slack.wait_for("an outside agent of", button="Send")
+    slack.click(card, "Send", user="UBEN", values={"count": "9"})
+    slack.click(card, "Send", user="UANA", values={"count": "3"})
+    assert ended(served, "requests", opened)["answer"] == {"id": "", "ok": True, "data": {"count": 3}}
+    slack.wait_for("Settled")
+    slack.say("@Sayso and now?", thread=card)
+    told(slack, "UANA", "cannot read this thread")
+    closed(slack, card, "Answered")
+    assert len([message for message in slack.messages() if message.user == "UBOT" and not message.only_for]) == 2
+
+
+def test_a_decline_a_deadline_a_freeze_and_retention_each_end_it(api):
+    served = api()
+    slack = served.slack
+    no, late, frozen = (served.post("/v1/requests", {**DEPLOY, "prompt": p}).json() for p in ("one", "two?", "three"))
+    call = served.post("/v1/calls", {"tool": "rm"}).json()
+    slack.click(slack.wait_for("\none", button="Decline"), "Decline", user="UBEN", reply="expired")
+    assert ended(served, "requests", no) == {
+        **no,
+        "state": "declined",
+        "answer": {"id": "r1", "ok": False, "reason": "expired"},
+    }
+
+    slack.command("/agent freeze", user="UDEE")
+    for text in ("three", "Run rm?"):
+        slack.click(slack.wait_for(text, button="Approve"), "Approve", user="UBEN")
+    for got in (
+        ended(served, "requests", frozen),
+        ended(served, "calls", call),
+        served.post("/v1/calls", {"tool": "ls"}).json(),
+    ):
+        assert (got["state"], got.get("args"), "frozen" in got["answer"]["reason"]) == ("declined", None, True)
+
+    slack.advance(timedelta(days=1))
+    assert ended(served, "requests", late)["state"] == "expired"
+    slack.wait_until(
+        lambda: (
+            retention.tidy(served.database, timedelta(hours=1))
+            and served.get(f"/v1/requests/{no['id']}").status_code == 404
+        )
+    )
+
+
+def test_a_grant_covers_the_calls_of_one_key_and_never_a_request(api):
+    served = api(rules=[{"tool": "*", "action": "ask", "grant": {"for": "1h", "same": []}}])
+    opened = served.post("/v1/calls", {"tool": "restart"}).json()
+    served.slack.click(served.slack.wait_for(button="Approve"), "Approve for 1 hour", user="UBEN")
+    assert ended(served, "calls", opened)["state"] == "answered"
+    assert served.post("/v1/calls", {"tool": "restart", "args": {"a": 1}}).json()["args"] == {"a": 1}
+    served.slack.wait_for("was allowed without a card")
+    assert served.post("/v1/calls", {"tool": "restart"}, key=served.new_key("other")).json()["state"] == "open"
+    served.post("/v1/requests", DEPLOY)
+    assert list(served.slack.wait_for("Deploy", button="Approve").buttons) == ["Approve", "Decline"]
+
+
+@pytest.mark.both_databases
+def test_one_idempotency_key_makes_one_request_and_keys_see_only_their_own(api):
+    served = api()
+    with ThreadPoolExecutor(6) as pool:
+        replies = list(pool.map(lambda _: served.post("/v1/requests", DEPLOY, once="k"), range(6)))
+    (id,) = {reply.json()["id"] for reply in replies if reply.status_code != 503}
+    with served.database.transaction(write=False) as tx:
+        assert [run.id for run in runs.newest(tx, 9, None)] == [id]
+    assert served.post("/v1/requests", {**DEPLOY, "prompt": "Deploy 1.3?"}, once="k").status_code == 409
+    assert served.post("/v1/calls", {"tool": "ls"}, once="k").status_code == 409
+
+    other = served.new_key("other")
+    assert served.post("/v1/requests", DEPLOY, once="k", key=other).json()["id"] != id
+    assert {served.send(verb, f"/v1/requests/{id}", key=other).status_code for verb in ("GET", "DELETE")} == {404}
+    assert {served.get(f"/v1/{path}").status_code for path in (f"calls/{id}", f"runs/{id}", "runs/%00")} == {404}
+    assert served.get(f"/v1/requests/{id}").json()["state"] == "open"
+
+    served.slack.advance(timedelta(days=3, seconds=1))
+    retention.tidy(served.database, None)
+    assert served.post("/v1/requests", DEPLOY, once="k").json()["id"] != id
+
+
+def test_a_run_starts_as_the_owner_if_the_agents_users_admit_them(api):
+    @tool
+    def refund(amount: int) -> str:
+        """Refund an order."""
+        return f"refunded {amount}"
+
+    served = api(Call("refund", amount=20), "Result: {results}", tools=[refund], users=["UANA"])
+    started = served.post("/v1/runs", {"task": "refund 1042"}).json()
+    served.slack.click(served.slack.wait_for(button="Approve", channel="CSUPPORT"), "Approve", user="UBEN")
+    done = {"status": "done", "text": "Result: refunded 20", "limit": None, "error": None}
+    assert ended(served, "runs", started) == {"id": started["id"], **done}
+    refused = served.post("/v1/runs", {"agent": "Support", "task": "go"}, key=served.new_key("bens", owner="UBEN"))
+    assert (refused.status_code, "may not start support" in refused.json()["error"]) == (422, True)
+
+
+def test_a_stopping_server_ends_each_wait_and_a_new_namesake_stops_the_key(api, monkeypatch):
+    served, waits = api(), threading.Event()
+    until_ended = Waiting.until_ended
+    monkeypatch.setattr(Waiting, "until_ended", lambda *args: waits.set() or until_ended(*args))
+    with ThreadPoolExecutor() as pool:
+        waiting = pool.submit(served.post, "/v1/requests?wait=600", DEPLOY)
+        assert waits.wait(20)
+        served.slack.restart(config(agents=[Agent(name="CI", model=ScriptedModel(["Done."]))]))
+        assert waiting.result().json()["state"] == "open"
+    assert "configured agent" in served.post("/v1/calls", {"tool": "ls"}).json()["error"]
+
+
+def test_bad_input_gets_its_cause_and_stores_nothing(api, monkeypatch):
+    served = api()
+    call, request = '{"tool": "a", "args": {"x": %s}}', '{"kind": "approval", "prompt": "?", %s}'
+    for path, body, status, cause in [
+        ("calls", call % "NaN", 422, "NaN"),
+        ("calls", call % "1e999", 422, "too large"),
+        ("calls", call % '"\\ud800"', 422, "surrogate"),
+        ("calls", call % ("[" * 40 + "]" * 40), 422, "nested"),
+        ("calls", call % ("[" * 100_000), 422, "JSON"),
+        ("calls", call % f'"{"x" * 300_000}"', 413, "256 KiB"),
+        ("calls", '{"tool": "a", "arguments": {}}', 422, "arguments"),
+        ("calls", '{"tool": "`<!here>"}', 422, "tool"),
+        ("calls", '{"tool": "request"}', 422, "/v1/requests"),
+        ("calls?wait=nan", call % 1, 422, "wait"),
+        ("requests", "[]", 422, "object"),
+        ("requests", request % '"expiresAt": "0001-01-01T00:00:00+09:00"', 422, "expiresAt"),
+        ("runs", '{"task": " "}', 422, "task"),
+        ("runs", '{"agent": "nobody", "task": "go"}', 422, "support"),
+        ("answers", "{}", 404, "openapi.json"),
+    ]:
+        reply = served.send("POST", f"/v1/{path}", content=body)
+        assert (reply.status_code, cause in reply.json()["error"]) == (status, True), reply.text
+    assert served.post("/v1/requests", DEPLOY, key="sayso_wrong").status_code == 401
+    assert served.http.post(f"{served.url}/v1/requests", json=DEPLOY).status_code == 401
+
+    def unavailable(*_):
+        raise Unavailable("The disk is full.")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(requests, "add", unavailable)
+        assert served.post("/v1/requests", DEPLOY, once="k").status_code == 503
+    with served.database.transaction(write=False) as tx:
+        assert runs.newest(tx, 9, None) == []
+    odd = {"id": "\0", "kind": "\0", "prompt": "a\0b"}
+    assert served.post("/v1/requests", odd, once="k").json()["state"] == "open"
+    served.slack.wait_for(button="Send")
+
+    described = served.http.get(f"{served.url}/openapi.json").json()
+    assert set(described["paths"]) == {
+        f"/v1/{kind}{id}" for kind in ("requests", "calls", "runs") for id in ("", "/{id}")
+    }
+    assert "#/$defs" not in str(described)

@@ -1,0 +1,120 @@
+"""`sayso keys`: the keys with which outside agents ask."""
+
+import json
+import re
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from bot.cli.common import DEFAULT_CONFIG, ConfigOption
+from bot.cli.database import configured_url, existing
+from bot.cli.runs import OPERATOR, JsonOption
+from bot.errors import SaysoError
+
+if TYPE_CHECKING:
+    from bot.config import Environment
+    from storage.database import Database
+
+app = typer.Typer(help="Create, list and revoke the keys of outside agents.", no_args_is_help=True)
+
+NameArgument = Annotated[str, typer.Argument(help="The key's name, which rules match as `agent`.")]
+WorkspaceOption = Annotated[str | None, typer.Option(help="The workspace's team id, where there are several.")]
+
+
+@app.command()
+def create(
+    name: NameArgument,
+    owner: Annotated[str, typer.Option(help="The member id of whoever answers for it. They are its requester.")],
+    channel: Annotated[str, typer.Option(help="The id of the channel where its cards go.")],
+    workspace: WorkspaceOption = None,
+    config: ConfigOption = DEFAULT_CONFIG,
+) -> None:
+    """Create a key and print it. It is shown only this once."""
+    from bot.config import load_environment
+    from storage import keys
+    from storage.database import Database
+
+    name, owner, channel = name.strip().lower(), owner.strip(), channel.strip()
+    _check(name, owner, channel, config)
+    environment = load_environment(config.parent.resolve())
+    with closing(Database(environment.database_url)) as database:
+        team = _choose(_workspaces(environment, database), workspace, "Sayso is installed in")
+        with database.transaction() as tx:
+            secret = keys.create(tx, team, name, owner, channel, OPERATOR)
+    if secret is None:
+        raise SaysoError(f"There is a key named {name} already. Choose another name, or `sayso keys revoke {name}`.")
+    typer.echo(f"Created the key {name} in {team}. Copy it now: only its hash is kept.", err=True)
+    typer.echo(secret)
+
+
+@app.command("list")
+def list_(as_json: JsonOption = False, config: ConfigOption = DEFAULT_CONFIG) -> None:
+    """List the keys, revoked ones too."""
+    from storage import keys
+
+    columns = ("name", "workspace", "owner", "channel", "id", "created_at", "revoked_at")
+    with existing(configured_url(config)) as database, database.transaction(write=False) as tx:
+        found = [{name: getattr(key, name) for name in columns} for key in keys.every(tx)]
+    for key in found:
+        key |= {name: key[name] and key[name].isoformat(timespec="seconds") for name in columns[-2:]}
+    if as_json:
+        return typer.echo(json.dumps(found, indent=2))
+    rows = [[name.upper() for name in columns], *([value or "-" for value in key.values()] for key in found)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return typer.echo("\n".join(lines) if found else "No keys.")
+
+
+@app.command()
+def revoke(name: NameArgument, workspace: WorkspaceOption = None, config: ConfigOption = DEFAULT_CONFIG) -> None:
+    """Revoke a key, and cancel its open Requests, calls and runs."""
+    from bot.agent import outside
+    from storage import keys
+
+    name = name.strip().lower()
+    with existing(configured_url(config)) as database, database.transaction() as tx:
+        having = [key.workspace for key in keys.every(tx) if key.name == name and not key.revoked_at]
+        if not having:
+            raise SaysoError(f"No key named {name!r} is in use. `sayso keys list` shows them.")
+        cancelled = outside.revoke(tx, _choose(having, workspace, f"A key named {name} is in"), name, OPERATOR)
+    typer.echo(f"Revoked the key {name}, and cancelled {cancelled} that it had open.")
+
+
+def _check(name: str, owner: str, channel: str, config: Path) -> None:
+    from bot.approvals.people import is_user_id
+    from bot.config.parser import parse
+    from bot.config.references import agent_names
+    from bot.config.variables import read_variables
+
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,63}", name):
+        raise SaysoError(f"{name!r} cannot name a key. Use up to 64 ASCII letters, digits, _ and -, such as deploy-ci.")
+    if not is_user_id(owner):
+        raise SaysoError(f"{owner!r} is not a member id such as U012AB3CD. In their profile, choose Copy member ID.")
+    if not re.fullmatch(r"[CG][A-Z0-9]+", channel):
+        raise SaysoError(f"{channel!r} is not a channel's id such as C012AB3CD. It is at the foot of its About tab.")
+    # Parsed and not loaded, so that this needs no model key and imports no tools.
+    if name in map(str.casefold, agent_names(parse(config, read_variables(config.parent)))):
+        raise SaysoError(f"{name} is an agent in {config}, and the key would get its rules. Choose another name.")
+
+
+def _workspaces(environment: "Environment", database: "Database") -> list[str]:
+    from bot.slack.tokens import OneToken
+    from storage import installations
+
+    if environment.slack_bot_token:
+        token = OneToken(environment, database.clock)
+        token.api.close()
+        return [token.workspace]
+    with database.transaction(write=False) as tx:
+        if installed := [row.workspace for row in installations.every(tx)]:
+            return installed
+    raise SaysoError("Sayso is in no workspace yet. Set SLACK_BOT_TOKEN, or install it by OAuth, and try again.")
+
+
+def _choose(workspaces: list[str], wanted: str | None, known_as: str) -> str:
+    matching = [each for each in workspaces if wanted is None or each == wanted.strip().upper()]
+    if len(matching) != 1:
+        raise SaysoError(f"{known_as} {', '.join(workspaces)}. Name one of those with --workspace.")
+    return matching[0]
