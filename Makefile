@@ -8,7 +8,7 @@ INSTALL := PIP_CONSTRAINT=constraints.txt PIP_BUILD_CONSTRAINT=constraints.txt \
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check
 WORKERS ?= $(shell n=$$(getconf _NPROCESSORS_ONLN); echo $$((n < 2 ? 2 : n > 8 ? 8 : n)))
 
-.PHONY: help examples demo install test lint chaos
+.PHONY: help examples demo install test lint chaos local-model
 .NOTPARALLEL:
 
 help:
@@ -17,6 +17,7 @@ help:
 	@echo 'make test      run every check and test (ARGS go to pytest)'
 	@echo 'make lint      run only the static checks'
 	@echo 'make chaos     kill and freeze three replicas during 2,000 runs (ARGS="--runs 120" for a short trial)'
+	@echo 'make local-model   take each model adapter through an approval on a real llama.cpp server'
 	@echo 'make examples  run the LangGraph, Pydantic AI and toolnexus examples against Sayso in the sandbox'
 
 demo: install
@@ -29,6 +30,9 @@ test: lint
 
 chaos: $(STAMP)-dev
 	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m benchmarks.chaos $(ARGS)
+
+local-model: install
+	@$(BIN)/python -m benchmarks.local_model
 
 examples: $(STAMP)-dev $(patsubst %/requirements.txt,%/.venv/installed,$(wildcard examples/*/requirements.txt))
 	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest -p tests.conftest examples/check.py $(ARGS)

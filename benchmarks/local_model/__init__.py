@@ -1,0 +1,1 @@
+"""Each model adapter through an approval, against a real llama.cpp server."""

@@ -1,0 +1,73 @@
+"""`make local-model`. Nothing is scripted and no tool is forced: the model picks the call and writes its arguments."""
+
+import sys
+import time
+from itertools import product
+from tempfile import TemporaryDirectory
+
+from benchmarks.local_model.server import llama_server
+from bot import Agent, Answer, Model, Run, Runtime, tool
+from bot.errors import SaysoError
+
+STYLES = ("openai", "openai-responses", "anthropic")
+RULES = [{"tool": "*", "action": "ask"}]
+
+
+def cycle(style: str, base_url: str, *, approve: bool) -> str:
+    """Returns the model's last words, or raises SaysoError."""
+    ran: list[tuple[str, str]] = []
+
+    @tool
+    def refund_order(order_id: str) -> str:
+        """Refund an order."""
+        ran.append(("refund_order", order_id))
+        return f"Refunded {order_id}."
+
+    @tool
+    def ship_order(order_id: str) -> str:
+        """Ship an order."""
+        ran.append(("ship_order", order_id))
+        return f"Shipped {order_id}."
+
+    model = Model(style=style, name="local", base_url=base_url, max_tokens=512, extra_body={"temperature": 0})
+    agent = Agent(name="support", prompt="You work in a shop.", model=model, tools=[ship_order, refund_order])
+    with TemporaryDirectory() as folder:
+        database = f"sqlite:///{folder}/runs.db"
+        with Runtime([agent], database, RULES) as runtime:
+            run = runtime.run("support", "Refund order A123.")
+        _expect([request.kind for request in run.pending] == ["approval"] and not ran, "one call, held", run, ran)
+        [request] = run.pending
+        _expect("refund_order" in request.prompt, "a call to refund_order", run, ran)
+        answer = Answer.output(request.id, "approved") if approve else Answer.declined(request.id, "Not today.")
+        # A second Runtime, so that the server is sent a transcript that was stored and read back.
+        with Runtime([agent], database, RULES) as runtime:
+            run = runtime.resume(run.id, answer)
+    _expect(ran == [("refund_order", "A123")] * approve, "one refund of A123" if approve else "no refund", run, ran)
+    _expect(run.status == "done" and bool(run.text.strip()), "a last reply", run, ran)
+    return run.text
+
+
+def _expect(holds: bool, what: str, run: Run, ran: list[tuple[str, str]]) -> None:
+    if not holds:
+        raise SaysoError(f"Expected {what}. Tools that ran: {ran}. {run}")
+
+
+def main() -> int:
+    failed = False
+    with llama_server() as base_url:
+        for style, approve in product(STYLES, (True, False)):
+            started = time.monotonic()
+            try:
+                outcome = f"ok      {cycle(style, base_url, approve=approve)!r}"
+            except SaysoError as error:
+                outcome, failed = f"FAILED  {error}", True
+            seconds = time.monotonic() - started
+            print(f"{style:17} {'approved' if approve else 'declined'} {seconds:5.1f} s  {outcome}", flush=True)
+    return int(failed)
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except SaysoError as error:
+        sys.exit(str(error))
