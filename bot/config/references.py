@@ -76,13 +76,12 @@ def check_globs(document: Document, tools: Collection[str] | None, unseen: Calla
     `unseen` says whether a glob may be meant for an MCP server that has not listed its tools.
     """
     for place, glob in [*document.strings("agents", "*", "tools"), *document.strings("rules", "*", "tool")]:
+        outside = place[:2] in rules_for_keys(document) or (place[0], glob) == ("rules", REQUEST)
         if not re.fullmatch(r"([\w*?-]|\[!?[\w-]+\])+", glob, re.ASCII):
             document.report(
                 place, f'{glob!r} can match no tool\'s name. Write a name, a glob such as "drop_*", or a list: [a, b].'
             )
-        elif place[:2] in rules_for_keys(document) or (place[0], glob) == ("rules", REQUEST):
-            continue
-        elif tools is None or unseen(glob) or any(fnmatchcase(name, glob) for name in tools):
+        elif tools is None or outside or unseen(glob) or any(fnmatchcase(name, glob) for name in tools):
             continue
         elif not re.search(r"[*?\[]", glob):
             hint = suggest(glob, tools) or "List the file that defines it under `tools: python:`."

@@ -26,7 +26,8 @@ def draw(grant: Grant, run: RunRow, call: CallRow, use: int | None, now: datetim
         said = f"*Granted* by {who}: {holder} may run `{call.tool}` {calls} without a card"
     else:
         # Only the making of a grant notifies its approvers. Being left in peace is what they made it for.
-        said = f"`{call.tool}` {'was allowed' if run.outside else 'started'} without a card, under a grant: use {use}{limit}"
+        began = "was allowed" if run.outside else "started"
+        said = f"`{call.tool}` {began} without a card, under a grant: use {use}{limit}"
     if grant.is_live(now):
         foot = [
             context(f"Until {date(grant.expires_at)}"),

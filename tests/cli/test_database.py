@@ -10,8 +10,9 @@ import pytest
 from sqlalchemy import make_url, select
 
 from bot.errors import SaysoError
+from bot.sandbox.people import TEAM
 from bot.testing import Call, Sandbox
-from storage import audit, schema
+from storage import audit, keys, schema
 from storage.database import Database
 from tests.support import postgres
 from tests.support.sayso import closed, config
@@ -36,6 +37,7 @@ def test_after_a_copy_old_cards_work_deadlines_fire_and_the_file_is_not_served_a
         slack.command("/agent a\0b\ud83d")
         slack.command("/agent two")
         cards = open_cards(slack, 2)
+        key = slack._sayso.database.insist(lambda tx: keys.create(tx, TEAM, "ci", "UANA", "C1", "code"), seconds=10)
         assert "Stop it first" in cli("db", "copy", owned).err
 
         slack._running.close()
@@ -55,6 +57,7 @@ def test_after_a_copy_old_cards_work_deadlines_fire_and_the_file_is_not_served_a
 
     with closing(Database(owned)) as database, database.transaction() as tx:
         rows = tx.execute(select(schema.audit).order_by("seq")).all()
+        assert keys.find(tx, key).name == "ci"
     assert sum("run.started" in row.event for row in rows) == 2
     assert [row.hash for row in rows] == list(map(audit.link, ["", *(r.hash for r in rows)], (r.event for r in rows)))
 
