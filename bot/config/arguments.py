@@ -96,7 +96,9 @@ def _unknown(name: str, tools: Sequence[Tool]) -> str | None:
 
 
 def _properties(tool: Tool) -> dict[str, Any]:
-    return dict(tool.parameters.get("properties", {}))
+    """A schema may also be `true` or `false`."""
+    properties = tool.parameters.get("properties", {})
+    return {name: each if isinstance(each, dict) else {} for name, each in properties.items()}
 
 
 def _choices(schema: dict[str, Any]) -> list[Any]:

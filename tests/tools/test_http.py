@@ -185,6 +185,12 @@ def test_a_refused_connection_is_an_error_and_not_an_unknown_outcome(configure, 
     assert "was not sent" in result.output
 
 
+def test_a_rule_may_test_an_argument_whose_schema_is_just_true(configure):
+    rules = "rules: [{tool: refund, when: args.note == 'x', action: allow}]\n"
+    [tool] = configure(REFUND.replace("note: {type: string}", "note: true") + rules).tools
+    assert tool.validate({"order": "a", "note": 1}).values["note"] == 1
+
+
 @pytest.mark.parametrize(
     ("old", "new", "line", "problem"),
     [
