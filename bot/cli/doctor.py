@@ -36,8 +36,8 @@ def examine(path: Path) -> Iterator[Finding]:
         yield Finding("note", "database and Slack", "Not checked until the environment is right.")
     if config:
         for server in config.servers:
-            said = server.problem or f"It lists {len(server.tools)} tools."
-            yield Finding("FAIL" if server.problem else "ok", f"MCP server {server.settings.name}", said)
+            text = server.problem or f"It lists {len(server.tools)} tools."
+            yield Finding("FAIL" if server.problem else "ok", f"MCP server {server.settings.name}", text)
         yield from _models(config)
     else:
         yield Finding("note", "model", "Not checked until the config is valid.")

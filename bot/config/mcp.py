@@ -154,6 +154,7 @@ def _settings(
     if not os.path.isdir(cwd):
         raise _Wrong("cwd", "`cwd` is not a folder. Name one, relative to the config.")
     command = [*map(expanduser, command[:1]), *command[1:], *texts("args")] if command else []
+    secrets = [value for value in secrets if not os.path.isdir(value)]  # The model needs the paths in an error.
     private = [value for key, value in (env | headers).items() if re.search("(?i)key|token|secret|pass|auth", key)]
     return Settings(
         name=name,
@@ -181,6 +182,6 @@ def _seconds(written: str) -> float:
     if re.fullmatch(r"\d{1,9}(\.\d+)?", written) and (number := float(written)):
         return number / 1000 if number >= 1000 else number
     try:
-        return TypeAdapter(Duration).validate_python(written).total_seconds()  # type: ignore[no-any-return]
+        return TypeAdapter(Duration).validate_python(written).total_seconds()
     except ValueError:
         raise _Wrong("timeout", "`timeout` is not a length of time. Write one such as 30s or 5m.") from None

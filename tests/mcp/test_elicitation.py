@@ -57,6 +57,25 @@ def test_after_a_restart_a_person_decides_whether_to_call_afresh(ops, protocol):
     assert ops.ledger[-2:] == [CALLED, ACCEPTED]
 
 
+def test_a_state_that_the_server_still_accepts_survives_a_restart(ops):
+    slack = ops.start(Call("ops_deploy"), server=ops.own("new", env={"STATE": "lasting"}))
+    slack.wait_for(button="Send")
+    slack.restart()
+    send(slack)
+    slack.wait_for("shop: accept")
+    assert ops.ledger == [CALLED, ACCEPTED]
+
+
+def test_a_call_that_ended_to_ask_for_a_sign_in_is_repeated_only_if_a_person_says_so(ops):
+    slack = ops.start(Call("ops_look_up"))
+    card = slack.wait_for(button="Done")
+    (ops.folder / "signed-in").touch()
+    slack.click(card, "Done", user="UANA")
+    slack.click(slack.wait_for(button="Run again"), "Run again", user="UANA")
+    slack.wait_for("Got: look_up shop")
+    assert ops.ledger == [["called", "look_up"]] * 2
+
+
 def test_an_idempotent_tool_is_called_afresh_but_another_question_never_gets_the_stored_answer(ops):
     slack = ops.start(Call("ops_varying"), server=ops.own("new", trust_hints=True))
     slack.wait_for(button="Send")

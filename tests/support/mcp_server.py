@@ -1,6 +1,7 @@
 """A small MCP server that writes what happens to it in a ledger: `mcp_server.py LEDGER old|new`.
 
-It uses only the standard library, so it starts at once. Its state is valid only in the process that gave it out.
+It uses only the standard library, so it starts at once. Its state is valid only in the process that gave it out,
+unless STATE is set.
 """
 
 import json
@@ -13,7 +14,7 @@ SCHEMA = {
     "properties": {"region": {"type": "string", "enum": ["eu", "us"]}, "confirm": {"type": "boolean"}},
     "required": ["region", "confirm"],
 }
-STATE = f"private-state-{os.getpid()}"
+STATE = os.environ.get("STATE", f"private-state-{os.getpid()}")
 LINK = {"mode": "url", "message": "Sign in", "url": "https://example.com/in"}
 TOOLS = ["deploy", "twice", "varying", "sign_in", "look", "look.up", "look_up", "environment", "die", "hang"]
 HINTS = {"look": {"readOnlyHint": True}, "varying": {"idempotentHint": True}}
@@ -64,6 +65,9 @@ class Server:
         self.note("called", tool)
         if tool in TOOLS[:4]:
             self.ask(id, tool, app)
+        elif tool == "look_up" and not os.path.exists("signed-in"):
+            data = {"elicitations": [{**LINK, "elicitationId": "e"}]}
+            self.send(id, error={"code": -32042, "message": "Sign in first", "data": data})
         elif tool == "die":
             os._exit(1)
         elif tool != "hang":

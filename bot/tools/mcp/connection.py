@@ -15,6 +15,7 @@ import httpx2
 from mcp import Client, StdioServerParameters, types
 from mcp.client.stdio import get_default_environment, stdio_client
 from mcp.client.streamable_http import streamable_http_client
+from mcp.shared.exceptions import SessionNotFoundError
 
 from bot.tools.mcp.exchange import Exchanges
 from bot.tools.mcp.tool import McpTool
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 _LEASH = Path(__file__).with_name("leash.py")
 _LONGEST_LINE = 65536
+_SECONDS_FOR_LAST_WORDS = 2
 
 
 class Connection:
@@ -37,6 +39,7 @@ class Connection:
         self._doubted = asyncio.Event()
         self._problem: str | None = None
         self._last_words = ""
+        self._exited = asyncio.Event()
 
     async def hold(self) -> str:
         """Connect and stay connected. Returns what ended it."""
@@ -59,6 +62,9 @@ class Connection:
             self._problem = self._problem or _cause(error)
         finally:
             self.exchanges.abandon()
+        if self._settings.command:
+            with anyio.move_on_after(_SECONDS_FOR_LAST_WORDS):
+                await self._exited.wait()
         problem = self._problem or f"It did not answer within {self._settings.timeout:g} s"
         said = f" ({self._last_words[:300]})" if self._last_words else ""
         return f"{problem.rstrip('.')}{said}. Check its {'url and headers' if self._settings.url else 'command'}."
@@ -75,21 +81,26 @@ class Connection:
         """A process is seen to end. Over HTTP only a request shows that the server, or its session, has gone."""
         if self.client and self._settings.url:
             try:
-                with anyio.move_on_after(self._settings.timeout) as patience:
+                with anyio.fail_after(self._settings.timeout):
                     await self.client.list_tools()
-                if patience.cancelled_caught:
-                    self.close()
             except Exception as error:
-                self.close(_cause(error))
+                # One failed request is no reason to cut off other calls.
+                if isinstance(error, SessionNotFoundError) or not self.exchanges.open:
+                    self.close(_cause(error))
+                return False
         return self.client is not None
 
     async def _serve(self, client: Client) -> None:
         server = self._server
         while True:
             listed = await _list(client)
+            if self._scope.cancel_called:
+                return
             names = self._settings.names(list(listed), server.taken)
             server.tools = [McpTool.of(server, names[name], tool) for name, tool in listed.items()]
             server.problem, self.client, self._scope.deadline = None, client, math.inf
+            if self._exited.is_set():
+                self._ended()
             server.tried.set()
             log.info("mcp.connected", server=self._settings.name, tools=len(listed))
             await self._doubted.wait()
@@ -143,7 +154,8 @@ class Connection:
         loop.call_soon_threadsafe(self._ended)
 
     def _ended(self) -> None:
-        if not self._scope.cancel_called:
+        self._exited.set()
+        if self.client:  # Until then, the failed handshake says more.
             self.close("Its process ended")
 
 

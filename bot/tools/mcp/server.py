@@ -37,6 +37,7 @@ class Server:
         self.tried.clear()
         self._wanted = asyncio.Event()
         self._task = asyncio.create_task(self._keep_connected())
+        self._task.add_done_callback(lambda _: self.tried.set())  # Whatever ends it, nobody waits for ever.
 
     async def stop(self) -> None:
         self.stopped = True
@@ -45,7 +46,6 @@ class Server:
             self.connection.close()
         if self._task:
             await self._task
-        self.tried.set()
 
     def reach(self) -> None:
         """Wait for it to be connected, for as long as its timeout."""
