@@ -21,7 +21,7 @@ def tidy(database: Database, retention: timedelta | None) -> datetime:
     with database.transaction() as tx:
         tx.execute(receipts.delete().where(receipts.c.at < tx.now - _RECEIPTS_KEPT))
         tx.execute(idempotency.delete().where(idempotency.c.at < tx.now - _IDEMPOTENCY_KEPT))
-        more = retention is not None and _remove_transcripts(tx, tx.now - retention) >= _BATCH
+        more = retention is not None and _remove_transcripts(tx, tx.now - retention) > 0
         return tx.now if more else tx.now + _EVERY
 
 
