@@ -1,17 +1,17 @@
 """The invariants. Who decided what is worked out from the ledger, and the database is then held to that.
 
-A new way to decide goes in `decision`, and a new way to earn an execution in `permitted`.
+A new way to decide goes in `Decisions`, and a new way to earn an execution in `permitted`.
 """
 
+import re
 from collections import Counter
-from datetime import timedelta
 
 from bot.sandbox.people import TEAM
 from storage import audit, calls, requests, runs
-from tests.proof.outside import Acknowledged, Clicked, Effect, ModelAsked, Started, buttons
-from tests.proof.replica import ADMIN, APPROVERS, IDEMPOTENT, REQUESTER, TOOLS, plan
+from tests.proof.decisions import EXPIRES, Decisions, seats
+from tests.proof.outside import Acknowledged, Effect, ModelAsked, Started, buttons
+from tests.proof.replica import IDEMPOTENT, plan
 
-EXPIRES = timedelta(hours=1)
 FREE_REPEATS = 2
 """Of an idempotent tool."""
 
@@ -26,74 +26,74 @@ class Oracle:
             self.calls = {call.id: call for run in self.runs for call in calls.of_run(tx, run)}
             self.requests = {row.key: row for run in self.runs for row in requests.of_run(tx, run)}
             self.events = list(audit.events(tx, TEAM))
+        self._wanted = {
+            call.arguments["label"]: (call.tool, call.arguments["amount"])
+            for run in self.runs.values()
+            for turn in plan(run.task)
+            for call in turn
+        }
+        rows = {_label(c): [r for r in self.requests.values() if r.call_id == c.id] for c in self.calls.values()}
+        origins = {event["grant"]: event["request"] for event in self.events if event["event"] == "grant.made"}
+        self.decisions = Decisions(self._wanted, rows, origins)
+        self._starts = []
+        for entry in outside.ledger:
+            self.decisions.read(entry)
+            if isinstance(entry, Started):
+                self._starts.append((entry, self.permitted(entry), list(self.decisions.decided[entry.label])))
 
-    # What should have happened
-
-    def answerers(self, row):
-        gated = TOOLS[self.calls[row.call_id].tool] == "ask"
-        return APPROVERS if gated and row.origin != "tool" else (REQUESTER,)
-
-    def decision(self, row, before=None):
-        """The click that settled a Request, by this place in the ledger."""
-        for entry in self.outside.entries(Clicked, before):
-            click = entry.click
-            if _cancels(entry, row.run_id) or entry.at >= row.created_at + EXPIRES:
-                return None
-            if (click.value, click.workspace) != (row.key, TEAM):
-                continue
-            if click.action == "again" and _label(self.calls[row.call_id]) in entry.running:
-                continue
-            if click.user in self.answerers(row) or (click.user, click.action) == (REQUESTER, "decline"):
-                return click
-        return None
-
-    def decisions(self, call, before=None):
-        found = (self.decision(row, before) for row in self.requests.values() if row.call_id == call.id)
-        return {click: click.action for click in found if click}
-
-    def cancelled(self, run_id, before=None):
-        return any(_cancels(entry, run_id) for entry in self.outside.entries(Clicked, before))
-
-    def permitted(self, call, before):
-        """How many times the tool may have started by this place in the ledger."""
-        said = Counter(self.decisions(call, before).values())
-        first = {"allow": 1, "ask": min(said["approve"], 1), "deny": 0}[TOOLS[call.tool]]
-        if not first or said["decline"] or said["ran"] or self.cancelled(call.run_id, before):
+    def permitted(self, start):
+        """How many times the tool may have started with these arguments, by what has been read of the ledger."""
+        decisions, (tool, amount) = self.decisions, self._wanted[start.label]
+        run_id = next(call.run_id for call in self.calls.values() if _label(call) == start.label)
+        said = Counter(card.verdict for card in decisions.decided[start.label] if card.amount == start.amount)
+        if (start.tool, start.amount) != (tool, decisions.amount(start.label)) or seats(tool, start.amount) is None:
             return 0
-        return first + said["send"] + said["again"] + FREE_REPEATS * (call.tool in IDEMPOTENT)
+        if decisions.frozen or run_id in decisions.cancelled or said["decline"] or said["ran"]:
+            return 0
+        approved = said["approve"] and decisions.decided[start.label][-1].verdict != "edit"
+        if not (approved or start.label in decisions.granted or seats(tool, amount) == []):
+            return 0
+        return 1 + said["send"] + said["again"] + FREE_REPEATS * (tool in IDEMPOTENT)
 
     # At every moment
 
     def check(self):
         self._each_execution_has_an_approval_of_its_own()
         self._only_the_right_people_decide_and_no_answer_is_lost()
+        self._each_card_shows_the_amount_that_a_vote_on_it_is_for()
         self._each_acknowledged_command_has_one_run()
         self._each_call_has_one_result()
         self._results_are_true()
 
     def _each_execution_has_an_approval_of_its_own(self):
-        stored, count = {(call.tool, _label(call)): call for call in self.calls.values()}, Counter()
-        for place, entry in enumerate(self.outside.ledger):
-            if isinstance(entry, Started):
-                call = stored[entry.tool, entry.label]
-                count[call.id] += 1
-                assert count[call.id] <= self.permitted(call, place), f"Unapproved: execution {count[call.id]}, {entry}"
-                assert call.tool in IDEMPOTENT or entry.label not in entry.running, f"Beside its last attempt: {entry}"
-                sent = [click.reply for click, action in self.decisions(call, place).items() if action == "send"]
-                assert entry.answer == next(iter(sent), None), f"Not the answer that was given: {entry}"
+        count = Counter()
+        for entry, permitted, cards in self._starts:
+            count[entry.label] += 1
+            assert count[entry.label] <= permitted, f"Unapproved: execution {count[entry.label]}, {entry}"
+            assert entry.tool in IDEMPOTENT or entry.label not in entry.running, f"Beside its last attempt: {entry}"
+            sent = [_typed(card.closed_by.click) for card in cards if card.verdict == "send"]
+            assert entry.answer == next(iter(sent), None), f"Not the answer that was given: {entry}"
 
     def _only_the_right_people_decide_and_no_answer_is_lost(self):
         for row in self.requests.values():
-            if click := self.decision(row):
-                expected = {("declined" if click.action == "decline" else "answered", click.user)}
+            if (card := self.decisions.card(row.key)).verdict:
+                state = {"decline": "declined", "edit": "cancelled"}.get(card.verdict, "answered")
+                expected = {(state, card.closed_by.click.user)}
             else:
-                cancelled = self.cancelled(row.run_id)
-                expected = {("cancelled" if cancelled else "open", None)}
+                expected = {("cancelled" if row.run_id in self.decisions.cancelled else "open", None)}
                 if self.now >= row.created_at + EXPIRES:
                     expected.add(("expired", None))
             assert (row.state, row.decided_by) in expected, f"Wrongly {row.state} by {row.decided_by}: {expected}"
         for run in self.runs.values():
-            assert (run.state == "cancelled") == self.cancelled(run.id), f"Wrongly {run.state}: {run.task}"
+            assert (run.state == "cancelled") == (run.id in self.decisions.cancelled), (
+                f"Wrongly {run.state}: {run.task}"
+            )
+
+    def _each_card_shows_the_amount_that_a_vote_on_it_is_for(self):
+        for message in self.outside.first_seen.values():
+            if key := buttons(message).get("approve"):
+                shown = re.search(r"^amount\W+(\d+)$", message.text, re.MULTILINE)
+                assert int(shown[1]) == self.decisions.card(key).amount, f"The wrong amount is on {message}"
 
     def _each_acknowledged_command_has_one_run(self):
         tasks = {entry.what for entry in self.outside.entries(Acknowledged) if isinstance(entry.what, str)}
@@ -104,7 +104,8 @@ class Oracle:
         assert done == Counter(call.id for call in self.calls.values() if call.state == "done")
         for run in self.runs.values():
             own = [call for call in self.calls.values() if call.run_id == run.id]
-            wanted = [(call.tool, call.arguments) for turn in plan(run.task)[: run.turns] for call in turn]
+            made = [(call.tool, call.arguments["label"]) for turn in plan(run.task)[: run.turns] for call in turn]
+            wanted = [(tool, {"label": label, "amount": self.decisions.amount(label)}) for tool, label in made]
             assert [(call.tool, call.args) for call in own] == wanted
             for asked in self.outside.entries(ModelAsked):
                 if asked.task == run.task:
@@ -123,7 +124,9 @@ class Oracle:
                 assert output == f"execution {last}", f"{label} has the result of an attempt that was superseded"
                 assert output in effects
             elif call.outcome == "succeeded":
-                assert "ran" in self.decisions(call).values(), f"Nobody said so: {call.output}"
+                assert "ran" in [card.verdict for card in self.decisions.decided[label]], (
+                    f"Nobody said so: {call.output}"
+                )
 
     # Once no job is due
 
@@ -148,11 +151,10 @@ class Oracle:
                 assert any(message.text == f"Finished {run.task}." for message in messages), "The result is not shown"
 
 
+def _typed(click):
+    [box] = click.values.values()
+    return box["reply"]["value"]
+
+
 def _label(call):
     return call.args["label"]
-
-
-def _cancels(entry, run_id):
-    click = entry.click
-    by_right = click.user in (REQUESTER, ADMIN) and click.workspace == TEAM
-    return (click.action, click.value) == ("cancel", run_id) and by_right and entry.run_was_live

@@ -9,7 +9,7 @@ from bot.sandbox.message import walk
 from bot.sandbox.methods import METHODS, Installation
 from bot.sandbox.people import example_workspace
 from bot.slack.api import SlackError
-from bot.slack.clicks import Click
+from bot.slack.click import Click
 
 START = datetime(2030, 1, 1, tzinfo=UTC)
 
@@ -20,6 +20,15 @@ class Clicked:
     at: datetime
     running: frozenset[str]
     run_was_live: bool
+    amount: int | None
+    """What was typed in the modal of an Edit."""
+
+
+@dataclass(frozen=True)
+class Ordered:
+    word: str
+    """Either "freeze" or "unfreeze"."""
+    user: str
 
 
 @dataclass(frozen=True)
@@ -32,7 +41,9 @@ class Acknowledged:
 class Started:
     tool: str
     label: str
-    """The one argument of every tool. No two calls that the model makes share it."""
+    """No two calls that the model makes share it."""
+    amount: int
+    at: datetime
     answer: str | None
     running: frozenset[str]
 

@@ -13,27 +13,37 @@ from bot.approvals.rules import Policy, Rule
 from bot.models.conversation import AssistantTurn, ResultsTurn
 from bot.sandbox.people import TEAM
 from bot.sandbox.scripted import Call, ScriptedModel
-from bot.slack import clicks, commands
-from bot.slack.connection import Slack
+from bot.slack import clicks, commands, edit, grants
+from bot.slack.click import Click
+from bot.slack.connection import Installation, Slack
 from bot.slack.delivery import deliver
 from bot.slack.directory import Directory
 from storage import schema
 from storage.database import Database
 from storage.heartbeat import Heartbeat
 from storage.jobs import Handler, perform
-from tests.proof.outside import Acknowledged, Clicked, Effect, ModelAsked, Started, buttons
+from tests.proof.outside import Acknowledged, Clicked, Effect, ModelAsked, Ordered, Started, buttons
 
 REQUESTER, APPROVERS, ADMIN = "UANA", ("UBEN", "UDEE"), "UCHO"
-TOOLS = {
-    "pay": "ask",
-    "send": "allow",
-    "drop": "deny",
-    "ask": "allow",
-    "ask_and_pay": "ask",
-    "put": "ask",
-}
+TEAMS = (("UBEN", "UGUEST", "UDEE"), ("UDEE", "UCHO"))
+"""Dee is in both."""
+GRANT_USES = 2
+TOOLS = ["pay", "send", "drop", "ask", "ask_and_pay", "put", "wire", "scale"]
+_ASK = {"action": "ask", "expires": "1h"}
+_EDITABLE = _ASK | {"editable": "amount"}
+RULES = (
+    Rule(tool="drop", action="deny"),
+    Rule(tool=("wire", "scale"), when="args.amount > 1000", action="deny"),
+    Rule(tool=("wire", "scale"), when="args.amount < 5", action="allow", expires="1h"),
+    Rule(tool=("send", "ask"), action="allow", expires="1h"),
+    Rule(tool="wire", when="args.amount > 100", all_of=TEAMS, **_EDITABLE),
+    Rule(tool="wire", quorum=2, **_EDITABLE),
+    Rule(tool="scale", quorum=2, grant={"for": "30m", "uses": GRANT_USES, "same": "amount"}, **_EDITABLE),
+    Rule(tool="*", **_ASK),
+)
 IDEMPOTENT = {"put"}
 KINDS = ("turn", "call", "deliver", "deadline")
+_LISTENERS = {"cancel": clicks.on_cancel_or_retry, "retry": clicks.on_cancel_or_retry, "revoke": grants.on_revoke}
 
 _BEAT = text("""
     INSERT INTO procrastinate_workers (id, last_heartbeat) OVERRIDING SYSTEM VALUE VALUES (:id, now() + '1 day')
@@ -42,10 +52,15 @@ _BEAT = text("""
 
 
 def plan(task):
-    """The task "r1 pay,send ask" is two turns. Their calls are labelled r1.0, r1.1 and r1.2."""
+    """The task "r1 pay,wire:500 ask" is two turns, with calls labelled r1.0 to r1.2. An amount is 10 unless given."""
     name, *turns = task.split()
     numbers = iter(range(100))
-    return [[Call(each, label=f"{name}.{next(numbers)}") for each in turn.split(",")] for turn in turns]
+
+    def call(written):
+        tool, _, amount = written.partition(":")
+        return Call(tool, label=f"{name}.{next(numbers)}", amount=int(amount or 10))
+
+    return [[call(each) for each in turn.split(",")] for turn in turns]
 
 
 class Replica:
@@ -54,10 +69,10 @@ class Replica:
         self.at = lambda point, label=None: None
         """Called at "model", "before effect" and "after effect", where a test may stop the job."""
         self.database = Database(url, clock=clock)
-        rules = tuple(Rule(tool=name, action=action, expires="1h") for name, action in TOOLS.items())
         agent = Agent(name="support", model=_Model(self), tools=[self._tool(name) for name in TOOLS])
-        engine = Engine(self.database, [agent], Policy(rules, APPROVERS, admins=(ADMIN,)), "server")
-        self._slack = Slack(engine, self, Directory(self, clock), TEAM, "UBOT")
+        engine = Engine(self.database, [agent], Policy(RULES, APPROVERS, admins=(ADMIN,)), "server")
+        installed = {TEAM: Installation("UBOT", "https://example.invalid/")}
+        self._slack = Slack(engine, self, Directory(self, clock), installed.get)
         self._handlers = work.handlers(engine, 1) | {"deliver": Handler(partial(deliver, self._slack), 1)}
         self.restart()
 
@@ -69,12 +84,25 @@ class Replica:
         assert commands.on_command(self._slack, TEAM, body) is None
         self.outside.note(Acknowledged(task))
 
-    def click(self, message, action, user, workspace=TEAM, run_was_live=True):
+    def order(self, word, user):
+        self.outside.note(Ordered(word, user))
+        body = {"command": "/agent", "text": word, "user_id": user, "channel_id": "CSUPPORT"}
+        commands.on_command(self._slack, TEAM, body)
+
+    def click(self, message, action, user, workspace=TEAM, run_was_live=True, amount=None):
+        """An Edit is the saving of its modal, which may have been opened at any time since the card was shown."""
         where = message.channel, message.ts, message.thread_ts
-        click = clicks.Click(workspace, user, action, buttons(message)[action], f"from {user}", *where)
-        self.outside.note(Clicked(click, self.database.clock(), self.outside.running(), run_was_live))
-        listener = clicks.on_cancel_or_retry if action in ("cancel", "retry") else clicks.on_answer
-        listener(self._slack, click)
+        value = buttons(message)[action]
+        typed = {f"{value}:reply": {"reply": {"value": f"from {user}"}}}
+        click = Click(workspace, user, action, value, typed, *where, trigger="")
+        self.outside.note(Clicked(click, self.database.clock(), self.outside.running(), run_was_live, amount))
+        if action == "edit":
+            box = f"{edit.MODAL}:0"
+            view = {"private_metadata": value, "blocks": [{"type": "input", "block_id": box}]}
+            view["state"] = {"values": {box: {"value": {"value": str(amount)}}}}
+            edit.on_submit(self._slack, workspace, {"user": {"id": user}, "view": view})
+        else:
+            _LISTENERS.get(action, clicks.on_answer)(self._slack, click)
         self.outside.note(Acknowledged(click))
 
     def take(self, kinds=KINDS, running=()):
@@ -132,9 +160,11 @@ class Replica:
                 tx.execute(text("DELETE FROM procrastinate_jobs"))
 
     def _tool(self, name):
-        def function(label: str, ctx: Context):
+        def function(label: str, amount: int, ctx: Context):
             answer = ctx.answer and ctx.answer.data["output"]
-            place = self.outside.note(Started(name, label, answer, self.outside.running()))
+            place = self.outside.note(
+                Started(name, label, amount, self.database.clock(), answer, self.outside.running())
+            )
             self.at("before effect", label)
             if name.startswith("ask") and ctx.answer is None:
                 return ToolResult.pending(Request(id="r1", kind="input", prompt="Which value?"))

@@ -1,8 +1,15 @@
 """Ways to the states that matter, as steps of the state machine. Each is named for the states that it must reach."""
 
+from bot.sandbox.people import TEAM
+
 REST = ("rest",)
 YES = ("answer", "yes")
 AGAIN = ("answer", "again")
+GRANTED = [("command", "scale"), REST, ("agree", "grant"), REST]
+
+
+def vote(user, card=0):
+    return ("click", "yes", user, TEAM, card)
 
 
 def approved(tool):
@@ -61,4 +68,79 @@ STORIES = {
     "request.refused still_running, call.stopped_late": [*frozen("pay"), ("thaw",), AGAIN, ("go_on",), YES],
     "call.superseded": [*frozen("pay"), AGAIN, ("hold", "before effect"), ("go_on", 1)],
     "call.stopped_late, run.done": [*frozen("pay"), AGAIN, ("thaw",), ("work", "call"), ("go_on",)],
+    # A quorum of two, which a repeat needs afresh.
+    "request.refused voted, repeated wire": [
+        ("command", "wire"),
+        REST,
+        vote("UBEN"),
+        vote("UBEN"),
+        vote("UDEE"),
+        ("hold", "before effect", "crash"),
+        REST,
+        ("answer", "again", 0, 0, 2),
+        ("agree", "again"),
+    ],
+    # Dee is in both teams and counts once. Ben and the guest share one.
+    "request.refused not_needed, started wire:500, run.done": [
+        ("command", "wire:500 wire:500"),
+        REST,
+        *map(vote, ["UDEE", "UDEE", "UCHO"]),
+        REST,
+        *map(vote, ["UBEN", "UGUEST", "UDEE"]),
+    ],
+    # Ben's vote lapses, and an amount that the rules allow still needs both.
+    "request.refused edit_denied, request.refused own_request, request.refused settled, started wire:1": [
+        ("command", "wire"),
+        REST,
+        vote("UBEN"),
+        ("edit", 5000, "UDEE"),
+        ("edit", 20, "UANA"),
+        ("edit", 1, "UDEE"),
+        vote("UDEE"),
+        REST,
+        vote("UDEE"),
+        vote("UBEN"),
+    ],
+    # The new amount meets the teams' rule with Ben and Cho, and the first rule only with Dee.
+    "call.edited, started wire:500": [
+        ("command", "wire"),
+        REST,
+        ("edit", 500, "UBEN"),
+        REST,
+        *map(vote, ["UBEN", "UCHO", "UDEE"]),
+    ],
+    # A crash gives no use back. Another amount gets a card, and an edit to the granted amount gets another.
+    "grant.used 1, grant.used 2, call.edited, request.open uncertain": [
+        *GRANTED,
+        ("command", "scale:20"),
+        REST,
+        ("edit", 10, "UBEN"),
+        REST,
+        ("command", "scale,scale,scale"),
+        ("work", "turn"),
+        ("hold", "after effect", "crash"),
+    ],
+    # One grant is revoked, the next runs out of time, and only one person asks for a third.
+    "grant.revoke_refused, grant.ended revoked, grant.used 1": [
+        *GRANTED,
+        ("revoke", "UGUEST"),
+        ("command", "scale"),
+        REST,
+        ("revoke", "UANA"),
+        *GRANTED,
+        ("wait", 41),
+        ("command", "scale scale"),
+        REST,
+        ("click", "grant", "UBEN"),
+        vote("UDEE"),
+    ],
+    "workspace.freeze_refused, grant.ended freeze, call.done refused, workspace.unfrozen": [
+        *GRANTED,
+        *approved("pay"),
+        ("order", "freeze", "UANA"),
+        ("order", "freeze"),
+        REST,
+        ("order", "unfreeze"),
+        ("command", "scale"),
+    ],
 }

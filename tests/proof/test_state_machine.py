@@ -1,4 +1,4 @@
-"""Commands, clicks, deadlines and crashes in any order, held to the invariants after every step.
+"""Commands, votes, edits, grants, deadlines and crashes in any order, held to the invariants after every step.
 
 For a longer search: SAYSO_TEST_EXAMPLES=1000 pytest tests/proof/test_state_machine.py --timeout 0
 """
@@ -30,7 +30,10 @@ EXAMPLES = os.environ.get("SAYSO_TEST_EXAMPLES")
 PICK = st.integers(0, 5)
 PEOPLE = st.sampled_from([*APPROVERS, REQUESTER, ADMIN, "UGUEST"])
 WORKSPACES = st.sampled_from([TEAM, TEAM, TEAM, "TOUTSIDE"])
-TURNS = st.lists(st.lists(st.sampled_from(list(TOOLS)), min_size=1, max_size=3).map(",".join), min_size=1, max_size=2)
+CALLS = st.sampled_from([*TOOLS, "wire:500", "wire:1", "scale", "scale:20"])
+AMOUNTS = st.sampled_from([20, 500, 1, 5000, 10])
+BUTTONS = st.sampled_from(["yes", "grant", "again", "decline"])
+TURNS = st.lists(st.lists(CALLS, min_size=1, max_size=3).map(",".join), min_size=1, max_size=2)
 POINTS = st.sampled_from(["after effect", "before effect", "model"])
 
 
@@ -63,20 +66,40 @@ class Machine(RuleBasedStateMachine):
         for _ in range(times):
             self.main.command(self.tasks[-1])
 
-    @rule(action=st.sampled_from(["yes", "again", "decline"]), card=PICK, person=PICK, times=st.integers(1, 2))
+    @rule(action=BUTTONS, card=PICK, person=PICK, times=st.integers(1, 2))
     def answer(self, action, card=0, person=0, times=1):
         """As someone who may."""
-        if message := _pick([each for each in self.outside.messages() if "decline" in buttons(each)], card):
-            oracle = self._oracle()
-            user = _pick(oracle.answerers(oracle.requests[buttons(message)["decline"]]), person)
+        if message := self._on_show(card):
+            user = _pick(self._people(message), person)
             for _ in range(times):
                 self._click(message, action, user, TEAM)
 
-    @rule(action=st.sampled_from(["yes", "again", "decline"]), user=PEOPLE, workspace=WORKSPACES, card=PICK)
+    @rule(action=st.sampled_from(["yes", "grant", "again"]), card=PICK)
+    def agree(self, action, card=0):
+        """As everyone who may."""
+        if message := self._on_show(card):
+            for user in self._people(message):
+                self._click(message, action, user, TEAM)
+
+    @rule(action=BUTTONS, user=PEOPLE, workspace=WORKSPACES, card=PICK)
     def click(self, action, user, workspace=TEAM, card=0):
         """As anyone, on any card that has ever been shown."""
         if message := self._ever_shown("decline", card):
             self._click(message, action, user, workspace)
+
+    @rule(amount=AMOUNTS, user=PEOPLE, workspace=WORKSPACES, card=PICK)
+    def edit(self, amount, user, workspace=TEAM, card=0):
+        if message := self._ever_shown("edit", card):
+            self.main.click(message, "edit", user, workspace, amount=amount)
+
+    @rule(user=PEOPLE, workspace=WORKSPACES, grant=PICK)
+    def revoke(self, user, workspace=TEAM, grant=0):
+        if message := self._ever_shown("revoke", grant):
+            self.main.click(message, "revoke", user, workspace)
+
+    @rule(word=st.sampled_from(["unfreeze", "freeze", "unfreeze"]), user=st.sampled_from([ADMIN, REQUESTER]))
+    def order(self, word, user=ADMIN):
+        self.main.order(word, user)
 
     @rule(action=st.sampled_from(["retry", "cancel"]), user=PEOPLE, workspace=WORKSPACES, run=PICK)
     def steer(self, action, user, workspace=TEAM, run=0):
@@ -155,6 +178,7 @@ class Machine(RuleBasedStateMachine):
     def promises_hold(self):
         oracle = self._oracle()
         oracle.check()
+        self.seen |= {f"started {entry.tool}:{entry.amount}" for entry in self.outside.entries(Started)}
         self.seen |= {_state(event) for event in oracle.events}
         starts = Counter((entry.tool, entry.label, entry.answer) for entry in self.outside.entries(Started))
         self.seen |= {f"repeated {tool}" for (tool, _, _), count in starts.items() if count > 1}
@@ -176,6 +200,14 @@ class Machine(RuleBasedStateMachine):
         if workspace != TEAM:
             self.seen.add("wrong workspace")
         self.main.click(message, action, user, workspace)
+
+    def _on_show(self, number):
+        """A Request counts once, however many copies its card has."""
+        cards = {buttons(each)["decline"]: each for each in self.outside.messages() if "decline" in buttons(each)}
+        return _pick(list(cards.values()), number)
+
+    def _people(self, message):
+        return self._oracle().decisions.card(buttons(message)["decline"]).people
 
     def _ever_shown(self, action, number):
         return _pick([each for each in self.outside.first_seen.values() if action in buttons(each)], number)
@@ -205,7 +237,9 @@ def _pick(choices, number):
 
 
 def _state(event):
-    return " ".join(filter(None, [event["event"], *map(event.get, ["kind", "why", "outcome"])]))
+    return " ".join(
+        filter(None, [event["event"], *map(event.get, ["kind", "why", "outcome"]), str(event.get("use", ""))])
+    )
 
 
 @pytest.fixture
