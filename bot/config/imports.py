@@ -89,9 +89,12 @@ def _search_in(folder: Path) -> None:
 
 def _forget_earlier_config() -> None:
     """A program that loads two configs, as a test suite does, must get each one's own tools.py."""
+    folders = tuple(map(str, _added))
     for name, module in list(sys.modules.items()) if _added or _renamed else ():
-        top = name.partition(".")[0]
-        file = Path(inspect.getattr_static(module, "__file__", None) or "")
+        written = inspect.getattr_static(module, "__file__", None) or ""
+        if name not in _renamed and not str(written).startswith(folders):
+            continue  # Making a Path for each of thousands of modules is slow.
+        top, file = name.partition(".")[0], Path(written)
         if name in _renamed or any(file == at / f"{top}.py" or file.is_relative_to(at / top) for at in _added):
             del sys.modules[name]
     sys.path[:] = [entry for entry in sys.path if entry not in map(str, _added)]

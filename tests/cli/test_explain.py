@@ -9,7 +9,7 @@ from pydantic import SecretStr
 from bot import tool
 
 @tool
-def refund(amount: float, currency: str = "EUR", pin: str = "", key: SecretStr = ""): ...
+def refund(amount: float, currency: str = "EUR", pin: str = "", key: str = ""): ...
 
 @tool
 def scale(replicas: int | None = None): ...
@@ -44,8 +44,9 @@ def write(tmp_path):
     return lambda rules: (tmp_path / "sayso.yml").write_text(CONFIG + rules)
 
 
-def test_explain_says_which_rule_decides_and_all_that_follows(cli, write):
+def test_explain_says_which_rule_decides_and_all_that_follows(cli, write, tmp_path):
     write(RULES)
+    (tmp_path / "tools.py").write_text(TOOLS.replace("key: str", "key: SecretStr"))
     assert cli("explain", "refund", '{"amount": "900", "pin": "hush", "key": "hush"}').out == dedent("""\
         support calls refund {"amount": 900.0, "currency": "EUR", "pin": "•••••• (secret)", "key": "•••••• (secret)"}
         Rule 1 does not match: it is for the tool scale.

@@ -12,7 +12,7 @@ from pydantic import SecretStr
 from bot import tool
 
 @tool
-def refund(order: str, amount: Decimal, paid: Decimal, key: SecretStr, via: Literal["card", "bank"]): ...
+def refund(order: str, amount: Decimal, paid: Decimal, key: str, via: Literal["card", "bank"]): ...
 """
 CONFIG = """\
 model: {name: small, base_url: "http://127.0.0.1:9/v1"}
@@ -32,8 +32,8 @@ rules:
 
 @pytest.fixture
 def read(tmp_path):
-    def read(keys, action="ask"):
-        (tmp_path / "tools.py").write_text(TOOLS)
+    def read(keys, action="ask", tools=TOOLS):
+        (tmp_path / "tools.py").write_text(tools)
         lines = "".join(f"    {line}\n" for line in keys.splitlines())
         (tmp_path / "sayso.yml").write_text(CONFIG.replace("action: ask", f"action: {action}") + lines)
         return load(tmp_path / "sayso.yml").policy
@@ -91,7 +91,6 @@ def test_a_channels_name_is_read_however_it_is_written(read, written):
         ("channel: # later", "has no value"),
         ("editable:\n- amount\n- ordr", "Did you mean 'order'?"),
         ("secret: order\neditable: [order]", "is secret"),
-        ("editable: key", "is secret"),
         ("secret: [kee, key]", "'kee' is not an argument"),
         ("remind: 1d", "expires after 1 day"),
         ("expires: 1h\nescalate: {after: 2h, to: U9}", "expires after 1 hour"),
@@ -110,6 +109,11 @@ def test_a_mistake_in_the_last_line_is_one_problem_there(read, keys, message):
     [problem] = caught.value.problems
     assert f"sayso.yml:{len((CONFIG + keys).splitlines())}: " in problem
     assert message in problem
+
+
+def test_an_argument_of_a_secret_type_cannot_be_editable(read):
+    with pytest.raises(ConfigError, match=":13: 'key' is secret"):
+        read("editable: key", tools=TOOLS.replace("key: str", "key: SecretStr"))
 
 
 def test_a_key_that_the_action_would_ignore_is_an_error(read):
