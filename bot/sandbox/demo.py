@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bot.approvals.people import ANYONE, user_ids
+from bot.approvals.people import ANYONE, is_email, leaves, user_ids
 from bot.config import Config, load
 from bot.errors import SaysoError
 from bot.sandbox.harness import Sandbox
@@ -71,6 +71,7 @@ def _shop(port: int, install: bool) -> Iterator[Demo]:
 def _own_agents(path: Path, port: int, install: bool) -> Iterator[Demo]:
     stand_in = ScriptedModel(lambda task, results: "This config has no `model`. Add one, and start the demo again.")
     config = replace(load(path, model=stand_in), workspaces=())  # its list names real workspaces
+    config, emails = _with_stand_ins(config)
     models = ", ".join(dict.fromkeys(agent.model.name for agent in config.agents if agent.model is not stand_in))
     notice = f"Your agents, with the model {models}. Their tools really run."
     if not models:
@@ -81,9 +82,12 @@ def _own_agents(path: Path, port: int, install: bool) -> Iterator[Demo]:
     suggestions = [*(f"/agent {agent.name} " for agent in config.agents[:5]), "/agent help"]
     with Sandbox(config, port=port, notice=notice, suggestions=suggestions, viewer=viewer, oauth=install) as sandbox:
         examples = example_workspace().users
-        for user in _people_named(config):
+        for user in user_ids(_names(config), config.policy.groups):
             if user not in examples:
-                sandbox.add_user(user, title="From your config")
+                sandbox.add_user(user, emails.get(user), title="From your config")
+        for channel in {rule.channel for rule in config.policy.rules if rule.channel}:
+            if not channel.startswith("#") and channel not in example_workspace().channels:
+                sandbox.add_channel(channel)
         yield _installing(sandbox) if install else Demo(sandbox.url, notice)
 
 
@@ -92,11 +96,21 @@ def _installing(sandbox: Sandbox) -> Demo:
     return Demo(sandbox.install_url, "Choose TSANDBOX on the consent page to install, or another to see a refusal.")
 
 
-def _people_named(config: Config) -> list[str]:
+def _names(config: Config) -> list[str]:
     policy = config.policy
-    lists = [policy.approvers, policy.admins, *policy.groups.values()]
-    lists += [agent.users for agent in config.agents]
-    return user_ids([name for names in lists for name in names], policy.groups)
+    lists = [policy.approvers, policy.admins, *policy.groups.values(), *(agent.users for agent in config.agents)]
+    return [name for names in lists for name in names]
+
+
+def _with_stand_ins(config: Config) -> tuple[Config, dict[str, str]]:
+    """Only real Slack knows the config's emails and user groups. Also returns each email by its stand-in's id."""
+    groups, emails = dict(config.policy.groups), dict[str, str]()
+    for name in leaves(_names(config), config.policy.groups):
+        if is_email(name):
+            groups[name] = [emails.setdefault(name.lower(), f"UEMAIL{len(emails)}")]
+        elif name.startswith("@"):
+            groups[name[1:]] = ["UBEN", "UCHO", "UDEE"]
+    return replace(config, policy=replace(config.policy, groups=groups)), {id: email for email, id in emails.items()}
 
 
 def _usual_port() -> int:

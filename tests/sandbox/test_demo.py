@@ -120,10 +120,17 @@ def test_the_starter_runs_in_the_demo_with_its_own_model_and_real_slack_ids(tmp_
     assert not (tmp_path / "sayso.db").exists()
 
 
-def test_a_config_without_a_model_says_so_on_the_page(tmp_path):
-    (tmp_path / "own.yml").write_text("agents: {helper: {prompt: Help.}}\ndefault_approvers: [requester]\n")
+def test_an_own_config_gets_stand_ins_for_its_people_and_channels_and_a_notice_if_it_has_no_model(tmp_path):
+    (tmp_path / "own.yml").write_text(
+        "agents: {helper: {users: ['@sre']}}\ndefault_approvers: [kim@corp.example]\n"
+        "rules: [{tool: '*', action: ask, channel: C012AB3CD}]\n"
+    )
     with demo(tmp_path, "--config", "own.yml") as (_, url):
-        assert "own.yml has no model" in httpx.get(f"{url}/page/view", trust_env=False).json()["notice"]
+        view = httpx.get(f"{url}/page/view", trust_env=False).json()
+    assert "own.yml has no model" in view["notice"]
+    assert view["viewer"] == "UBEN"
+    assert "kim@corp.example" in [person["name"] for person in view["people"]]
+    assert "C012AB3CD" in view["channel_names"]
 
 
 @pytest.fixture(scope="module")
