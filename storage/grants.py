@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, or_, select
 
-from storage import schema
+from storage import outbox, schema
 from storage.rows import Rows
 from storage.transaction import Tx
 
@@ -65,6 +65,7 @@ def end(tx: Tx, why: str, by: str | None, *, except_rules: list[str] | None = No
     ended = _rows.all(tx, change.values(ended=why, ended_by=by).returning(_table))
     for grant in ended:
         tx.audit(grant.workspace, "grant.ended", grant=grant.id, tool=grant.tool, why=why, by=by)
+        outbox.redraw_grant(tx, grant.workspace, grant.id)
     return len(ended)
 
 

@@ -128,6 +128,12 @@ def redraw_cards(tx: Tx, run: RunRow, call_id: str) -> None:
     _touch(tx, _REDRAW_CARDS, run, "card", call_id)
 
 
+def redraw_grant(tx: Tx, workspace: str, grant_id: str) -> None:
+    """Its messages are in the threads of many runs. No index serves this, since few grants end early."""
+    for row in _rows.all(tx, select(_table).filter_by(workspace=workspace, kind="grant", subject=grant_id)):
+        touch(tx, row)
+
+
 def _touch(tx: Tx, statement: Executable, run: RunRow, kind: Kind, about: str) -> None:
     if run.channel:
         for (lane,) in tx.execute(statement, {"run": run.id, "what": kind, "about": about, "now": tx.now}).fetchall():

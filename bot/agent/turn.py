@@ -105,14 +105,12 @@ def _plan(engine: Engine, claim: _Claim, position: int, wanted: ToolCall) -> Cal
     if wanted.problem:
         return _refused(call, wanted.problem)
     try:
-        arguments = tool.validate(wanted.arguments)
+        arguments = tool.read(wanted.arguments, engine.policy.secret(tool.name))
     except BadArguments as error:
         return _refused(call, str(error))
     call = replace(call, args=arguments.values, masked=engine.policy.masked(tool.name, arguments))
 
     terms = engine.terms(run, tool, arguments.values)
-    if terms.grant and not set(terms.grant.same) <= set(arguments.values):
-        terms = terms.but(grant=None)  # An argument that is not there could not be held the same.
     twins = [
         each for each in claim.calls if call.digest in (each.digest, *(edit["digest"] for edit in each.edits or ()))
     ]

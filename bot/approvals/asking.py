@@ -41,14 +41,6 @@ def next_deadline(row: RequestRow) -> datetime:
     return min([row.expires_at, *(row.created_at + wait for wait in waits if wait)])
 
 
-def why_nobody(terms: Terms) -> str:
-    where = " with ".join(f"rule {each.rule}" if each.rule else "default_approvers" for each in (terms, *terms.also))
-    return (
-        f"Nobody could approve this: {where} needs more people than it names, not counting those who asked for it. "
-        "Check its approvers in the config, and name more or list requester."
-    )
-
-
 def _open(tx: Tx, policy: Policy, run: RunRow, call: CallRow, origin: Origin, request: Request) -> None:
     terms, key, now = _terms(tx, run, call, origin, request), new_key(), tx.now
     reused = request.id and any(row.host_id == request.id for row in requests.of_run(tx, run.id))
@@ -70,7 +62,7 @@ def _open(tx: Tx, policy: Policy, run: RunRow, call: CallRow, origin: Origin, re
         return
     outbox.show(tx, run, "card", key)
     if not terms.can_be_met(run, policy.groups):
-        settle(tx, policy, run, row, Withdrawal(why_nobody(terms)))
+        settle(tx, policy, run, row, Withdrawal(terms.why_nobody))
         return
     address(tx, run, row)
     if terms.channel:
@@ -87,6 +79,8 @@ def _terms(tx: Tx, run: RunRow, call: CallRow, origin: Origin, request: Request)
         return Terms(action="ask", rule=terms.rule, approvers=(REQUESTER,), expires=terms.expires, remind=terms.remind)
     if origin != "gate" or call.epoch:
         terms = terms.but(editable=(), grant=None)  # The tool has run with these arguments already.
+    if terms.grant and not set(terms.grant.same) <= set(call.args or ()):
+        terms = terms.but(grant=None)  # An argument that is not there could not be held the same.
     return terms.but(channel=None) if terms.channel == run.channel else terms
 
 

@@ -46,7 +46,8 @@ def propose(engine: Engine, run: RunRow, call: CallRow, person: Person, typed: d
     if tool is None:
         raise SaysoError(f"The tool {call.tool} is no longer available.")
     kept = {name: value for name, value in (call.args or {}).items() if name not in only}
-    arguments = tool.validate(kept | {name: value for name, value in typed.items() if name in only})
+    changed = {name: value for name, value in typed.items() if name in only}
+    arguments = tool.read(kept | changed, engine.policy.secret(tool.name))
     if calls.digest(call.tool, arguments.values) == call.digest:
         raise SaysoError("Nothing has changed. Change a value, or close this.")
     now, masked = engine.terms(run, tool, arguments.values), engine.policy.masked(tool.name, arguments)
@@ -57,4 +58,6 @@ def propose(engine: Engine, run: RunRow, call: CallRow, person: Person, typed: d
     original = Terms.model_validate(call.terms).but(also=(), grant=None, fingerprint=None, warning="")
     further = now.but(grant=None, fingerprint=None)
     also = (further,) if now.action == "ask" and further.but(rule=original.rule) != original else ()
+    if also and not further.can_be_met(run, engine.policy.groups):
+        raise SaysoError(further.why_nobody)
     return Edit(person, arguments.values, masked, original.but(also=also))

@@ -9,7 +9,7 @@ from bot.approvals import granting
 from bot.approvals.asking import ask_approval
 from bot.approvals.terms import Terms
 from bot.tools import Tool
-from storage import calls, freezes, requests
+from storage import calls, freezes, outbox, requests
 from storage.calls import CallRow
 from storage.runs import RunRow
 from storage.transaction import Tx
@@ -54,9 +54,12 @@ def admit(
             return call
         tx.audit(run.workspace, "call.preview_changed", run=run.id, call=call.id)
         requests.keep_what_was_shown(tx, call)
+        outbox.redraw_cards(tx, run, call.id)
         stored = stored.but(grant=None, warning="Its preview has changed since it was approved.")
     # If it was allowed when the model made it, the rules have tightened since.
     terms = stored if stored.action == "ask" else today
-    changes: dict[str, Any] = {"terms": terms.stored(), "preview": preview, "approved": None, "approvers": []}
-    ask_approval(tx, engine.policy, run, calls.move(tx, call, "waiting", **changes))
+    lapsed: dict[str, Any] = {"approved": None, "approvers": [], "remark": None}
+    ask_approval(
+        tx, engine.policy, run, calls.move(tx, call, "waiting", terms=terms.stored(), preview=preview, **lapsed)
+    )
     return None

@@ -169,12 +169,13 @@ class Policy:
         named = ((*terms.approvers, *(terms.escalate.to if terms.escalate else ())) for terms in self.every_rule)
         return list(dict.fromkeys([*self.default_approvers, *(name for names in named for name in names)]))
 
-    def masked(self, tool: str, arguments: Arguments) -> dict[str, Any] | None:
-        """The arguments as people may see them, or None if they hold no secret.
+    def secret(self, tool: str) -> set[str]:
+        """`secret` counts on any rule for the tool: a value is no less secret when another rule decides."""
+        return {name for rule in self.rules if rule.covers(tool) for name in rule.secret}
 
-        `secret` counts on any rule for the tool: a value is no less secret when another rule decides.
-        """
-        secret = {name for rule in self.rules if rule.covers(tool) for name in rule.secret}
+    def masked(self, tool: str, arguments: Arguments) -> dict[str, Any] | None:
+        """The arguments as people may see them, or None if they hold no secret."""
+        secret = self.secret(tool)
         shown = {name: MASK if name in secret else mask_tokens(value) for name, value in arguments.shown.items()}
         return None if shown == arguments.values else shown
 

@@ -119,7 +119,8 @@ def _vote(
         return "not_needed"
     votes.add(tx, vote, run.id)
     if earlier or any(missing):
-        count = {"what": "vote", "by": person.id, "have": len(cast), "need": len(cast) + max(missing)}
+        need = len(terms.seats(run))
+        count = {"what": "vote", "by": person.id, "have": need - sum(missing), "need": need}
         outbox.beside_card(tx, run, row.key, "aside", row.key, count, people=[person.id])
     if any(missing):
         inbox.address(tx, row, [], but=[person.id])

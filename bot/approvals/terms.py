@@ -6,7 +6,18 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from bot.approvals.people import REQUESTER, Groups, Names, Person, includes, leaves, listed, open_ended, user_ids
+from bot.approvals.people import (
+    ANYONE,
+    REQUESTER,
+    Groups,
+    Names,
+    Person,
+    includes,
+    leaves,
+    listed,
+    open_ended,
+    user_ids,
+)
 from bot.durations import Duration
 from storage.runs import RunRow
 
@@ -67,6 +78,14 @@ class Terms(_Frozen):
         return f"Not run: rule {self.rule} does not allow {tool}."
 
     @property
+    def why_nobody(self) -> str:
+        where = " with ".join(f"rule {each.rule}" if each.rule else "default_approvers" for each in (self, *self.also))
+        return (
+            f"Nobody could approve this: {where} needs more people than it names, not counting those who asked for it. "
+            "Check its approvers in the config, and name more or list requester."
+        )
+
+    @property
     def admits_requester(self) -> bool:
         return self.self_approve or REQUESTER in self.approvers
 
@@ -105,10 +124,18 @@ class Terms(_Frozen):
         rules = [{seat for seat in seats if _rule_of(seat) == rule} for rule in range(1 + len(self.also))]
         return [len(own) - _most_filled(own.intersection(vote) for vote in votes) for own in rules]
 
-    def can_be_met(self, run: RunRow, groups: Groups) -> bool:
-        """A name whose people are not in `groups` is taken to have enough of them."""
-        known = [self.seats_for(Person(user, "", full_member=False), run, groups) for user in self.named(run, groups)]
-        others = [[seat] for seat, names in self.seats(run).items() if any(map(open_ended, leaves(names, groups)))]
+    def can_be_met(self, run: RunRow, groups: Groups, *, in_private: bool = False) -> bool:
+        """A name whose people are not in `groups` is taken to have enough of them.
+
+        `in_private`, the card is in no shared channel, so `anyone` brings in nobody who does not get it anyway.
+        """
+        readers = {*self.named(run, groups), *([run.requester] if run.requester and not self.channel else [])}
+        known = [self.seats_for(Person(user, ""), run, groups) for user in readers]
+        others = [
+            [seat]
+            for seat, names in self.seats(run).items()
+            if any(open_ended(name) and not (in_private and name == ANYONE) for name in leaves(names, groups))
+        ]
         return not any(self.missing(run, [*known, *others]))
 
 

@@ -219,7 +219,8 @@ def _writable(app: Installation, args: Json) -> Channel:
     user = app.state.users.get(str(args.get("channel")))
     if user and user.bot:
         raise Refusal("cannot_dm_bot")
-    channel = _known(app, direct_id(user.id) if user else args.get("channel"))
+    named = {f"#{each.name}": each.id for each in app.state.channels.values() if not each.direct}
+    channel = _known(app, direct_id(user.id) if user else named.get(str(args.get("channel")), args.get("channel")))
     if channel.archived:
         raise Refusal("is_archived")
     if BOT_USER not in channel.members and "chat:write.public" not in app.scopes:

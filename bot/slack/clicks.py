@@ -120,4 +120,5 @@ def _adopt(tx: Tx, run: RunRow, click: Click, kind: outbox.Kind, subject: str, *
         where = {"channel": click.channel, "ts": click.ts, "copy": True, "due": tx.now if stale else None}
         # In a DM the lane is the person, as it is for the message that this one repeats.
         lane = click.user if click.channel.startswith("D") and click.channel != run.channel else click.channel
-        outbox.add(tx, run.workspace, lane, kind, run_id=run.id, subject=subject, body=rows[0].body, **where)
+        body = next((row for row in rows if row.lane == lane), rows[0]).body
+        outbox.add(tx, run.workspace, lane, kind, run_id=run.id, subject=subject, body=body, **where)

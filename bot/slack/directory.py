@@ -12,6 +12,7 @@ from storage.transaction import Clock
 
 _FRESH = timedelta(minutes=1)
 _MOST_PAGES = 10
+_MOST_CHECKED = 20
 _MOST_REMEMBERED = 10_000
 _NOTHING_THERE = ("user_not_found", "user_not_visible", "users_not_found", "plan_upgrade_required", "paid_teams_only")
 
@@ -50,10 +51,12 @@ class Directory:
         found = dict(groups)
         for name in set(filter(open_ended, leaves(names, groups))) - {ANYONE}:
             with suppress(*([SlackError] if or_less else [])):
-                found[name.removeprefix("@")] = (
-                    self._by_email(workspace, name) if is_email(name) else self._group(workspace, name)
-                )
+                find = self._by_email if is_email(name) else self._members
+                found[name.removeprefix("@")] = find(workspace, name)
         return found
+
+    def is_full_member(self, workspace: str, user: str) -> bool:
+        return _is_full_member(self._ask(workspace, "users.info", None, user=user).get("user", {}), workspace)
 
     def outside(self, workspace: str, channel: str, users: Sequence[str]) -> list[str]:
         """Those of `users` who were not found in the channel."""
@@ -69,6 +72,11 @@ class Directory:
     def _by_email(self, workspace: str, email: str) -> list[str]:
         info = self._ask(workspace, "users.lookupByEmail", None, email=email.lower()).get("user", {})
         return [info["id"]] if _is_full_member(info, workspace) and _email(info) else []
+
+    def _members(self, workspace: str, name: str) -> list[str]:
+        """Without its guests, unless asking about each person would use up the look-ups that clicks need."""
+        users = self._group(workspace, name)
+        return [user for user in users if len(users) > _MOST_CHECKED or self.is_full_member(workspace, user)]
 
     def _group(self, workspace: str, name: str, by: float | None = None) -> list[str]:
         """By handle or by id. A group that does not exist has nobody in it."""

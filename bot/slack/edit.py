@@ -1,12 +1,13 @@
 """The Edit button and its modal."""
 
 import time
+from contextlib import suppress
 from typing import Any
 
 from bot.agent import progress
 from bot.approvals import editing
 from bot.approvals.people import Person
-from bot.approvals.settling import objection, record_refusal, settle
+from bot.approvals.settling import Refusal, objection, record_refusal, settle
 from bot.errors import SaysoError
 from bot.forms import Form, Mistakes, Undrawable, form_for
 from bot.literal import visible
@@ -28,14 +29,9 @@ def on_edit(slack: Slack, click: Click) -> None:
     card = _find(slack, click.workspace, click.value)
     if card is None:
         return click.tell(slack, UNKNOWN)
-    person = _person(slack, card, click.user, by)
-    why = (
-        "settled" if card.row.state != "open" else objection(slack.engine.policy, card.run, card.row, person, yes=True)
-    )
-    if why:
-        with slack.engine.database.transaction() as tx:
-            record_refusal(tx, card.row, click.user, why)
-            return click.whisper(tx, card_words.refusal(card, click.user, why))
+    editor = _editor(slack, card, click.user, by)
+    if isinstance(editor, str):
+        return click.tell(slack, editor)
     try:
         inputs = forms.blocks(_form(slack, card), MODAL, room=_ROOM)
     except SaysoError as error:
@@ -54,21 +50,16 @@ def on_submit(slack: Slack, workspace: str, body: dict[str, Any]) -> dict[str, A
     card = _find(slack, workspace, view["private_metadata"])
     if card is None:
         return _ends_with(UNKNOWN)
+    # Somebody with no say gets no verdict on their values: that would let them probe the rules.
+    person = _editor(slack, card, user)
+    if isinstance(person, str):
+        return refuse(view, person) if person == private.TRY_AGAIN else _ends_with(person)
     try:
-        person = _person(slack, card, user)
-        # Somebody with no say gets no verdict on their values: that would let them probe the rules.
-        why = "settled" if card.row.state != "open" else objection(engine.policy, card.run, card.row, person, yes=True)
-        if why:
-            with engine.database.transaction() as tx:
-                record_refusal(tx, card.row, user, why)
-            return _ends_with(card_words.refusal(card, user, why))
         form = _form(slack, card)
         typed = form.read(forms.typed(form, MODAL, view["state"]["values"]))
         edit = editing.propose(engine, card.run, card.call, person, typed, editing.fields(card.row, card.call))
     except Mistakes as error:
         return _errors({forms.block_id(form, MODAL, name): advice for name, advice in error.by_field.items()})
-    except SlackError:
-        return refuse(view, private.TRY_AGAIN)
     except editing.Denied as error:
         with engine.database.transaction() as tx:
             record_refusal(tx, card.row, user, "edit_denied", args=error.shown)
@@ -98,8 +89,19 @@ def _find(slack: Slack, workspace: str, key: str) -> Card | None:
         return Card.load(tx, runs.get(tx, row.run_id), row, slack.engine.policy.groups)
 
 
-def _person(slack: Slack, card: Card, user: str, by: float | None = None) -> Person:
-    return slack.directory.admitted(card.run.workspace, user, card.terms.seats(card.run).values(), card.groups, by)
+def _editor(slack: Slack, card: Card, user: str, by: float | None = None) -> Person | str:
+    """The person, if they may edit. Otherwise what to tell them, and the refusal is in the audit log."""
+    run, row = card.run, card.row
+    seats = card.terms.seats(run).values() if row.state == "open" else ()
+    why: Refusal | None = None
+    with suppress(SlackError):
+        person = slack.directory.admitted(run.workspace, user, seats, card.groups, by)
+        why = objection(slack.engine.policy, run, row, person, yes=True) if row.state == "open" else "settled"
+        if why is None:
+            return person
+    with slack.engine.database.transaction() as tx:
+        record_refusal(tx, row, user, why or "identity_unknown")
+    return card_words.refusal(card, user, why) if why else private.TRY_AGAIN
 
 
 def _form(slack: Slack, card: Card) -> Form:

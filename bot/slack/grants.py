@@ -9,7 +9,7 @@ from bot.slack.click import UNKNOWN, Click
 from bot.slack.connection import Slack
 from bot.slack.post import Post, actions, button
 from bot.slack.text import context, date, mention, section
-from storage import grants, outbox, runs
+from storage import grants, outbox
 from storage.calls import CallRow
 from storage.grants import Grant
 
@@ -28,7 +28,7 @@ def draw(grant: Grant, call: CallRow, use: int | None, now: datetime) -> list[Po
     if grant.is_live(now):
         foot = [
             context(f"Until {date(grant.expires_at)}"),
-            actions(grant.id, button("Revoke", "revoke", f"{grant.id}:{call.run_id}")),
+            actions(grant.id, button("Revoke", "revoke", grant.id)),
         ]
     else:
         by = f" by {mention(grant.ended_by)}" if grant.ended == "revoked" and grant.ended_by else ""
@@ -46,9 +46,8 @@ def draw(grant: Grant, call: CallRow, use: int | None, now: datetime) -> list[Po
 def on_revoke(slack: Slack, click: Click) -> None:
     """Whoever could have made the grant, whoever it is for, and any admin may end it."""
     database, policy = slack.engine.database, slack.engine.policy
-    grant_id, _, run_id = click.value.partition(":")
     with database.transaction(write=False) as tx:
-        grant = grants.find(tx, grant_id)
+        grant = grants.find(tx, click.value)
     if grant is None or grant.workspace != click.workspace:
         return click.tell(slack, UNKNOWN)
     rule = [name for terms in policy.every_rule if terms.fingerprint == grant.rule for name in terms.approvers]
@@ -56,12 +55,10 @@ def on_revoke(slack: Slack, click: Click) -> None:
     person = slack.directory.admitted(click.workspace, click.user, [names], policy.groups)
 
     with database.transaction() as tx:
-        run = runs.lock(tx, run_id)
         if not includes(names, person, policy.groups):
             tx.audit(click.workspace, "grant.revoke_refused", grant=grant.id, by=click.user)
             return click.whisper(tx, f"Only {mention(grant.requester)}, an approver or an admin can revoke this grant.")
         if not grants.end(tx, "revoked", click.user, id=grant.id):
             click.whisper(tx, "This grant had already ended.")
-        if run:
-            outbox.redraw(tx, run, "grant", grant.id)
+            outbox.redraw_grant(tx, grant.workspace, grant.id)
     return None

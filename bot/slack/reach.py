@@ -1,8 +1,7 @@
 """Making sure that somebody sees a run: moving it to a DM, copying cards, and saying so when nobody can be reached."""
 
 from bot.agent import ending, progress
-from bot.approvals.asking import why_nobody
-from bot.approvals.people import ANYONE, leaves, open_ended
+from bot.approvals.people import ANYONE, leaves, open_ended, user_ids
 from bot.approvals.rules import Policy
 from bot.approvals.settling import Withdrawal, settle
 from bot.approvals.terms import Terms
@@ -50,6 +49,11 @@ def send_copies(slack: Slack, row: OutboxRow, channel: str | None) -> None:
     # Those whom Slack could not name may still find the card in a channel, or in their Home.
     unnamed = {name for name in leaves(terms.names(run), groups) if open_ended(name)} - (set() if shared else {ANYONE})
     only_hope = outside == named and not unnamed
+    # Those it is escalated to come first, or a long list of approvers would keep the card from them.
+    higher = user_ids(terms.escalate.to, groups) if terms.escalate and terms.escalated else []
+    first = sorted(outside, key=lambda user: user not in higher)[:MOST_COPIES] if is_open else []
+    by_id = terms.named(run, policy.groups)
+    readers = [user for user in first if user in by_id or _is_full_member(slack, row, user)]
 
     with database.transaction() as tx:
         run = runs.lock(tx, run.id) or run
@@ -57,20 +61,30 @@ def send_copies(slack: Slack, row: OutboxRow, channel: str | None) -> None:
         if requests.get(tx, request.key).state != "open":
             return None
         if not terms.can_be_met(run, groups):
-            withdraw(tx, policy, run, request.key, why_nobody(terms))
-            return
+            return withdraw(tx, policy, run, request.key, terms.why_nobody)
+        if not terms.can_be_met(run, groups, in_private=not shared):
+            advice = "Invite me to the rule's channel" if terms.channel else "Ask again in a channel that I am in"
+            return withdraw(tx, policy, run, request.key, f"Too few who could approve this can see its card. {advice}.")
         have = {each.lane for each in outbox.of_run(tx, run.id) if each.kind == "card" and each.subject == request.key}
-        for user in outside[:MOST_COPIES]:
+        for user in readers:
             if user not in have:
                 outbox.add(
                     tx, run.workspace, user, "card", run_id=run.id, subject=request.key, copy=True, body=only_hope
                 )
-        if len(outside) > MOST_COPIES:
+        if len(outside) > MOST_COPIES and not higher:
             left = len(outside) - MOST_COPIES
             outbox.show(tx, run, "note", body=f"{MOST_COPIES} approvers got this card by DM. The other {left} did not.")
-        if only_hope and not outside and not (terms.admits_requester and not terms.channel):
-            problem = "Nobody who could approve this can see this conversation. Ask again in a channel that I am in."
-            withdraw(tx, policy, run, request.key, problem)
+    return None
+
+
+def _is_full_member(slack: Slack, row: OutboxRow, user: str) -> bool:
+    """A guest in a user group has no say, and so is not sent the arguments either."""
+    try:
+        return slack.directory.is_full_member(row.workspace, user)
+    except SlackError:
+        if row.failures >= _MOST_LOOK_UP_FAILURES:
+            return False
+        raise
 
 
 def _not_in(slack: Slack, row: OutboxRow, channel: str, users: list[str]) -> list[str]:

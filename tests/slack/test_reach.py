@@ -39,7 +39,7 @@ def test_a_run_in_the_apps_own_dm_stays_there(shop):
 def test_in_a_dm_a_card_for_anyone_is_closed_since_nobody_can_see_it(shop, ledger):
     slack = shop(approvers=["anyone"])
     slack.command("/agent refund", channel="CPRIVATE")
-    assert "Nobody who could approve this can see" in slack.wait_for("Result: declined", channel="UANA").text
+    assert "Too few who could approve this can see" in slack.wait_for("Result: declined", channel="UANA").text
     assert ledger == []
 
 
