@@ -1,6 +1,9 @@
 """Rules in the library, and a config that changes while a run is parked."""
 
+from typing import Annotated
+
 import pytest
+from pydantic import AfterValidator
 
 from bot import tool
 from bot.testing import Call
@@ -118,3 +121,16 @@ def test_a_tool_added_since_the_run_began_is_unknown_to_it(bench):
     run = bench.open(Call("ask"), REFUND, tools=[bench.ask]).run("support", "go")
     run = bench.open(Call("ask"), REFUND).resume(run.id, wait_for=say("42"))
     assert (run.text, bench.ledger) == ("got 42\nUnknown tool 'refund'. The tools are: ask, question.", [])
+
+
+def test_a_validation_error_does_not_quote_an_argument_that_a_rule_calls_secret(bench):
+    def strong(password):
+        raise ValueError(f"{password} is too weak")
+
+    @tool
+    def login(password: Annotated[str, AfterValidator(strong)]):
+        pytest.fail("It ran")
+
+    rules = [{"tool": "login", "action": "ask", "secret": ["password"]}]
+    run = bench.open(Call("login", password="correct-horse"), tools=[login], rules=rules).run("support", "go")
+    assert ("is too weak" in run.text, "correct-horse" in run.text) == (True, False)

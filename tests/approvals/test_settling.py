@@ -209,3 +209,9 @@ def test_the_server_neither_answers_nor_advances_a_librarys_run(bench, serve):
     take_turn(served.engine, queued.id)
     assert (bench.read(calls.get, call.id), bench.read(runs.get, queued.id)) == (call, queued)
     assert {job.workspace for job in served.jobs} == {"T1"}
+
+
+@pytest.mark.parametrize(("same", "offered"), [("order", True), ("oder", False)])
+def test_no_grant_is_offered_for_an_argument_that_the_call_does_not_have(serve, same, offered):
+    rule = Rule.model_validate({"tool": "refund", "action": "ask", "grant": {"for": "1h", "same": [same]}})
+    assert ("grant" in serve(REFUND, rules=(rule,)).request.terms) == offered
