@@ -85,9 +85,9 @@ def _own_agents(path: Path, port: int, install: bool) -> Iterator[Demo]:
         for user in user_ids(_names(config), config.policy.groups):
             if user not in examples:
                 sandbox.add_user(user, emails.get(user), title="From your config")
-        for channel in {rule.channel for rule in config.policy.rules if rule.channel}:
-            if not channel.startswith("#") and channel not in example_workspace().channels:
-                sandbox.add_channel(channel)
+        present = {name for each in example_workspace().channels.values() for name in (each.id, f"#{each.name}")}
+        for number, name in enumerate(sorted({rule.channel for rule in config.policy.rules if rule.channel} - present)):
+            sandbox.add_channel(f"CNAMED{number}" if name.startswith("#") else name, name.removeprefix("#"))
         yield _installing(sandbox) if install else Demo(sandbox.url, notice)
 
 

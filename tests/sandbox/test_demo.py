@@ -123,7 +123,7 @@ def test_the_starter_runs_in_the_demo_with_its_own_model_and_real_slack_ids(tmp_
 def test_an_own_config_gets_stand_ins_for_its_people_and_channels_and_a_notice_if_it_has_no_model(tmp_path):
     (tmp_path / "own.yml").write_text(
         "agents: {helper: {users: ['@sre']}}\ndefault_approvers: [kim@corp.example]\n"
-        "rules: [{tool: '*', action: ask, channel: C012AB3CD}]\n"
+        "rules: [{tool: '*', action: ask, channel: C012AB3CD}, {tool: '*', action: ask, channel: '#ops'}]\n"
     )
     with demo(tmp_path, "--config", "own.yml") as (_, url):
         view = httpx.get(f"{url}/page/view", trust_env=False).json()
@@ -131,6 +131,7 @@ def test_an_own_config_gets_stand_ins_for_its_people_and_channels_and_a_notice_i
     assert view["viewer"] == "UBEN"
     assert "kim@corp.example" in [person["name"] for person in view["people"]]
     assert "C012AB3CD" in view["channel_names"]
+    assert "ops" in view["channel_names"].values()
 
 
 @pytest.fixture(scope="module")
