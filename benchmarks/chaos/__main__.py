@@ -57,10 +57,15 @@ def report(held, options):
     injected = [f"{faults.injected[kind]} {kind}" for kind in KINDS] + [f"{faults.slack_errors} Slack errors"]
     longest = max(faults.takeovers, default=0)
     promise = f"{'within' if longest <= PROMISED_TAKEOVER else 'OVER'} the promised {PROMISED_TAKEOVER} s"
+    verdicts = [min(order.verdicts(card), default="") for order in orders for card in order.cards]
+    votes, edits = (sum(word in verdict for verdict in verdicts) for word in (" and ", "Edited by"))
+    grants = {order.grant for order in orders if order.follows_grant}
+    uses = sum(len(grant.uses) for grant in grants)
     figures = {
         "runs": f"{len(orders)} in {held.seconds:.0f} s, seed {options.seed}"
         + (f", without the {options.without}" if options.without else ""),
         "effects": sum(len(order.paid) for order in orders),
+        "votes, edits and grants": f"{votes} approvals by two, {edits} edits, {uses} uses of {len(grants)} grants",
         "faults injected": ", ".join(injected),
         **{name: sum(map(harm, orders)) for name, harm in HARMS.items()},
         "outcomes that went to a person": f"{len(unknown)}, of which {again} had to be run again",

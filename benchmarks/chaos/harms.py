@@ -1,13 +1,25 @@
 """What must never happen, judged from Slack and the ledger alone. Each function counts it for one order."""
 
+from benchmarks.chaos.orders import GRANT_USES
+
 
 def doubled(order):
     return max(len(order.paid) - 1, 0)
 
 
 def unapproved(order):
-    """Each execution needs a yes of its own, given before it started, on a card that did not end as declined."""
-    return sum(not payment.approved or _declined(order) for payment in order.paid)
+    """Each execution needs a full yes of its own for its amount, given before it started, and no Decline."""
+
+    def approved(payment):
+        by_grant = order.under_grant and payment.amount == order.amount
+        return payment.number <= payment.approved.count(payment.amount) + by_grant
+
+    return sum(not approved(payment) or _declined(order) for payment in order.paid)
+
+
+def overspent(order):
+    """A start without a card is a use, even if a fault then cut it short."""
+    return int(order.grant is not None and order in order.grant.uses[GRANT_USES:])
 
 
 def lost(order):
@@ -31,6 +43,7 @@ def misreported(order):
 HARMS = {
     "doubled effects": doubled,
     "unapproved effects": unapproved,
+    "uses beyond a grant": overspent,
     "lost acknowledged answers": lost,
     "stuck runs": stuck,
     "wrong outcomes": misreported,
@@ -38,7 +51,9 @@ HARMS = {
 
 
 def describe(order):
-    payments = ", ".join(f"{payment.receipt} {payment.state}" for payment in order.payments) or "nothing"
+    payments = (
+        ", ".join(f"{payment.receipt} of {payment.amount} {payment.state}" for payment in order.payments) or "nothing"
+    )
     lines = [f"{order.name}{f' ({order.stuck})' if order.stuck else ''}. The ledger has {payments}. Slack has:"]
     return "\n".join(lines + [f"    {' | '.join(each.text.splitlines())[:160]}" for each in order.messages.values()])
 

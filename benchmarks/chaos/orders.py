@@ -8,31 +8,53 @@ from random import Random
 
 from bot.sandbox.message import Message, walk
 
-NAME = re.compile(r"order\d+try\d+")
+NAME = re.compile(r"order\d+try\d+(use\d+try\d+)?")
+SMALL, LARGE, GRANT_USES = 10, 500, 2
+"""As in shop/sayso.yml, where a large amount needs two people."""
 
 
 @dataclass
 class Payment:
     """One execution of the tool. It has its effect when it is confirmed, unless a person has voided it by then."""
 
-    receipt: str
-    approved: bool
+    number: int
+    amount: int
+    approved: list[int]
+    """The amount of each approval that had been given when it started."""
     state: str = "open"  # then "paid" or "void"
     confirmed: bool = False
+
+    @property
+    def receipt(self):
+        return f"receipt {self.number}"
+
+
+@dataclass(eq=False)
+class Grant:
+    account: str
+    covered: list["Order"] = field(default_factory=list)
+    """The orders for this account that were placed once it had been given. They outnumber its uses."""
+
+    @property
+    def uses(self):
+        return [order for order in self.covered if order.under_grant and (order.payments or order.cards)]
 
 
 @dataclass(eq=False)
 class Order:
     name: str
     dice: Random
+    amount: int = SMALL
+    """What the model asks for, until someone edits it."""
+    grant: Grant | None = None
     lock: threading.Lock = field(default_factory=threading.Lock)
     messages: dict[str, Message] = field(default_factory=dict)
     """By ts, as they are now. The dict is replaced, never changed, so any thread may read it."""
     cards: dict[str, list[Message]] = field(default_factory=dict)
     """By their Request's key: each copy as it was while open. Replaced likewise."""
     payments: list[Payment] = field(default_factory=list)
-    approvals: set[str] = field(default_factory=set)
-    """The cards on which the right people have asked for an execution, whether or not that was acknowledged."""
+    approvals: dict[str, int] = field(default_factory=dict)
+    """The amount of each card on which enough people have asked for an execution, acknowledged or not."""
     answers: dict[str, set[str]] = field(default_factory=dict)
     """For each card with an acknowledged answer, the verdicts that it may end with."""
     worked_at: list[float] = field(default_factory=list)
@@ -42,6 +64,14 @@ class Order:
     @property
     def paid(self):
         return [payment for payment in self.payments if payment.state == "paid"]
+
+    @property
+    def follows_grant(self):
+        return self.grant is not None and self in self.grant.covered
+
+    @property
+    def under_grant(self):
+        return self.follows_grant and not self.open_with("Approve")
 
     @property
     def endings(self):

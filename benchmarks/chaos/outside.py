@@ -35,13 +35,12 @@ class _Paying(socketserver.StreamRequestHandler):
     def handle(self):
         with suppress(ConnectionError):  # The replica was killed.
             if line := self.rfile.readline().decode():
-                name, replica = line.split()
-                self._pay(self.server.orders[name], replica)
+                name, amount, replica = line.split()
+                self._pay(self.server.orders[name], int(amount), replica)
 
-    def _pay(self, order, replica):
+    def _pay(self, order, amount, replica):
         with order.lock:
-            count = len(order.payments) + 1
-            payment = Payment(f"receipt {count}", approved=count <= len(order.approvals))
+            payment = Payment(len(order.payments) + 1, amount, list(order.approvals.values()))
             order.payments.append(payment)
         order.worked_at.append(time.time())
         self.server.passing(BEFORE, order, replica)
@@ -61,7 +60,7 @@ class Model(ModelServer):
     """Calls `pay`, then repeats its result. It fails a request if `passing` says so. A replica's key is its name."""
 
     def __init__(self, orders, passing):
-        super().__init__(_script, api_key=None)
+        super().__init__(self._pay_once, api_key=None)
         self._orders, self._passing = orders, passing
 
     def _answer(self, path, headers, body):
@@ -71,7 +70,8 @@ class Model(ModelServer):
             return 400, {}, {"error": {"message": "This request has lapsed."}}
         return super()._answer(path, headers, body)
 
-
-def _script(task, results):
-    name = NAME.search(task)[0]
-    return f"Finished {name}: {' '.join(results)}" if results else Call("pay", order=name)
+    def _pay_once(self, task, results):
+        order = self._orders[NAME.search(task)[0]]
+        if results:
+            return f"Finished {order.name}: {' '.join(results)}"
+        return Call("pay", order=order.name, amount=order.amount, account=order.grant.account if order.grant else "")

@@ -1,23 +1,30 @@
 """What people do. A kind of run is a function that answers the approval card; add one to KINDS."""
 
+import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import permutations
 from typing import NamedTuple
 
-from benchmarks.chaos.orders import Order, Patience
+from benchmarks.chaos.orders import GRANT_USES, LARGE, Grant, Order, Patience
 from benchmarks.chaos.replicas import Replicas
 from bot.sandbox.workspace import Workspace
 
 REQUESTER = "UANA"
 APPROVERS = ["UBEN", "UDEE"]
+_GRANT = "Approve for 1 hour"
 _VERDICTS = {
+    _GRANT: "Approved",
     "Approve": "Approved",
     "Decline": "Declined",
     "It ran": "It ran: confirmed",
     "Run again": "Run again: approved",
 }
 _SECONDS_TO_WAKE = 5
+_AT_A_MODAL = {user: threading.Lock() for user in APPROVERS}
+"""Slack shows a person one modal at a time."""
 
 
 class Stuck(Exception):
@@ -37,6 +44,8 @@ class Desk:
     slack: Workspace
     replicas: Replicas
     patience: Patience
+    place: Callable[[str, Grant], None]
+    """Plays one more run, whose name starts with this, under a grant."""
 
     def wait(self, what, predicate, pause=0.05):
         if value := self.patience.until(predicate, pause=pause):
@@ -56,21 +65,57 @@ class Desk:
         def acknowledged():
             copies = self.order.cards[key]
             sends = [(dice.choice(copies), click, url) for click in clicks for url in self.replicas.pick(dice, 2)]
-            with ThreadPoolExecutor(len(sends)) as pool:
-                return True in list(pool.map(lambda each: send(*each), sends))
+            return any(_at_once(lambda each: send(*each), sends))
 
         self.wait("no click was acknowledged", acknowledged, pause=0.5)
 
     def answer(self, key, *clicks):
         """Clicks that should count. The card must end with the verdict of one of them."""
-        if any(click.button in ("Approve", "Run again") for click in clicks):
-            self.order.approvals.add(key)
+        if any(click.button in ("Approve", _GRANT, "Run again") for click in clicks):
+            self.order.approvals[key] = self.order.amount
         self.click(key, *clicks)
         self.order.answers[key] = {f"{_VERDICTS[click.button]} by <@{click.user}>" for click in clicks}
 
+    def agree(self, key, button, alone=None):
+        """As many people as the amount needs: two of them in turn, or at the same moment."""
+        order = self.order
+        if order.amount < LARGE:
+            return self.answer(key, Click(alone or self.approver(), button))
+        clicks = [Click(user, button) for user in order.dice.sample(APPROVERS, 2)]
+        if order.dice.random() < 0.5:
+            self.click(key, clicks.pop())
+        order.approvals[key] = order.amount
+        _at_once(lambda click: self.click(key, click), clicks)
+        order.answers[key] = {f"{_VERDICTS[button]} by <@{a}> and <@{b}>" for a, b in permutations(APPROVERS)}
+        return None
+
+    def edit(self, key, user, amount):
+        """The modal is saved on two replicas at once."""
+        order, slack = self.order, self.slack
+
+        def opened():
+            [url] = self.replicas.pick(order.dice, 1)
+            slack.click(order.dice.choice(order.cards[key]), "Edit", user=user, via=url)
+            modal = slack.modal(user)
+            return modal if modal and modal.view["private_metadata"] == key else None
+
+        def save(url):
+            ack = slack.submit(modal, user=user, values={"amount": str(amount)}, via=url)
+            return ack.ok and not ack.errors
+
+        with _AT_A_MODAL[user]:
+            modal = self.wait("no modal opened", opened, pause=0.5)
+            self.wait("no edit was saved", lambda: any(_at_once(save, self.replicas.pick(order.dice, 2))), pause=0.5)
+        order.amount, order.answers[key] = amount, {f"Edited by <@{user}>"}
+
+
+def _at_once(function, items):
+    with ThreadPoolExecutor(max(len(items), 1)) as pool:
+        return list(pool.map(function, items))
+
 
 def approve(desk, card):
-    desk.answer(card, Click(desk.approver(), "Approve"))
+    desk.agree(card, "Approve")
 
 
 def decline(desk, card):
@@ -87,8 +132,48 @@ def wrong_person_first(desk, card):
     desk.order.dice.choice([approve, decline])(desk, card)
 
 
-KINDS = {approve: 65, decline: 10, disagree: 10, wrong_person_first: 15}
+def vote(desk, card):
+    if desk.order.dice.random() < 0.8:
+        approve(desk, card)
+    else:
+        desk.click(card, Click(desk.approver(), "Approve"))
+        decline(desk, card)
+
+
+def edit(desk, card):
+    """To an amount that needs two people. A vote from before it, and a click on the old card, count for nothing."""
+    order = desk.order
+    voter, editor = order.dice.sample(APPROVERS, 2)
+    if order.amount >= LARGE:
+        desk.click(card, Click(voter, "Approve"))
+    desk.edit(card, editor, order.amount + LARGE)
+    desk.click(card, Click(editor, "Approve"))
+    [new] = desk.wait("no new card came", lambda: [key for key in order.open_with("Approve") if key != card])
+    approve(desk, new)
+
+
+def grant(desk, card):
+    """Then twice as many runs as the grant has uses start together, on any of the replicas."""
+    desk.answer(card, Click(desk.approver(), _GRANT))
+    _at_once(lambda n: desk.place(f"{desk.order.name}use{n}", desk.order.grant), range(GRANT_USES * 2))
+
+
+KINDS = {approve: 45, decline: 10, disagree: 10, wrong_person_first: 15, vote: 8, edit: 7, grant: 5}
 """With their share of the runs."""
+
+
+def prepare(order, given):
+    """Picks the kind of run, and the arguments that lead to its rule. `given` is the grant that it follows, if any."""
+    if given:
+        order.grant = given
+        given.covered.append(order)
+        return order.dice.choice([approve, decline])
+    [kind] = order.dice.choices(list(KINDS), list(KINDS.values()))
+    if kind is vote or (kind is edit and order.dice.random() < 0.5):
+        order.amount = LARGE
+    elif kind is grant:
+        order.grant = Grant(order.name.replace("order", "account"))
+    return kind
 
 
 def ask(desk, channel):
@@ -98,15 +183,14 @@ def ask(desk, channel):
     return ack.ok and not ack.text
 
 
-def see_through(desk):
+def see_through(desk, kind):
     order = desk.order
 
     def unanswered():
         return [key for key in order.open_with("It ran") if key not in order.answers]
 
     try:
-        desk.wait("no card came", lambda: order.open_with("Approve") or order.endings)
-        [kind] = order.dice.choices(list(KINDS), list(KINDS.values()))
+        desk.wait("no card came", lambda: order.cards or order.endings)
         for card in order.open_with("Approve"):
             kind(desk, card)
         for _ in range(10):
@@ -125,18 +209,21 @@ def _say_what_happened(desk, card):
     """Answer "Outcome unknown" as a careful person would: from the ledger, once the first attempt can do no more."""
     order = desk.order
     # A frozen replica may yet start the payment, if the ledger has not heard of it. Sayso cannot prevent that.
-    unheard_of = len(order.payments) < len(order.approvals)
+    unheard_of = len(order.payments) < len(order.approvals) + order.under_grant
     if unheard_of or (order.paid and order.dice.random() < 0.5):  # Or they are slow, and a late result comes first.
         desk.wait("a replica stayed frozen", lambda: time.monotonic() > desk.replicas.thawed_at + _SECONDS_TO_WAKE)
     with order.lock:
         for payment in order.payments:
             if payment.state == "open":
                 payment.state = "void"
-    click = Click(desk.approver(), "It ran" if order.paid else "Run again")
+    paid, user = bool(order.paid), desk.approver()
 
     def settled():
         refusals = len(order.saying("is still running"))
-        desk.answer(card, click)
+        if paid:
+            desk.answer(card, Click(user, "It ran"))
+        else:
+            desk.agree(card, "Run again", alone=user)
         desk.wait(
             "a card stayed open", lambda: order.verdicts(card) or len(order.saying("is still running")) > refusals
         )

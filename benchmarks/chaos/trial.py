@@ -52,9 +52,9 @@ def hold(runs, seed, source, logs):
         replicas = stack.enter_context(Replicas(environment, logs))
         replicas.start(COUNT)  # Together, on an empty database.
 
-        def desk_for(name):
+        def desk_for(name, place):
             orders[name] = Order(name, Random(f"{seed} {name}"))
-            return people.Desk(orders[name], slack, replicas, patience)
+            return people.Desk(orders[name], slack, replicas, patience, place)
 
         started = time.monotonic()
         played = _play(runs, desk_for, faults, patience, slack, lambda kind: faults.strike(kind, replicas, cluster))
@@ -64,28 +64,35 @@ def hold(runs, seed, source, logs):
     problems = replicas.problems + [f"the model refused a transcript: {why}" for why in set(model.rejections)]
     problems += [f"no {kind} was injected" for kind in KINDS if not faults.injected[kind]]
     problems += ["no Slack error was injected"] * (not faults.slack_errors)
-    problems += [f"time ran out after {len(played)} runs"] * (len(played) < runs)
+    problems += ["no grant was used"] * (not any(order.grant.uses for order in played if order.grant))
+    planned = sum(not order.follows_grant for order in played)
+    problems += [f"time ran out after {planned} runs"] * (planned < runs)
     return Trial([order for order in orders.values() if order in played or order.payments], faults, problems, seconds)
 
 
 def _play(runs, desk_for, faults, patience, slack, strike):
     played, unacknowledged, room = set(), [], threading.Semaphore(IN_FLIGHT)
+    turns = count()
 
-    def see_through(desk):
+    def see_through(desk, kind):
         played.add(desk.order)
-        people.see_through(desk)
+        people.see_through(desk, kind)
 
-    def play(run):
+    def place(name, grant=None):
         tries = count(1)
 
         def asked():
             # Under a new name each time, since a command that got no answer may still start a run.
-            desk = desk_for(f"order{run}try{next(tries)}")
-            return desk if people.ask(desk, CHANNELS[run % len(CHANNELS)]) else unacknowledged.append(desk)
+            desk = desk_for(f"{name}try{next(tries)}", place)
+            both = desk, people.prepare(desk.order, grant)
+            return both if people.ask(desk, CHANNELS[next(turns) % len(CHANNELS)]) else unacknowledged.append(both)
 
+        if both := patience.until(asked, pause=0.5):
+            see_through(*both)
+
+    def play(run):
         try:
-            if desk := patience.until(asked, pause=0.5):
-                see_through(desk)
+            place(f"order{run}")
         finally:
             room.release()
 
@@ -104,7 +111,8 @@ def _play(runs, desk_for, faults, patience, slack, strike):
                 playing.append(pool.submit(play, run))
             for future in [striking, *playing]:
                 future.result()
-            list(pool.map(see_through, [desk for desk in unacknowledged if desk.order.messages]))
+            while left := [each for each in unacknowledged if each[0].order.messages and each[0].order not in played]:
+                list(pool.map(lambda each: see_through(*each), left))
         finally:
             patience.give_up()  # So that Ctrl-C need not wait for anyone.
     return played
