@@ -63,10 +63,10 @@ _OF_RUN = (
 _OPEN = _OF_RUN.where(_table.c.state == "open")
 
 
-def add(tx: Tx, row: RequestRow) -> RequestRow:
+def add(tx: Tx, row: RequestRow, preview: str | None = None) -> RequestRow:
     states.check_move(states.REQUEST, None, row.state)
     asked = {name: row.terms.get(name) for name in ("rule", "approvers", "quorum", "all_of", "also")}
-    _audit(tx, row, call=row.call_id, kind=row.body["kind"], **asked)
+    _audit(tx, row, call=row.call_id, kind=row.body["kind"], preview=preview, **asked)
     return _rows.insert(tx, row)
 
 

@@ -57,7 +57,7 @@ def _open(tx: Tx, policy: Policy, run: RunRow, call: CallRow, origin: Origin, re
         created_at=now,
         expires_at=min(now + terms.expires, request.expires_at or now + terms.expires),
     )
-    requests.add(tx, row)
+    requests.add(tx, row, call.preview["text"] if call.preview and origin == "gate" else None)
     if run.owner == "library":
         return
     outbox.show(tx, run, "card", key)

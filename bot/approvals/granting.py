@@ -28,7 +28,9 @@ def make(tx: Tx, policy: Policy, run: RunRow, row: RequestRow, call: CallRow, ap
     )
     same = {name: call.shown.get(name) for name in terms.grant.same}
     grants.add(tx, grant, run=run.id, request=row.key, rule=terms.rule, same=same)
-    outbox.beside_card(tx, run, row.key, "grant", grant.id, {"call": call.id}, people=approvers)
+    outbox.beside_card(
+        tx, run, row.key, "grant", grant.id, {"call": call.id, "same": terms.grant.same}, people=approvers
+    )
 
 
 def spend(tx: Tx, run: RunRow, call: CallRow, terms: Terms) -> Grant | None:

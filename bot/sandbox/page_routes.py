@@ -211,7 +211,7 @@ def _surface(post: Post | None) -> Json | None:
 
 def _waiting(message: Message) -> bool:
     """Whether it looks like a card that wants an answer, and not like a status with a button."""
-    return message.has_reply_box or bool(message.buttons and message.thread_ts)
+    return message.has_reply_box or bool(set(message.buttons) - {"Revoke", "Cancel"} and message.thread_ts)
 
 
 def _asks(message: Message, user: str) -> bool:

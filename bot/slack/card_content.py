@@ -68,6 +68,8 @@ def content(card: Card) -> tuple[list[Post], list[Block]]:
         "Sent by the tool: data": {k: v for k, v in data.items() if not (inputs and k in ("schema", "questions"))},
         "Preview, made by the tool's code": preview["text"] or "(empty)" if preview and row.origin == "gate" else None,
     }
+    if call.edits and row.origin == "gate" and not row.shown:
+        more["Before the edit"] = {name: change["from"] for name, change in call.edits[-1]["changes"].items()}
     extras = {name: mask_tokens(value) for name, value in more.items() if value}
     heading = context(f"Arguments of `{call.tool}`" if card.args else f"`{call.tool}` takes no arguments")
     # The heading comes after the extras, so that no argument can pass itself off as the preview.

@@ -8,7 +8,7 @@ from bot.approvals.settling import Refusal
 from bot.approvals.terms import Terms
 from bot.slack.card_content import Card
 from bot.slack.controls import kind_of
-from bot.slack.text import date, escape, mention
+from bot.slack.text import date, escape, fallback, mention
 
 _MOST_MENTIONS = 40
 _MOST_LISTS = 10
@@ -90,6 +90,12 @@ def everyone(users: Iterable[str]) -> str:
     return _joined(list(map(mention, users)), "and")
 
 
+def argument_names(names: Sequence[str]) -> str:
+    """They come from a tool's schema, so they are cut and disarmed all the same."""
+    shown = [f"`{fallback(name.replace('`', ''))[:60]}`" for name in names[:20]]
+    return ", ".join(shown) + (" and every other argument" if len(names) > len(shown) else "")
+
+
 def _still_needed(card: Card) -> list[str]:
     cast = [vote.seats for vote in card.votes]
     missing, seats = card.terms.missing(card.run, cast), card.terms.seats(card.run)
@@ -101,8 +107,11 @@ def _still_needed(card: Card) -> list[str]:
 def _need(card: Card, terms: Terms, most: int) -> str:
     seats = list(terms.seats(card.run).values())
     if not terms.all_of:
-        count = "1 approval" if len(seats) == 1 else f"{len(seats)} approvals"
-        return f"{count} from {_people(card, terms, seats[0], most=most)}"
+        if len(seats) == 1:
+            return f"1 approval from {_people(card, terms, seats[0], most=most)}"
+        all_needed = len(terms.named(card.run, card.groups)) == len(seats) and ANYONE not in seats[0]
+        people = _people(card, terms, seats[0], most=most, last="and")
+        return f"{len(seats)} approvals from {people if all_needed else f'among {people}'}"
     lists = [
         f"one from {_people(card, terms, names, most=max(most // len(seats), 1))}" for names in seats[:_MOST_LISTS]
     ]
@@ -110,7 +119,13 @@ def _need(card: Card, terms: Terms, most: int) -> str:
 
 
 def _people(
-    card: Card, terms: Terms, names: Sequence[str], *, most: int = _MOST_MENTIONS, but: Sequence[str] = ()
+    card: Card,
+    terms: Terms,
+    names: Sequence[str],
+    *,
+    most: int = _MOST_MENTIONS,
+    but: Sequence[str] = (),
+    last: str = "or",
 ) -> str:
     barred = terms.barred(card.run)
     users = [user for user in user_ids(names, card.groups) if user not in (*barred, *but)]
@@ -120,7 +135,7 @@ def _people(
     words[most:] = [f"{len(words) - most} more"] if len(words) > most else []
     if ANYONE in names:
         words.append("any full member" + ["", " but the one who asked", " but those who asked"][min(len(barred), 2)])
-    return _joined(words, "or") or "nobody"
+    return _joined(words, last) or "nobody"
 
 
 def _joined(words: list[str], last: str) -> str:

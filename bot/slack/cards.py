@@ -75,9 +75,12 @@ def _head(card: Card, copy: bool, thread: str | None) -> list[Block]:
         asked += f" in <#{escape(run.asked_in)}>"
     if thread:
         asked += f" (<{thread}|the run's thread>)"
+    if len(card.terms.seats(run)) > 1:
+        asked += f" · {card.mark}"  # Each vote's note names it so.
     if card.call.edits and row.origin == "gate" and not row.shown:
         last = card.call.edits[-1]
-        asked += f"\n{mention(last['by'])} edited {_names(list(last['changes']))}. Earlier approvals have lapsed."
+        asked += f"\n{mention(last['by'])} edited {card_words.argument_names(list(last['changes']))}."
+        asked += " Only approvals of this card count." if row.state == "open" else ""
     return [section(f"{title}\n{asked}"), *([text.quote(text.shorten(run.task, 150))] if copy else [])]
 
 
@@ -86,17 +89,11 @@ def _grant_terms(card: Card) -> list[Block]:
     if grant is None:
         return []
     calls = f"up to {grant.uses} more calls" if grant.uses else "any number of further calls"
-    same = f" with the same {_names(list(grant.same))}" if grant.same else ""
+    same = f" with the same {card_words.argument_names(list(grant.same))}" if grant.same else ""
     free = [name for name in card.args if name not in grant.same]
-    varying = f"*{_names(free)} may vary.*" if free else "Nothing may vary."
+    varying = f"*{card_words.argument_names(free)} may vary.*" if free else "Nothing may vary."
     label = f"Approve for {spell(grant.lasts)}"
     return [context(f"_{label}_ also lets {mention(card.run.requester or '')} make {calls}{same}, unasked. {varying}")]
-
-
-def _names(names: list[str]) -> str:
-    """Names of arguments. They come from a tool's schema, so they are cut and disarmed all the same."""
-    shown = [f"`{text.fallback(name.replace('`', ''))[:60]}`" for name in names[:20]]
-    return ", ".join(shown) + (" and every other argument" if len(names) > len(shown) else "")
 
 
 def _summary(card: Card) -> str:

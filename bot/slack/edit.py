@@ -17,7 +17,7 @@ from bot.slack.card_content import Card
 from bot.slack.click import UNKNOWN, Click
 from bot.slack.connection import Slack
 from bot.slack.post import plain_text
-from bot.slack.text import Block, context, escape, section, shorten
+from bot.slack.text import Block, arguments, context, escape, fits, section, shorten
 from storage import requests, runs
 
 MODAL = "edit"
@@ -39,7 +39,12 @@ def on_edit(slack: Slack, click: Click) -> None:
     about = context(
         f"Saving is not an approval. It posts a new card for `{card.call.tool}`, and earlier approvals lapse."
     )
-    view = _view([about, *inputs]) | {"submit": plain_text("Save"), "private_metadata": card.row.key}
+    editable = editing.fields(card.row, card.call)
+    fixed = arguments({name: value for name, value in card.args.items() if name not in editable})
+    view = _view([about, *(fixed if fits(fixed) else []), *inputs]) | {
+        "submit": plain_text("Save"),
+        "private_metadata": card.row.key,
+    }
     slack.api.call(click.workspace, "views.open", timeout=within(by), trigger_id=click.trigger, view=view)
     return None
 

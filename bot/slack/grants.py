@@ -1,6 +1,7 @@
 """A grant in Slack: a message when it is made and at each use, and the Revoke button on them."""
 
 from datetime import datetime
+from typing import Any
 
 from bot.approvals.people import includes
 from bot.literal import show
@@ -16,12 +17,14 @@ from storage.grants import Grant
 _ENDED = {"revoked": "Revoked", "freeze": "Ended by a freeze", "rule_changed": "Ended, because its rule changed"}
 
 
-def draw(grant: Grant, call: CallRow, use: int | None, now: datetime) -> list[Post]:
+def draw(grant: Grant, call: CallRow, note: dict[str, Any], now: datetime) -> list[Post]:
     """A use shows its arguments whole, since nobody saw them on a card."""
+    use = note.get("use")
     who, limit = card_words.everyone(grant.approvers), f" of {grant.most_uses}" if grant.most_uses else ""
     if use is None:
         calls = f"up to {grant.most_uses} more times" if grant.most_uses else "again"
         said = f"*Granted* by {who}: {mention(grant.requester)} may run `{call.tool}` {calls} without a card"
+        said += f", with the same {card_words.argument_names(note['same'])}" if note["same"] else ""
     else:
         # Only the making of a grant notifies its approvers. Being left in peace is what they made it for.
         said = f"`{call.tool}` started without a card, under a grant: use {use}{limit}"

@@ -87,7 +87,7 @@ def _draw(tx: Tx, installation: Installation, row: OutboxRow, run: RunRow, group
             said = card_words.aside(Card.load(tx, run, requests.get(tx, row.subject), groups), row.body)
             return [line(said)] if said else []
         case "grant":
-            return draw_grant(grants.get(tx, row.subject), calls.get(tx, row.body["call"]), row.body.get("use"), tx.now)
+            return draw_grant(grants.get(tx, row.subject), calls.get(tx, row.body["call"]), row.body, tx.now)
         case "result":
             return thread.result(run)
         case "failure":

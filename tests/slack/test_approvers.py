@@ -39,7 +39,7 @@ def test_emails_and_user_groups_are_read_at_the_click_and_admit_no_guest(sayso, 
     slack.add_user("UTEMP", guest=True, channels=())
     slack.add_group("SONCALL", "oncall", ["UCHO", "UTEMP"])
     card = ask(slack, 20)
-    assert "2 approvals from <@UDEE> or <@UCHO>," in card.text
+    assert "2 approvals from <@UDEE> and <@UCHO>," in card.text
     slack.wait_for(button="Approve", channel="UCHO")
     for user in ("UGUEST", "UTEMP", "UBEN"):
         slack.click(card, "Approve", user=user)

@@ -84,7 +84,7 @@ def test_only_approvers_edit_and_new_values_need_the_rule_they_match_too_and_mee
     assert save(slack, modal, 2000) is None
     slack.wait_until(lambda: "amount\n2000" in slack.home("UBEN").text)
     new = card_for(slack, 2000)
-    assert "2 approvals from <@UBEN> or <@UDEE>, and also 1 approval from <@UCHO>" in new.text
+    assert "2 approvals from <@UBEN> and <@UDEE>, and also 1 approval from <@UCHO>" in new.text
     assert new.buttons == ["Approve", "Edit", "Decline"]
     for count, user in enumerate(["UBEN", "UDEE", "UCHO"], 1):
         assert ledger == [1001]
