@@ -79,7 +79,8 @@ def test_only_approvers_edit_and_new_values_need_the_rule_they_match_too_and_mee
 
     slack.open_home("UBEN")
     modal = open_modal(slack, slack.wait_until(lambda: slack.home("UBEN")))
-    assert "note" not in modal.text
+    assert [block["label"]["text"] for block in modal.blocks if block["type"] == "input"] == ["amount"]
+    assert "note\nnone" in modal.text
     assert "Nobody could approve this: rule 1" in save(slack, modal, 9001)
     assert save(slack, modal, 2000) is None
     slack.wait_until(lambda: "amount\n2000" in slack.home("UBEN").text)
