@@ -101,13 +101,14 @@ STORIES = {
         vote("UDEE"),
         vote("UBEN"),
     ],
-    # The new amount meets the teams' rule with Ben and Cho, and the first rule only with Dee.
-    "call.edited, started wire:500": [
-        ("command", "wire"),
-        REST,
-        ("edit", 500, "UBEN"),
-        REST,
-        *map(vote, ["UBEN", "UCHO", "UDEE"]),
+    # Ben and Cho meet the teams' rule and not the other, whichever of the two the edit leads to.
+    "started wire:500, started wire:20": [
+        ("command", "wire wire:500"),
+        *[
+            step
+            for amount in (500, 20)
+            for step in (REST, ("edit", amount, "UBEN"), REST, *map(vote, ["UBEN", "UCHO", "UDEE"]))
+        ],
     ],
     # A crash gives no use back. Another amount gets a card, and an edit to the granted amount gets another.
     "grant.used 1, grant.used 2, call.edited, request.open uncertain": [

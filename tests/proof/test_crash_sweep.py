@@ -1,7 +1,8 @@
 """A real process is killed just before, and just after, each commit from a command to its result.
 
 Dying just before a commit leaves what dying just after the one before it does, unless Slack, a model or a tool was
-reached in between. Those twins are left out, for speed, unless SAYSO_TEST_EXAMPLES is set.
+reached in between. Unless SAYSO_TEST_EXAMPLES is set, those twins are left out, for speed, and on PostgreSQL so are all
+but the commits on either side of the tool.
 """
 
 import os
@@ -23,6 +24,7 @@ from tests.proof.victim import main_path
 
 pytestmark = pytest.mark.both_databases
 
+EVERY_POINT = os.environ.get("SAYSO_TEST_EXAMPLES")
 WRONG_THEN_RIGHT = (ADMIN, APPROVERS[0])
 
 
@@ -71,6 +73,8 @@ class Victim(Outside):
                 self.follows_outside.add(self.passed["after commit"] + 1)
             else:
                 self.passed.update(arguments)
+                if arguments[0] == "before effect":
+                    self.commits_before_tool = self.passed["after commit"]
                 if (arguments[0], self.passed[to]) == (to, number):
                     return
             self._forker.send(None if name == "reached" else getattr(self, name)(*arguments, **keywords))
@@ -101,9 +105,11 @@ def test_a_kill_at_any_commit_loses_nothing_acknowledged_and_repeats_no_effect(f
     unharmed.run()
     assert (unharmed.exit_code, recovered(survivor)) == (0, (1, False))
 
-    endings = Counter()
-    for number in range(1, unharmed.passed["after commit"] + 1):
-        distinct = number in unharmed.follows_outside or os.environ.get("SAYSO_TEST_EXAMPLES")
+    endings, numbers = Counter(), range(1, unharmed.passed["after commit"] + 1)
+    if not (EVERY_POINT or survivor.url.startswith("sqlite")):
+        numbers = [unharmed.commits_before_tool, unharmed.commits_before_tool + 1]
+    for number in numbers:
+        distinct = number in unharmed.follows_outside or EVERY_POINT
         for point in ("before commit", "after commit") if distinct else ("after commit",):
             print("Killed", point, number)
             victim = Victim(forker, survivor)

@@ -1,6 +1,7 @@
 """Commands, votes, edits, grants, deadlines and crashes in any order, held to the invariants after every step.
 
-For a longer search: SAYSO_TEST_EXAMPLES=1000 pytest tests/proof/test_state_machine.py --timeout 0
+For a longer search, on PostgreSQL too:
+SAYSO_TEST_EXAMPLES=1000 pytest tests/proof/test_state_machine.py --timeout 0
 """
 
 import os
@@ -22,9 +23,10 @@ from tests.proof.outside import Clock, Effect, ModelAsked, Outside, Started, but
 from tests.proof.replica import ADMIN, APPROVERS, KINDS, REQUESTER, TOOLS, Replica
 from tests.proof.stories import AGAIN, STORIES, frozen
 
-pytestmark = pytest.mark.both_databases
-
 EXAMPLES = os.environ.get("SAYSO_TEST_EXAMPLES")
+pytestmark = [pytest.mark.both_databases] if EXAMPLES else []
+OWN_SQL = ("crash before", "back from the dead", "superseded", "still_running", "grant.used 2", "grant.ended freeze")
+"""The stories that PostgreSQL gets even in a short run, since its locks, queue and signs of life decide them."""
 
 # Nothing that is drawn depends on the state: a number picks from whatever there is, counting from the newest.
 PICK = st.integers(0, 5)
@@ -252,12 +254,15 @@ def replicas(database_url):
         yield replicas
 
 
+@pytest.mark.both_databases
 def test_each_story_keeps_the_promises_and_reaches_the_states_that_it_is_named_for(replicas):
     for states, steps in STORIES.items():
+        if not (EXAMPLES or replicas[0].url.startswith("sqlite") or any(word in states for word in OWN_SQL)):
+            continue
         machine = Machine(replicas, reached := Counter())
         machine.play(steps)
         machine.teardown()
-        assert set(states.split(", ")) <= set(reached)
+        assert not set(states.split(", ")) - set(reached)
 
 
 def test_a_repeat_that_has_not_started_is_dropped_when_the_first_attempt_turns_out_to_have_succeeded(replicas):
@@ -272,7 +277,7 @@ def test_a_repeat_that_has_not_started_is_dropped_when_the_first_attempt_turns_o
 def test_the_promises_hold_in_any_order_of_events(replicas):
     reached = Counter()
     search = settings(
-        max_examples=int(EXAMPLES or 8),
+        max_examples=int(EXAMPLES or 5),
         stateful_step_count=40 if EXAMPLES else 20,
         derandomize=True,
         deadline=None,

@@ -13,6 +13,9 @@ from contextlib import contextmanager
 from functools import cache
 from multiprocessing.connection import Connection
 
+from sqlalchemy import make_url
+
+from storage import sqlite
 from tests.proof.outside import Acknowledged, Clock, Outside, buttons
 from tests.proof.replica import APPROVERS, Replica
 
@@ -89,19 +92,29 @@ def _rehearsed(url):
     main_path(replica)
     replica.wipe()
     replica.take_for_dead(replica.name)
-    replica.database.backend._engine.dispose()
+    if url.startswith("sqlite"):
+        replica.database.backend.close()
+    else:
+        replica.database.backend._engine.dispose()
     return replica
+
+
+def _reconnect(replica):
+    if replica.url.startswith("sqlite"):
+        backend = replica.database.backend
+        backend._driver = sqlite._open(make_url(replica.url).database, 30)
+        backend._connection = backend._engine.connect()
+    replica.restart()
 
 
 def _serve(connection):
     while url := connection.recv():
-        replica = None if url.startswith("sqlite") else _rehearsed(url)
+        replica = _rehearsed(url)
         assert threading.active_count() == 1, "Only a process with one thread is safe to fork"
         if not (victim := os.fork()):
             try:
-                if replica:
-                    replica.restart()
-                _live(replica or Replica(url, None, Clock()), _Remote(connection))
+                _reconnect(replica)
+                _live(replica, _Remote(connection))
                 os._exit(0)
             except BaseException:
                 traceback.print_exc()
