@@ -1,6 +1,7 @@
 """A grant in Slack: a message when it is made and at each use, and the Revoke button on them."""
 
 from datetime import datetime
+from typing import Any
 
 from bot.approvals.people import includes
 from bot.literal import show
@@ -9,7 +10,7 @@ from bot.slack.click import UNKNOWN, Click
 from bot.slack.connection import Slack
 from bot.slack.post import Post, actions, button
 from bot.slack.text import context, date, escape, mention, section
-from storage import grants, outbox, runs
+from storage import grants, outbox
 from storage.calls import CallRow
 from storage.grants import Grant
 from storage.runs import RunRow
@@ -17,13 +18,15 @@ from storage.runs import RunRow
 _ENDED = {"revoked": "Revoked", "freeze": "Ended by a freeze", "rule_changed": "Ended, because its rule changed"}
 
 
-def draw(grant: Grant, run: RunRow, call: CallRow, use: int | None, now: datetime) -> list[Post]:
+def draw(grant: Grant, run: RunRow, call: CallRow, note: dict[str, Any], now: datetime) -> list[Post]:
     """A use shows its arguments whole, since nobody saw them on a card."""
+    use = note.get("use")
     who, limit = card_words.everyone(grant.approvers), f" of {grant.most_uses}" if grant.most_uses else ""
     if use is None:
         calls = f"up to {grant.most_uses} more times" if grant.most_uses else "again"
         holder = f"*{escape(run.agent)}*" if run.outside else mention(grant.requester)
         said = f"*Granted* by {who}: {holder} may run `{call.tool}` {calls} without a card"
+        said += f", with the same {card_words.argument_names(note['same'])}" if note["same"] else ""
     else:
         # Only the making of a grant notifies its approvers. Being left in peace is what they made it for.
         began = "was allowed" if run.outside else "started"
@@ -31,7 +34,7 @@ def draw(grant: Grant, run: RunRow, call: CallRow, use: int | None, now: datetim
     if grant.is_live(now):
         foot = [
             context(f"Until {date(grant.expires_at)}"),
-            actions(grant.id, button("Revoke", "revoke", f"{grant.id}:{call.run_id}")),
+            actions(grant.id, button("Revoke", "revoke", grant.id)),
         ]
     else:
         by = f" by {mention(grant.ended_by)}" if grant.ended == "revoked" and grant.ended_by else ""
@@ -49,9 +52,8 @@ def draw(grant: Grant, run: RunRow, call: CallRow, use: int | None, now: datetim
 def on_revoke(slack: Slack, click: Click) -> None:
     """Whoever could have made the grant, whoever it is for, and any admin may end it."""
     database, policy = slack.engine.database, slack.engine.policy
-    grant_id, _, run_id = click.value.partition(":")
     with database.transaction(write=False) as tx:
-        grant = grants.find(tx, grant_id)
+        grant = grants.find(tx, click.value)
     if grant is None or grant.workspace != click.workspace:
         return click.tell(slack, UNKNOWN)
     rule = [name for terms in policy.every_rule if terms.fingerprint == grant.rule for name in terms.approvers]
@@ -59,12 +61,10 @@ def on_revoke(slack: Slack, click: Click) -> None:
     person = slack.directory.admitted(click.workspace, click.user, [names], policy.groups)
 
     with database.transaction() as tx:
-        run = runs.lock(tx, run_id)
         if not includes(names, person, policy.groups):
             tx.audit(click.workspace, "grant.revoke_refused", grant=grant.id, by=click.user)
             return click.whisper(tx, f"Only {mention(grant.requester)}, an approver or an admin can revoke this grant.")
         if not grants.end(tx, "revoked", click.user, id=grant.id):
             click.whisper(tx, "This grant had already ended.")
-        if run:
-            outbox.redraw(tx, run, "grant", grant.id)
+            outbox.redraw_grant(tx, grant.workspace, grant.id)
     return None

@@ -88,7 +88,7 @@ def _draw(tx: Tx, installation: Installation, row: OutboxRow, run: RunRow, group
             return [line(said)] if said else []
         case "grant":
             call = calls.get(tx, row.body["call"])
-            return draw_grant(grants.get(tx, row.subject), run, call, row.body.get("use"), tx.now)
+            return draw_grant(grants.get(tx, row.subject), run, call, row.body, tx.now)
         case "result":
             return thread.result(run)
         case "failure":
