@@ -33,7 +33,7 @@ def test_only_runs_that_ended_long_enough_ago_are_emptied_and_only_if_set(databa
 
     retention.tidy(database, None)
     assert tasks() == ["live", "old", "old", "old", "recent"]
-    assert [retention.tidy(database, MONTH) - clock.now for _ in range(2)] == [timedelta(0), timedelta(hours=1)]
+    assert [retention.tidy(database, MONTH) - clock.now for _ in range(3)] == [timedelta(hours=h) for h in (0, 0, 1)]
     assert tasks() == ["", "", "", "live", "recent"]
     with database.transaction() as tx:
         assert receipts.is_first(tx, "T1", "k")
