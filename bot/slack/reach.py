@@ -59,7 +59,7 @@ def send_copies(slack: Slack, row: OutboxRow, channel: str | None) -> None:
         run = runs.lock(tx, run.id) or run
         outbox.sent(tx, row)
         if requests.get(tx, request.key).state != "open":
-            return
+            return None
         if not terms.can_be_met(run, groups):
             return withdraw(tx, policy, run, request.key, terms.why_nobody)
         if not terms.can_be_met(run, groups, in_private=not shared):
