@@ -88,13 +88,14 @@ _OF_RUN = select(_table).where(_table.c.run_id == bindparam("run")).order_by(_ta
 _UNFINISHED = _OF_RUN.where(_table.c.state != "done")
 
 
-def add(tx: Tx, call: CallRow) -> CallRow:
+def add(tx: Tx, call: CallRow, requester: str | None) -> CallRow:
     states.check_move(states.CALL, None, call.state)
     _audit(
         tx,
         call,
         tool=call.tool,
         path=call.path,
+        requester=requester,
         args=call.shown,
         rule=(call.terms or {}).get("rule"),
         outcome=call.outcome,

@@ -95,7 +95,7 @@ _LOCK_BY = {
 
 def add(tx: Tx, run: RunRow) -> RunRow:
     states.check_move(states.RUN, None, run.state)
-    links = {"follows": run.previous, "top": run.top, "key": run.key}
+    links = {"channel": run.asked_in, "follows": run.previous, "top": run.top, "key": run.key}
     tx.audit(run.workspace, "run.started", run=run.id, agent=run.agent, by=run.requester or "code", **links)
     return _rows.insert(tx, run)
 

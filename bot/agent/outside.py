@@ -146,5 +146,5 @@ def _plan(
 def _add(tx: Tx, run: RunRow, call: CallRow, *, shown: bool) -> RunRow:
     run = runs.add(tx, replace(run, channel=run.asked_in if shown else None))
     outbox.show(tx, run, "status")
-    calls.add(tx, call)
+    calls.add(tx, call, run.requester)
     return run

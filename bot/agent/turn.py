@@ -174,14 +174,14 @@ def _record(tx: Tx, engine: Engine, claim: _Claim, reply: Reply | ModelError, pl
 
     if planned and _too_many_calls(tx, top, run, claim.setup, len(planned)):
         for call in planned:
-            calls.add(tx, _refused(call, "Not run: the run reached max_tool_calls."))
+            calls.add(tx, _refused(call, "Not run: the run reached max_tool_calls."), top.requester)
         return _end(tx, top, run, limit="max_tool_calls", text=reply.text)
 
     for call in planned:
         tool = engine.tool(top, call)
         if tool and call.state != "done" and (why := gate.refusal(tx, top, tool, Terms.model_validate(call.terms))):
             call = _refused(call, why)
-        calls.add(tx, call)
+        calls.add(tx, call, top.requester)
         if call.state == "ready":
             runs.schedule(tx, top, "call", call.id)
         elif call.state == "waiting":

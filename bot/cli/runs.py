@@ -77,7 +77,7 @@ def cancel(run_id: RunArgument, as_json: JsonOption = False, config: ConfigOptio
 def _found(tx: "Tx", run_id: str) -> "RunRow":
     from storage import runs
 
-    if run := runs.lock(tx, run_id.strip().lower()):
+    if run := runs.lock(tx, run_id.strip().lower()):  # A sub-agent's calls are its top run's, so that is shown.
         return run
     raise SaysoError(f"There is no run {run_id!r}. `sayso runs list` shows the ids.")
 
@@ -108,7 +108,7 @@ def _details(tx: "Tx", run: "RunRow") -> dict[str, Any]:
             {
                 "tool": call.tool,
                 "args": call.shown,
-                **_pick(call, "id", "state", "outcome"),
+                **_pick(call, "id", "path", "state", "outcome"),
                 **_words(call, secrets, "output"),
                 "requests": [
                     {

@@ -39,6 +39,10 @@ def check_agents(document: Document, *, has_model: bool) -> None:
             document.note(line, f"The agents {first!r} and {name!r} differ only in case. Rename one.")
         if not has_model and isinstance(agent, dict) and "model" not in agent:
             document.note(line, f"Agent {name!r} has no model. Add `model:` with a style and a name, here or on top.")
+    names = [str(place[-1]) for place, _ in document.find("agents", "*")]
+    for place, child in document.strings("agents", "*", "subagents"):
+        if child not in names:
+            document.report(place, f"{child!r} is not an agent. {suggest(child, names)}")
 
 
 def check_people(document: Document) -> None:
