@@ -33,9 +33,9 @@ class Agent:
         object.__setattr__(self, "tools", tuple(self.tools))
         names = [self.subagents] if isinstance(self.subagents, str) else self.subagents
         object.__setattr__(self, "subagents", tuple(getattr(each, "name", each) for each in names))
-        if self.subagents and any(tool.name == task.NAME for tool in self.tools):
+        if self.subagents and any(tool.name == task.TASK for tool in self.tools):
             raise ValueError(
-                f"Agent {self.name!r} has sub-agents, so it needs the name {task.NAME!r}. Rename that tool."
+                f"Agent {self.name!r} has sub-agents, so it needs the name {task.TASK!r}. Rename that tool."
             )
         for tool in self.tools:
             if not isinstance(tool, Tool):

@@ -21,6 +21,7 @@ from bot.models import Model
 from bot.tools import Tool
 from bot.tools.mcp.server import Selection, Server, running
 from bot.tools.question import QUESTION
+from bot.tools.task import TASK, TaskTool
 
 _SHORTEST_SECRET = 8
 _API_KEYS = [("model", "api_key"), ("agents", "*", "model", "api_key")]
@@ -46,7 +47,11 @@ def load(path: Path, *, model: Model | None = None, connect: bool = False) -> Co
     variables.export()
     tools, in_python = import_tools(document, directory)
     tools = with_http_tools(document, tools)
-    nameable = None if tools is None else {**tools, QUESTION.name: tools.get(QUESTION.name, QUESTION)}
+    children = [child for _, child in document.strings("agents", "*", "subagents")]
+    built_in = [QUESTION, *([TaskTool(children)] if children else [])]
+    nameable = None if tools is None else {tool.name: tool for tool in built_in} | tools
+    for place, _ in document.find("agents", "*", "subagents") if tools and TASK in tools else ():
+        document.report(place, f"Sub-agents need the name {TASK!r}, which one of your tools has. Rename that tool.")
     servers = read_servers(document, directory, variables, tools or ())
     if connect and nameable is not None and not document.problems:
         with running(servers):

@@ -6,7 +6,7 @@ from typing import Any
 from bot.tools.definition import Arguments, BadArguments, Context, Tool
 from storage.contract import ToolResult
 
-NAME = "task"
+TASK = "task"
 
 
 class TaskTool(Tool):
@@ -17,7 +17,7 @@ class TaskTool(Tool):
             "prompt": {"type": "string", "description": "The whole task. The agent sees nothing of this conversation."},
         }
         super().__init__(
-            name=NAME,
+            name=TASK,
             description="Hand a task to another agent, and get its final reply.",
             parameters={
                 "type": "object",

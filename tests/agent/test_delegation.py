@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from bot import Agent, Answer, Context, Runtime, SaysoError, tool
+from bot.config import load
 from bot.testing import Call, ScriptedModel
 from storage import runs
 from tests.support.loop import answer, decline
@@ -156,3 +157,13 @@ def test_cancelling_cascades_and_retention_takes_the_children_too(sayso, bench):
     slack.wait_until(
         lambda: slack.advance(timedelta(hours=2)) or not any(r.task for r in bench.read(runs.newest, 9, None))
     )
+
+
+def test_the_config_names_sub_agents_and_rules_may_name_the_task_tool(tmp_path):
+    text = "agents:\n  ops: {subagents: %s}\n  dba: {}\ndefault_approvers: [U1]\nrules: [{tool: task, action: ask}]\n"
+    path = tmp_path / "sayso.yml"
+    path.write_text(text % "dba")
+    assert load(path, model=ScriptedModel([])).agents[0].subagents == ("dba",)
+    path.write_text(text % "[dbba]")
+    with pytest.raises(SaysoError, match=r"sayso.yml:2: 'dbba' is not an agent. Did you mean 'dba'"):
+        load(path, model=ScriptedModel([]))
