@@ -118,6 +118,8 @@ class Where(BaseModel):
 
 
 def test_over_http_headers_are_sent_questions_reach_their_own_calls_and_a_lost_session_is_renewed(ops):
+    stalled = []
+
     def listen(port):
         server = MCPServer("example", log_level="ERROR")
 
@@ -129,15 +131,22 @@ def test_over_http_headers_are_sent_questions_reach_their_own_calls_and_a_lost_s
         def who(ctx: Context) -> str:
             return ctx.request_context.request.headers["x-team"]
 
+        @server.tool()
+        async def stall() -> str:
+            stalled.append(True)
+            await asyncio.Event().wait()
+
         return serve(server.streamable_http_app(), port)
 
     with listen(0) as port:
         entry = {"url": f"http://127.0.0.1:{port}/mcp", "headers": {"X-Team": "sre"}, "legacy": True}
-        calls, rules = [Call("ops_deploy", app=app) for app in "ab"], [{"tool": "ops_deploy", "action": "allow"}]
-        slack = ops.start(calls, Call("ops_who"), server=entry, rules=rules)
+        calls, rules = [Call("ops_deploy", app=app) for app in "ab"], [{"tool": "ops_[ds]*", "action": "allow"}]
+        slack = ops.start(calls, Call("ops_who"), Call("ops_stall"), server=entry, rules=rules)
         for app, region in (("b", "us"), ("a", "eu")):
             slack.click(slack.wait_for(f"does {app} go", button="Send"), "Send", user="UANA", values={"Region": region})
         card = slack.wait_for(button="Approve")
     with listen(port):
         slack.click(card, "Approve", user="UBEN")
-        assert slack.wait_for("Got:").text.split("Got: ")[1].split("\n")[:3] == ["a to eu", "b to us", "sre"]
+        slack.wait_until(lambda: stalled)
+    slack.click(slack.wait_for(button="It ran"), "It ran", user="UANA")
+    assert slack.wait_for("Got:").text.split("Got: ")[1].split("\n")[:3] == ["a to eu", "b to us", "sre"]

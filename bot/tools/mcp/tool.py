@@ -9,7 +9,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Self
 
-import httpx2
 from mcp import MCPError, types
 from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 
@@ -144,9 +143,9 @@ class McpTool(Tool):
         return self._error(f"unresolved: {self.name} asked for several things at once, or for what no person can give.")
 
     def _failure(self, error: BaseException, continued: bool) -> ToolResult:
-        if isinstance(error, SessionNotFoundError) or isinstance(error.__cause__, httpx2.ConnectError):
-            raise NotStarted(f"The MCP server {self.server.settings.name!r} could not be reached.")
-        if isinstance(error, ConnectionClosedError):
+        if isinstance(error, SessionNotFoundError):
+            raise NotStarted(f"The MCP server {self.server.settings.name!r} had just ended its session.")
+        if isinstance(error, ConnectionClosedError):  # Even a refused connection: it may have been to resume a reply.
             raise OutcomeUnknown("the connection to its server was lost")
         if not isinstance(error, MCPError) or error.message.startswith(_NO_REPLY):
             raise OutcomeUnknown("its server's reply could not be read")
