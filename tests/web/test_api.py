@@ -66,7 +66,7 @@ def test_a_call_is_allowed_refused_or_edited_by_the_rules_for_its_key(api):
     assert len(slack.messages("CSUPPORT")) == 2, "what the rules alone decide posts nothing"
     slack.click(card, "Edit", user="UBEN")
     assert not slack.submit(slack.modal("UBEN"), user="UBEN", values={"amount": "15"}).errors
-    card = slack.wait_for("Earlier approvals have lapsed", button="Approve")
+    card = slack.wait_for("Only approvals of this card count", button="Approve")
     assert served.get(f"/v1/calls/{opened['id']}").json() == opened
     slack.click(card, "Approve", user="UBEN")
     approved = ended(served, "calls", opened)
