@@ -4,16 +4,21 @@ So a child's card appears in the top run's thread, an Answer reaches the call th
 `task` call of each parent simply waits, as a row, for its one child to end.
 """
 
+from collections.abc import Iterator
+
 from bot.agent import progress
 from bot.agent.engine import Engine
 from bot.approvals.people import Person, includes
 from storage import calls, runs
 from storage.calls import CallRow
+from storage.columns import to_json
 from storage.runs import RunRow
 from storage.transaction import Tx
 
 DEEPEST = 3
 """How many agents may stand below the top one."""
+
+_LONGEST_ARGUMENTS = 300
 
 
 def start(tx: Tx, engine: Engine, top: RunRow, call: CallRow) -> None:
@@ -39,12 +44,31 @@ def end(tx: Tx, top: RunRow, child: RunRow) -> None:
     if child.state == "done":
         progress.finish(tx, top, call, "succeeded", child.text or "")
     else:
-        # A parent that heard only "failed" might hand the same work out again.
-        own = [each for each in calls.of_run(tx, top.id) if each.made_by == child.id and each.outcome != "refused"]
         cause = child.error or f"It reached the limit {child.limit_reached}."
-        lines = [f"{child.agent} did not finish. {cause}", *(f"It had called {c.tool} ({c.outcome})." for c in own)]
+        lines = [f"{child.agent} did not finish. {cause}", *_done_below(calls.of_run(tx, top.id), call)]
         progress.finish(tx, top, call, "failed", "\n".join(filter(None, [*lines, child.text])))
     progress.advance(tx, runs.get(tx, top.id))
+
+
+def break_off(tx: Tx, top: RunRow) -> None:
+    """The run was stopped. A retry or a follow-up reads these results."""
+    waiting = [call for call in calls.unfinished(tx, top.id) if call.child]
+    made = calls.of_run(tx, top.id) if waiting else []
+    for call in waiting:
+        lines = ["The run was stopped while this sub-agent was at work.", *_done_below(made, call)]
+        progress.finish(tx, top, call, "failed", "\n".join(lines))
+
+
+def _done_below(made: list[CallRow], task: CallRow) -> Iterator[str]:
+    """At every depth. A parent that heard only "failed" might hand the same work out again."""
+    for call in made:
+        if call.made_by != task.child or call.outcome == "refused":
+            continue
+        if call.child:
+            yield from _done_below(made, call)
+        else:
+            how = "it may have run" if call.outcome in (None, "unknown") else call.outcome
+            yield f"It had called {call.tool} ({how}) with {to_json(call.shown)[:_LONGEST_ARGUMENTS]}"
 
 
 def _requester(top: RunRow) -> Person:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bot.agent import progress
+from bot.agent import delegation, progress
 from bot.approvals.rules import Policy
 from bot.approvals.settling import Withdrawal, settle
 from storage import calls, outbox, requests, runs
@@ -41,5 +41,4 @@ def _stop(tx: Tx, policy: Policy, run: RunRow, state: RunState, **changes: Any) 
     for call in calls.unfinished(tx, run.id):
         if call.state == "ready":
             progress.finish(tx, run, call, "refused", "Not run: the run was stopped first.")
-        elif call.child:
-            progress.finish(tx, run, call, "failed", "The run was stopped while this sub-agent was at work.")
+    delegation.break_off(tx, run)

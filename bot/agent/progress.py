@@ -7,9 +7,11 @@ from bot.agent.definition import Agent
 from bot.agent.engine import Engine
 from bot.approvals.people import Person
 from bot.metrics import CALLS
+from bot.tools import Tool
 from storage import calls, outbox, runs, transcripts
 from storage.calls import CallRow, Outcome
 from storage.columns import to_json
+from storage.contract import ToolResult
 from storage.rows import new_key
 from storage.runs import RunRow
 from storage.states import RunState
@@ -83,7 +85,9 @@ def advance(tx: Tx, run: RunRow) -> RunRow:
 
 
 def _follow(tx: Tx, run: RunRow, unfinished: list[CallRow], parked: set[str | None]) -> RunRow:
-    waiting = [call.state == "waiting" and call.child in parked for call in unfinished if call.made_by == run.id]
+    # A top run that is retried also waits for what its stopped sub-agents had started.
+    awaited = [call for call in unfinished if run.id in (call.made_by, call.run_id)]
+    waiting = [call.state == "waiting" and call.child in parked for call in awaited]
     if run.outside and not waiting:  # There is no model to tell.
         outbox.redraw(tx, run, "status")
         return runs.move(tx, run, "done")
@@ -116,6 +120,13 @@ def finish(tx: Tx, run: RunRow, call: CallRow, outcome: Outcome, output: str, **
     if call.kept:
         runs.schedule(tx, run, "dismiss", call.id)
     tx.after_commit.append(CALLS.labels(outcome).inc)
+
+
+def outcome_of(result: ToolResult, call: CallRow, tool: Tool | None) -> tuple[Outcome, str]:
+    """That a repeat failed says nothing of the attempt that was lost."""
+    if result.is_error and lost_attempts(call) and not (tool and tool.read_only):
+        return "unknown", f"{result.output}\n{_what_is_known(call)}"
+    return "failed" if result.is_error else "succeeded", result.output
 
 
 def lost_attempts(call: CallRow) -> int:

@@ -9,6 +9,7 @@ from bot.agent.engine import LOOK_AGAIN, Engine
 from bot.approvals import gate
 from bot.approvals.asking import ask_approval
 from bot.approvals.terms import Terms
+from bot.limits import call_excess
 from bot.metrics import CALLS, TOKENS
 from bot.models.conversation import ModelError, Reply, ToolCall, ToolSpec, Turn
 from bot.tools import BadArguments
@@ -60,7 +61,7 @@ def _claim(tx: Tx, engine: Engine, run_id: str, attempt: str) -> _Claim | dateti
         return tx.now + LOOK_AGAIN
     earlier = calls.of_run(tx, top.id) if top.turns else []
     own = [call for call in earlier if call.made_by == run.id]
-    if any(call.state != "done" for call in own):
+    if any(call.state != "done" for call in (own if run.top else earlier)):
         progress.advance(tx, top)
         return None
     if not run.epoch and (agent := engine.agent(run.agent)) and agent.mcp.servers:
@@ -124,8 +125,8 @@ def _plan(engine: Engine, claim: _Claim, position: int, wanted: ToolCall) -> Cal
     if tool is None or wanted.name not in fixed:
         offered = [name for name in fixed if engine.tool(run, replace(call, tool=name))]
         return _refused(call, f"Unknown tool {wanted.name!r}. The tools are: {', '.join(offered) or 'none'}.")
-    if wanted.problem:
-        return _refused(call, wanted.problem)
+    if problem := wanted.problem or call_excess(engine.limits, position, wanted.arguments):
+        return _refused(call, problem)
     try:
         arguments = tool.read(wanted.arguments, engine.policy.secret(tool.name))
     except BadArguments as error:

@@ -10,7 +10,7 @@ from urllib.parse import quote, unquote, urlencode
 import httpx
 
 from bot.tools import background, json_arguments
-from bot.tools.definition import Arguments, BadArguments, Context, OutcomeUnknown, Tool
+from bot.tools.definition import Arguments, BadArguments, Context, NotStarted, OutcomeUnknown, Tool
 from bot.tools.http_exchange import MOST_BYTES, NotSent, Reply, exchange
 from bot.tools.http_template import Template, fields, fill_tree
 from storage.contract import ToolResult
@@ -77,7 +77,9 @@ class HttpTool(Tool):
         except BadArguments as error:
             return ToolResult(output=str(error), is_error=True)
         except NotSent as error:
-            return ToolResult(output=f"The request was not sent this time: {error}.", is_error=True)
+            if not self.read_only:  # The loop knows whether an earlier attempt may have run.
+                raise NotStarted(f"the request was not sent: {error}.") from None
+            return ToolResult(output=f"The request was not sent: {error}.", is_error=True)
         if reply.status in _GATEWAY_GAVE_UP and not self.read_only:
             raise OutcomeUnknown(f"a gateway answered HTTP {reply.status} in the server's place")
         secrets = [*self.secrets, *([_login(request.url)] if request.url.userinfo else [])]

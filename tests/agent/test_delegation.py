@@ -5,9 +5,10 @@ from datetime import timedelta
 import pytest
 
 from bot import Agent, Answer, Context, Runtime, SaysoError, tool
+from bot.agent import history, inline, work
 from bot.config import load
 from bot.testing import Call, ScriptedModel
-from storage import runs
+from storage import calls, runs
 from tests.support.loop import answer, decline
 from tests.support.model_server import ModelServer
 from tests.support.sayso import closed, config, told
@@ -167,3 +168,54 @@ def test_the_config_names_sub_agents_and_rules_may_name_the_task_tool(tmp_path):
     path.write_text(text % "[dbba]")
     with pytest.raises(SaysoError, match=r"sayso.yml:2: 'dbba' is not an agent. Did you mean 'dba'"):
         load(path, model=ScriptedModel([]))
+
+
+def test_a_follow_up_on_a_cancelled_tree_is_told_what_a_grandchild_had_done(sayso, bench):
+    top = ScriptedModel(lambda prompt, results: task("mid") if prompt == "go" else "Noted.")
+    leaf = agent("leaf", Call("refund", order="A"), Call("refund", order="B"), tools=[bench.refund])
+    agents = [Agent(name="top", model=top, subagents=["mid"]), agent("mid", task("leaf"), subagents=["leaf"]), leaf]
+    slack = sayso(agents=agents, rules=[{"tool": "refund", "when": "args.order == 'A'", "action": "allow"}])
+    slack.command("/agent go")
+    card = slack.wait_for(button="Approve")
+    slack.command("/agent cancel")
+    closed(slack, card, "Cancelled")
+    slack.say("@Sayso what happened?", thread=card)
+    slack.wait_for("Noted.")
+    [follow_up] = [run for run in bench.read(runs.newest, 9, None) if run.previous]
+    [result] = bench.read(history.before, follow_up, top.identity())[-1].results
+    assert "It had called refund (succeeded)" in result.output and '"A"' in result.output
+    assert '"B"' not in result.output
+
+
+def test_a_retry_after_a_job_gave_up_waits_for_a_person_to_settle_the_childs_lost_call(bench):
+    @tool
+    def wire():
+        raise AssertionError("Its process is to die first.")
+
+    agents = [agent("top", task("child"), subagents=["child"]), agent("child", Call("wire"), tools=[wire])]
+    with Runtime(agents, bench.url, rules=[]) as runtime:
+        run, engine = runtime.run("top", "go"), runtime._engine
+        inline.answer(engine, run.id, Answer.output(run.pending[0].id, "approved"))
+        with engine.database.transaction() as tx:
+            [call] = [call for call in calls.unfinished(tx, run.id) if call.tool == "wire"]
+            calls.move(tx, call, "executing", epoch=1, worker=None)
+        work.handlers(engine, 1)["call"].give_up(call.id, "OSError")
+        run = runtime.resume(run.id)
+        assert (run.status, [request.kind for request in run.pending]) == ("pending", ["uncertain"])
+        assert "It had called wire (it may have run)" in answer(runtime, run, "ran").text
+
+
+def test_a_childs_call_takes_an_edit_a_quorum_and_a_grant(sayso, bench):
+    refunds = [Call("refund", order="A", amount=amount) for amount in (90, 2, 3)]
+    agents = [agent("top", task("child"), subagents=["child"]), agent("child", *refunds, tools=[bench.refund])]
+    rule = {"tool": "refund", "agent": "child", "action": "ask", "approvers": ["UBEN", "UDEE"], "quorum": 2}
+    slack = sayso(agents=agents, rules=[{**rule, "editable": ["amount"], "grant": {"for": "1h", "same": ["order"]}}])
+    slack.command("/agent go")
+    slack.click(slack.wait_for(button="Edit"), "Edit", user="UBEN")
+    slack.submit(slack.modal("UBEN"), user="UBEN", values={"amount": "1"})
+    for text, button in [("edited", "Approve"), ("", "Approve for 1 hour")]:
+        card = slack.wait_for(text, button=button)
+        for user in ("UBEN", "UDEE"):
+            slack.click(card, button, user=user)
+    slack.wait_for("top: child: refunded A")
+    assert bench.ledger == [("A", 1), ("A", 2), ("A", 3)]

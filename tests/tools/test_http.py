@@ -6,6 +6,7 @@ import threading
 from contextlib import suppress
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from unittest.mock import AsyncMock
 from urllib.parse import parse_qsl
 
 import pytest
@@ -14,7 +15,8 @@ from bot import Answer, Context, Model, Runtime
 from bot.config import ConfigError, load
 from bot.sandbox.scripted import Call, ScriptedModel
 from bot.tools import BadArguments, OutcomeUnknown
-from bot.tools.http_exchange import MOST_BYTES
+from bot.tools.definition import NotStarted
+from bot.tools.http_exchange import MOST_BYTES, NotSent, Reply
 
 TOKEN = "t0p/{order}+secret"
 REFUND = """\
@@ -180,9 +182,19 @@ def test_a_refused_connection_is_an_error_and_not_an_unknown_outcome(configure, 
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         monkeypatch.setenv("SHOP", f"http://127.0.0.1:{deaf.getsockname()[1]}")
-        result = call(configure(), order="a")
+        with pytest.raises(NotStarted, match="was not sent"):
+            call(configure(), order="a")
+        result = call(configure(REFUND + "      read_only: true\n"), order="a")
     assert result.is_error
     assert "was not sent" in result.output
+
+
+@pytest.mark.parametrize("second", [NotSent("the server could not be reached"), Reply(503, "Restarting")])
+def test_a_repeat_that_fails_does_not_hide_that_the_first_attempt_may_have_run(configure, monkeypatch, second):
+    monkeypatch.setattr("bot.tools.http.exchange", AsyncMock(side_effect=[OutcomeUnknown("it was lost"), second]))
+    model = ScriptedModel([Call("refund", order="a"), "{results}"])
+    with Runtime([replace(configure(REFUND + "      idempotent: true\n"), model=model)], "sqlite://") as runtime:
+        assert "An earlier attempt at refund may have run" in runtime.run("support", "Refund it.").text
 
 
 def test_a_rule_may_test_an_argument_whose_schema_is_just_true(configure):
