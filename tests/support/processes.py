@@ -26,6 +26,7 @@ from bot.sandbox.harness import SCOPES
 from bot.sandbox.workspace import Workspace
 from storage import schema
 from storage.database import Database
+from tests.support.forked import Fork
 from tests.support.model_server import API_KEY, ModelServer
 from tests.support.postgres import forget_dead_workers
 from tests.support.sayso import check_messages
@@ -102,25 +103,32 @@ class Process:
         # Files, since a pipe that nobody reads would block the process.
         self._folder = tempfile.TemporaryDirectory()
         self._out, self._err = Path(self._folder.name, "out"), Path(self._folder.name, "err")
+        self._out.touch()
+        self._err.touch()
+        self._args, self._closing = list(map(str, args)), ExitStack()
+        ours = {"PYTHONPATH": str(ROOT), "SLACK_API_URL": "http://127.0.0.1:0/api/"}
+        self._popen = self._start(cwd, inherited | ours | (env or {}))
+
+    def _command(self):
+        return [sys.executable, "-P", "-c", _LAUNCH, str(os.getpid())]
+
+    def _start(self, cwd, env):
         with self._out.open("wb") as out, self._err.open("wb") as err:
-            self._popen = subprocess.Popen(
-                [sys.executable, "-P", "-c", _LAUNCH, str(os.getpid()), *map(str, args)],
-                cwd=cwd,
-                env=inherited | {"PYTHONPATH": str(ROOT), "SLACK_API_URL": "http://127.0.0.1:0/api/"} | (env or {}),
-                stdin=subprocess.PIPE,
-                stdout=out,
-                stderr=err,
-                bufsize=0,
+            command = [*self._command(), *self._args]
+            popen = subprocess.Popen(
+                command, cwd=cwd, env=env, stdin=subprocess.PIPE, stdout=out, stderr=err, bufsize=0
             )
+        self._closing.enter_context(popen.stdin)
+        return popen
 
     def __enter__(self):
         return self
 
     def __exit__(self, *_):
-        self.kill()
-        self._popen.stdin.close()
+        code = self.kill()
+        self._closing.close()
         # pytest shows this only when the test has failed.
-        print(f"--- sayso {' '.join(self._popen.args[5:])}: exit {self._popen.returncode}\n{self.output}")
+        print(f"--- sayso {' '.join(self._args)}: exit {code}\n{self.output}")
         with self._folder:
             assert "Traceback" not in self.output
 
@@ -175,6 +183,11 @@ class ServerProcess(Process):
         return f"{self.url}/slack/events"
 
 
+class ForkedServer(ServerProcess):
+    def _start(self, cwd, env):
+        return Fork(self._args, cwd, env, self._out, self._err)
+
+
 class Deployment:
     def __init__(self, folder, database_url, script, *, transport="http", config=CONFIG, tools=TOOLS):
         self.folder, self.transport = folder, transport
@@ -207,7 +220,7 @@ class Deployment:
         """Start a server, and do not wait for it."""
         if self.servers and not any(server.running for server in self.servers):
             forget_dead_workers(self._database_url)
-        server = ServerProcess("serve", "--port", 0, cwd=self.folder, env=self.environment | env)
+        server = ForkedServer("serve", "--port", 0, cwd=self.folder, env=self.environment | env)
         self.servers.append(self._stack.enter_context(server))
         return server
 
