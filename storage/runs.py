@@ -91,6 +91,15 @@ _LOCK_BY = {
     .with_for_update(key_share=True)
     for name, key in {"call": schema.calls.c.id, "request": schema.requests.c.key}.items()
 }
+_NTH_LATEST = (
+    select(_table.c.created_at)
+    .where(_table.c.workspace == bindparam("workspace"), _table.c.requester == bindparam("user"))
+    .where(_table.c.created_at > bindparam("since"), _table.c.top.is_(None))
+    .where(func.coalesce(_table.c.key, "") == bindparam("key"), _table.c.outside.is_not(None) == bindparam("outside"))
+    .order_by(_table.c.created_at.desc())
+    .limit(1)
+    .offset(bindparam("skip"))
+)
 
 
 def add(tx: Tx, run: RunRow) -> RunRow:
@@ -139,6 +148,14 @@ def of_requester(tx: Tx, workspace: str, user: str, most: int, *, only_live: boo
         seen = _table.c.outside.is_(None) | _table.c.channel.is_not(None)  # Not what the rules alone decided.
         found += _rows.all(tx, theirs.where(_table.c.ended_at.is_not(None), seen).limit(most - len(found)))
     return found
+
+
+def nth_latest_start(
+    tx: Tx, n: int, since: datetime, workspace: str, user: str, key: str | None, *, outside: bool
+) -> datetime | None:
+    """Among the runs that a person started, or else one of their keys. None if there were fewer than `n`."""
+    values = {"workspace": workspace, "user": user, "key": key or "", "outside": outside}
+    return tx.execute(_NTH_LATEST, {**values, "since": since, "skip": n - 1}).scalar()
 
 
 def lock_by(tx: Tx, what: Literal["call", "request"], key: str) -> RunRow | None:

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from bot.agent.definition import Agent
 from bot.approvals.rules import Facts, Policy
 from bot.approvals.terms import Terms
+from bot.limits import DEFAULTS, Limits
 from bot.models import Model, pinned
 from bot.tools import Tool
 from bot.tools.mcp.server import Server
@@ -31,6 +32,7 @@ class Engine:
     agents: Sequence[Agent]
     policy: Policy
     owner: Owner
+    limits: Limits = DEFAULTS
     overrunning: set[threading.Thread] = field(default_factory=set, init=False, compare=False)
     """The threads of tools that are past their timeout."""
 
@@ -51,7 +53,9 @@ class Engine:
 
     def terms(self, run: RunRow, call: CallRow, tool: Tool, args: dict[str, Any]) -> Terms:
         facts = Facts(tool.name, args, _maker(run, call), run.requester or "", run.asked_in or "")
-        return self.policy.terms(facts, read_only=tool.read_only)
+        terms = self.policy.terms(facts, read_only=tool.read_only)
+        # Whoever holds a key is not its owner, so a run that a key started shares no grant with the owner's own.
+        return terms.but(grant=None) if run.key and not run.outside else terms
 
     def user_lists(self, agent: Agent) -> list[Sequence[str]]:
         """The `users` of an agent and of every agent that it can reach."""

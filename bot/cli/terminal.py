@@ -32,7 +32,7 @@ def run_task(path: Path, agent: str | None, task: str) -> int:
         for server in config.servers:
             if server.tried.wait() and server.problem:
                 _say(visible(f"Warning: {server.down}"))
-        engine = Engine(database, config.agents, config.policy, "library")
+        engine = Engine(database, config.agents, config.policy, "library", config.limits)
         run_id = inline.start(engine, names.get(agent.lower(), agent) if agent else config.agents[0].name, task)
         try:
             with redirect_stdout(sys.stderr):  # what a tool prints is not the result
@@ -93,7 +93,12 @@ def _let_tools_finish(database: Database, run_id: str) -> None:
 
 def _ask(question: inline.Question) -> Answer:
     request, call = question.request, question.call
-    _say(f"\n{visible(mask_tokens(request.prompt))}")
+    _say("")
+    if call.path:
+        _say(visible(f"You asked {', which asked '.join(call.path)}."))
+    if question.row.origin == "tool":  # Or its words could pass for Sayso's own.
+        _say(f"The tool {call.tool} asks:")
+    _say(visible(mask_tokens(request.prompt)))
     choices = {"approval": {"yes": "approved"}, "authorization": {"done": "authorized"}}.get(request.kind)
     if question.row.origin == "uncertain":
         choices = {"ran": "ran", "again": "retry"}
@@ -103,7 +108,7 @@ def _ask(question: inline.Question) -> Answer:
         _say(str(error))
         return Answer.declined(request.id, str(error))
 
-    data = request.data
+    data = question.row.body.get("data")
     if form and data:
         data = {key: value for key, value in data.items() if key != ("schema" if form.schema else "questions")}
     sent = {"url": request.url, "data": mask_tokens(data)} if question.row.origin == "tool" else {}

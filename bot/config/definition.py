@@ -7,6 +7,7 @@ from pathlib import Path
 from bot.agent.definition import Agent
 from bot.approvals.rules import Policy
 from bot.errors import SaysoError
+from bot.limits import DEFAULTS, Limits
 from bot.tools.mcp.server import Server
 
 ANY_WORKSPACE = "any"
@@ -27,6 +28,7 @@ class Config:
     public_url: str | None = None
     servers: tuple[Server, ...] = ()
     """The MCP servers. Whoever runs the agents starts them."""
+    limits: Limits = DEFAULTS
 
 
 class ConfigError(SaysoError):

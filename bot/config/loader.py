@@ -84,6 +84,7 @@ def load(path: Path, *, model: Model | None = None, connect: bool = False) -> Co
         retention=sections.retention,
         workspaces=sections.slack.workspaces,
         public_url=sections.slack.url,
+        limits=sections.limits,
     )
 
 

@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 
 from bot.config.definition import ConfigError
 from bot.config.document import Document, Place, closest, quoted_key
-from bot.config.text import read_text
+from bot.config.text import own_limits, read_text
 from bot.config.variables import Variables
 from bot.durations import Duration
 from bot.tools.mcp.server import Server
@@ -44,7 +44,7 @@ def read_servers(document: Document, directory: Path, variables: Variables, tool
     if isinstance(written, str):
         source, fill = f"{written}: ", partial(_fill, variables, directory, secrets)
         try:
-            written = _read_json(directory / expanduser(written))
+            written = _read_json(directory / expanduser(written), own_limits(document.file).config_bytes)
         except ConfigError as error:
             document.report(_AT, str(error))
             return []
@@ -76,9 +76,9 @@ def _is_server(entry: dict[str, Any]) -> bool:
     return any(isinstance(entry.get(key), str | list) for key in ("command", "url"))
 
 
-def _read_json(file: Path) -> Any:
+def _read_json(file: Path, most: int) -> Any:
     """Comments and trailing commas become blanks, so that an error's line is still right."""
-    text = read_text(file)
+    text = read_text(file, most)
     for extra in (r"//[^\n]*|/\*[\s\S]*?\*/", r",(?=\s*[}\]])"):
         text = re.sub(f"({_STRING})|{extra}", lambda found: found[1] or re.sub(r".", " ", found[0]), text)
     try:

@@ -12,11 +12,11 @@ from ruamel.yaml.scanner import Scanner
 
 from bot.config.definition import ConfigError
 from bot.config.document import Document, Place, closest, label, quoted_key
-from bot.config.text import read_text
+from bot.config.text import own_limits, read_text
 from bot.config.variables import Variables
+from bot.limits import Limits
 
-_MOST_VALUES = 100_000
-_MOST_CHARACTERS = 10_000_000
+_CHARACTERS_PER_VALUE = 100
 _DEEPEST = 50
 _CORE = "tag:yaml.org,2002:"
 _START = "Run `sayso init` to write a starter, or name another file with --config."
@@ -39,7 +39,8 @@ def parse(file: Path, variables: Variables) -> Document:
     """Raises ConfigError where nothing can be read. Any other problem is noted in the Document."""
     if not file.exists():
         raise ConfigError(f"{file}: There is no such file. {_START}")
-    text = read_text(file)
+    limits = own_limits(file)
+    text = read_text(file, limits.config_bytes)
     yaml = YAML(typ="safe", pure=True)
     yaml.Scanner = _Scanner
     try:
@@ -55,25 +56,28 @@ def parse(file: Path, variables: Variables) -> Document:
     document = Document(file, lines={(): _line(roots[0])})
     for root in roots[1:]:
         document.note(_line(root), "A second YAML document starts here. Remove the --- above it.")
-    document.data = _Reader(document, variables, yaml, text).read(roots[0], ())
+    document.data = _Reader(document, variables, yaml, text, limits).read(roots[0], ())
     return document
 
 
 class _Reader:
-    def __init__(self, document: Document, variables: Variables, yaml: YAML, text: str) -> None:
+    def __init__(self, document: Document, variables: Variables, yaml: YAML, text: str, limits: Limits) -> None:
         self.document = document
         self.variables = variables
         self.yaml = yaml
         self.text = text
+        self.most_values = limits.config_values
+        self.most_characters = limits.config_values * _CHARACTERS_PER_VALUE + len(text)
         self.values = self.characters = 0
 
     def count(self, node: Node, depth: int) -> None:
         self.values += 1
         self.characters += len(node.value)
-        if depth > _DEEPEST or self.values > _MOST_VALUES or self.characters > _MOST_CHARACTERS:
+        if depth > _DEEPEST or self.values > self.most_values or self.characters > self.most_characters:
             raise ConfigError(
                 f"{self.document.file}:{_line(node)}: This is nested too deeply, or its aliases expand too far. "
                 "Write the values out, and let no alias refer to itself."
+                + ("" if depth > _DEEPEST else " For a config that is this large, raise limits.config_values.")
             )
 
     def read(self, node: Node, place: Place) -> Any:

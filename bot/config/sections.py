@@ -15,6 +15,7 @@ from bot.config.document import Document, Place, closest, label, suggest
 from bot.config.http import HttpSection
 from bot.config.public_url import public_url
 from bot.durations import Duration
+from bot.limits import DEFAULTS, Limits
 from bot.models import Model
 
 
@@ -85,6 +86,7 @@ class Sections(_Section):
     concurrency: Limit = Config.concurrency
     shutdown_grace: Duration = Config.shutdown_grace
     retention: Duration | None = None
+    limits: Limits = DEFAULTS
 
 
 _IF_MISSING = {
@@ -174,6 +176,8 @@ def _keys(place: Place) -> list[str]:
             section = HttpSection
         case ("slack",):
             section = SlackSection
+        case ("limits",):
+            section = Limits
         case _:
             section = Sections
     return [field.alias or name for name, field in section.model_fields.items()]

@@ -7,6 +7,7 @@ from typing import Any
 from bot.agent import ending, progress
 from bot.agent.definition import Agent
 from bot.approvals.people import Person, includes
+from bot.limits import person_wait
 from bot.slack import thread
 from bot.slack.api import SlackError
 from bot.slack.connection import Slack
@@ -79,6 +80,11 @@ def objection(tx: Tx, slack: Slack, name: str, task: str, person: Person | None)
     if not includes(agent.users, person, slack.engine.policy.groups):
         tx.audit(person.workspace, "run.refused", agent=name, by=person.id)
         return f"You may not start {shown}. Whoever runs Sayso can add your member id to its `users`."
+    if wait := person_wait(tx, slack.engine.limits, person.workspace, person.id):
+        return (
+            "You have started too many runs in a minute (`limits.runs_per_person`), so this one did not start. "
+            f"Send it again in {wait} s."
+        )
     return None
 
 

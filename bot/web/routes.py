@@ -7,16 +7,16 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 from starlette.requests import ClientDisconnect
 
+from bot.limits import spell_size
 from bot.slack.service import SlackService
 from bot.web import install
 from bot.web.api import routes as api
 from bot.web.api.waiting import Waiting
 
-_LARGEST_BODY = 1_000_000
-
 
 def build(slack: SlackService, waiting: Waiting, why_not_ready: Callable[[], str | None]) -> FastAPI:
     app = FastAPI(title="Sayso", version="1", docs_url=None, redoc_url=None)
+    largest = slack.connection.engine.limits.slack_body_bytes
     api.add(app, slack.connection, waiting)
     app.include_router(install.routes(slack.installer), include_in_schema=False)
 
@@ -35,12 +35,15 @@ def build(slack: SlackService, waiting: Waiting, why_not_ready: Callable[[], str
         try:
             async for chunk in request.stream():
                 body += chunk
-                if len(body) > _LARGEST_BODY:
-                    return Response("The request is larger than any that Slack sends.", 413)
+                if len(body) > largest:
+                    return Response(f"The request is larger than {spell_size(largest)} (limits.slack_body_bytes).", 413)
         except ClientDisconnect:
             return Response(status_code=400)
-        # Bolt's own ASGI adapter would run each listener on the event loop, one after another.
-        status, text, media_type = await run_in_threadpool(slack.dispatch, bytes(body), request.headers)
+        try:
+            # Bolt's own ASGI adapter would run each listener on the event loop, one after another.
+            status, text, media_type = await run_in_threadpool(slack.dispatch, bytes(body), request.headers)
+        except RecursionError:
+            return Response("The request is nested more deeply than any that Slack sends.", 400)
         return Response(text, status, media_type=media_type)
 
     return app

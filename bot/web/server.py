@@ -49,7 +49,7 @@ class Server:
         with ExitStack() as stack:
             database = Database(self._environment.database_url, clock=self._clock, patience=_PATIENCE_SECONDS)
             self.database, config = database, self._config
-            engine = Engine(database, config.agents, config.policy, "server")
+            engine = Engine(database, config.agents, config.policy, "server", config.limits)
             stack.callback(engine.close)
             database.backend.claim_server()
             stack.enter_context(running(config.servers))

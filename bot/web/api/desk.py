@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from bot import limits
 from bot.agent import ending, outside, progress
 from bot.approvals.people import includes
 from bot.slack.api import SlackError
@@ -43,6 +44,10 @@ def identify(slack: Slack, secret: str) -> KeyRow:
 def create(slack: Slack, key: KeyRow, kind: Kind, new: NewRequest | NewCall | NewRun, once: str | None) -> Status:
     """`once` is the Idempotency-Key."""
     engine, run_id = slack.engine, new_key()
+    if isinstance(new, NewRequest) and (why := limits.request_excess(engine.limits, new)):
+        raise Refused(413, why)
+    if isinstance(new, NewCall) and (why := limits.excess(engine.limits, new.args)):
+        raise Refused(413, f"The arguments are {why}. Send less in one call.")
     start = _starter(slack, key, new) if isinstance(new, NewRun) else None
     content = json.dumps([kind, new.model_dump(exclude_none=True)], sort_keys=True, default=str)
     with engine.database.transaction() as tx:
@@ -52,6 +57,10 @@ def create(slack: Slack, key: KeyRow, kind: Kind, new: NewRequest | NewCall | Ne
         if not same:
             raise Refused(409, "This Idempotency-Key was sent before with other content. Use a new one for each.")
         if first == run_id:
+            if wait := limits.key_wait(tx, engine.limits, key, outside=kind != "run"):
+                name = "runs_per_key" if kind == "run" else "asks_per_key"
+                why = f"This key has sent too many in a minute (limits.{name}). Send it again in {wait} s."
+                raise Refused(429, why, {"Retry-After": str(wait)})
             if isinstance(new, NewRequest):
                 outside.ask(tx, engine, key, run_id, new)
             elif isinstance(new, NewCall):

@@ -13,6 +13,7 @@ from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
+from bot.limits import spell_size
 from bot.slack.connection import Slack
 from bot.web.api import desk, wire
 from bot.web.api.waiting import LONGEST_SECONDS, Waiting
@@ -33,13 +34,17 @@ _ERRORS = {
     401: "The key is missing, unknown or revoked.",
     404: "This key has nothing with that id.",
     409: "The Idempotency-Key was sent before with other content.",
-    413: "The body is too large.",
+    413: "The body, the arguments or the Request is too large.",
     422: "What was sent cannot be used.",
+    429: "The key has sent too many in a minute. Send it again after Retry-After seconds.",
     503: "The database or Slack is unavailable. Send it again.",
 }
+_ONLY_POST = (409, 413, 429)
 
 
 def add(app: FastAPI, slack: Slack, waiting: Waiting) -> None:
+    limits = slack.engine.limits
+
     def identify(bearer: _Bearer) -> KeyRow:
         return desk.identify(slack, bearer.credentials.strip() if bearer else "")
 
@@ -63,17 +68,19 @@ def add(app: FastAPI, slack: Slack, waiting: Waiting) -> None:
         async def create(
             request: Request, key: Annotated[KeyRow, Depends(identify)], wait: _Wait = 0, once: _Once = None
         ) -> Response:
-            sent = await _body(request)
-            status = await run_in_threadpool(lambda: desk.create(slack, key, kind, wire.read(sent, new), once))
+            sent = await _body(request, limits.api_body_bytes)
+            status = await run_in_threadpool(lambda: desk.create(slack, key, kind, wire.read(sent, new, limits), once))
             return await reply(key, kind, status, wait)
 
-        @router.get(f"/{kind}s/{{id}}", **described("get", f"See how a {kind} stands, or wait for its end", 409, 413))
+        @router.get(
+            f"/{kind}s/{{id}}", **described("get", f"See how a {kind} stands, or wait for its end", *_ONLY_POST)
+        )
         async def look(id: str, key: Annotated[KeyRow, Depends(identify)], wait: _Wait = 0) -> Response:
             return await reply(key, kind, await run_in_threadpool(desk.look, slack, key, kind, id), wait)
 
         if kind != "run":
 
-            @router.delete(f"/{kind}s/{{id}}", **described("cancel", f"Cancel a {kind}, if it is open", 409, 413))
+            @router.delete(f"/{kind}s/{{id}}", **described("cancel", f"Cancel a {kind}, if it is open", *_ONLY_POST))
             def cancel(id: str, key: Annotated[KeyRow, Depends(identify)]) -> Response:
                 return _json(200, desk.cancel(slack, key, kind, id).body)
 
@@ -86,13 +93,13 @@ def add(app: FastAPI, slack: Slack, waiting: Waiting) -> None:
         app.add_exception_handler(failure, _error)
 
 
-async def _body(request: Request) -> bytes:
+async def _body(request: Request, largest: int) -> bytes:
     body = bytearray()
     try:
         async for chunk in request.stream():
             body += chunk
-            if len(body) > wire.LARGEST_BODY:
-                raise Refused(413, f"The body is larger than {wire.LARGEST_BODY // 1024} KiB. Send less.")
+            if len(body) > largest:
+                raise Refused(413, f"The body is larger than {spell_size(largest)} (limits.api_body_bytes). Send less.")
     except ClientDisconnect:
         raise Refused(422, "The body was cut off. Send it again.") from None
     return bytes(body)
@@ -100,7 +107,8 @@ async def _body(request: Request) -> bytes:
 
 async def _error(request: Request, error: Exception) -> Response:
     if isinstance(error, Refused):
-        return _json(error.status, {"error": str(error)}, {"WWW-Authenticate": "Bearer"} if error.status == 401 else {})
+        headers = {"WWW-Authenticate": "Bearer"} if error.status == 401 else error.headers
+        return _json(error.status, {"error": str(error)}, headers)
     if isinstance(error, RequestValidationError):
         return _json(422, {"error": wire.explain(error.errors())})
     if not isinstance(error, HTTPException):

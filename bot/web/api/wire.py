@@ -7,21 +7,19 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from pydantic_core import from_json
 
 from bot.errors import SaysoError
+from bot.limits import Limits, too_deep
 from bot.tools.outside import REQUEST
 from storage import contract
 from storage.states import RequestState, RunState
-
-LARGEST_BODY = 256 * 1024
-_DEEPEST = 32
 
 M = TypeVar("M", bound=BaseModel)
 _OwnId = Annotated[str, Field(max_length=256, description="Yours. The Answer echoes it. It de-duplicates nothing.")]
 
 
 class Refused(SaysoError):
-    def __init__(self, status: int, why: str) -> None:
+    def __init__(self, status: int, why: str, headers: dict[str, str] | None = None) -> None:
         super().__init__(why)
-        self.status = status
+        self.status, self.headers = status, headers or {}
 
 
 class NewRequest(contract.Request):
@@ -75,7 +73,7 @@ class Error(BaseModel):
     error: Annotated[str, Field(description="The cause and the fix.")]
 
 
-def read(body: bytes, shape: type[M]) -> M:
+def read(body: bytes, shape: type[M], limits: Limits) -> M:
     """Whatever the Content-Type says, since curl calls everything a form."""
     try:
         value = from_json(body.removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=False)
@@ -84,7 +82,10 @@ def read(body: bytes, shape: type[M]) -> M:
         raise Refused(422, f"The body is not valid JSON: {error}. {advice}") from None
     if not isinstance(value, dict):
         raise Refused(422, "The body is not a JSON object. Send one, in braces.")
-    _check(value, _DEEPEST)
+    if too_deep(limits, value):
+        advice = "Flatten it, or send a part as a string."
+        raise Refused(422, f"The body is nested more than {limits.json_depth} deep (limits.json_depth). {advice}")
+    _check(value)
     try:
         return shape.model_validate({name: item for name, item in value.items() if item is not None})
     except ValidationError as error:
@@ -100,11 +101,9 @@ def explain(problems: Any) -> str:
     )
 
 
-def _check(value: Any, room: int) -> None:
+def _check(value: Any) -> None:
     if isinstance(value, float) and not math.isfinite(value):
         raise Refused(422, "The body holds a number that is too large. Send it as a string.")
     if isinstance(value, dict | list):
-        if not room:
-            raise Refused(422, f"The body is nested more than {_DEEPEST} deep. Flatten it, or send a part as a string.")
         for item in value.values() if isinstance(value, dict) else value:
-            _check(item, room - 1)
+            _check(item)
