@@ -13,6 +13,7 @@ from typing import Any
 
 import structlog
 
+from bot import limits
 from bot.agent import delegation, outside, progress, servers
 from bot.agent.engine import LOOK_AGAIN, Engine
 from bot.approvals import gate
@@ -195,6 +196,9 @@ def _report_late(engine: Engine, claim: _Claim, future: Future[_Result], attempt
 
 
 def _report(engine: Engine, claim: _Claim, result: _Result) -> None:
+    if isinstance(result, ToolResult) and len(result.output) > engine.limits.output_characters:
+        output = limits.cut(engine.limits, result.output, hiding.secrets_of(claim.call))
+        result = result.model_copy(update={"output": output})
     engine.insist(lambda tx: _record(tx, engine, claim.call, result))
 
 
@@ -221,6 +225,8 @@ def _record(tx: Tx, engine: Engine, started: CallRow, result: _Result) -> None:
         _finish(tx, run, call, "refused", result.why)
     elif (request := _request(call, result)) is None:
         _finish(tx, run, call, *progress.outcome_of(result, call, engine.tool(run, call)))
+    elif why := limits.request_excess(engine.limits, request):
+        _finish(tx, run, call, "failed", why)
     elif call.asked is not None:
         _finish(tx, run, call, "failed", f"unresolved: {call.asked}")
     elif not run.live:

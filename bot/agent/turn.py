@@ -9,6 +9,7 @@ from bot.agent.engine import LOOK_AGAIN, Engine
 from bot.approvals import gate
 from bot.approvals.asking import ask_approval
 from bot.approvals.terms import Terms
+from bot.limits import call_excess
 from bot.metrics import CALLS, TOKENS
 from bot.models.conversation import ModelError, Reply, ToolCall, ToolSpec, Turn
 from bot.tools import BadArguments
@@ -124,8 +125,8 @@ def _plan(engine: Engine, claim: _Claim, position: int, wanted: ToolCall) -> Cal
     if tool is None or wanted.name not in fixed:
         offered = [name for name in fixed if engine.tool(run, replace(call, tool=name))]
         return _refused(call, f"Unknown tool {wanted.name!r}. The tools are: {', '.join(offered) or 'none'}.")
-    if wanted.problem:
-        return _refused(call, wanted.problem)
+    if problem := wanted.problem or call_excess(engine.limits, position, wanted.arguments):
+        return _refused(call, problem)
     try:
         arguments = tool.read(wanted.arguments, engine.policy.secret(tool.name))
     except BadArguments as error:
