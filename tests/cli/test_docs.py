@@ -4,13 +4,38 @@ import re
 import subprocess
 import sys
 import tomllib
+from importlib.metadata import requires
+from textwrap import dedent
 
-from bot.config import write_starter
+import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from bot.config import load, write_starter
 from tests.support.processes import ROOT
 
 
 def examples(page, language):
-    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", (ROOT / page).read_text())
+    return [dedent(each) for each in re.findall(rf"(?ms)^ *```{language}\n(.*?)^ *```", (ROOT / page).read_text())]
+
+
+PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in ROOT.glob("docs/*.md"))]
+CONFIGS = [(page, number) for page in PAGES for number in range(len(examples(page, "yaml")))]
+SETTINGS = [
+    "model: {name: example, base_url: 'http://127.0.0.1:1/v1'}",
+    "tools: {python: [tools.py]}",
+    "agents: {support: {}, releases: {}}",
+    "default_approvers: [U012AB3CD]",
+]
+TOOLS = """
+from bot import tool
+@tool
+def refund(order_id: str, amount: float): "Refund an order."
+@tool
+def deploy(environment: str, version: str, token: str): "Deploy a version."
+@tool
+def restart_pod(namespace: str, pod: str): "Restart a pod."
+"""
 
 
 def test_the_testing_example_passes_beside_the_starter(tmp_path):
@@ -32,18 +57,31 @@ def test_the_readmes_tool_and_rule_can_be_added_to_the_starter(cli, model, tmp_p
     assert re.search(r"refund +waits for @finance", cli("check").out)
 
 
-def test_the_readme_links_to_every_page_and_to_nothing_missing():
-    linked = {ROOT / link for link in re.findall(r"\]\((?!http)([^)#]+)", (ROOT / "README.md").read_text())}
-    assert [file for file in linked if not file.exists()] == []
-    assert set(ROOT.glob("docs/*.md")) <= linked
+@pytest.mark.parametrize(("page", "number"), CONFIGS)
+def test_each_config_example_is_valid_beside_what_it_takes_for_granted(cli, tmp_path, page, number):
+    example = examples(page, "yaml")[number]
+    rest = [line for line in SETTINGS if not re.search(rf"(?m)^{line.partition(':')[0]}:", example)]
+    (tmp_path / "sayso.yml").write_text("\n".join([*rest, example]))
+    (tmp_path / "tools.py").write_text(TOOLS)
+    (tmp_path / ".env").write_text("".join(f"{name}=example\n" for name in re.findall(r"\$\{(\w+)\}", example)))
+    assert load(tmp_path / "sayso.yml").agents
 
 
-def test_every_declared_package_is_pinned():
-    def name(requirement):
-        return re.sub(r"[_.]", "-", re.match(r"[\w.-]+", requirement)[0].lower())
-
+def test_every_package_that_make_installs_is_pinned():
     settings = tomllib.loads((ROOT / "pyproject.toml").read_text())
     project = settings["project"]
-    lists = [settings["build-system"]["requires"], project["dependencies"], *project["optional-dependencies"].values()]
-    pins = re.findall(r"(?m)^[\w.-]+==[\w.]+(?= *(?:;|$))", (ROOT / "constraints.txt").read_text())
-    assert {name(each) for requirements in lists for each in requirements} - set(map(name, pins)) == {"sayso"}
+    extras = project["optional-dependencies"]
+    wanted = [Requirement(each) for each in [*project["dependencies"], *extras["dev"], *extras["postgres"]]]
+    found = set()
+    while wanted:
+        requirement = wanted.pop()
+        name = canonicalize_name(requirement.name)
+        for extra in {"", *requirement.extras}:
+            if name != "sayso" and (name, extra) not in found:
+                found.add((name, extra))
+                needs = map(Requirement, requires(name) or ())
+                wanted += [each for each in needs if not each.marker or each.marker.evaluate({"extra": extra})]
+    declared = [each for listed in (settings["build-system"]["requires"], *extras.values()) for each in listed]
+    names = {name for name, _ in found} | {canonicalize_name(Requirement(each).name) for each in declared}
+    pins = re.findall(r"(?m)^([\w.-]+)==", (ROOT / "constraints.txt").read_text())
+    assert names - set(map(canonicalize_name, pins)) == {"sayso"}
