@@ -8,7 +8,7 @@ INSTALL := PIP_CONSTRAINT=constraints.txt PIP_BUILD_CONSTRAINT=constraints.txt \
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check
 WORKERS ?= $(shell n=$$(getconf _NPROCESSORS_ONLN); echo $$((n < 2 ? 2 : n > 8 ? 8 : n)))
 
-.PHONY: help examples demo install test lint chaos local-model
+.PHONY: help examples demo install test lint bench chaos local-model
 .NOTPARALLEL:
 
 help:
@@ -16,6 +16,7 @@ help:
 	@echo 'make install   install the sayso command as $(BIN)/sayso'
 	@echo 'make test      run every check and test (ARGS go to pytest)'
 	@echo 'make lint      run only the static checks'
+	@echo 'make bench     measure Sayso against its targets and its peers (ARGS="cycle" for one section)'
 	@echo 'make chaos     kill and freeze three replicas during 2,000 runs (ARGS="--runs 120" for a short trial)'
 	@echo 'make local-model   take each model adapter through an approval on a real llama.cpp server'
 	@echo 'make examples  run the LangGraph, Pydantic AI and toolnexus examples against Sayso in the sandbox'
@@ -27,6 +28,18 @@ install: $(STAMP)-app
 
 test: lint
 	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n $(WORKERS) --dist worksteal $(ARGS)
+
+bench: $(STAMP)-dev benchmarks/speed/.venv/installed
+	@PYTHONDONTWRITEBYTECODE= $(BIN)/python -m benchmarks.speed $(ARGS)
+
+# The group is read here because only a recent pip has --group.
+benchmarks/speed/.venv/installed: pyproject.toml | $(STAMP)
+	@echo "Installing the peers into $(@D)." >&2
+	@$(BIN)/python -m venv --without-pip $(@D)
+	@$(BIN)/python -c 'import sys, tomllib; print(*tomllib.load(sys.stdin.buffer)["dependency-groups"]["bench"], sep="\n")' \
+		< $< > $(@D)/requirements.txt
+	@$(BIN)/python -m pip --python $(@D)/bin/python install --quiet --disable-pip-version-check -r $(@D)/requirements.txt
+	@touch $@
 
 chaos: $(STAMP)-dev
 	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m benchmarks.chaos $(ARGS)
