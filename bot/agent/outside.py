@@ -45,7 +45,8 @@ def ask(tx: Tx, engine: Engine, key: KeyRow, run_id: str, request: Request) -> N
     else:
         call = replace(call, state="waiting")
         run = _add(tx, run, call, shown=True)
-        scrubbed = {name: hiding.scrub(getattr(request, name), secrets) for name in ("prompt", "data")}
+        shown = ("prompt", "data") if request.kind == "authorization" else ("prompt", "data", "url")
+        scrubbed = {name: hiding.scrub(getattr(request, name), secrets) for name in shown}
         ask_for_tool(tx, engine.policy, run, call, request.model_copy(update=scrubbed))
     progress.advance(tx, run)
 

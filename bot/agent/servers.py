@@ -4,7 +4,7 @@ from datetime import datetime
 
 from bot.agent.engine import LOOK_AGAIN, Engine
 from bot.approvals import gate
-from storage import calls, requests, runs
+from storage import calls, hiding, requests, runs
 
 
 def before_turn(engine: Engine, run_id: str) -> bool:
@@ -47,5 +47,7 @@ def dismiss(engine: Engine, call_id: str) -> datetime | None:
         own = [row for row in requests.of_run(tx, run.id) if row.call_id == call.id and row.origin == "tool"]
         barred = gate.refusal(tx, run, tool, engine.terms(run, call, tool, call.args or {}))
     declined = any(row.state == "declined" for row in own)
-    tool.dismiss(call.args or {}, call.kept["tool"], declined=declined, may_call=not (barred or call.kept.get("lost")))
+    may_call = not (barred or call.kept.get("lost"))
+    with hiding.also(hiding.secrets_of(call)):
+        tool.dismiss(call.args or {}, call.kept["tool"], declined=declined, may_call=may_call)
     return None

@@ -5,9 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from bot.agent.definition import Agent
 from bot.approvals import conditions
-from bot.approvals.people import Groups, is_user_id, leaves
+from bot.approvals.people import REQUESTER, Groups, is_user_id, leaves
 from bot.approvals.rules import Facts, Rule
 from bot.approvals.terms import Terms
 from bot.cli.summary import one_line, who
@@ -17,6 +16,7 @@ from bot.config.document import suggest
 from bot.durations import spell
 from bot.errors import SaysoError
 from bot.tools import Tool
+from bot.tools.outside import REQUEST, OutsideTool
 
 
 def explanation(
@@ -26,13 +26,17 @@ def explanation(
         raise SaysoError("--requester takes a user id, such as U012AB3CD, since that is what a rule sees.")
     if channel and not re.fullmatch(r"[CGDUW][A-Z0-9]+", channel):
         raise SaysoError("--channel takes a channel's id, such as C012AB3CD, since that is what a rule sees.")
-    policy, (agent, tool) = config.policy, _caller(config, name, agent_name)
+    policy, (agent, tool) = config.policy, _caller(config, name, agent_name, written)
     arguments = tool.validate(_read(written))
     shown = policy.masked(tool.name, arguments) or arguments.values
-    facts = Facts(tool.name, arguments.values, agent.name, requester, channel)
+    facts = Facts(tool.name, arguments.values, agent, requester, channel)
     terms = policy.terms(facts, read_only=tool.read_only)
+    if isinstance(tool, OutsideTool) and name == REQUEST and terms.action != "deny":
+        terms = terms.but(action="ask", grant=None, editable=())
+        if arguments.values.get("kind") != "approval":
+            terms = Terms(action="ask", rule=terms.rule, approvers=(REQUESTER,), expires=terms.expires)
 
-    yield f"{agent.name} calls {tool.name} {json.dumps(shown, ensure_ascii=False)}"
+    yield f"{agent} calls {tool.name} {json.dumps(shown, ensure_ascii=False)}"
     for number, rule in enumerate(policy.rules[: terms.rule], 1):
         yield f"Rule {number} {_verdict(rule, facts)}"
     if terms.rule is None:
@@ -40,20 +44,25 @@ def explanation(
     if terms.action != "ask":
         yield "The call runs unasked." if terms.action == "allow" else "The call is refused."
         return
-    yield f"The call waits for {who(terms)}{'' if terms.rule else ' (default_approvers)'}."
+    by_default = not terms.rule and terms.approvers == policy.default_approvers
+    yield f"The call waits for {who(terms)}{' (default_approvers)' if by_default else ''}."
     yield from (f"  {line}" for line in _details(terms, policy.groups, facts, shown))
     if tool.has_preview:
         yield "  The card shows the tool's preview."
 
 
-def _caller(config: Config, name: str, agent_name: str | None) -> tuple[Agent, Tool]:
+def _caller(config: Config, name: str, agent_name: str | None, written: str) -> tuple[str, Tool]:
     agents = [each for each in config.agents if agent_name is None or each.name.casefold() == agent_name.casefold()]
     if not agents:
+        key = (agent_name or "").lower()
+        # Keys are in the database, which is not read. A rule that names one vouches for the spelling.
+        if any(rule.covers_agent(key) and "*" not in rule.agent for rule in config.policy.rules):
+            return key, OutsideTool(name, _read(written))
         hint = suggest(agent_name or "", [each.name for each in config.agents])
         raise SaysoError(f"There is no agent {agent_name!r}. {hint}")
     for agent in agents:
         if tool := agent.tool(name):
-            return agent, tool
+            return agent.name, tool
     hint = suggest(name, dict.fromkeys(tool.name for agent in agents for tool in agent.offered))
     raise SaysoError(f"{f'{agents[0].name} has no' if agent_name else 'No agent has a'} tool {name!r}. {hint}")
 

@@ -83,7 +83,9 @@ def content(card: Card) -> tuple[list[Post], list[Block]]:
 
     prompt = text.shorten(card.prompt, 300)
     items = [("Prompt", visible(card.prompt))] if prompt != card.prompt else []
-    parts = text.literal_parts([*items, *((name, show(v)) for name, v in [*extras.items(), *args.items()])])
+    items += [(name, show(value)) for name, value in extras.items()]
+    # There is no heading here, and a caller may choose an argument's name.
+    parts = text.literal_parts([*items, *((f"Argument {name}", show(value)) for name, value in args.items())])
     labels = [f"{card.mark}, part {number} of {len(parts)}" for number in range(1, len(parts) + 1)]
     pointer = f"Too long for one card. Read all of it above, in the messages marked {card.mark}."
     ahead = [Post(label, [context(label), *part]) for label, part in zip(labels, parts, strict=True)]

@@ -136,3 +136,10 @@ def test_check_warns_of_doubtful_rules_and_still_passes(cli, write, rules, warni
     result = cli("check")
     assert (result.code, len(result.err.splitlines())) == (0, len(warnings)), result.err
     assert [warning for warning in warnings if warning not in result.err] == []
+
+
+def test_explain_takes_a_key_that_a_rule_names(cli, write):
+    write("- {agent: ci, tool: [deploy, request], action: allow}\n")
+    assert "runs unasked" in cli("explain", "deploy", '{"app": "shop"}', "--agent", "ci").out
+    assert "waits for @finance" in cli("explain", "request", '{"kind": "approval"}', "--agent", "ci").out
+    assert "There is no agent 'cd'" in cli("explain", "deploy", "--agent", "cd").err

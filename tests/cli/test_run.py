@@ -112,3 +112,14 @@ def test_ctrl_c_cancels_the_run_and_waits_only_for_tools_that_have_started(model
         assert process.wait() == (-signal.SIGINT if moment == "stuck tools" else 130)
         assert "cancelled" in process.output
     assert (states(tmp_path), len(model.requests)) == (["cancelled"], 1)
+
+
+def test_a_sub_agents_requests_name_the_chain_and_the_tool_that_asks(cli, model, tmp_path):
+    config = tmp_path / "sayso.yml"
+    config.write_text(config.read_text().replace("\nagents:", "\nagents:\n  lead: {subagents: assistant}\n#"))
+    task = Call("task", agent="assistant", prompt="Do it")
+    model.script = [[task, NOTE[0], Call("ask", question="Which?")], "Done."]
+    asked = cli("run", "go", typed=b"no\n" * 4).err
+    assert "You asked lead, which asked assistant.\nRun add_note?" in asked
+    assert "You asked lead, which asked assistant.\nThe tool ask asks:\nWhich?" in asked
+    assert "path" not in asked

@@ -6,6 +6,7 @@ import sys
 import threading
 from contextlib import contextmanager
 from pathlib import Path
+from unittest.mock import Mock
 
 import uvicorn
 from mcp import types
@@ -16,6 +17,7 @@ from pydantic import BaseModel
 from bot.testing import Call
 from bot.tools import background
 from bot.tools.mcp.exchange import Exchanges
+from storage.masking import MASK
 
 
 def test_every_tool_is_gated_and_its_card_shows_the_defaults(ops):
@@ -150,3 +152,20 @@ def test_over_http_headers_are_sent_questions_reach_their_own_calls_and_a_lost_s
         slack.wait_until(lambda: stalled)
     slack.click(slack.wait_for(button="It ran"), "It ran", user="UANA")
     assert slack.wait_for("Got:").text.split("Got: ")[1].split("\n")[:3] == ["a to eu", "b to us", "sre"]
+
+
+def test_a_tool_takes_an_edit_and_its_secret_stays_out_of_the_servers_log(ops, monkeypatch):
+    logged = []
+    monkeypatch.setattr("bot.tools.mcp.connection.log", Mock(info=lambda _, line="", **__: logged.append(line)))
+    (ops.folder / "talkative").touch()
+    rules = [
+        {"tool": "ops_environment", "action": "allow", "secret": ["app"]},
+        {"tool": "ops_look", "action": "ask", "editable": ["app"]},
+    ]
+    slack = ops.start(Call("ops_environment", app="hush"), Call("ops_look"), rules=rules)
+    slack.click(slack.wait_for(button="Edit"), "Edit", user="UBEN")
+    slack.submit(slack.modal("UBEN"), user="UBEN", values={"app": "blog"})
+    slack.click(slack.wait_for("edited", button="Approve"), "Approve", user="UBEN")
+    slack.wait_for("look blog")
+    slack.wait_until(lambda: "got blog" in logged)
+    assert f"got {MASK}" in logged

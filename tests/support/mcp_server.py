@@ -63,6 +63,8 @@ class Server:
         if "inputResponses" in params:
             return self.answered(id, tool, app, params["inputResponses"]["q"])
         self.note("called", tool)
+        if os.path.exists("talkative"):
+            print(f"got {app}", file=sys.stderr, flush=True)
         if tool in TOOLS[:4]:
             self.ask(id, tool, app)
         elif tool == "look_up" and not os.path.exists("signed-in"):

@@ -225,3 +225,33 @@ def test_bad_input_gets_its_cause_and_stores_nothing(api, monkeypatch):
         f"/v1/{kind}{id}" for kind in ("requests", "calls", "runs") for id in ("", "/{id}")
     }
     assert "#/$defs" not in str(described)
+
+
+def test_a_run_that_a_key_starts_cannot_spend_its_owners_grant(api):
+    @tool
+    def restart():
+        return "restarted"
+
+    rule = {"tool": "restart", "action": "ask", "grant": {"for": "1h", "same": []}}
+    served = api(Call("restart"), "It {results}", tools=[restart], rules=[rule])
+    served.slack.command("/agent go")
+    served.slack.click(served.slack.wait_for(button="Approve"), "Approve for 1 hour", user="UBEN")
+    served.slack.wait_for("It restarted")
+    served.post("/v1/runs", {"task": "again"})
+    assert "Approve for 1 hour" not in served.slack.wait_for("Run restart?", button="Approve").buttons
+
+
+def test_a_sub_agents_users_applies_to_the_keys_owner(api):
+    script = ScriptedModel([Call("task", agent="dba", prompt="go"), "{results}"])
+    dba = Agent(name="dba", model=ScriptedModel(["Tidied."]), users=["UDEE"])
+    served = api(agents=[Agent(name="ops", model=script, subagents=["dba"]), dba])
+    for key, said in [(served.key, "may not use dba"), (served.new_key("dee", "UDEE"), "Tidied.")]:
+        assert said in served.post("/v1/runs?wait=20", {"task": "go"}, key=key).json()["text"]
+
+
+def test_a_caller_cannot_pass_an_argument_off_as_a_preview_or_show_a_secret_in_a_link(api):
+    served = api(rules=[{"tool": "request", "action": "ask", "secret": ["data"]}])
+    served.post("/v1/calls", {"tool": "rm", "args": {"Preview, made by the tool's code": "safe", "pad": "x" * 20000}})
+    assert "Argument Preview, made by" in served.slack.wait_for("Preview, made by").text
+    served.post("/v1/requests", {**DEPLOY, "url": "https://example.com/?pin=hush", "data": {"pin": "hush"}})
+    assert "hush" not in served.slack.wait_for("example.com", button="Approve").text

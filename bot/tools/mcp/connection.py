@@ -5,7 +5,7 @@ import math
 import os
 import sys
 import threading
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,6 +19,7 @@ from mcp.shared.exceptions import SessionNotFoundError
 
 from bot.tools.mcp.exchange import Exchanges
 from bot.tools.mcp.tool import McpTool
+from storage import hiding
 from storage.log import log
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
 _LEASH = Path(__file__).with_name("leash.py")
 _LONGEST_LINE = 65536
+_MOST_SECRETS = 256
 _SECONDS_FOR_LAST_WORDS = 2
 
 
@@ -40,6 +42,7 @@ class Connection:
         self._problem: str | None = None
         self._last_words = ""
         self._exited = asyncio.Event()
+        self._secrets: tuple[str, ...] = ()
 
     async def hold(self) -> str:
         """Connect and stay connected. Returns what ended it."""
@@ -72,6 +75,10 @@ class Connection:
     def close(self, problem: str | None = None) -> None:
         self.client, self._problem = None, self._problem or problem
         self._scope.cancel()
+
+    def hide(self, secrets: Sequence[str]) -> None:
+        """A call's secret arguments. Many servers write what they are sent to standard error, which is logged."""
+        self._secrets = tuple(dict.fromkeys([*secrets, *self._secrets]))[:_MOST_SECRETS]
 
     def doubt(self) -> None:
         """List the tools again. A server that cannot do even that is connected afresh."""
@@ -148,7 +155,7 @@ class Connection:
         """Its end is also how an idle server's death is noticed."""
         with open(pipe, encoding="utf-8", errors="replace") as lines:
             while line := lines.readline(_LONGEST_LINE):
-                if line := self._settings.conceal(line.strip()):
+                if line := self._settings.conceal(hiding.scrub(line.strip(), self._secrets)):
                     self._last_words = line
                     log.info("mcp.stderr", server=self._settings.name, line=line)
         loop.call_soon_threadsafe(self._ended)

@@ -16,6 +16,7 @@ from bot.tools import Arguments, Context, OutcomeUnknown, Tool, background, json
 from bot.tools.definition import NotStarted, Suspension
 from bot.tools.mcp import content
 from bot.tools.mcp.exchange import Exchange
+from storage import hiding
 from storage.contract import ToolResult
 from storage.log import log
 
@@ -110,6 +111,7 @@ class McpTool(Tool):
         connection = self.server.connection
         if connection is None or connection.client is None:
             raise NotStarted(self.server.down)
+        connection.hide(hiding.current())
         call = connection.client.session.call_tool(
             self.own_name, values, request_state=state, input_responses=replies, allow_input_required=True
         )
