@@ -1,6 +1,5 @@
 """Slack's Web API, with each failure sorted by what can be done about it. Nothing here retries or sleeps."""
 
-import ipaddress
 import json
 import time
 from collections.abc import Callable
@@ -10,6 +9,7 @@ from typing import Any
 
 import httpx
 
+from bot.models.address import is_loopback
 from storage.transaction import Clock
 
 CANNOT_POST = {
@@ -106,10 +106,3 @@ def within(by: float | None) -> httpx.Timeout:
         return _PATIENTLY
     left = max(by - time.monotonic(), 0.05)
     return httpx.Timeout(left * 2 / 3, connect=left / 3)
-
-
-def is_loopback(url: str) -> bool:
-    host = httpx.URL(url).host
-    with suppress(ValueError):
-        return ipaddress.ip_address(host).is_loopback
-    return host == "localhost"

@@ -12,8 +12,9 @@ from slack_bolt.authorization import AuthorizeResult
 from slack_sdk import WebClient
 
 from bot.config import Environment
+from bot.models.address import is_loopback
 from bot.slack import clicks, commands, controls, conversations, edit, grants, home
-from bot.slack.api import SlackError, is_loopback
+from bot.slack.api import SlackError
 from bot.slack.click import Click
 from bot.slack.connection import Slack
 from bot.slack.post import line

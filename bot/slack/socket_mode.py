@@ -8,7 +8,7 @@ from slack_sdk.errors import SlackApiError
 from slack_sdk.socket_mode import SocketModeClient
 
 from bot.errors import SaysoError
-from bot.slack.api import is_loopback
+from bot.models.address import is_loopback
 
 # The SDK replaces a connection that closed without warning only at its next ping. Until then, every click fails.
 _PING_SECONDS = 3
