@@ -7,7 +7,7 @@ from bot import Answer
 from bot.agent import inline
 from bot.agent.engine import Engine
 from bot.config import load
-from bot.testing import Call, ScriptedModel
+from bot.testing import Call, Sandbox, ScriptedModel
 from bot.tools.mcp.server import running
 from tests.support.loop import bench  # noqa: F401
 
@@ -106,3 +106,24 @@ def test_without_a_server_of_jobs_the_caller_tells_the_server_of_a_decline(ops, 
         run, _ = inline.drive(engine, inline.start(engine, "support", "go"), lambda q: Answer.declined(q.request.id))
     assert run.text.startswith("declined/expired: Where does shop go?")
     assert ops.ledger == [CALLED, ["decline", None]]
+
+
+def test_a_sub_agents_question_outlasts_a_restart_and_a_freeze_beats_running_it_again(ops):
+    def script(prompt, results):
+        if results:
+            return f"{prompt}: {results[0]}"
+        return Call("task", agent="support", prompt="child") if prompt == "go" else Call("ops_deploy")
+
+    config = load(ops.write(subagents=["support"]))
+    config = replace(config, policy=replace(config.policy, admins=("UDEE",)))
+    with Sandbox(config, model=ScriptedModel(script)) as slack:
+        slack.command("/agent go")
+        slack.wait_for("which asked support", button="Send")
+        slack.restart()
+        send(slack)
+        card = slack.wait_for("which asked support", button="Run again")
+        slack.command("/agent freeze", user="UDEE")
+        slack.click(card, "Run again", user="UANA")
+        result = slack.wait_for("go: child: Not run: UDEE has frozen")
+    assert "may have run" in result.text
+    assert ops.ledger == [CALLED]
