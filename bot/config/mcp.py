@@ -81,11 +81,29 @@ def _read_json(file: Path, most: int) -> Any:
     text = read_text(file, most)
     for extra in (r"//[^\n]*|/\*[\s\S]*?\*/", r",(?=\s*[}\]])"):
         text = re.sub(f"({_STRING})|{extra}", lambda found: found[1] or re.sub(r".", " ", found[0]), text)
+    if not text.strip():
+        raise ConfigError(f'{file}:1: The file is empty. Write {{"mcpServers": {{}}}}, or remove `tools.mcp`.')
     try:
-        return json.loads(text)
+        value = json.loads(text)
     except (ValueError, RecursionError) as error:
         line = getattr(error, "lineno", 1)
-        raise ConfigError(f"{file}:{line}: This is not valid JSON. Check its quotes, commas and brackets.") from None
+        fix = "Remove the ``` lines" if text.lstrip().startswith("```") else "Check its quotes, commas and brackets"
+        raise ConfigError(f"{file}:{line}: This is not valid JSON. {fix}.") from None
+    _refuse_repeats(file, text)
+    return value
+
+
+def _refuse_repeats(file: Path, text: str) -> None:
+    """JSON lets the last one win, so a stray `"trust_hints": true` would open a gate unseen."""
+    objects: list[dict[str, int]] = []
+    for token in re.finditer(rf"({_STRING})(\s*:)?|[{{}}]", text):
+        if token[0] == "{":
+            objects.append({})
+        elif token[0] == "}":
+            objects.pop()
+        elif token[2] and (first := objects[-1].setdefault(key := json.loads(token[1]), token.start())) < token.start():
+            line, earlier = (text.count("\n", 0, at) + 1 for at in (token.start(), first))
+            raise ConfigError(f"{file}:{line}: {quoted_key(key)} is already set on line {earlier}. Keep only one.")
 
 
 def _fill(variables: Variables, directory: Path, secrets: list[str], text: str) -> str:

@@ -17,7 +17,7 @@ def own_limits(path: Path) -> Limits:
     section = _SECTION.search(_plain(data.decode(json.detect_encoding(data), "replace")))
     written = re.sub(r"#.*", "", section[0]) if section else ""
     limits = DEFAULTS
-    for name, value in re.findall(r"""\b(config_bytes|config_values) *: +["']?([\w. ]+)""", written):
+    for name, value in re.findall(r"""\b(config_bytes|config_values) *: +["']?((?:[\w. ]|,\d)+)""", written):
         with suppress(ValueError):  # It is reported with its line once the file is parsed.
             limits = Limits.model_validate({**limits.model_dump(), name: value})
     return limits

@@ -35,7 +35,9 @@ class Variables:
 def read_variables(directory: Path) -> Variables:
     file = directory / ".env"
     real = {name: value for name, value in os.environ.items() if value and _exported.get(name) != value}
-    values, lines, problems = {}, {}, []
+    values: dict[str, str] = {}
+    lines: dict[str, int] = {}
+    problems = []
     try:
         text = read_text(file) if file.exists() and not file.is_dir() else ""  # a virtualenv may have this name
     except ConfigError as error:
@@ -46,6 +48,8 @@ def read_variables(directory: Path) -> Variables:
             problems.append(f"{file}:{line}: This line cannot be read. Write NAME=value, and close any quotes.")
         elif value and value[0] in "“”‘’„" and value[-1] in "“”‘’":
             problems.append(f'{file}:{line}: The value is in curly quotes. Use straight ones (") or none.')
+        elif name and value and values.get(name, value) != value:
+            problems.append(f"{file}:{line}: {name} is already set on line {lines[name]}. Keep only one.")
         elif name and value and name not in real:
             values[name], lines[name] = value, line
     return Variables(values | real, file, lines, tuple(problems))
