@@ -16,7 +16,7 @@ _CLONED = ("runs", "messages", "calls", "requests", "addressees", "outbox", "job
 
 
 def measure(setting):
-    total, samples = setting.size(100_000, small=2000), setting.size(30, small=5)
+    total, samples = setting.size(100_000, small=5000), setting.size(30, small=5)
     with open_shop(setting, SQLITE) as few, open_shop(setting, SQLITE) as many:
         shops, cards, requesters = (few, many), {}, {}
 
@@ -61,7 +61,8 @@ def _clone(url, copies):
     with closing(sqlite3.connect(url.removeprefix("sqlite:///"))) as database, database:
         database.execute("PRAGMA cache_size = -500000")
         requester, *ids = database.execute(
-            "SELECT requester, runs.id, call_id, requests.key, thread FROM runs JOIN requests ON run_id = runs.id"
+            """SELECT requester, runs.id, call_id, requests.key, substr(conversation, instr(conversation, '/') + 1)
+            FROM runs JOIN requests ON run_id = runs.id"""
         ).fetchone()
         old = dict(zip(("run", "call", "request", "thread"), ids, strict=True))
         database.execute(
@@ -75,7 +76,7 @@ def _clone(url, copies):
             cursor = database.execute(f"SELECT * FROM {table}")
             columns = [column[0] for column in cursor.description]
             rows = [row for row in cursor.fetchall() if any(id in str(row) for id in ids)]
-            assert rows or table == "messages", f"a parked run has no row in {table}"
+            assert rows, f"a parked run has no row in {table}"
             for row in rows:
                 values = dict(zip(columns, row, strict=True))
                 if table == "outbox":

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from itertools import count
 
 from bot.testing import Call
-from tests.support.processes import PATIENCE, Deployment
+from tests.support.processes import PATIENCE, Deployment, ServerProcess
 
 APPROVER = "UBEN"
 # Many, as in a real workspace, so that no limit on one person's runs is met.
@@ -62,6 +62,12 @@ class Shop(Deployment):
         self.thinking = set()
         """The tasks that the model is working on."""
         self._numbers = count()
+
+    def spawn(self):
+        """From a cold interpreter. The tests fork a preloaded one, which would flatter start-up and memory."""
+        server = ServerProcess("serve", "--port", 0, cwd=self.folder, env=self.environment)
+        self.servers.append(self._stack.enter_context(server))
+        return server
 
     def _reply(self, task, results):
         self.thinking.add(task)
