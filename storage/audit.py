@@ -14,13 +14,15 @@ from pydantic_core import to_jsonable_python
 from sqlalchemy import bindparam, func, select
 
 from storage.log import log
+from storage.prepared import Prepared
 from storage.schema import audit
 from storage.transaction import Tx
 
 _IN_WORKSPACE = audit.c.workspace == bindparam("workspace")
 _LOCK = select(func.pg_advisory_xact_lock(1, func.hashtext(bindparam("workspace"))))
-_HEAD = select(audit.c.seq, audit.c.hash).where(_IN_WORKSPACE).order_by(audit.c.seq.desc()).limit(1)
-_APPEND = audit.insert()
+_HEAD = Prepared(select(audit.c.seq, audit.c.hash).where(_IN_WORKSPACE).order_by(audit.c.seq.desc()).limit(1))
+_APPEND_ALL = audit.insert()
+_APPEND = Prepared(_APPEND_ALL)
 _LOGGED = ("run", "call", "request", "by", "outcome", "why", "limit")
 
 # ASCII, so that an export has the bytes that were hashed whatever its encoding, and no character in it is invisible.
@@ -36,14 +38,19 @@ def write(tx: Tx) -> None:
     for workspace in sorted({workspace for workspace, _ in tx.events}):
         if tx.on_postgres:
             tx.execute(_LOCK, {"workspace": workspace})
-        seq, head = tx.execute(_HEAD, {"workspace": workspace}).first() or (0, "")
+        last = _HEAD(tx, {"workspace": workspace})
+        seq, head = (last[0]["seq"], last[0]["hash"]) if last else (0, "")
         rows = []
         for event in (event for owner, event in tx.events if owner == workspace):
             seq += 1
             text = encode({"workspace": workspace, "seq": seq, **event})
             head = link(head, text)
             rows.append({"workspace": workspace, "seq": seq, "event": text, "hash": head})
-        tx.execute(_APPEND, rows)
+        if tx.on_postgres:
+            tx.execute(_APPEND_ALL, rows)  # One round trip, since the chain is locked.
+        else:
+            for row in rows:
+                _APPEND(tx, row)
 
 
 def log_events(tx: Tx) -> None:

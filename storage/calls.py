@@ -8,6 +8,7 @@ from typing import Any, Literal
 from sqlalchemy import bindparam, select
 
 from storage import schema, states
+from storage.prepared import Prepared
 from storage.rows import Rows
 from storage.states import CallState
 from storage.transaction import Tx
@@ -84,8 +85,8 @@ _rows = Rows(_table, CallRow)
 get = _rows.get
 update = _rows.update
 
-_OF_RUN = select(_table).where(_table.c.run_id == bindparam("run")).order_by(_table.c.message, _table.c.position)
-_UNFINISHED = _OF_RUN.where(_table.c.state != "done")
+_of_run = select(_table).where(_table.c.run_id == bindparam("run")).order_by(_table.c.message, _table.c.position)
+_OF_RUN, _UNFINISHED = Prepared(_of_run), Prepared(_of_run.where(_table.c.state != "done"))
 
 
 def add(tx: Tx, call: CallRow, requester: str | None) -> CallRow:

@@ -106,6 +106,8 @@ def rewrite(value: Any, change: Callable[[Any], Any]) -> Any:
 
 
 def _mask_text(text: str) -> str:
+    if len(text) <= 16 and "://" not in text and "xox" not in text:
+        return text  # Shorter than any token. Every id in the audit log is.
     if "PRIVATE KEY" in text:
         text = _KEY_BLOCK.sub(lambda block: block[1] + _KEY_LINES.sub(_shorten, block[2]), text)
     for shapes in _SHAPES:

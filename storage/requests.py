@@ -8,6 +8,7 @@ from sqlalchemy import bindparam, func, literal_column, select
 
 from storage import schema, states
 from storage.calls import CallRow
+from storage.prepared import Prepared
 from storage.rows import Rows
 from storage.states import RequestState
 from storage.transaction import Tx
@@ -53,14 +54,14 @@ _rows = Rows(_table, RequestRow)
 get = _rows.get
 update = _rows.update
 
-_FIND = select(_table).where(_table.c.key == bindparam("key"))
-_OF_RUN = (
+_FIND = Prepared(select(_table).where(_table.c.key == bindparam("key")))
+_of_run = (
     select(_table)
     .join(schema.calls, schema.calls.c.id == _table.c.call_id)
     .where(_table.c.run_id == bindparam("run"))
     .order_by(schema.calls.c.message, schema.calls.c.position, _table.c.created_at)
 )
-_OPEN = _OF_RUN.where(_table.c.state == "open")
+_OF_RUN, _OPEN = Prepared(_of_run), Prepared(_of_run.where(_table.c.state == "open"))
 
 
 def add(tx: Tx, row: RequestRow, preview: str | None = None) -> RequestRow:

@@ -1,11 +1,13 @@
 """Frozen records in and out of a table, through statements that are built once."""
 
 import secrets
+from collections.abc import Mapping
 from typing import Any, Generic, TypeVar
 
 from sqlalchemy import Executable, Table, bindparam, select
 from sqlalchemy.dialects import postgresql, sqlite
 
+from storage.prepared import Prepared
 from storage.transaction import Tx
 
 R = TypeVar("R")
@@ -21,29 +23,34 @@ class Rows(Generic[R]):
     def __init__(self, table: Table, record: type[R]) -> None:
         (key,) = table.primary_key
         self._key, self._record = key.name, record
-        self._insert = table.insert()
-        self._get = select(table).where(key == bindparam("key"))
-        self._update = table.update().where(key == bindparam("_key"))
+        self._insert = Prepared(table.insert())
+        self._get = Prepared(select(table).where(key == bindparam("key")))
+        self._update = Prepared(table.update().where(key == bindparam("_key")))
 
     def insert(self, tx: Tx, record: R) -> R:
-        tx.execute(self._insert, vars(record))
+        self._insert(tx, vars(record))
         return record
 
     def get(self, tx: Tx, key: str | int) -> R:
         (record,) = self.all(tx, self._get, key=key)
         return record
 
-    def all(self, tx: Tx, statement: Executable, **values: Any) -> list[R]:
-        result = tx.execute(statement, values)
-        columns = tuple(result.keys())
-        return [self._record(**dict(zip(columns, row, strict=True))) for row in result.fetchall()]
+    def all(self, tx: Tx, statement: Prepared | Executable, **values: Any) -> list[R]:
+        rows = statement(tx, values) if isinstance(statement, Prepared) else tx.execute(statement, values).mappings()
+        return [self._make(row) for row in rows]
 
-    def first(self, tx: Tx, statement: Executable, **values: Any) -> R | None:
+    def first(self, tx: Tx, statement: Prepared | Executable, **values: Any) -> R | None:
         return next(iter(self.all(tx, statement, **values)), None)
 
     def update(self, tx: Tx, record: R, /, **changes: Any) -> R:
-        tx.execute(self._update, {"_key": getattr(record, self._key), **changes})
-        return self._record(**{**vars(record), **changes})
+        self._update(tx, {"_key": getattr(record, self._key), **changes})
+        return self._make(vars(record) | changes)
+
+    def _make(self, row: Mapping[Any, Any]) -> R:
+        """A frozen dataclass sets its fields one by one, which takes longer than reading the row."""
+        record = object.__new__(self._record)
+        vars(record).update(row)
+        return record
 
 
 class InsertOnce:
@@ -51,9 +58,9 @@ class InsertOnce:
 
     def __init__(self, table: Table) -> None:
         key = next(iter(table.primary_key))
-        self._postgres = postgresql.insert(table).on_conflict_do_nothing().returning(key)
-        self._sqlite = sqlite.insert(table).on_conflict_do_nothing().returning(key)
+        self._postgres = Prepared(postgresql.insert(table).on_conflict_do_nothing().returning(key))
+        self._sqlite = Prepared(sqlite.insert(table).on_conflict_do_nothing().returning(key))
 
     def __call__(self, tx: Tx, **values: Any) -> bool:
         """True if the row is new."""
-        return bool(tx.execute(self._postgres if tx.on_postgres else self._sqlite, values).fetchall())
+        return bool((self._postgres if tx.on_postgres else self._sqlite)(tx, values))

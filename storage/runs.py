@@ -7,6 +7,7 @@ from typing import Any, Literal
 from sqlalchemy import bindparam, func, select
 
 from storage import schema, states
+from storage.prepared import Prepared
 from storage.rows import Rows
 from storage.states import RunState
 from storage.transaction import Job, Tx
@@ -80,15 +81,17 @@ _rows = Rows(_table, RunRow)
 get = _rows.get
 update = _rows.update
 
-_FIND = select(_table).where(_table.c.id == bindparam("id"))
+_FIND = Prepared(select(_table).where(_table.c.id == bindparam("id")))
 _own = _table.alias()
 _TOP = select(func.coalesce(_own.c.top, _own.c.id)).where(_own.c.id == bindparam("id")).scalar_subquery()
-_LOCK = select(_table).where(_table.c.id == _TOP).with_for_update(key_share=True)
+_LOCK = Prepared(select(_table).where(_table.c.id == _TOP).with_for_update(key_share=True))
 _LIVE_CHILDREN = select(_table).where(_table.c.top == bindparam("top"), _table.c.ended_at.is_(None))
 _LOCK_BY = {
-    name: select(_table)
-    .where(_table.c.id == select(key.table.c.run_id).where(key == bindparam("key")).scalar_subquery())
-    .with_for_update(key_share=True)
+    name: Prepared(
+        select(_table)
+        .where(_table.c.id == select(key.table.c.run_id).where(key == bindparam("key")).scalar_subquery())
+        .with_for_update(key_share=True)
+    )
     for name, key in {"call": schema.calls.c.id, "request": schema.requests.c.key}.items()
 }
 _NTH_LATEST = (

@@ -50,7 +50,10 @@ class Sqlite:
                 raise Unavailable("The database has been closed.")
             with self._connection.begin():
                 # IMMEDIATE takes the write lock at once. It stands in for FOR UPDATE, which SQLite ignores.
-                self._connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
+                try:
+                    self._driver.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+                except sqlite3.OperationalError as error:
+                    raise Unavailable(f"The database is unavailable: {error}.") from error
                 yield self._connection
         finally:
             self._turn.release()

@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import bindparam, select
 
 from storage.columns import to_json
+from storage.prepared import Prepared
 from storage.rows import InsertOnce
 from storage.runs import RunRow
 from storage.schema import messages, setups
@@ -19,9 +20,9 @@ class Message(NamedTuple):
 
 
 _add_setup = InsertOnce(setups)
-_SETUP = select(setups.c.body).where(setups.c.workspace == bindparam("workspace"), setups.c.hash == bindparam("hash"))
-_APPEND = messages.insert()
-_MESSAGES = (
+_SETUP = Prepared(select(setups.c.body).filter_by(workspace=bindparam("workspace"), hash=bindparam("hash")))
+_APPEND = Prepared(messages.insert())
+_MESSAGES = Prepared(
     select(messages.c.seq, messages.c.role, messages.c.body)
     .where(messages.c.run_id == bindparam("run"))
     .order_by(messages.c.seq)
@@ -35,14 +36,14 @@ def save_setup(tx: Tx, workspace: str, body: dict[str, Any]) -> str:
 
 
 def setup_of(tx: Tx, run: RunRow) -> dict[str, Any]:
-    body: dict[str, Any] = tx.execute(_SETUP, {"workspace": run.workspace, "hash": run.setup}).scalar_one()
+    body: dict[str, Any] = _SETUP(tx, {"workspace": run.workspace, "hash": run.setup})[0]["body"]
     return body
 
 
 def append(tx: Tx, run: RunRow, message: Message) -> None:
-    tx.execute(_APPEND, {"run_id": run.id, "workspace": run.workspace, **message._asdict()})
+    _APPEND(tx, {"run_id": run.id, "workspace": run.workspace, **message._asdict()})
 
 
 def messages_of(tx: Tx, run_id: str) -> list[Message]:
     """What came after the run's task. The results of calls are kept with the calls."""
-    return [Message(*row) for row in tx.execute(_MESSAGES, {"run": run_id}).fetchall()]
+    return [Message(**row) for row in _MESSAGES(tx, {"run": run_id})]
