@@ -1,13 +1,12 @@
 """The workspaces that installed the app, and the installs under way. Tokens arrive here already encrypted."""
 
-import hashlib
 from dataclasses import dataclass
 from datetime import datetime
 
 from sqlalchemy import bindparam, select
 
 from storage import schema, states
-from storage.rows import InsertOnce, Rows
+from storage.rows import InsertOnce, Rows, hashed
 from storage.transaction import Tx
 
 
@@ -82,15 +81,11 @@ def drop_unsent(tx: Tx, workspace: str) -> None:
 
 def add_state(tx: Tx, state: str, expires_at: datetime) -> None:
     tx.execute(_states.delete().where(_states.c.expires_at <= tx.now))
-    tx.execute(_states.insert(), {"hash": _digest(state), "workspace": "*", "expires_at": expires_at})
+    tx.execute(_states.insert(), {"hash": hashed(state), "workspace": "*", "expires_at": expires_at})
 
 
 def spend_state(tx: Tx, state: str) -> bool:
     """True once, and only until it expires."""
     return bool(
-        tx.execute(_states.delete().where(_states.c.hash == _digest(state), _states.c.expires_at > tx.now)).rowcount
+        tx.execute(_states.delete().where(_states.c.hash == hashed(state), _states.c.expires_at > tx.now)).rowcount
     )
-
-
-def _digest(state: str) -> str:
-    return hashlib.sha256(state.encode(errors="replace")).hexdigest()

@@ -1,6 +1,5 @@
 """The keys of outside agents, and the `Idempotency-Key`s that they have sent. Only hashes are stored."""
 
-import hashlib
 import secrets
 from dataclasses import dataclass
 from datetime import datetime
@@ -8,7 +7,7 @@ from datetime import datetime
 from sqlalchemy import bindparam, select
 
 from storage import schema
-from storage.rows import InsertOnce, Rows, new_key
+from storage.rows import InsertOnce, Rows, hashed, new_key
 from storage.transaction import Tx
 
 PREFIX = "sayso_"
@@ -49,7 +48,7 @@ def create(tx: Tx, workspace: str, name: str, owner: str, channel: str, by: str)
         name=name,
         owner=owner,
         channel=channel,
-        hash=_digest(secret),
+        hash=hashed(secret),
         created_at=tx.now,
     )
     if not _add(tx, **vars(key)):
@@ -59,7 +58,7 @@ def create(tx: Tx, workspace: str, name: str, owner: str, channel: str, by: str)
 
 
 def find(tx: Tx, secret: str) -> KeyRow | None:
-    return _rows.first(tx, _FIND, hash=_digest(secret))
+    return _rows.first(tx, _FIND, hash=hashed(secret))
 
 
 def hold(tx: Tx, key: KeyRow) -> bool:
@@ -92,12 +91,8 @@ def claim(tx: Tx, key: KeyRow, idempotency_key: str, content: str, run_id: str) 
 
     The insert waits for a rival's commit, so of two replicas only one finds it new.
     """
-    name, content = {"key": key.id, "hash": _digest(idempotency_key)}, _digest(content)
+    name, content = {"key": key.id, "hash": hashed(idempotency_key)}, hashed(content)
     while not _remember(tx, **name, workspace=key.workspace, content=content, run_id=run_id, at=tx.now):
         if earlier := tx.execute(_EARLIER, name).first():  # Unless it was tidied away just now.
             return earlier.run_id, earlier.content == content
     return run_id, True
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()

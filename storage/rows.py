@@ -1,5 +1,6 @@
 """Frozen records in and out of a table, through statements that are built once."""
 
+import hashlib
 import secrets
 from collections.abc import Mapping
 from typing import Any, Generic, TypeVar
@@ -15,6 +16,11 @@ R = TypeVar("R")
 
 def new_key() -> str:
     return secrets.token_hex(8)
+
+
+def hashed(secret: str) -> str:
+    """What is stored in place of a random secret that only has to be recognised."""
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
 class Rows(Generic[R]):

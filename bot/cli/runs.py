@@ -133,7 +133,7 @@ def _pick(record: object, *names: str) -> dict[str, Any]:
 def _secrets(tx: "Tx", run: "RunRow") -> list[str]:
     from storage import calls, hiding
 
-    return [secret for call in calls.of_run(tx, run.id) for secret in hiding.secrets_of(call)]
+    return [secret for call in calls.of_run(tx, run.top or run.id) for secret in hiding.secrets_of(call)]
 
 
 def _words(record: object, secrets: list[str], *names: str) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """An outbox row as the messages that it stands for now, and where they go."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from bot.approvals.people import Groups, is_user_id
 from bot.approvals.terms import Terms
@@ -9,7 +9,7 @@ from bot.slack.card_content import Card
 from bot.slack.connection import Installation, Slack
 from bot.slack.grants import draw as draw_grant
 from bot.slack.post import Post, line, simplify
-from storage import calls, grants, outbox, requests, runs
+from storage import calls, grants, hiding, outbox, requests, runs
 from storage.outbox import OutboxRow
 from storage.runs import RunRow
 from storage.transaction import Tx
@@ -90,16 +90,22 @@ def _draw(tx: Tx, installation: Installation, row: OutboxRow, run: RunRow, group
             call = calls.get(tx, row.body["call"])
             return draw_grant(grants.get(tx, row.subject), run, call, row.body, tx.now)
         case "result":
-            return thread.result(run)
+            return thread.result(replace(run, text=_without_secrets(tx, run, run.text)))
         case "failure":
             return thread.failure(run, row.subject, row.body)
         case "call":
             return thread.late_call(calls.get(tx, row.subject), row.body)
         case "said":
-            return thread.said(row.body)
+            return thread.said(_without_secrets(tx, run, row.body))
         case "note":
             return [line(row.body)]
     return []
+
+
+def _without_secrets(tx: Tx, run: RunRow, reply: str | None) -> str:
+    """The model wrote the secret arguments, so it may well repeat one."""
+    secrets = [secret for call in calls.of_run(tx, run.id) for secret in hiding.secrets_of(call)]
+    return str(hiding.scrub(reply or "", secrets))
 
 
 def _card(tx: Tx, installation: Installation, row: OutboxRow, card: Card) -> list[Post]:

@@ -90,3 +90,11 @@ def test_the_thread_is_warned_when_an_attempt_that_seemed_dead_returns_after_its
     slack.wait_until(lambda: len(attempts) == 2)
     gate.set()
     assert "the first result" in slack.wait_for("may have happened twice", thread=card).text
+
+
+def test_a_secret_argument_that_the_model_repeats_is_masked_in_its_reply(sayso, refund):
+    rules = [{"tool": "refund", "action": "allow", "secret": ["note"]}]
+    slack = sayso(Call("refund", amount=1, note="open-sesame"), "I used open-sesame.", tools=[refund], rules=rules)
+    slack.command("/agent go")
+    slack.wait_for("I used •••••• (secret).")
+    assert "sesame" not in str(slack.calls)
