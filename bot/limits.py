@@ -43,7 +43,7 @@ class Limits(BaseModel):
     argument_characters: _Count = 250_000
     output_characters: _Count = 200_000
     calls_per_turn: _Count = 128
-    runs_per_person: _Count = 60
+    runs_per_person: _Count = 120
     runs_per_key: _Count = 300
     asks_per_key: _Count = 1200
 
