@@ -20,6 +20,7 @@ model: {{name: test-model, base_url: "${{MODEL_URL}}", api_key: "${{MODEL_KEY}}"
 tools: {{python: [ledger_tools.py]}}
 agents:
   support: {{prompt: You are a support agent.}}
+limits: {{runs_per_person: 1000000}}
 default_approvers: [{APPROVER}]
 """
 _TOOLS = '''
