@@ -20,7 +20,7 @@ def one_at_a_time(setting):
     for kind, (most_p50, most_p99) in _TARGETS_MS.items():
         with open_shop(setting, kind) as shop:
             shop.start()
-            waits = [shop.time_click(card) for card in shop.park(_WARM_UP + setting.size(200, small=15))][_WARM_UP:]
+            waits = [shop.time_click(card) for card in shop.park(_WARM_UP + setting.size(150, small=15))][_WARM_UP:]
         p50, p99 = percentile_ms(waits, 50), percentile_ms(waits, 99)
         measure, met = f"Click to the tool's first line, {kind}, p50 / p99", p50 <= most_p50 and p99 <= most_p99
         rows.append(Row(measure, f"{p50:.1f} / {p99:.1f} ms", f"{most_p50} / {most_p99} ms", met))

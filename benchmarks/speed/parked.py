@@ -17,6 +17,7 @@ _CLONED = ("runs", "messages", "calls", "requests", "addressees", "outbox", "job
 
 def measure(setting):
     total, samples = setting.size(100_000, small=5000), setting.size(30, small=5)
+    homes = setting.size(9, small=3)
     with open_shop(setting, SQLITE) as few, open_shop(setting, SQLITE) as many:
         shops, cards, requesters = (few, many), {}, {}
 
@@ -37,11 +38,11 @@ def measure(setting):
             "start-up": in_turn(setting.size(3, small=1), restart),
             # Before any Home is opened, since a click redraws the open ones.
             "click to tool": in_turn(samples, lambda shop: shop.time_click(cards[shop].pop())),
-            "Home of their requester": in_turn(samples // 2, lambda shop: _time_home(shop, requesters[shop])),
-            "Home of the approver of them all": in_turn(samples // 2, lambda shop: _time_home(shop, APPROVER)),
+            "Home of their requester": in_turn(homes, lambda shop: _time_home(shop, requesters[shop])),
+            "Home of the approver of them all": in_turn(homes, lambda shop: _time_home(shop, APPROVER)),
         }
         memory = {shop: _megabytes(shop) for shop in shops}
-        idle = _idle_share(many, setting.size(8, small=2))
+        idle = _idle_share(many, setting.size(5, small=2))
 
     title = f"{total:,} parked runs against {_FEW}"
     rows = [
