@@ -60,6 +60,7 @@ class Heartbeat:
     def _beat(self, connection: psycopg.Connection[Any], worker: int, on_jobs: Callable[[], None]) -> None:
         connection.autocommit = True
         connection.execute("LISTEN procrastinate_any_queue_v1")
+        on_jobs()  # For those that were enqueued while nobody listened.
         due = 0.0
         with selectors.DefaultSelector() as selector:
             selector.register(connection.fileno(), selectors.EVENT_READ)

@@ -1,11 +1,10 @@
 """Which open Requests wait for whom: the names in their rules, indexed. A row lasts as long as its Request is open."""
 
 from collections.abc import Iterable, Sequence
-from datetime import datetime
 
-from sqlalchemy import Select, bindparam, exists, func, select
+from sqlalchemy import bindparam, exists, select
 
-from storage import requests
+from storage.prepared import Prepared
 from storage.requests import RequestRow
 from storage.rows import InsertOnce
 from storage.schema import addressees
@@ -13,6 +12,14 @@ from storage.transaction import Tx
 
 _add = InsertOnce(addressees)
 _CLEAR = addressees.delete().where(addressees.c.request_key == bindparam("key"))
+_barred = addressees.alias()
+_OLDEST = Prepared(
+    select(addressees.c.request_key, addressees.c.created_at)
+    .where(addressees.c.workspace == bindparam("workspace"), addressees.c.name == bindparam("name"))
+    .where(~exists().where(_barred.c.request_key == addressees.c.request_key, _barred.c.name == bindparam("barred")))
+    .order_by(addressees.c.created_at, addressees.c.request_key)
+    .limit(bindparam("most"))
+)
 
 
 def address(tx: Tx, row: RequestRow, names: Iterable[str], *, but: Iterable[str] = ()) -> None:
@@ -25,22 +32,11 @@ def clear(tx: Tx, row: RequestRow) -> None:
     tx.execute(_CLEAR, {"key": row.key})
 
 
-def count(tx: Tx, workspace: str, user: str, names: Sequence[str]) -> int:
-    return int(tx.execute(select(func.count()).select_from(_theirs(workspace, user, names).subquery())).scalar_one())
+def oldest(tx: Tx, workspace: str, user: str, names: Sequence[str], most: int) -> list[str]:
+    """The keys of the Requests that wait for this person. `names` are all that cover them.
 
-
-def page(tx: Tx, workspace: str, user: str, names: Sequence[str], start: int, size: int) -> list[RequestRow]:
-    """Oldest first. `names` are all that cover this person."""
-    wanted = _theirs(workspace, user, names).order_by(addressees.c.created_at, addressees.c.request_key)
-    found = (requests.find(tx, key) for key in tx.execute(wanted.offset(start).limit(size)).scalars().all())
-    return [row for row in found if row and row.state == "open"]
-
-
-def _theirs(workspace: str, user: str, names: Sequence[str]) -> Select[str, datetime]:
-    barred = addressees.alias()
-    return (
-        select(addressees.c.request_key, addressees.c.created_at)
-        .where(addressees.c.workspace == workspace, addressees.c.name.in_(names))
-        .where(~exists().where(barred.c.request_key == addressees.c.request_key, barred.c.name == f"!{user}"))
-        .distinct()
-    )
+    Each name is read on its own, in the index's order, so the time taken does not grow with the inbox.
+    """
+    wanted = {"workspace": workspace, "barred": f"!{user}", "most": most}
+    found = {(row["created_at"], row["request_key"]) for name in names for row in _OLDEST(tx, {**wanted, "name": name})}
+    return [key for _, key in sorted(found)[:most]]

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import Executable, bindparam, case, func, literal_column, select
+from sqlalchemy import bindparam, case, func, literal_column, select
 
 from storage import schema
 from storage.columns import Time
+from storage.prepared import Prepared
 from storage.rows import Rows
 from storage.runs import RunRow
 from storage.transaction import Job, Tx
@@ -67,28 +68,28 @@ _table = schema.outbox
 _rows = Rows(_table, OutboxRow)
 update = _rows.update
 
-_FIND = select(_table).where(_table.c.id == bindparam("row"))
-_ADD = _table.insert()
-_OF_RUN = select(_table).where(_table.c.run_id == bindparam("run")).order_by(_table.c.id)
+_FIND = Prepared(select(_table).where(_table.c.id == bindparam("row")))
+_ADD = Prepared(_table.insert())
+_OF_RUN = Prepared(select(_table).where(_table.c.run_id == bindparam("run")).order_by(_table.c.id))
 _TOUCH = (
     _table.update()
     .where(_table.c.run_id == bindparam("run"), _table.c.kind == bindparam("what"))
     .values(version=_table.c.version + 1, due=func.coalesce(_table.c.due, bindparam("now", type_=Time)))
     .returning(_table.c.lane)
 )
-_REDRAW = _TOUCH.where(_table.c.subject == bindparam("about"))
+_REDRAW = Prepared(_TOUCH.where(_table.c.subject == bindparam("about")))
 _asked = schema.requests.c
-_REDRAW_CARDS = _TOUCH.where(
-    _table.c.subject.in_(
-        select(_asked.key).where(_asked.run_id == bindparam("run"), _asked.call_id == bindparam("about"))
-    )
+_of_call = select(_asked.key).where(_asked.run_id == bindparam("run"), _asked.call_id == bindparam("about"))
+_REDRAW_CARDS = Prepared(_TOUCH.where(_table.c.subject.in_(_of_call)))
+_HOME = Prepared(
+    select(_table).filter_by(workspace=bindparam("workspace"), kind=literal_column("'home'"), lane=bindparam("lane"))
 )
-_UNSENT = (
+_UNSENT = Prepared(
     select(_table)
     .where(_table.c.workspace == bindparam("workspace"), _table.c.lane == bindparam("lane"), _table.c.due.is_not(None))
     .order_by(_table.c.id)
 )
-_SENT = (
+_SENT = Prepared(
     _table.update()
     .where(_table.c.id == bindparam("row"))
     .values(failures=0, due=case((_table.c.version == bindparam("seen"), None), else_=bindparam("now", type_=Time)))
@@ -114,7 +115,7 @@ def beside_card(
 
 def add(tx: Tx, workspace: str, lane: str, kind: Kind, **values: Any) -> None:
     row = {"subject": "", "copy": False, "version": 0, "due": tx.now, "refusals": 0, **UNPOSTED, **values}
-    tx.execute(_ADD, {"workspace": workspace, "lane": lane, "kind": kind, **row})
+    _ADD(tx, {"workspace": workspace, "lane": lane, "kind": kind, **row})
     if row["due"]:
         wake(tx, workspace, lane)
 
@@ -134,10 +135,10 @@ def redraw_grant(tx: Tx, workspace: str, grant_id: str) -> None:
         touch(tx, row)
 
 
-def _touch(tx: Tx, statement: Executable, run: RunRow, kind: Kind, about: str) -> None:
+def _touch(tx: Tx, statement: Prepared, run: RunRow, kind: Kind, about: str) -> None:
     if run.channel:
-        for (lane,) in tx.execute(statement, {"run": run.id, "what": kind, "about": about, "now": tx.now}).fetchall():
-            wake(tx, run.workspace, lane)
+        for row in statement(tx, {"run": run.id, "what": kind, "about": about, "now": tx.now}):
+            wake(tx, run.workspace, row["lane"])
 
 
 def touch(tx: Tx, row: OutboxRow, **changes: Any) -> None:
@@ -148,8 +149,7 @@ def touch(tx: Tx, row: OutboxRow, **changes: Any) -> None:
 
 def homes(tx: Tx, workspace: str, users: list[str]) -> list[OutboxRow]:
     """In one order, so that two transactions that touch them cannot deadlock."""
-    wanted = select(_table).where(_table.c.workspace == workspace, _table.c.kind == literal_column("'home'"))
-    return _rows.all(tx, wanted.where(_table.c.lane.in_(users)).order_by(_table.c.id))
+    return [row for user in sorted(set(users)) for row in _rows.all(tx, _HOME, workspace=workspace, lane=user)]
 
 
 def wake(tx: Tx, workspace: str, lane: str) -> None:
@@ -177,9 +177,9 @@ def sent(tx: Tx, row: OutboxRow, **changes: Any) -> None:
 
     Ours may have been the later of the two calls to Slack.
     """
-    for due, lane in tx.execute(_SENT, {"row": row.id, "seen": row.version, "now": tx.now, **changes}).fetchall():
-        if due:
-            wake(tx, row.workspace, lane)
+    for now in _SENT(tx, {"row": row.id, "seen": row.version, "now": tx.now, **changes}):
+        if now["due"]:
+            wake(tx, row.workspace, now["lane"])
 
 
 def remove(tx: Tx, row: OutboxRow) -> None:

@@ -8,7 +8,7 @@ import sqlite3
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, cast
 
-from sqlalchemy import Dialect, Insert, Select, Update, exc
+from sqlalchemy import Delete, Dialect, Insert, Select, Update, exc
 
 from storage.transaction import Tx
 
@@ -25,7 +25,7 @@ class _Compiled(NamedTuple):
 class Prepared:
     """For a statement without `IN` lists, whose SQL depends only on the names of the values that it is given."""
 
-    def __init__(self, statement: Select[*tuple[Any, ...]] | Insert | Update) -> None:
+    def __init__(self, statement: Select[*tuple[Any, ...]] | Insert | Update | Delete) -> None:
         self._statement = statement
         self._columns = [str(column.key) for column in statement.exported_columns]
         self._compiled: dict[tuple[str, ...], _Compiled] = {}

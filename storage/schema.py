@@ -218,7 +218,7 @@ addressees = Table(
     Column("name", Text, primary_key=True),
     _required("workspace", Text),
     _required("created_at", Time),
-    Index("addressees_by_name", "workspace", "name", "created_at"),
+    Index("addressees_by_name", "workspace", "name", "created_at", "request_key"),
 )
 
 audit = Table(

@@ -72,11 +72,14 @@ class SlackApi:
         if (until := self._limited.get(limit)) and until > self._clock():
             raise SlackError("ratelimited", until)
         self._limited.pop(limit, None)
-        form = {name: v if isinstance(v, str) else json.dumps(v) for name, v in args.items() if v is not None}
+        given = {name: value for name, value in args.items() if value is not None}
         token = self._token(workspace) if token is None else token
         headers = {"Authorization": f"Bearer {token}"} if token else {}
+        body: dict[str, Any] = {"data": given}
+        if "text" in given or "view" in given:  # The methods that write take JSON. Those that read take only a form.
+            body, headers["Content-Type"] = {"content": json.dumps(given)}, "application/json; charset=utf-8"
         try:
-            response = self._http.post(method, data=form, headers=headers, timeout=timeout)
+            response = self._http.post(method, **body, headers=headers, timeout=timeout)
         except httpx.HTTPError as error:
             raise SlackError(f"no answer ({type(error).__name__})") from None
         if response.status_code == 429:

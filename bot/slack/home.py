@@ -9,13 +9,15 @@ from bot.slack.card_content import Card
 from bot.slack.connection import Installation, Slack
 from bot.slack.post import actions, button, plain_text
 from bot.slack.text import Block, context, section
-from storage import inbox, outbox, runs
+from storage import inbox, outbox, requests, runs
 from storage.outbox import OutboxRow
 from storage.requests import RequestRow
 from storage.runs import RunRow
 from storage.transaction import Tx
 
 _PAGE = 5
+_COUNTED = 100
+"""How far past the start of the page the inbox is counted."""
 _MOST_RUNS = 5
 _ROOM = 80
 """For cards, of the 100 blocks that a view may have."""
@@ -48,15 +50,18 @@ def publish(slack: Slack, row: OutboxRow, installation: Installation) -> None:
     person = slack.directory.person(row.workspace, user, known, policy.groups)
     names = [user, *(name for name in known if includes([name], person, policy.groups))]
     with slack.engine.database.transaction(write=False) as tx:
-        total = inbox.count(tx, row.workspace, user, names)
+        counted = row.body["starts"][-1] + _COUNTED
+        keys = inbox.oldest(tx, row.workspace, user, names, counted + 1)
+        total = len(keys)
         starts = [start for start in row.body["starts"] if start < total] or [0]
         blocks, shown = [_header("Waiting for you")], 0
-        for request in inbox.page(tx, row.workspace, user, names, starts[-1], _PAGE):
-            card = _card(tx, slack, request, row, installation)
+        for key in keys[starts[-1] :][:_PAGE]:
+            request = requests.get(tx, key)
+            card = _card(tx, slack, request, row, installation) if request.state == "open" else []
             if shown and len(blocks) + len(card) > _ROOM:
                 break
             blocks, shown = [*blocks, *card], shown + 1
-        blocks += _pages(starts, shown, total) if total else [section("Nothing is waiting for you.")]
+        blocks += _pages(starts, shown, total, counted) if total else [section("Nothing is waiting for you.")]
         own = [
             block
             for run in runs.of_requester(tx, row.workspace, user, _MOST_RUNS)
@@ -78,13 +83,11 @@ def _card(tx: Tx, slack: Slack, request: RequestRow, home: OutboxRow, installati
     return [*cards.in_home(card, user, link, brief=home.refusals > 0), {"type": "divider"}]
 
 
-def _pages(starts: list[int], shown: int, total: int) -> list[Block]:
-    end = starts[-1] + shown
+def _pages(starts: list[int], shown: int, total: int, counted: int) -> list[Block]:
+    end, of = starts[-1] + shown, f"more than {counted}" if total > counted else total
     ways = [("Previous", "page_back", starts[:-1]), ("Next", "page_on", [*starts[-200:], end] if end < total else [])]
     buttons = [button(label, action, ",".join(map(str, to))) for label, action, to in ways if to]
-    return (
-        [context(f"{starts[-1] + 1} to {end} of {total}, oldest first"), actions("pages", *buttons)] if buttons else []
-    )
+    return [context(f"{starts[-1] + 1} to {end} of {of}, oldest first"), actions("pages", *buttons)] if buttons else []
 
 
 def _header(title: str) -> Block:

@@ -8,6 +8,7 @@ from sqlalchemy import bindparam, func, select
 from sqlalchemy.dialects.sqlite import insert
 
 from storage.jobs import Taken
+from storage.prepared import Prepared
 from storage.schema import jobs
 from storage.transaction import Job, Tx
 
@@ -16,21 +17,19 @@ if TYPE_CHECKING:
 
 _new = insert(jobs)
 # Wake-ups merge. The version tells a job that finishes whether it was asked for again while it ran.
-_ENQUEUE = _new.on_conflict_do_update(
-    index_elements=["kind", "key"], set_={"due": func.min(jobs.c.due, _new.excluded.due), "version": jobs.c.version + 1}
-)
+_merged = {"due": func.min(jobs.c.due, _new.excluded.due), "version": jobs.c.version + 1}
+_ENQUEUE = Prepared(_new.on_conflict_do_update(index_elements=["kind", "key"], set_=_merged))
 _IS_DUE = (jobs.c.kind == bindparam("kind")) & (jobs.c.due <= bindparam("now"))
-_DUE = select(jobs.c.key, jobs.c.workspace, jobs.c.failures, jobs.c.version).where(_IS_DUE)
-_OLDEST = _DUE.add_columns(jobs.c.due).order_by(jobs.c.due).limit(bindparam("most"))
+_OLDEST = Prepared(select(jobs).where(_IS_DUE).order_by(jobs.c.due).limit(bindparam("most")))
 _SAME = (jobs.c.kind == bindparam("_kind")) & (jobs.c.key == bindparam("_key")) & (jobs.c.version == bindparam("seen"))
-_FINISH = jobs.delete().where(_SAME)
-_POSTPONE = jobs.update().where(_SAME)
+_FINISH = Prepared(jobs.delete().where(_SAME))
+_POSTPONE = Prepared(jobs.update().where(_SAME))
 
 
 class EmbeddedQueue:
     def enqueue(self, tx: Tx) -> None:
-        rows = [{**job._asdict(), "due": due, "version": 0, "failures": 0} for job, due in tx.jobs.items()]
-        tx.execute(_ENQUEUE, rows)
+        for job, due in tx.jobs.items():
+            _ENQUEUE(tx, {**job._asdict(), "due": due, "version": 0, "failures": 0})
 
     def take(self, database: "Database", room: Mapping[str, int], running: Collection[Taken]) -> list[Taken]:
         with database.transaction(write=False) as tx:
@@ -38,7 +37,7 @@ class EmbeddedQueue:
 
     def finish(self, tx: Tx, taken: Taken, due: datetime | None, failures: int) -> None:
         same = {"_kind": taken.job.kind, "_key": taken.job.key, "seen": taken.ticket[0]}
-        tx.execute(*((_POSTPONE, {**same, "due": due, "failures": failures}) if due else (_FINISH, same)))
+        _POSTPONE(tx, {**same, "due": due, "failures": failures}) if due else _FINISH(tx, same)
 
     def lag(self, tx: Tx, kind: str, running: Collection[Taken]) -> timedelta:
         return next((tx.now - due for _, due in _waiting(tx, kind, 1, running)), timedelta(0))
@@ -51,11 +50,10 @@ def _waiting(tx: Tx, kind: str, most: int, running: Collection[Taken]) -> list[t
     if most <= 0:
         return []
     busy = {taken.job.key for taken in running if taken.job.kind == kind}
-    rows = tx.execute(_OLDEST, {"kind": kind, "now": tx.now, "most": most + len(busy)}).fetchall()
     return [
-        (Taken(Job(kind, key, workspace), failures, (version,)), due)
-        for key, workspace, failures, version, due in rows
-        if key not in busy
+        (Taken(Job(kind, row["key"], row["workspace"]), row["failures"], (row["version"],)), row["due"])
+        for row in _OLDEST(tx, {"kind": kind, "now": tx.now, "most": most + len(busy)})
+        if row["key"] not in busy
     ][:most]
 
 

@@ -338,7 +338,9 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["request_key"], ["requests.key"], name=op.f("addressees_requests_fk")),
         sa.PrimaryKeyConstraint("request_key", "name", name=op.f("addressees_pk")),
     )
-    op.create_index("addressees_by_name", "addressees", ["workspace", "name", "created_at"], unique=False)
+    op.create_index(
+        "addressees_by_name", "addressees", ["workspace", "name", "created_at", "request_key"], unique=False
+    )
     op.create_table(
         "votes",
         sa.Column("request_key", sa.Text(), nullable=False),
