@@ -1,8 +1,11 @@
 """The `sayso` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import gc
 import io
 import shlex
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -151,12 +154,13 @@ def serve(
     metrics_host: Annotated[str, typer.Option(help="The address for /metrics.")] = "127.0.0.1",
 ) -> None:
     """Run the Slack app."""
-    from bot import logs
-    from bot.config import load, load_environment
-    from bot.web.server import Server
+    with _without_collecting():
+        from bot import logs
+        from bot.config import load, load_environment
+        from bot.web.server import Server
 
-    logs.configure()
-    loaded = load(config)
+        logs.configure()
+        loaded = load(config)
     metrics = None if metrics_port is None else (metrics_host, metrics_port)
     server = Server(loaded, load_environment(loaded.directory), address=(host, port), metrics=metrics)
     with stopping_on_signal() as wait, server:
@@ -165,6 +169,17 @@ def serve(
 
 app.command()(slack.manifest)
 app.command()(slack.doctor)
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Imports make many objects and little garbage, so looking through them, then or later, only takes time."""
+    gc.disable()
+    try:
+        yield
+        gc.freeze()
+    finally:
+        gc.enable()
 
 
 def _load_connected(path: Path) -> "Config":
