@@ -228,7 +228,7 @@ def test_the_terminal_asks_field_by_field_and_again_after_a_mistake(monkeypatch,
     request = Request(id="r1", kind="input", prompt="Well?", data=data)
     got = terminal._ask(
         SimpleNamespace(
-            request=request, call=SimpleNamespace(shown={}, preview=None), row=SimpleNamespace(origin="tool")
+            request=request, call=SimpleNamespace(shown={}, preview=None, path=None), row=SimpleNamespace(origin="tool")
         )
     )
     assert (got.data if got.ok else got.reason, sys.stdin.read()) == (answer, "")
