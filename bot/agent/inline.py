@@ -6,8 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 
-from bot.agent import ending, progress, servers
+from bot.agent import ending, progress
 from bot.agent.call import run_call
+from bot.agent.dismissal import dismiss
 from bot.agent.engine import Engine
 from bot.agent.turn import take_turn
 from bot.approvals.closing import CODE
@@ -71,7 +72,7 @@ def drive(engine: Engine, run_id: str, ask: Callable[[Question], Answer] | None)
             due += [partial(take_turn, engine, each.id) for each in tree if _needs_turn(tx, each, unfinished)]
             if any(agent.mcp.servers for agent in engine.agents):
                 ended = (call for call in calls.of_run(tx, run.id) if call.state == "done")
-                due += [partial(servers.dismiss, engine, call.id) for call in ended if call.kept]
+                due += [partial(dismiss, engine, call.id) for call in ended if call.kept]
             waiting = [Question(row, calls.get(tx, row.call_id)) for row in rows]
             overdue = [row.key for row in rows if row.expires_at <= tx.now]
         if len(due) == 1:

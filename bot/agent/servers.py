@@ -1,10 +1,7 @@
-"""Where the loop waits for MCP servers, always outside a transaction, and the job "dismiss"."""
+"""Where the loop waits for MCP servers, always outside a transaction."""
 
-from datetime import datetime
-
-from bot.agent.engine import LOOK_AGAIN, Engine
-from bot.approvals import gate
-from storage import calls, hiding, requests, runs
+from bot.agent.engine import Engine
+from storage import calls, runs
 
 
 def before_turn(engine: Engine, run_id: str) -> bool:
@@ -28,26 +25,3 @@ def before_call(engine: Engine, call_id: str) -> bool:
     if server:
         server.reach()
     return not (server and server.stopped)
-
-
-def dismiss(engine: Engine, call_id: str) -> datetime | None:
-    """Tell a tool that kept something for an answer that none will come. It is told at most once."""
-    if not before_call(engine, call_id):
-        return engine.database.clock() + LOOK_AGAIN
-    with engine.database.transaction() as tx:
-        run = runs.lock_by(tx, "call", call_id)
-        if run is None or run.owner != engine.owner:
-            return None
-        call = calls.get(tx, call_id)
-        if call.state != "done" or call.kept is None:
-            return None
-        calls.update(tx, call, kept=None)
-        if (tool := engine.tool(run, call)) is None:
-            return None
-        own = [row for row in requests.of_run(tx, run.id) if row.call_id == call.id and row.origin == "tool"]
-        barred = gate.refusal(tx, run, tool, engine.terms(run, call, tool, call.args or {}))
-    declined = any(row.state == "declined" for row in own)
-    may_call = not (barred or call.kept.get("lost"))
-    with hiding.also(hiding.secrets_of(call)):
-        tool.dismiss(call.args or {}, call.kept["tool"], declined=declined, may_call=may_call)
-    return None

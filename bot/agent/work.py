@@ -3,8 +3,9 @@
 from functools import partial
 from typing import Literal
 
-from bot.agent import ending, servers
+from bot.agent import ending
 from bot.agent.call import run_call
+from bot.agent.dismissal import dismiss
 from bot.agent.engine import Engine
 from bot.agent.turn import take_turn
 from bot.approvals.deadlines import check_deadline
@@ -19,7 +20,7 @@ def handlers(engine: Engine, concurrency: int) -> dict[str, Handler]:
             partial(take_turn, engine), concurrency, partial(_give_up, engine, "run"), finish_on_stop=False
         ),
         "call": Handler(partial(run_call, engine), concurrency, partial(_give_up, engine, "call")),
-        "dismiss": Handler(partial(servers.dismiss, engine), 8),
+        "dismiss": Handler(partial(dismiss, engine), 8),
         "deadline": Handler(partial(check_deadline, engine), 2, partial(_give_up, engine, "request")),
     }
 
