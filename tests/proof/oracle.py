@@ -9,7 +9,7 @@ from collections import Counter
 from bot.sandbox.people import TEAM
 from storage import audit, calls, requests, runs
 from tests.proof.decisions import EXPIRES, Decisions, seats
-from tests.proof.outside import Acknowledged, Effect, ModelAsked, Started, buttons
+from tests.proof.outside import Acknowledged, Dismissed, Effect, ModelAsked, Started, buttons
 from tests.proof.replica import IDEMPOTENT, plan
 
 FREE_REPEATS = 2
@@ -64,6 +64,7 @@ class Oracle:
         self._each_acknowledged_command_has_one_run()
         self._each_call_has_one_result()
         self._results_are_true()
+        self._only_an_ended_call_is_dismissed_and_only_once()
 
     def _each_execution_has_an_approval_of_its_own(self):
         count = Counter()
@@ -128,6 +129,14 @@ class Oracle:
                     f"Nobody said so: {call.output}"
                 )
 
+    def _only_an_ended_call_is_dismissed_and_only_once(self):
+        ended = {_label(call) for call in self.calls.values() if call.state == "done"}
+        for entry in self.outside.entries(Dismissed):
+            assert entry.label in ended, f"Dismissed twice, or too soon: {entry}"
+            ended.remove(entry.label)
+            said = [card.verdict for card in self.decisions.decided[entry.label] if card.row.origin == "tool"]
+            assert entry.declined == ("decline" in said), f"Not how its Request ended: {entry}"
+
     # Once no job is due
 
     def check_at_rest(self, *, busy=()):
@@ -139,6 +148,7 @@ class Oracle:
                 assert self.now < row.created_at + EXPIRES, "A deadline was missed"
                 assert row.key in offered, "An open Request has no card"
                 assert _label(self.calls[row.call_id]) in offered[row.key].text
+        assert not any(call.kept for call in self.calls.values() if call.state == "done"), "A tool was never dismissed"
         waiting = {row.call_id for row in self.requests.values() if row.state == "open"}
         for run in self.runs.values():
             unfinished = {call.id for call in self.calls.values() if call.run_id == run.id and call.state != "done"}

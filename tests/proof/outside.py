@@ -55,6 +55,12 @@ class Effect:
 
 
 @dataclass(frozen=True)
+class Dismissed:
+    label: str
+    declined: bool
+
+
+@dataclass(frozen=True)
 class ModelAsked:
     task: str
     call_ids: list[str]

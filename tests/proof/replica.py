@@ -18,11 +18,12 @@ from bot.slack.click import Click
 from bot.slack.connection import Installation, Slack
 from bot.slack.delivery import deliver
 from bot.slack.directory import Directory
+from bot.tools.definition import Suspension
 from storage import schema
 from storage.database import Database
 from storage.heartbeat import Heartbeat
 from storage.jobs import Handler, perform
-from tests.proof.outside import Acknowledged, Clicked, Effect, ModelAsked, Ordered, Started, buttons
+from tests.proof.outside import Acknowledged, Clicked, Dismissed, Effect, ModelAsked, Ordered, Started, buttons
 
 REQUESTER, APPROVERS, ADMIN = "UANA", ("UBEN", "UDEE"), "UCHO"
 TEAMS = (("UBEN", "UGUEST", "UDEE"), ("UDEE", "UCHO"))
@@ -42,7 +43,9 @@ RULES = (
     Rule(tool="*", **_ASK),
 )
 IDEMPOTENT = {"put"}
-KINDS = ("turn", "call", "deliver", "deadline")
+KEEPER = "ask"
+"""It keeps something while it waits, as an MCP tool does."""
+KINDS = ("turn", "call", "dismiss", "deliver", "deadline")
 _LISTENERS = {"cancel": clicks.on_cancel_or_retry, "retry": clicks.on_cancel_or_retry, "revoke": grants.on_revoke}
 
 _BEAT = text("""
@@ -74,6 +77,7 @@ class Replica:
         installed = {TEAM: Installation("UBOT", "https://example.invalid/")}
         self._slack = Slack(engine, self, Directory(self, clock), installed.get)
         self._handlers = work.handlers(engine, 1) | {"deliver": Handler(partial(deliver, self._slack), 1)}
+        assert set(self._handlers) == set(KINDS)
         self.restart()
 
     def call(self, *arguments, **keywords):
@@ -167,13 +171,18 @@ class Replica:
             )
             self.at("before effect", label)
             if name.startswith("ask") and ctx.answer is None:
-                return ToolResult.pending(Request(id="r1", kind="input", prompt="Which value?"))
+                request = Request(id="r1", kind="input", prompt="Which value?")
+                if name == KEEPER:
+                    return Suspension(metadata={"pending": request}, kept={"label": label})
+                return ToolResult.pending(request)
             self.outside.note(Effect(label, output := f"execution {place}"))
             self.at("after effect", label)
             return output
 
         function.__name__ = name
-        return tool(function, idempotent=name in IDEMPOTENT)
+        made = tool(function, idempotent=name in IDEMPOTENT)
+        made.dismiss = lambda _, kept, declined, may_call: self.outside.note(Dismissed(kept["label"], declined))
+        return made
 
 
 class _Model(ScriptedModel):

@@ -41,7 +41,7 @@ STORIES = {
         REST,
         ("answer", "yes", 0, 0, 2),
     ],
-    "request.open input, request.declined, run.done": [
+    "request.open input, request.declined, dismissed declined=True, run.done": [
         *approved("ask_and_pay ask"),
         REST,
         YES,
@@ -49,6 +49,7 @@ STORIES = {
         ("answer", "decline"),
     ],
     "request.expired, request.refused late": [("command", "pay,pay"), REST, ("wait", 61), YES],
+    "dismissed declined=False": [("command", "ask"), REST, ("steer", "cancel", "UANA")],
     "run.cancel_refused, request.cancelled, call.done unknown": [
         *approved("pay,pay,pay"),
         ("hold", "after effect"),

@@ -19,7 +19,7 @@ from bot.sandbox.people import TEAM
 from bot.tools import OutcomeUnknown
 from tests.proof.held import Held
 from tests.proof.oracle import Oracle
-from tests.proof.outside import Clock, Effect, ModelAsked, Outside, Started, buttons
+from tests.proof.outside import Clock, Dismissed, Effect, ModelAsked, Outside, Started, buttons
 from tests.proof.replica import ADMIN, APPROVERS, KINDS, REQUESTER, TOOLS, Replica
 from tests.proof.stories import AGAIN, STORIES, frozen
 
@@ -181,6 +181,7 @@ class Machine(RuleBasedStateMachine):
         oracle = self._oracle()
         oracle.check()
         self.seen |= {f"started {entry.tool}:{entry.amount}" for entry in self.outside.entries(Started)}
+        self.seen |= {f"dismissed declined={entry.declined}" for entry in self.outside.entries(Dismissed)}
         self.seen |= {_state(event) for event in oracle.events}
         starts = Counter((entry.tool, entry.label, entry.answer) for entry in self.outside.entries(Started))
         self.seen |= {f"repeated {tool}" for (tool, _, _), count in starts.items() if count > 1}
