@@ -127,3 +127,14 @@ def test_a_sub_agents_question_outlasts_a_restart_and_a_freeze_beats_running_it_
         result = slack.wait_for("go: child: Not run: UDEE has frozen")
     assert "may have run" in result.text
     assert ops.ledger == [CALLED]
+
+
+def test_a_server_may_ask_to_be_called_back_any_number_of_times(ops, monkeypatch):
+    monkeypatch.setattr("bot.tools.mcp.tool._CALL_BACK_SECONDS", 0)
+    slack = ops.start(Call("ops_hang", app="call back"), server=ops.own("new"))
+    slack.wait_for("Got: done in 500 rounds")
+
+
+def test_a_server_that_is_lost_before_it_is_called_back_may_have_done_the_work(ops):
+    slack = ops.start(Call("ops_hang", app="call back and die"), server=ops.own("new"))
+    slack.wait_for("connection to its server was lost", button="Run again")

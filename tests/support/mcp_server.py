@@ -19,11 +19,12 @@ LINK = {"mode": "url", "message": "Sign in", "url": "https://example.com/in"}
 TOOLS = ["deploy", "twice", "varying", "sign_in", "look", "look.up", "look_up", "environment", "die", "hang"]
 HINTS = {"look": {"readOnlyHint": True}, "varying": {"idempotentHint": True}}
 PARAMETERS = {"type": "object", "properties": {"app": {"type": "string", "default": "shop"}}}
+ROUNDS = 500
 
 
 class Server:
     def __init__(self, ledger, new):
-        self.ledger, self.new, self.parked = ledger, new, {}
+        self.ledger, self.new, self.parked, self.rounds = ledger, new, {}, 0
 
     def note(self, *entry):
         with open(self.ledger, "a") as file:
@@ -56,10 +57,19 @@ class Server:
         else:
             self.say(id, f"{app}: {reply['action']}")
 
+    def put_off(self, id, app):
+        self.rounds += 1
+        if self.rounds > ROUNDS:
+            return self.say(id, f"done in {ROUNDS} rounds")
+        self.send(id, result={"resultType": "input_required", "requestState": STATE})
+        return os._exit(1) if app == "call back and die" else None
+
     def call(self, id, params):
         tool, app = params["name"], params["arguments"]["app"]
         if "requestState" in params and params["requestState"] != STATE:
             return self.send(id, error={"code": -32602, "message": "Invalid or expired requestState"})
+        if tool == "hang" and app.startswith("call back"):
+            return self.put_off(id, app)
         if "inputResponses" in params:
             return self.answered(id, tool, app, params["inputResponses"]["q"])
         self.note("called", tool)

@@ -25,8 +25,10 @@ if TYPE_CHECKING:
 
 Kept = dict[str, Any]
 
+_CALL_BACK_SECONDS = 0.25
 # The SDK's stand-ins for a reply that was not MCP, such as a proxy's 504. They say nothing of what the tool did.
 _NO_REPLY = ("Server returned an error response", "Unexpected content type", "Failed to parse", "Server response")
+_LOST = "the connection to its server was lost"
 _FORGOTTEN = "its server no longer holds the call that asked, so finishing means calling it again from the start"
 
 
@@ -108,6 +110,9 @@ class McpTool(Tool):
         return exchange if exchange and exchange.parked else None
 
     async def _call(self, values: dict[str, Any], state: str | None = None, replies: Any = None) -> ToolResult:
+        return await self._follow(values, self._begin(values, state, replies), continued=bool(state))
+
+    def _begin(self, values: dict[str, Any], state: str | None, replies: Any = None) -> Exchange:
         connection = self.server.connection
         if connection is None or connection.client is None:
             raise NotStarted(self.server.down)
@@ -115,10 +120,21 @@ class McpTool(Tool):
         call = connection.client.session.call_tool(
             self.own_name, values, request_state=state, input_responses=replies, allow_input_required=True
         )
-        return await self._follow(values, connection.exchanges.begin(call), continued=bool(state))
+        return connection.exchanges.begin(call)
 
     async def _follow(self, values: dict[str, Any], exchange: Exchange, *, continued: bool = False) -> ToolResult:
         """Wait until the call ends or asks."""
+        result = await self._round(exchange, continued)
+        while not isinstance(result, ToolResult):
+            await asyncio.sleep(_CALL_BACK_SECONDS)
+            try:
+                result = await self._round(self._begin(values, result.request_state), bool(result.request_state))
+            except NotStarted:  # Only this round did not start. An earlier one may have set the work going.
+                raise OutcomeUnknown(_LOST) from None
+        return result
+
+    async def _round(self, exchange: Exchange, continued: bool) -> ToolResult | types.InputRequiredResult:
+        """The second means that the server asks nothing, and only wants to be called back."""
         try:
             await asyncio.wait([exchange.task, exchange.question], return_when=asyncio.FIRST_COMPLETED)
         except asyncio.CancelledError:
@@ -127,19 +143,17 @@ class McpTool(Tool):
         if not exchange.task.done():
             return _suspend(exchange.question.result(), exchange=exchange.key)
         if exchange.task.cancelled():
-            raise OutcomeUnknown("the connection to its server was lost")
+            raise OutcomeUnknown(_LOST)
         if error := exchange.task.exception():
             return self._failure(error, continued)
-        result = exchange.task.result()
+        result: types.CallToolResult | types.InputRequiredResult = exchange.task.result()
         if isinstance(result, types.CallToolResult):
             done = content.result_of(result)
             return self._error(done.output) if done.is_error else done
 
-        asked = result.input_requests or {}
-        if not asked:  # It only wants to be called back.
-            await asyncio.sleep(0.25)
-            return await self._call(values, result.request_state)
-        (key, first), *more = asked.items()
+        if not result.input_requests:
+            return result
+        (key, first), *more = result.input_requests.items()
         if not more and isinstance(first, types.ElicitRequest):
             return _suspend(first.params, key=key, state=result.request_state)
         return self._error(f"unresolved: {self.name} asked for several things at once, or for what no person can give.")
@@ -148,7 +162,7 @@ class McpTool(Tool):
         if isinstance(error, SessionNotFoundError):
             raise NotStarted(f"The MCP server {self.server.settings.name!r} had just ended its session.")
         if isinstance(error, ConnectionClosedError):  # Even a refused connection: it may have been to resume a reply.
-            raise OutcomeUnknown("the connection to its server was lost")
+            raise OutcomeUnknown(_LOST)
         if not isinstance(error, MCPError) or error.message.startswith(_NO_REPLY):
             raise OutcomeUnknown("its server's reply could not be read")
         if continued and error.code == types.INVALID_PARAMS:
