@@ -16,7 +16,7 @@ from bot.tools import background
 from bot.tools.definition import Context
 from bot.tools.failure import report
 from bot.tools.plain import encodable, masked, plain, revealed, secrets
-from bot.tools.signature import Signature
+from bot.tools.signature import Signature, fixed_by
 from storage import hiding
 
 _SECONDS = 30
@@ -30,9 +30,9 @@ class Preview:
             parameters = inspect.signature(function).parameters.values()
         except (TypeError, ValueError):
             raise SaysoError(f"Tool {name!r}: preview must be a function, not {function!r}.") from None
-        self.function, self._name, self._signature, self._fixed = function, name, signature, _fixed(of)
+        self.function, self._name, self._signature, self._fixed = function, name, signature, fixed_by(of)
         offered = list(inspect.signature(of).parameters)
-        named = [each for each in parameters if each.kind != each.VAR_KEYWORD and each.name not in _fixed(function)]
+        named = [each for each in parameters if each.kind != each.VAR_KEYWORD and each.name not in fixed_by(function)]
         for each in named:
             # Even one with a default: misspelt, it would preview something other than what runs.
             if each.name not in offered or each.kind in (each.POSITIONAL_ONLY, each.VAR_POSITIONAL):
@@ -72,10 +72,6 @@ class Preview:
         except BaseException as error:
             with hiding.also(hidden):
                 return _failed(hiding.conceal(report("preview failed", error, self._name, ctx), ()))
-
-
-def _fixed(function: Callable[..., Any]) -> dict[str, Any]:
-    return function.keywords if isinstance(function, partial) else {}
 
 
 def _written(result: object) -> tuple[str, str]:

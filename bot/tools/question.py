@@ -17,6 +17,7 @@ _QUESTION = {
 _ROOM = 5400
 _BOX = 300
 _BOX_WITH_OPTIONS = 850
+_LONGEST_LABEL = 2000
 
 
 class _Question(Tool):
@@ -31,11 +32,12 @@ class _Question(Tool):
             form = form_of(raw)
         except Undrawable as error:
             raise BadArguments(f"{error} Correct the question and ask again.") from None
+        fields = form.fields if form else ()
         needed = sum(
             len(json.dumps([field.label, field.hint, *field.menu()])) + (_BOX_WITH_OPTIONS if field.options else _BOX)
-            for field in (form.fields if form else ())
+            for field in fields
         )
-        if needed > _ROOM or any(len(json.dumps(field.label)) > 2000 for field in (form.fields if form else ())):
+        if needed > _ROOM or any(len(json.dumps(field.label)) > _LONGEST_LABEL for field in fields):
             raise BadArguments(
                 "That is more than one card can hold. Ask fewer or shorter questions, with fewer options."
             )

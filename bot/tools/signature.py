@@ -45,7 +45,7 @@ class Signature:
         self._name = name
         self._signature = inspect.signature(function)
         # What a partial has fixed is not the model's to change.
-        fixed = function.keywords if isinstance(function, partial) else {}
+        fixed = fixed_by(function)
         parameters = [parameter for parameter in self._signature.parameters.values() if parameter.name not in fixed]
         names = {"Context": Context, **getattr(inspect.unwrap(origin(function)), "__globals__", {}), **scope}
         hints = {parameter.name: self._hint(parameter, names) for parameter in parameters}
@@ -175,6 +175,10 @@ class Signature:
 
 def origin(function: Callable[..., Any]) -> Callable[..., Any]:
     return origin(function.func) if isinstance(function, partial) else function
+
+
+def fixed_by(function: Callable[..., Any]) -> dict[str, Any]:
+    return function.keywords if isinstance(function, partial) else {}
 
 
 def _describe(problem: ErrorDetails, hidden: list[str]) -> str:
