@@ -15,7 +15,8 @@ from bot.config.imports import import_tools
 from bot.config.mcp import read_servers
 from bot.config.parser import parse
 from bot.config.references import check_agents, check_globs, check_people, check_rule_agents
-from bot.config.sections import AgentSection, read_sections
+from bot.config.sections import AgentSection
+from bot.config.validation import read_sections
 from bot.config.variables import Variables, read_variables
 from bot.models import Model
 from bot.tools import Tool

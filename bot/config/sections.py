@@ -1,17 +1,13 @@
-"""The keys of `sayso.yml`, and pydantic's complaints about them in plain words."""
+"""The keys of `sayso.yml`."""
 
 import re
-from itertools import chain
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
-from pydantic_core import ErrorDetails
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 from bot.approvals.people import ANYONE, Members, Names, listed
 from bot.approvals.rules import Globs, Rule
-from bot.approvals.terms import Escalation, GrantRule
 from bot.config.definition import ANY_WORKSPACE, Config
-from bot.config.document import Document, Place, closest, label, suggest
 from bot.config.http import HttpSection
 from bot.config.public_url import public_url
 from bot.durations import Duration
@@ -87,97 +83,3 @@ class Sections(_Section):
     shutdown_grace: Duration = Config.shutdown_grace
     retention: Duration | None = None
     limits: Limits = DEFAULTS
-
-
-_IF_MISSING = {
-    "agents": "Add at least one, such as `agents: {assistant: {prompt: You help.}}`.",
-    "default_approvers": "Say who approves a call that no rule covers, such as `default_approvers: [U012AB3CD]`.",
-    "action": "Add `action: allow`, `ask` or `deny`.",
-    "after": "Say how long to wait, such as `after: 4h`.",
-    "to": 'Say who may then approve as well, such as `to: ["@leads"]`.',
-    "for": "Say how long a grant lasts, such as `for: 1h`.",
-    "same": "List the arguments that later calls must repeat, such as `same: [namespace]`. With [], all may vary.",
-}
-_EXPECTED = {
-    "string_type": "must be text. Put it in quotes, and indent nothing under it.",
-    "tuple_type": "must be a list. Write [a, b], or start each item's line with a dash.",
-    "dict_type": "must hold names with their values. Write each as `name: value` on an indented line.",
-    "too_short": "is empty. Add at least one entry.",
-    "greater_than_equal": "is too small. Write 1 or more.",
-    "string_too_short": "is empty. Give it a value.",
-    **dict.fromkeys(("int_type", "int_parsing"), "must be a whole number. Write only digits."),
-    **dict.fromkeys(("bool_type", "bool_parsing"), "is neither true nor false. Write one of them."),
-}
-
-
-def read_sections(document: Document) -> Sections | None:
-    for _, section in chain(document.find("model"), document.find("agents", "*", "model"), document.find("rules", "*")):
-        for key in ("style", "action"):
-            if isinstance(section, dict) and isinstance(section.get(key), str):
-                section[key] = section[key].strip().lower()
-    try:
-        return Sections.model_validate(document.data)
-    except ValidationError as error:
-        problems = error.errors(include_url=False)
-    misspelt = {
-        (*problem["loc"][:-1], closest(str(problem["loc"][-1]), _keys(problem["loc"][:-1])))
-        for problem in problems
-        if problem["type"] == "extra_forbidden"
-    }
-    for problem in problems:
-        place = problem["loc"] if problem["type"] == "missing" else document.nearest(problem["loc"])
-        # A list whose only item is wrong is also "too short", and a misspelt key is also "missing".
-        emptied = problem["type"] == "too_short" and problem["input"]
-        if place not in misspelt - set(document.lines) and not emptied:
-            if problem["type"] == "extra_forbidden":
-                document.faulty.discard(place)
-            document.report(place, _describe(problem, place))
-    return None
-
-
-def _describe(problem: ErrorDetails, place: Place) -> str:
-    kind, name = problem["type"], label(place)
-    if kind == "extra_forbidden":
-        key = str(place[-1])
-        hint = "Put a space after the colon." if ":" in key else suggest(key, _keys(place[:-1]))
-        return f"Unknown key {name}. {hint}"
-    if kind == "missing":
-        return f"{name} is missing. {_IF_MISSING.get(str(place[-1]), 'Add it.')}"
-    if kind == "literal_error":
-        choices = re.findall(r"'([^']*)'", problem["ctx"]["expected"])
-        return f"{name} has an unknown value. {suggest(str(problem['input']), choices)}"
-    if kind == "model_type":
-        return f"{name} must hold keys with their values. Use these: {', '.join(_keys(place))}."
-    if kind in ("less_than_equal", "too_long"):
-        return f"{name} is too large. The most is {problem['ctx'].get('le') or problem['ctx']['max_length']}."
-    if kind == "value_error":
-        said = str(problem["ctx"]["error"]).rstrip(".")
-        said += "" if said.endswith("?") else "."
-        return f"{name}: {said}" if said[:1].islower() or said[:1] == "`" else said
-    return f"{name} {_EXPECTED[kind]}" if kind in _EXPECTED else f"{name} is not valid. {problem['msg']}."
-
-
-def _keys(place: Place) -> list[str]:
-    section: Any
-    match place:
-        case ("model",) | ("agents", _, "model"):
-            section = Model
-        case ("agents", _):
-            section = AgentSection
-        case ("rules", _):
-            section = Rule
-        case ("rules", _, "escalate"):
-            section = Escalation
-        case ("rules", _, "grant"):
-            section = GrantRule
-        case ("tools",):
-            section = ToolsSection
-        case ("tools", "http", _):
-            section = HttpSection
-        case ("slack",):
-            section = SlackSection
-        case ("limits",):
-            section = Limits
-        case _:
-            section = Sections
-    return [field.alias or name for name, field in section.model_fields.items()]
