@@ -5,7 +5,7 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
@@ -14,6 +14,16 @@ import typer
 
 DEFAULT_CONFIG = Path("sayso.yml")
 ConfigOption = Annotated[Path, typer.Option("--config", help="The config file.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+OPERATOR = "operator"
+"""Stands in the audit log for whoever ran the command."""
+
+
+def table(columns: Sequence[str], cells: Iterable[Sequence[str]]) -> str:
+    rows = [[name.upper() for name in columns], *cells]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
 @contextmanager

@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli.common import DEFAULT_CONFIG, ConfigOption
+from bot.cli.common import DEFAULT_CONFIG, OPERATOR, ConfigOption, JsonOption, table
 from bot.cli.database import configured_url, existing
-from bot.cli.runs import OPERATOR, JsonOption
 from bot.errors import SaysoError
 
 if TYPE_CHECKING:
@@ -61,10 +60,8 @@ def list_(as_json: JsonOption = False, config: ConfigOption = DEFAULT_CONFIG) ->
         key |= {name: key[name] and key[name].isoformat(timespec="seconds") for name in columns[-2:]}
     if as_json:
         return typer.echo(json.dumps(found, indent=2))
-    rows = [[name.upper() for name in columns], *([value or "-" for value in key.values()] for key in found)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-    return typer.echo("\n".join(lines) if found else "No keys.")
+    rows = [[value or "-" for value in key.values()] for key in found]
+    return typer.echo(table(columns, rows) if rows else "No keys.")
 
 
 @app.command()

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from bot.cli.common import DEFAULT_CONFIG, ConfigOption
+from bot.cli.common import DEFAULT_CONFIG, OPERATOR, ConfigOption, JsonOption, table
 from bot.cli.database import configured_url, existing
 from bot.errors import SaysoError
 from bot.literal import show as literally
@@ -17,12 +17,8 @@ if TYPE_CHECKING:
     from storage.runs import RunRow
     from storage.transaction import Tx
 
-OPERATOR = "operator"
-"""Stands in the audit log for whoever ran the command."""
-
 app = typer.Typer(help="List, show and cancel runs.", no_args_is_help=True)
 
-JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 RunArgument = Annotated[str, typer.Argument(help="The run's id, as its message in Slack shows it.")]
 
 
@@ -43,11 +39,8 @@ def list_(
     if as_json:
         return _print_json(found)
     columns = ("id", "status", "agent", "requester", "created_at", "task")
-    rows = [[name.upper() for name in columns], *([_cell(run[name]) for name in columns] for run in found)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return typer.echo(
-        "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows) if found else "No runs."
-    )
+    rows = [[_cell(run[name]) for name in columns] for run in found]
+    return typer.echo(table(columns, rows) if rows else "No runs.")
 
 
 @app.command()

@@ -80,14 +80,14 @@ def _drive_aside(engine: Engine, run_id: str) -> tuple[RunRow, list[inline.Quest
 
 
 def _let_tools_finish(database: Database, run_id: str) -> None:
-    def running() -> str:
+    def executing() -> str:
         with database.transaction(write=False) as tx:
             return ", ".join(call.tool for call in calls.unfinished(tx, run_id) if call.state == "executing")
 
-    if tools := running():
+    if tools := executing():
         _say(f"Waiting for what had already started: {tools}. Press Ctrl-C again to stop now.")
         with redirect_stdout(sys.stderr):
-            while running():
+            while executing():
                 time.sleep(0.05)
 
 

@@ -45,16 +45,13 @@ def slacks_names(config: Config) -> list[str]:
     return [name for name in dict.fromkeys(leaves(names, policy.groups)) if open_ended(name) and name != ANYONE]
 
 
-def some_run(requester: str) -> RunRow:
-    """Terms ask no more of a run than who spoke in it."""
-    return cast(RunRow, SimpleNamespace(requester=requester or "UTHEREQUESTER", voices=None))
-
-
 def reachable(terms: Terms, groups: Groups, requester: str = "") -> bool:
     """Whether there are people enough. An email is one person, and a Slack user group is taken to be large."""
     emails = sorted({name.lower() for name in leaves(terms.approvers, groups) if is_email(name)})
     each = {name: [f"UEMAIL{emails.index(name.lower())}"] for name in leaves(terms.approvers, groups) if is_email(name)}
-    return terms.can_be_met(some_run(requester), {**groups, **each})
+    # Terms ask no more of a run than who spoke in it.
+    run = cast(RunRow, SimpleNamespace(requester=requester or "UTHEREQUESTER", voices=None))
+    return terms.can_be_met(run, {**groups, **each})
 
 
 def _unmatched(rule: Rule, earlier: Sequence[Rule], pairs: list[tuple[Agent, Tool]]) -> Iterator[str]:
