@@ -1,7 +1,9 @@
 """Running agents from Python."""
 
-from collections.abc import Callable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from typing import Any, Self
 
 from pydantic import ValidationError
@@ -45,7 +47,7 @@ class Runtime:
         for agent in agents:
             if unknown := set(agent.subagents) - {each.name for each in agents}:
                 raise SaysoError(f"{min(unknown)!r} is a sub-agent of {agent.name!r}, but is not in `agents`. Add it.")
-        policy = _policy([{"tool": "*", "action": "allow"}] if rules is None else rules)
+        policy = _policy([{"tool": "*", "action": "allow"}] if rules is None else rules, agents)
         self._engine = Engine(Database(database), tuple(agents), policy, "library")
 
     def __enter__(self) -> Self:
@@ -83,12 +85,37 @@ class Runtime:
         return Run(run.id, run.state, run.text or "", pending, run.limit_reached, run.error)
 
 
-def _policy(rules: Sequence[Mapping[str, Any]]) -> Policy:
+def _policy(rules: Sequence[Mapping[str, Any]], agents: Sequence[Agent]) -> Policy:
+    if isinstance(rules, Mapping):
+        raise SaysoError("`rules` is a list, even of one rule. Put it in brackets.")
     parsed = []
     for number, rule in enumerate(rules, 1):
         try:
             parsed.append(Rule.model_validate(rule))
+            problems = list(_misspellings(parsed[-1], agents))
         except ValidationError as error:
-            problems = "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
-            raise SaysoError(f"Rule {number} is not valid. {problems}.") from None
+            problems = [
+                f"{'.'.join(map(str, each['loc'])) or 'it'}: {each['msg'].removeprefix('Value error, ')}"
+                for each in error.errors()
+            ]
+        if problems:
+            raise SaysoError(f"Rule {number} is not valid. {'; '.join(problems)}.")
     return Policy(rules=tuple(parsed))
+
+
+def _misspellings(rule: Rule, agents: Sequence[Agent]) -> Iterator[str]:
+    """A misspelt rule would leave its tool to a later one, or its secret unmasked.
+
+    A name that is far from all of ours passes, since one list of rules may serve several Runtimes.
+    """
+    tools = [tool for agent in agents for tool in agent.offered]
+    for key, globs, named in (("tool", rule.tool, tools), ("agent", rule.agent, agents)):
+        names = [each.name for each in named]
+        folded = {name.lower(): name for name in names}
+        for glob in (glob for glob in globs if glob not in names and not re.search(r"[*?\[]", glob)):
+            for near in get_close_matches(glob.lower(), folded, 1, 0.75):
+                yield f"{key}: there is no {key} {glob!r}. Write {folded[near]!r}, or remove it"
+    if covered := [tool for tool in tools if rule.covers(tool.name)]:
+        known = {name for tool in covered for name in tool.parameters.get("properties", ())}
+        for name in (name for name in rule.secret if name not in known):
+            yield f"secret: there is no argument {name!r}. The rule's tools take {', '.join(sorted(known)) or 'none'}"

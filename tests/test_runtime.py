@@ -193,6 +193,10 @@ def test_a_failing_wait_for_leaves_the_run_pending_and_names_it(bench, wait_for,
         (lambda bench: bench.open().resume("\0\ud800"), "no run"),
         (lambda bench: bench.open(rules=[{"tool": "x", "action": "maybe"}]), "Rule 1 is not valid. action"),
         (lambda bench: bench.open(rules=[{"tool": "x", "action": "ask", "approvers": []}]), "would admit nobody"),
+        (lambda bench: bench.open(rules=ASK_REFUND[0]), "Put it in brackets"),
+        (lambda bench: bench.open(rules=[{"tool": "refnud", "action": "ask"}]), "no tool 'refnud'. Write 'refund'"),
+        (lambda bench: bench.open(rules=[{"tool": "*", "agent": "suport", "action": "deny"}]), "no agent 'suport'"),
+        (lambda bench: bench.open(rules=[ASK_REFUND[0] | {"secret": "ordr"}]), "no argument 'ordr'.*amount, order"),
         (lambda bench: Runtime([bench.agent(), bench.agent()], bench.url), "same name"),
     ],
 )
@@ -205,6 +209,8 @@ def test_an_agent_that_could_not_run_is_refused_when_it_is_defined(bench):
     for limit in ({"max_turns": None}, {"max_turns": 0}, {"max_tool_calls": "3"}, {"token_budget": True}):
         with pytest.raises(ValueError, match="whole number of at least 1"):
             bench.agent(**limit)
+    with pytest.raises(TypeError, match="prompt must be a str, not NoneType"):
+        bench.agent(prompt=None)
     with pytest.raises(TypeError, match="needs a Model"):
         Agent(name="support", model="gpt-4o-mini")
     with pytest.raises(TypeError, match="Decorate it"):

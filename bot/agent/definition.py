@@ -28,6 +28,9 @@ class Agent:
     """Set by the config. These tools come and go with their servers."""
 
     def __post_init__(self) -> None:
+        for text in ("name", "prompt"):
+            if not isinstance(value := getattr(self, text), str):
+                raise TypeError(f"An Agent's {text} must be a str, not {type(value).__name__}.")
         if not isinstance(self.model, Model):
             raise TypeError(f'Agent {self.name!r} needs a Model, such as Model(name="gpt-4o-mini", api_key=...).')
         object.__setattr__(self, "tools", tuple(self.tools))
