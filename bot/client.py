@@ -44,6 +44,8 @@ class Client:
             address = httpx.URL()
         if address.scheme not in ("http", "https") or not address.host or address.userinfo or address.query:
             raise SaysoError("Sayso's URL must look like https://sayso.example.com, with no password or query.")
+        if not 0 <= (address.port or 0) < 65536:  # The system would wrap it round, and send the key to another port.
+            raise SaysoError("The port in Sayso's URL is out of range. Use the one that `sayso serve` listens on.")
         if not isinstance(key, str) or not _HEADER_VALUE.fullmatch(key.strip()):
             raise SaysoError("Sayso's key is empty or malformed. Use the one that `sayso keys create` printed.")
         self._url = str(address.copy_with(fragment=None)).rstrip("/").removesuffix("/v1")
@@ -137,6 +139,8 @@ class _Errand:
     """One Request or call, from the first POST to its Answer. `read` and `lost` give the outcome, or a pause."""
 
     def __init__(self, client: Client, route: str, body: dict[str, Any], idempotency_key: str | None = None) -> None:
+        if not isinstance(idempotency_key, str | None):
+            raise SaysoError(f"An idempotency key must be a str, not {type(idempotency_key).__name__}.")
         if idempotency_key is not None and not _HEADER_VALUE.fullmatch(idempotency_key):
             raise SaysoError("An idempotency key must be printable ASCII without spaces.")
         try:

@@ -108,12 +108,25 @@ def test_a_refusal_or_a_strange_reply_is_an_error_at_once_and_holds_no_key(scrip
 
 
 @pytest.mark.parametrize(
-    ("url", "key"), [(KEY, "http://127.0.0.1:0"), (f"http://me:{KEY}@127.0.0.1:0", KEY), ("http://127.0.0.1:0", "")]
+    ("url", "key"),
+    [
+        (KEY, "http://127.0.0.1:0"),
+        (f"http://me:{KEY}@127.0.0.1:0", KEY),
+        ("http://127.0.0.1:0", ""),
+        ("http://127.0.0.1:65536", KEY),
+    ],
 )
 def test_a_bad_setting_is_named_but_not_quoted(url, key):
     with pytest.raises(SaysoError, match=r"Sayso's (URL|key)") as raised:
         Client(url, key)
     assert KEY not in str(raised.value)
+
+
+def test_an_idempotency_key_that_is_not_text_is_refused_before_anything_is_sent(scripted):
+    client, seen = scripted(YES)
+    with pytest.raises(SaysoError, match="must be a str, not int"):
+        client.gate("refund", {}, idempotency_key=1042)
+    assert seen == []
 
 
 def test_patience_limits_only_the_wait_for_the_server_to_accept(scripted):
