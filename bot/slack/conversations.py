@@ -18,6 +18,10 @@ from storage.runs import RunRow
 from storage.transaction import Tx
 
 _WRITTEN_BY_A_PERSON = (None, "file_share", "thread_broadcast")
+_NO_RUN_HERE = (
+    "No agent reads this thread, so your message changed nothing. To answer a card, use its buttons. "
+    "To start a run, write to me outside this thread."
+)
 
 
 @dataclass(frozen=True)
@@ -71,6 +75,9 @@ def on_message(slack: Slack, workspace: str, bot_user: str, event: dict[str, Any
             reply = _start(tx, slack, said, Task(latest.agent, as_typed(text).strip()), people, latest)
         elif order:
             reply = commands.obey(tx, slack, *order)
+        elif event["type"] == "message" and event.get("parent_user_id") == bot_user:
+            # A "yes" under the copy of a card would start a run, whose model might well reply that it is approved.
+            reply = line(_NO_RUN_HERE)
         else:
             assert isinstance(wish, Task)
             reply = _start(tx, slack, said, wish, people, None)

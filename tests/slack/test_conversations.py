@@ -233,3 +233,17 @@ def test_list_status_and_cancel_are_commands_only_when_they_stand_alone(sayso, r
     closed(slack, slack.wait_for("asked a\nrefund two"), "Cancelled by <@UANA>")
     assert "Cancelled run" in slack.command("/agent cancel").text
     closed(slack, slack.wait_for("asked a\nrefund one"), "Cancelled by <@UANA>")
+
+
+def test_a_reply_under_a_copy_of_a_card_neither_answers_it_nor_starts_a_run(chat, ledger):
+    slack = chat(approvers=["UCHO"])
+    slack.command("/agent refund it")
+    copy = slack.wait_for(button="Approve", channel="UCHO")
+    slack.say("yes, go ahead", user="UCHO", thread=copy)
+    assert slack.wait_for("use its buttons", thread=copy, timeout=5).only_for == "UCHO"
+    assert (len(statuses(slack)), ledger) == (1, [])
+
+    # The thread of a command that was typed in the DM hangs from one of Sayso's messages too.
+    slack.command("/agent one", user="UCHO", channel="UCHO")
+    slack.say("two", user="UCHO", thread=slack.wait_for("You said: one"))
+    slack.wait_for("You said: two")
