@@ -65,6 +65,8 @@ def _plain(char: str) -> str:
 
 
 def day(typed: str) -> str:
+    if not typed.strip():
+        raise Unreadable("Choose a date.")  # In Slack it is picked, not typed.
     for layout in _DAYS:
         with suppress(ValueError):
             return datetime.strptime(typed.replace(",", " ").strip(), layout).date().isoformat()  # noqa: DTZ007
@@ -93,6 +95,9 @@ def address(typed: str) -> str:
 
 
 def json_value(typed: str) -> Any:
+    wanted = 'Type JSON, such as ["a", "b"], {"a": 1} or "text" in double quotes.'
+    if not typed.strip():
+        raise Unreadable(wanted)
     problem = "It is nested too deeply, or holds a number that JSON cannot carry"
     # Slack's clients curl quotes as they are typed. Curly ones inside valid JSON are left alone.
     for text in (typed, re.sub("[“”]", '"', typed)):
@@ -106,7 +111,7 @@ def json_value(typed: str) -> Any:
             raise
         except (ValueError, RecursionError):
             break
-    raise Unreadable(f'Type JSON, such as ["a", "b"], {{"a": 1}} or "text" in double quotes. {problem}.')
+    raise Unreadable(f"{wanted} {problem}.")
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.forms import Mistakes, Undrawable, form_of
+from bot.forms import Mistakes, Undrawable, form_for, form_of
 from bot.slack.forms import block_id, blocks, typed
 from bot.slack.text import length, size
 from bot.tools import BadArguments
@@ -49,6 +49,14 @@ def test_a_missing_or_unknown_choice_is_a_mistake(entry):
     form = form_of({"questions": [{"question": "Where?", "options": ["7", "prod"]}]})
     with pytest.raises(Mistakes, match=r"Where\?: Choose one of: 7, prod, or type another answer"):
         form.read(typed(form, "f", {"f:0": entry, "f:1": None}))
+
+
+def test_an_emptied_picker_or_box_is_asked_for_without_finding_fault_with_what_was_typed():
+    schema = {"properties": {"day": {"type": "string", "format": "date"}, "tags": {"type": "object"}}}
+    form = form_for(schema, ["day", "tags"], {"day": "2030-12-31", "tags": {}})
+    emptied = {"f:0": {"value": {"selected_date": None}}, "f:1": {"value": {"value": " "}}}
+    with pytest.raises(Mistakes, match=r"\Aday: Choose a date\.\ntags: Type JSON, .* double quotes\.\Z"):
+        form.read(typed(form, "f", emptied))
 
 
 def test_options_that_would_look_alike_are_numbered_and_long_ones_shown_whole():
