@@ -216,10 +216,20 @@ def test_the_shop_asks_which_order_and_its_follow_ups_remember_the_answer(shop_a
         root = slack.say("@Sayso book a return")
         slack.click(slack.wait_for(button="Send"), "Send", user="UANA", values={"Which order?": "1041 Linen apron"})
         form = slack.wait_for("come back?", button="Send")
-        slack.click(form, "Send", user="UANA", values={"Reason": "Damaged", "Collect On": "2030-01-02"})
+        filled = {"Why it is coming back": "Damaged"}
+        slack.click(form, "Send", user="UANA", values=filled)
+        assert slack.wait_for("Nothing was sent yet").text.endswith("\nCollection day: Choose a date.")
+        slack.click(form, "Send", user="UANA", values=filled | {"Collection day": "2030-01-02"})
         slack.wait_for("Order 1041 will be collected on 2030-01-02")
         slack.say("@Sayso refund $5 of it", thread=root)
         card = slack.wait_for(button="Approve")
         slack.say("@Sayso why?", thread=root)
         slack.click(card, "Approve", user="UBEN")
         slack.wait_for("Refunded $5.00 on order 1041")
+
+
+def test_on_a_phone_the_first_screen_shows_the_whole_card(tmp_path):
+    with demo(tmp_path) as (_, url), browser_page(url, width=390, height=740) as page:
+        thread = page.get_by_role("complementary", name="Thread")
+        expect(thread.get_by_role("button", name="Approve")).to_be_in_viewport(ratio=1)
+        expect(thread.get_by_text("Approval needed")).to_be_in_viewport(ratio=1)

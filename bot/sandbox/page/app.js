@@ -111,7 +111,7 @@ function show(nextChannel, nextThread) {
   } else {
     showChannel(nextChannel, nextThread);
   }
-  showChoices();
+  showPlaces();
 }
 
 function showChannel(nextChannel, nextThread) {
@@ -127,16 +127,15 @@ function showChannel(nextChannel, nextThread) {
   byId("about").textContent = place.direct ? "Direct message" : place.archived ? "Archived"
     : place.members.includes(view.app) ? `${place.members.length} members` : `${person(view.app).name} is not in this channel`;
   byId("thread").hidden = !opening;
+  // The boxes first: their height decides how far the lists have to scroll.
+  inChannel.moveTo(`${view.viewer} ${channel}`, "Message or /command");
+  inThread.moveTo(`${view.viewer} ${thread}`, place.direct ? "Reply" : `@${appName()} to follow up`);
   const items = first.map((each) => ({ ...each, replies: replies(each.ts).length, asks: replies(each.ts).some((reply) => reply.waiting) }));
   showMessages(byId("messages"), `${view.viewer} ${channel}`, items.length ? items : [{ empty: "Nothing here yet. Write something below." }], page);
   showMessages(byId("replies"), `${view.viewer} ${thread}`, opening ? [opening, ...replies(thread)] : [], page);
-  inChannel.moveTo(`${view.viewer} ${channel}`, "Message or /command");
-  inThread.moveTo(`${view.viewer} ${thread}`, place.direct ? "Reply" : `Reply, with @${appName()} if it is for the app`);
 }
 
-function showChoices() {
-  const people = view.people.filter((each) => !each.bot && !each.deleted);
-  sync(byId("people"), people.map((each) => ({ ...each, chosen: each.id === view.viewer })), drawPerson);
+function showPlaces() {
   const entries = view.channels.map((each) => {
     const unread = view.messages
       .filter((message) => message.channel === each.id && !read.has(key(message)))
@@ -224,7 +223,9 @@ async function watch(user) {
     byId("notice").hidden = !view.notice;
     byId("notice").textContent = view.notice;
     sync(byId("suggestions"), view.suggestions, suggest);
-    update(before);
+    const people = view.people.filter((each) => !each.bot && !each.deleted);
+    sync(byId("people"), people.map((each) => ({ ...each, chosen: each.id === view.viewer })), drawPerson);
+    update(before); // after all that takes room from the messages, so that they scroll far enough
     showModal(view.modal, page);
   }
 }

@@ -68,8 +68,8 @@ def change_address(order_id: str, ctx: Context) -> str | ToolResult:
 
 
 class Return(BaseModel):
-    reason: Literal["Damaged", "Wrong item", "No longer wanted"]
-    collect_on: date
+    reason: Literal["Damaged", "Wrong item", "No longer wanted"] = Field(title="Why it is coming back")
+    collect_on: date = Field(title="Collection day")
     parcels: int = Field(default=1, ge=1, le=9)
 
 
