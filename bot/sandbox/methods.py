@@ -70,16 +70,6 @@ def update(app: Installation, args: Json) -> Json:
     return {"channel": channel.id, "ts": message.ts, "text": message.fallback, "message": on_the_wire(message)}
 
 
-def get_permalink(app: Installation, args: Json) -> Json:
-    channel = _known(app, args.get("channel"))
-    message = _message(app, channel, args.get("message_ts"))
-    thread = f"?thread_ts={message.thread_ts}&cid={channel.id}" if message.thread_ts else ""
-    return {
-        "channel": channel.id,
-        "permalink": f"{app.url}/archives/{channel.id}/p{message.ts.replace('.', '')}{thread}",
-    }
-
-
 def users_info(app: Installation, args: Json) -> Json:
     app.need("users:read")
     user = app.state.users.get(str(args.get("user")))
@@ -133,14 +123,6 @@ def usergroups_list(app: Installation, args: Json) -> Json:
     }
 
 
-def usergroups_users_list(app: Installation, args: Json) -> Json:
-    app.need("usergroups:read")
-    group = app.state.groups.get(str(args.get("usergroup")))
-    if group is None:
-        raise Refusal("no_such_subteam")
-    return {"users": list(group.members)}
-
-
 def conversations_info(app: Installation, args: Json) -> Json:
     channel = _readable(app, args)
     info = {"id": channel.id, "is_im": channel.direct, "is_archived": channel.archived}
@@ -183,20 +165,17 @@ def _page(name: str, items: Sequence[object], args: Json) -> Json:
 
 METHODS: dict[str, Callable[[Installation, Json], Json]] = {
     "auth.test": auth_test,
-    "chat.getPermalink": get_permalink,
     "chat.postEphemeral": post_ephemeral,
     "chat.postMessage": post_message,
     "chat.update": update,
     "conversations.info": conversations_info,
     "conversations.members": conversations_members,
     "usergroups.list": usergroups_list,
-    "usergroups.users.list": usergroups_users_list,
     "users.conversations": users_conversations,
     "users.info": users_info,
     "users.lookupByEmail": users_lookup_by_email,
     "views.open": lambda app, args: views.open_modal(app.state, args),
     "views.publish": lambda app, args: views.publish(app.state, args),
-    "views.update": lambda app, args: views.update(app.state, args),
 }
 
 

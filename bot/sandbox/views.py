@@ -39,15 +39,6 @@ def open_modal(state: State, args: Json) -> Json:
     return {"view": on_the_wire(state.modals[pulled.user].message, {})}
 
 
-def update(state: State, args: Json) -> Json:
-    for kind, shown in (("home", state.homes), ("modal", state.modals)):
-        for user, old in shown.items():
-            if old.message.ts == args.get("view_id"):
-                shown[user] = _drawn(state, user, kind, args, old)
-                return {"view": on_the_wire(shown[user].message, {})}
-    raise Refusal("not_found")
-
-
 def close(state: State, user: str, id: str) -> None:
     if user in state.modals and state.modals[user].message.ts == id:
         del state.modals[user]
@@ -64,7 +55,10 @@ def submitted(state: State, user: str, modal: Message, answer: Json) -> dict[str
             raise Refusal("invalid_arguments", errors=f"errors must give a text for some of the inputs {ids}")
         return errors
     if action == "update":
-        update(state, {"view_id": modal.ts, "view": answer.get("view")})
+        shown = state.modals.get(user)
+        if shown is None or shown.message.ts != modal.ts:
+            raise Refusal("not_found")
+        state.modals[user] = _drawn(state, user, "modal", {"view": answer.get("view")}, shown)
     elif action in (None, "clear"):
         close(state, user, modal.ts)
     else:

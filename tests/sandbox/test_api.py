@@ -93,9 +93,8 @@ def test_people_are_found_by_email_and_by_group(workspace, slack):
     workspace.add_group("SFINANCE", "finance", ["UBEN", "UCHO"])
     assert slack.users_lookupByEmail(email="Dee@example.com")["user"]["id"] == "UDEE"
     assert error_of(slack.users_lookupByEmail, email="oli@example.com") == "users_not_found"
-    assert [(each["id"], each["handle"]) for each in slack.usergroups_list()["usergroups"]] == [("SFINANCE", "finance")]
-    assert slack.usergroups_users_list(usergroup="SFINANCE")["users"] == ["UBEN", "UCHO"]
-    assert error_of(slack.usergroups_users_list, usergroup="SNONE") == "no_such_subteam"
+    [group] = slack.usergroups_list(include_users=True)["usergroups"]
+    assert (group["id"], group["handle"], group["users"]) == ("SFINANCE", "finance", ["UBEN", "UCHO"])
 
 
 def test_members_come_in_pages_shorter_than_the_limit(slack):

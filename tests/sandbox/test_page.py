@@ -137,9 +137,3 @@ def test_another_site_can_neither_read_nor_frame_the_page(workspace):
     with httpx.Client(base_url=workspace.url, trust_env=False) as browser:
         assert browser.get("/page/view", headers={"Host": "example.com"}).status_code == 403
         assert "frame-ancestors 'none'" in browser.get("/").headers["content-security-policy"]
-
-
-def test_a_permalink_leads_to_the_page(slack):
-    ts = slack.chat_postMessage(channel="CSUPPORT", text="x")["ts"]
-    permalink = slack.chat_getPermalink(channel="CSUPPORT", message_ts=ts)["permalink"]
-    assert "Sayso sandbox" in httpx.get(permalink, trust_env=False).text
