@@ -42,8 +42,7 @@ def draw(card: Card, *, reader: str, copy: bool, thread: str | None = None) -> l
 
 def pointer(card: Card, link: str | None) -> list[Post]:
     """In the run's thread, for a card that a rule's `channel` has sent elsewhere."""
-    channel = escape(card.terms.channel or "")
-    place = channel if channel.startswith("#") else f"<#{channel}>"
+    place = text.channel(card.terms.channel or "")
     where = f"<{link}|The card> is in {place}." if link else f"The card goes to {place}."
     decline = controls.draw(card.row, card.call, only_decline=True)
     return [_stub(card, _head(card, False, None), text.shorten(card.prompt, 300), where, decline)]
@@ -74,7 +73,7 @@ def _head(card: Card, copy: bool, thread: str | None) -> list[Block]:
     chain = ", which asked ".join(f"*{escape(agent)}*" for agent in card.call.path or [run.agent])
     asked = outsider(run) if run.outside else f"{mention(run.requester or '')} asked {chain}"
     if copy and run.asked_in and not (run.asked_in.startswith("D") or is_user_id(run.asked_in)):
-        asked += f" in <#{escape(run.asked_in)}>"
+        asked += f" in {text.channel(run.asked_in)}"
     if thread:
         asked += f" (<{thread}|the run's thread>)"
     if len(card.terms.seats(run)) > 1:

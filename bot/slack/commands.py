@@ -102,10 +102,14 @@ def obey(tx: Tx, slack: Slack, who: Actor, word: Word, prefix: str = "") -> Post
             return line(_freeze(tx, who, word.name, prefix))
     return _lines(
         [
-            f"`{prefix}[agent] task` starts a run. Steps that need a person wait on a card in the run's thread.",
-            "You can also mention me or send me a DM. Mention me in a run's thread to follow up on it.",
-            f"`{prefix}status` shows your runs, `{prefix}cancel` cancels one, and `{prefix}list` shows the agents.",
-            f"Admins can `{prefix}freeze` every tool that changes anything, and `{prefix}unfreeze` them.",
+            "I run agents. Steps that need a person wait on a card in the run's thread. Mention me there to follow up.",
+            "",
+            f"• `{prefix}[agent] task` starts a run. So does a mention or a DM",
+            f"• `{prefix}status` shows your runs",
+            f"• `{prefix}cancel` cancels one",
+            f"• `{prefix}list` shows the agents",
+            f"• `{prefix}freeze` stops every tool that changes anything, until `{prefix}unfreeze`. For admins",
+            "",
             *_agents(slack.engine.agents),
         ]
     )

@@ -9,11 +9,13 @@ from typing import Any
 from urllib.parse import urlencode, urljoin
 
 from bot.config import Environment
+from bot.slack import private
 from bot.slack.api import SlackError
 from bot.slack.manifest import REDIRECT_PATH, SCOPES
+from bot.slack.post import line
 from bot.slack.text import mention
 from bot.slack.tokens import StoredTokens
-from storage import installations, outbox
+from storage import installations
 from storage.database import Database
 from storage.log import log
 from storage.transaction import Tx
@@ -123,7 +125,7 @@ class Installer:
         def save(tx: Tx) -> None:
             self.tokens.save(tx, granted, url)
             tx.audit(workspace, "workspace.installed", by=installer, scopes=granted.get("scope"))
-            outbox.add(tx, workspace, installer, "whisper", body={"text": welcome, "channel": None, "thread": None})
+            private.tell(tx, workspace, installer, line(welcome))
 
         self.database.insist(save, seconds=10)
         name = granted["team"].get("name") or workspace

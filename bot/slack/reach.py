@@ -5,10 +5,10 @@ from bot.approvals.people import ANYONE, leaves, open_ended, user_ids
 from bot.approvals.rules import Policy
 from bot.approvals.settling import Withdrawal, settle
 from bot.approvals.terms import Terms
+from bot.slack import text
 from bot.slack.api import CANNOT_POST, SlackError
 from bot.slack.connection import Slack
 from bot.slack.controls import kind_of
-from bot.slack.text import escape, mention
 from storage import outbox, requests, runs
 from storage.log import log
 from storage.outbox import UNPOSTED, OutboxRow
@@ -133,12 +133,11 @@ def abandon(tx: Tx, policy: Policy, run: RunRow, row: OutboxRow, cause: str) -> 
     if row.copy:
         outbox.remove(tx, row)
         if row.ts is None and row.body == outbox.ROUTED:
-            where = escape(row.lane) if row.lane.startswith("#") else f"<#{escape(row.lane)}>"
-            outbox.show(
-                tx, run, "note", body=f"I cannot post in {where} ({cause}), so the card goes to its approvers by DM."
-            )
+            note = f"I cannot post in {text.channel(row.lane)} ({cause}), so the card goes to its approvers by DM."
+            outbox.show(tx, run, "note", body=note)
         elif row.ts is None and row.kind == "card":
-            outbox.show(tx, run, "note", body=f"I could not send {mention(row.lane)} a copy of the card ({cause}).")
+            note = f"I could not send {text.mention(row.lane)} a copy of the card ({cause})."
+            outbox.show(tx, run, "note", body=note)
             # A copy's body says that nobody who may answer can see the thread.
             others = any(
                 each.kind == "card" and each.body and each.subject == row.subject for each in outbox.of_run(tx, run.id)

@@ -74,6 +74,11 @@ def mention(user_id: str) -> str:
     return f"<@{escape(user_id)}>"
 
 
+def channel(id_or_name: str) -> str:
+    """Slack links a channel only by its id. A #name stays text."""
+    return escape(id_or_name) if id_or_name.startswith("#") else f"<#{escape(id_or_name)}>"
+
+
 def date(moment: datetime) -> str:
     """mrkdwn for a moment in each reader's own time zone. One without a zone is taken as UTC."""
     utc = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)

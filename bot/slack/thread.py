@@ -117,6 +117,6 @@ def _why_here(channel: str, bot_user: str) -> str:
     if channel.startswith("D"):
         return "I can't post in a conversation between people, so the run is here."
     return (
-        f"I can't post in <#{escape(channel)}>, so the run is here. "
+        f"I can't post in {text.channel(channel)}, so the run is here. "
         f"To see runs there, type /invite {mention(bot_user)} in that channel."
     )
