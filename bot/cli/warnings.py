@@ -55,8 +55,9 @@ def reachable(terms: Terms, groups: Groups, requester: str = "") -> bool:
 
 
 def _unmatched(rule: Rule, earlier: Sequence[Rule], pairs: list[tuple[Agent, Tool]]) -> Iterator[str]:
-    if keys := [glob for glob in rule.agent if not any(fnmatchcase(agent.name, glob) for agent, _ in pairs)]:
-        yield from (f"has {glob!r}, which matches no agent. Check its spelling, unless it is a key." for glob in keys)
+    keys = [glob for glob in rule.agent if not any(fnmatchcase(agent.name, glob) for agent, _ in pairs)]
+    yield from (f"has {glob!r}, which matches no agent. Check its spelling, unless it is a key." for glob in keys)
+    if len(keys) == len(rule.agent):
         return
     idle = [
         f"has {glob!r}, which matches no tool that an agent has. Check its spelling."
@@ -64,6 +65,8 @@ def _unmatched(rule: Rule, earlier: Sequence[Rule], pairs: list[tuple[Agent, Too
         if glob != REQUEST and not any(fnmatchcase(tool.name, glob) for _, tool in pairs)
     ]
     yield from idle
+    if keys:
+        return
     own = [pair for pair in pairs if reaches(rule, *pair)]
     if not own:
         if not idle and not rule.covers(REQUEST):

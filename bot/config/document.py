@@ -4,11 +4,14 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
 Place = tuple[str | int, ...]
 """The keys and indexes that lead to a value."""
+
+_SHORTEST_WITH_A_SLIP = 3
 
 
 @dataclass
@@ -41,6 +44,10 @@ class Document:
             for form in (value, value.strip()):
                 message = message.replace(repr(form), f"The value of {written}")
         self.note(self.lines.get(self.nearest(place), 1), message)
+
+    def inserted(self, place: Place) -> list[str]:
+        """The values of the variables in one value. Any of them may be a secret."""
+        return [self.filled[place][0][start:end] for start, end in self.spans.get(place, ()) if place in self.filled]
 
     def nearest(self, place: Place) -> Place:
         while place and place not in self.lines:
@@ -82,6 +89,20 @@ def quoted_key(key: str) -> str:
 def closest(word: str, choices: Iterable[str]) -> str | None:
     folded = {choice.casefold(): choice for choice in choices}
     return next((folded[match] for match in get_close_matches(word.casefold(), folded, n=1, cutoff=0.7)), None)
+
+
+def nearly_matches(name: str, glob: str) -> bool:
+    """Whether it matches but for case, - for _, or one character that is dropped, doubled or swapped with the next.
+
+    A changed letter is no slip, since `set_*` is not meant for `get_order`. Nor is anything in a short glob.
+    """
+    name, glob = (each.lower().replace("-", "_") for each in (name, glob))
+    names = [name]
+    if "[" not in glob and sum(map(str.isalnum, glob)) >= _SHORTEST_WITH_A_SLIP:
+        for at, char in enumerate(name):
+            before, after = name[:at], name[at + 1 :]
+            names += [before + after, before + char * 2 + after, before + after[:1] + char + after[1:]]
+    return any(fnmatchcase(each, glob) for each in names)
 
 
 def suggest(word: str, choices: Iterable[str], otherwise: str = "") -> str:

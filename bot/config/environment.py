@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from bot.config.definition import ConfigError
+from bot.config.document import nearly_matches
 from bot.config.variables import read_variables
 
 MAKE_KEY = "Make one with `openssl rand -base64 32`, and keep it safe: the stored tokens cannot be read without it."
@@ -65,6 +66,13 @@ def load_environment(directory: Path) -> Environment:
     problems = list(variables.problems)
     for name, problem in _problems(_given(variables.values)):
         problems.append(f"{variables.file}:{variables.lines[name]}: {problem}" if name in variables.lines else problem)
+    # These two have defaults, so nothing else would say that a misspelt one is not set.
+    for meant in sorted({"DATABASE_URL", "SLACK_API_URL"} - set(variables.values)):
+        problems += [
+            f"{variables.file}:{line}: Sayso does not read {name}. Did you mean {meant}? If not, set that too."
+            for name, line in variables.lines.items()
+            if nearly_matches(meant, name)
+        ]
     if problems:
         raise ConfigError(*problems)
     return Environment.of(variables.values, directory)

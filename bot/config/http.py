@@ -56,8 +56,7 @@ def with_http_tools(document: Document, others: dict[str, Tool] | None) -> dict[
 def _tool(document: Document, at: Place, section: HttpSection) -> HttpTool | None:
     texts: dict[Place, Template] = {}
     sent = {key: _templates(document, (*at, key), getattr(section, key), texts) for key in _SENT}
-    filled = [(place, value) for place, (value, _) in document.filled.items() if place in texts]
-    secrets = [value[start:end] for place, value in filled for start, end in document.spans.get(place, ())]
+    secrets = [value for place in texts for value in document.inserted(place)]
     schema = {"type": "object", "properties": {}, "additionalProperties": False, **section.parameters}
     problems = list(_schema_problems(document, (*at, "parameters"), schema))
     problems = problems or list(_placeholder_problems(at, texts, schema))

@@ -14,7 +14,7 @@ from pydantic import TypeAdapter
 from bot.config.definition import ConfigError
 from bot.config.document import Document, Place, closest, quoted_key
 from bot.config.text import own_limits, read_text
-from bot.config.variables import Variables
+from bot.config.variables import WITHOUT_BRACES, Variables
 from bot.durations import Duration
 from bot.tools.mcp.server import Server
 from bot.tools.mcp.settings import Settings
@@ -40,7 +40,7 @@ def read_servers(document: Document, directory: Path, variables: Variables, tool
         return []
     fill: Callable[[str], str] = str  # The YAML's variables are filled in already.
     source, at = "", _AT
-    secrets = [value for place, (value, _) in document.filled.items() if place[:2] == _AT]
+    secrets = [value for place in document.filled if place[:2] == _AT for value in document.inserted(place)]
     if isinstance(written, str):
         source, fill = f"{written}: ", partial(_fill, variables, directory, secrets)
         try:
@@ -107,6 +107,8 @@ def _refuse_repeats(file: Path, text: str) -> None:
 
 
 def _fill(variables: Variables, directory: Path, secrets: list[str], text: str) -> str:
+    if re.fullmatch(WITHOUT_BRACES, text):
+        raise _Wrong("", "One of its values is a variable without braces. Write it as ${NAME}.")
     places = {"workspaceFolder": str(directory), "userHome": expanduser("~")}
 
     def value(found: re.Match[str]) -> str:

@@ -13,12 +13,16 @@ from ruamel.yaml.scanner import Scanner
 from bot.config.definition import ConfigError
 from bot.config.document import Document, Place, closest, label, quoted_key
 from bot.config.text import own_limits, read_text
-from bot.config.variables import Variables
+from bot.config.variables import WITHOUT_BRACES, Variables
 from bot.limits import Limits
 
 _CHARACTERS_PER_VALUE = 100
 _DEEPEST = 50
 _CORE = "tag:yaml.org,2002:"
+# The keys that restrict an agent, each with the start of a value that prose is unlikely to have.
+_RESTRICTION = re.compile(
+    r""" +(users:( *$| +(["'\[]|\S*@|[UW][A-Z0-9]+\b))|tools: +["'\[]|(max_turns|max_tool_calls|token_budget): +\d)"""
+)
 _START = "Run `sayso init` to write a starter, or name another file with --config."
 
 
@@ -110,7 +114,21 @@ class _Reader:
                 return self.yaml.constructor.construct_object(node)
             except (ValueError, KeyError, IndexError):
                 return node.value
+        if place[:1] == ("agents",) and len(place) == 3 and getattr(node, "style", None) in ("|", ">"):
+            self.refuse_swallowed_keys(node, place)
         return self.fill(node, place)
+
+    def refuse_swallowed_keys(self, node: Node, place: Place) -> None:
+        """Indented too far below a long prompt, `users: [U1]` is valid YAML, and anyone may start the agent."""
+        lines = self.text[node.start_mark.index : node.end_mark.index].split("\n")
+        for number, line in enumerate(lines, _line(node)):
+            if _RESTRICTION.match(line):
+                key = line.partition(":")[0].strip()
+                self.document.note(
+                    number,
+                    f"The indentation makes {key!r} part of the text of {label(place)}. "
+                    f"Line it up with {label(place)}, or start it with a capital if it is meant as text.",
+                )
 
     def child(self, start: Node, node: Node, place: Place) -> Any:
         self.document.lines[place] = _line(start)
@@ -160,7 +178,7 @@ class _Reader:
             return match[0]
 
         value = re.sub(r"\$\$\{|\$\{(?:(?P<name>[A-Za-z_][A-Za-z0-9_]*)\})?", replace, written)
-        if re.fullmatch(r"\$[A-Z_][A-Z0-9_]+", written):
+        if re.fullmatch(WITHOUT_BRACES, written):
             problems.append((_line(node), f"{label(place)} is a variable without braces. Write it as ${{NAME}}."))
         for line, problem in problems:
             self.document.faulty.add(place)

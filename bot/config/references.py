@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection
 from fnmatch import fnmatchcase
 
 from bot.approvals.people import ANYONE, REQUESTER, is_email, is_user_id
-from bot.config.document import Document, Place, closest, label, suggest
+from bot.config.document import Document, Place, closest, label, nearly_matches, suggest
 from bot.tools.outside import REQUEST
 
 RESERVED = ("help", "list", "status", "cancel", "freeze", "unfreeze")
@@ -79,8 +79,9 @@ def check_globs(document: Document, tools: Collection[str] | None, unseen: Calla
 
     `unseen` says whether a glob may be meant for an MCP server that has not listed its tools.
     """
+    for_keys = rules_for_keys(document)
     for place, glob in [*document.strings("agents", "*", "tools"), *document.strings("rules", "*", "tool")]:
-        outside = place[:2] in rules_for_keys(document) or (place[0], glob) == ("rules", REQUEST)
+        outside = place[:2] in for_keys or (place[0], glob) == ("rules", REQUEST)
         if not re.fullmatch(r"([\w*?-]|\[!?[\w-]+\])+", glob, re.ASCII):
             document.report(
                 place, f'{glob!r} can match no tool\'s name. Write a name, a glob such as "drop_*", or a list: [a, b].'
@@ -90,8 +91,8 @@ def check_globs(document: Document, tools: Collection[str] | None, unseen: Calla
         elif not re.search(r"[*?\[]", glob):
             hint = suggest(glob, tools) or "List the file that defines it under `tools: python:`."
             document.report(place, f"{glob!r} is not a tool. {hint}")
-        elif near := [name for name in tools if fnmatchcase(_loosely(name), _loosely(glob))]:
-            document.report(place, f"{glob!r} matches no tool, though it nearly matches {near[0]!r}. Spell it alike.")
+        elif near := [name for name in tools if nearly_matches(name, glob)]:
+            document.report(place, _near_miss(glob, "tool", near[0]))
 
 
 def check_rule_agents(document: Document) -> None:
@@ -104,9 +105,8 @@ def check_rule_agents(document: Document) -> None:
             document.report(place, f"{written!r} can match no agent's name. Write a name, a glob, or a list: [a, b].")
         elif not re.search(r"[*?\[]", glob):
             document.report(place, f"{written!r} is not an agent. {suggest(glob, agents)}")
-        elif near := [name for name in agents if fnmatchcase(_loosely(name), _loosely(glob))]:
-            problem = f"{written!r} matches no agent, though it nearly matches {near[0]!r}. Spell it alike."
-            document.report(place, problem)
+        elif near := [name for name in agents if nearly_matches(name, glob)]:
+            document.report(place, _near_miss(written, "agent", near[0]))
 
 
 def rules_for_keys(document: Document) -> set[Place]:
@@ -117,14 +117,16 @@ def rules_for_keys(document: Document) -> set[Place]:
 
 def _may_name_a_key(glob: str, agents: list[str]) -> bool:
     """A name that is close to one of our agents' is taken for a misspelling."""
-    ours = any(fnmatchcase(_loosely(name), _loosely(glob)) for name in agents)
+    ours = any(nearly_matches(name, glob) for name in agents)
     misspelt = not re.search(r"[*?]", glob) and closest(glob, agents)
-    return bool(re.fullmatch(r"[a-z0-9_*?-]+", glob)) and not (ours or misspelt)
+    return bool(re.fullmatch(r"([a-z0-9_*?-]|\[[a-z0-9]\])+", glob)) and not (ours or misspelt)
 
 
 def agent_names(document: Document) -> list[str]:
     return [unicodedata.normalize("NFC", str(place[-1])) for place, _ in document.find("agents", "*")]
 
 
-def _loosely(name: str) -> str:
-    return name.lower().replace("-", "_")
+def _near_miss(glob: str, kind: str, name: str) -> str:
+    problem = f"{glob!r} matches no {kind}, though it nearly matches {name!r}. Spell it alike"
+    exact = re.sub(r"[^\W_]", r"[\g<0>]", glob, count=1)
+    return f"{problem}." if nearly_matches(name, exact) else f"{problem}, or write {exact!r} if it is right."

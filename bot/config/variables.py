@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from dotenv.parser import parse_stream
 
 from bot.config.definition import ConfigError
 from bot.config.text import read_text
+
+WITHOUT_BRACES = r"\$[A-Z_][A-Z0-9_]+"
 
 # What an earlier `.env` put into os.environ. It must not pass for the real environment and beat a later one.
 _exported: dict[str, str] = {}
@@ -28,7 +31,10 @@ class Variables:
             if os.environ.get(name) == value:
                 del os.environ[name]
         _exported.clear()
-        _exported.update({name: value for name, value in self.values.items() if name not in os.environ})
+        # The file's own bytes, as a shell would pass them on. The locale may have no such letters.
+        _exported.update(
+            {name: os.fsdecode(value.encode()) for name, value in self.values.items() if not os.environ.get(name)}
+        )
         os.environ.update(_exported)
 
 
@@ -44,7 +50,9 @@ def read_variables(directory: Path) -> Variables:
         text, problems = "", list(error.problems)
     for name, value, original, failed in parse_stream(io.StringIO(text)):
         line = original.line + original.string.removesuffix(original.string.lstrip()).count("\n")
-        if failed or "=" in (name or ""):
+        # Docker Compose allows a name alone. Any other word is a slip, such as the end of a key that wrapped.
+        shape = r"[A-Z_][A-Z0-9_]*" if value is None else r"[A-Za-z0-9_.-]+"
+        if failed or (name and not re.fullmatch(shape, name)):
             problems.append(f"{file}:{line}: This line cannot be read. Write NAME=value, and close any quotes.")
         elif value and value[0] in "“”‘’„" and value[-1] in "“”‘’":
             problems.append(f'{file}:{line}: The value is in curly quotes. Use straight ones (") or none.')

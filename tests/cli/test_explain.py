@@ -119,6 +119,8 @@ def test_check_lists_every_outcome_and_has_no_warning_for_sound_rules(cli, write
         (["tool: refund, when: args.amount > 9 && args.amount < 5, action: deny"], ["never true"]),
         (["tool: scale, agent: support, action: deny"], ["none of its agents"]),
         (["tool: [scale, 'drop_*'], action: deny"], ["'drop_*', which matches no tool"]),
+        (["tool: refnud, agent: [support, ci], action: deny"], ["'ci', which matches no agent", "'refnud', which"]),
+        (["tool: deploy, agent: ci, action: deny"], ["'ci', which matches no agent"]),
         (["tool: '*', when: args.amount > 9, action: ask"], ["calls of question", "calls of scale"]),
         (["tool: scale, when: args.replicas > 9, action: ask"], ["Rule null out first"]),
         (["tool: scale, when: args.replicas != null && args.replicas > 9, action: ask"], []),

@@ -1,9 +1,12 @@
 import os
+import subprocess
+import sys
 
 import pytest
 from sqlalchemy import make_url
 
 from bot.config import ConfigError, Environment, load_environment
+from tests.support.processes import ROOT
 
 
 def test_empty_means_unset(tmp_path):
@@ -51,6 +54,13 @@ def test_a_relative_sqlite_path_is_beside_the_config(tmp_path, folder):
         ("DATABASE_URL=mysql://u:hunter2@db/x", "not a SQLite or PostgreSQL URL"),
         ("DATABASE_URL=sqlite://a.db", "sqlite:///sayso.db"),
         ("KEY: hunter2", "Write NAME=value"),
+        ("DATABASE_URL:postgres://u:hunter2@db/x", "Write NAME=value"),
+        ("DATABASE_URL:postgres://u:hunter2@db/x?sslmode=require", "Write NAME=value"),
+        ("hunter2", "Write NAME=value"),
+        ('$env:KEY="hunter2"', "Write NAME=value"),
+        ("DATABSE_URL=postgres://u:hunter2@db/x", "Did you mean DATABASE_URL?"),
+        ("database_url=postgres://u:hunter2@db/x", "Did you mean DATABASE_URL?"),
+        ("SLACK_API_ULR=http://127.0.0.1:9/api", "Did you mean SLACK_API_URL?"),
         ('KEY="hunter2', "close any quotes"),
         ("KEY=“hunter2”", "curly quotes"),
     ],
@@ -65,3 +75,15 @@ def test_a_wrong_setting_is_named_with_its_line_but_not_quoted(tmp_path, line, m
 def test_a_virtual_environment_named_env_is_not_read(tmp_path):
     (tmp_path / ".env").mkdir()
     assert load_environment(tmp_path) == Environment.of({}, tmp_path)
+
+
+def test_the_tools_own_variables_are_not_taken_for_mistakes(tmp_path):
+    (tmp_path / ".env").write_text("TEST_DATABASE_URL=a\nSLACK_USER_TOKEN=b\nshop.api-key=c\nPASSED_THROUGH\n")
+    assert load_environment(tmp_path) == Environment.of({}, tmp_path)
+
+
+def test_a_value_reaches_the_tools_as_written_whatever_the_locale(tmp_path):
+    (tmp_path / ".env").write_text("WORD=crêpe\n", encoding="utf-8")
+    code = "from bot.config.variables import *; read_variables(Path()).export(); os.write(1, os.environb[b'WORD'])"
+    env = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONPATH": str(ROOT)}
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=env) == "crêpe".encode()

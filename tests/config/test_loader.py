@@ -124,6 +124,14 @@ def test_other_spellings_mean_the_same(read, old, new):
         ("tool: refund", "tool: refnud", 14, "'refnud' is not a tool. Did you mean 'refund'?"),
         ("tool: refund", "tool: []", 14, "'tool' is empty"),
         ('"drop_*"', '"Drop_*"', 13, "nearly matches 'drop_table'"),
+        ('"drop_*"', '"dorp_*"', 13, "nearly matches 'drop_table'"),
+        ('"drop_*"', '"drp_*"', 13, "nearly matches 'drop_table'"),
+        ('"drop_*"', '"*_tablle"', 13, "nearly matches 'drop_table'"),
+        ("action: deny", "agent: 'supprot*', action: deny", 13, "nearly matches 'support'"),
+        ("Café orders", "|\n      Be brief.\n      users: [U1]", 10, "makes 'users' part of the text of 'prompt'"),
+        ("Café orders", ">\n      Be brief.\n        users:\n        - U1", 10, "makes 'users' part of the text"),
+        ("Café orders", "|\n      Be brief.\n      tools: [refund]", 10, "makes 'tools' part of the text"),
+        ("Café orders", "|\n      Be brief.\n      token_budget: 900", 10, "makes 'token_budget' part of the text"),
         ('"drop_*"', "“drop_*”", 13, "can match no tool's name"),
         ('"drop_*"', '"refund, drop_*"', 13, "can match no tool's name"),
         ('"drop_*"', "*", 13, "Put quotes around a glob"),
@@ -171,6 +179,17 @@ def test_a_mistake_is_one_problem_with_its_line_and_a_fix(problems, old, new, li
     assert message in problem
 
 
+@pytest.mark.parametrize("glob", ["[d]orp_*", "crop_*", "delete_*", "rf*"])
+def test_a_glob_may_wait_for_tools_that_do_not_exist_yet(read, glob):
+    assert read("drop_*", glob).policy.rules[0].tool == (glob,)
+
+
+def test_a_prompt_may_speak_of_users_and_tools(read):
+    lines = ["Users: [everyone]", "users: be kind to them", "tools:", "- refund"]
+    agent = read("Café orders", "|" + "".join(f"\n      {line}" for line in lines) + "\n    users: [U1]").agents[0]
+    assert (agent.prompt.splitlines(), agent.users) == (lines, ("U1",))
+
+
 def test_every_problem_is_listed_at_once(problems):
     text = (
         CONFIG.replace("small", "${NOPE}").replace("refund", "refnud").replace("ask", "asks").replace("U3", "'@financ'")
@@ -214,7 +233,7 @@ def test_variables_are_filled_in_once_and_the_environment_wins(read):
 
 
 def test_tools_see_the_env_file_and_a_later_load_sees_its_changes(read):
-    os.environ["A"] = "real"
+    os.environ.update(A="real", B="")
     tools = TOOLS + "import os\nrefund.description = os.environ['A'] + os.environ['B']\n"
     for value in ("1", "2"):
         config = read(files={".env": f"A=file\nB={value}", "tools.py": tools})

@@ -39,6 +39,7 @@ def test_files_are_read_as_people_have_them(ops, wrapper):
         ('{"ops": {"command": "x", "trust_hints": "no"}}', "neither true nor false"),
         ('{"ops": {"command": "x", "timeout": 0}}', "not a length of time"),
         ('{"ops": {"type": "sse", "url": "http://example.com"}}', "streamable HTTP"),
+        ('{"ops": {"command": "x", "env": {"KEY": "$SHOP_KEY"}}}', "variable without braces"),
         ('{"ops": {}}', "either a `command` or a `url`"),
         ('{"o.s": {"command": "x"}, "o_s": {"command": "x"}}', "Rename one"),
     ],
@@ -48,6 +49,12 @@ def test_a_mistake_is_named_and_is_the_only_problem(ops, text, problem):
     with pytest.raises(ConfigError, match=problem) as caught:
         load(ops.write(mcp="mcp.json"))
     assert len(caught.value.problems) == 1
+
+
+def test_a_variable_inside_an_inline_value_is_concealed_by_itself(ops):
+    (ops.folder / ".env").write_text("SHOP=example-value\n")
+    [server] = load(ops.write(mcp={"a": {"command": "x", "args": ["--with=${SHOP}"]}}, rules=[])).servers
+    assert "example-value" not in server.settings.conceal("example-value was refused")
 
 
 def test_names_are_distinct_and_fit_a_model(ops):
