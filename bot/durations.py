@@ -21,6 +21,8 @@ _LONGEST = timedelta(days=3650)
 def parse_duration(value: object) -> timedelta:
     if isinstance(value, str) and re.fullmatch(r"PT?\d[\dYDTHMS.]*", value):
         value = _ISO.validate_python(value)  # ISO 8601, which is how one is stored.
+    if isinstance(value, str) and re.fullmatch(r"\s*[\d.]+\s*M\s*", value):
+        raise ValueError(f"{value!r} could mean minutes or months. Write minutes as in 30m, and months as in 90d")
     if not isinstance(value, timedelta):
         text = str(value).strip().lower()
         parts = re.findall(_PART, text) if re.fullmatch(f"(?:{_PART})+", text) else []

@@ -33,3 +33,9 @@ def test_a_duration_needs_a_number_and_a_known_unit(text):
 def test_a_duration_is_positive_and_bounded(text):
     with pytest.raises(ValueError, match="longer than zero and at most 3650d"):
         parse_duration(text)
+
+
+def test_a_capital_m_alone_is_not_taken_for_minutes():
+    assert parse_duration("1H30M") == parse_duration("PT90M") == timedelta(minutes=90)
+    with pytest.raises(ValueError, match="minutes or months"):
+        parse_duration("6M")

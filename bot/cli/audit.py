@@ -83,7 +83,8 @@ def export(
     end = None if until is None else period(until, utc_now())[1]
     if start and end and start >= end:
         raise SaysoError("--since is later than --until, so nothing could match. Swap them.")
-    wanted = evidence.Filter(start, end, tuple(tool or ()), tuple(map(_member_id, person or ())))
+    people = tuple(map(_member_id, person or ()))
+    wanted = evidence.Filter(start, end, tuple(tool or ()), people)
     table = csv.writer(sys.stdout, lineterminator="\n") if format.lower() == "csv" else None
     problem, matched = None, False
     with existing(configured_url(config)) as database, _until_the_pipe_closes():
@@ -97,7 +98,9 @@ def export(
                     matched = True
                     table.writerow(_row(entry, subject)) if table else print(entry.line)
         if not matched:
-            typer.echo("No events match.", err=True)
+            # A name such as Will looks like an id.
+            whom = f" --person was read as the id {' or '.join(people)}." if people else ""
+            typer.echo(f"No events match.{whom}", err=True)
     if problem:
         raise SaysoError(visible(f"Exported, but the log does not verify ({problem}). Run `sayso audit verify`."))
 

@@ -31,7 +31,7 @@ def period(typed: str, now: datetime) -> tuple[datetime, datetime]:
         start = start if start.tzinfo else start.replace(tzinfo=UTC)
         return start, start + _INSTANT
     with suppress(ValueError):
-        start = now - parse_duration(text.removesuffix(" ago"))
+        start = now - parse_duration(re.sub(r"(?i),|\bago\s*$", " ", typed))
         return start, start + _INSTANT
     raise SaysoError(
         f"{typed!r} is not a date that Sayso can read. Write it like 2030-01-31, 2030-01-31T14:00, yesterday or 7d."

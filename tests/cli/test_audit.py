@@ -92,6 +92,7 @@ def test_filters_find_events_that_do_not_name_the_tool_or_person_themselves(cli,
     assert found("--since", "2030-01-02", "--until", "2 Jan 2030") == [2, 3, 4, 5]
     assert found("--since", "2030-01-04", "--tool", "refund", "--person", "UANA") == [10, 11]
     assert "member id" in cli("audit", "export", "--person", "ana@example.com").err
+    assert "was read as the id WILL" in cli("audit", "export", "--person", "Will").err
 
 
 def test_csv_names_the_tool_and_requester_on_each_row_and_holds_no_formula(cli, sql):
@@ -126,6 +127,6 @@ def test_dates_are_read_as_people_type_them():
     for typed in ("2030-01-31 9:00", "2030-01-31T09:00Z", "2030-01-31 10:00+01:00", "2030-01-31 09:00 UTC", "33h ago"):
         assert read(typed) == "01-31 09:00 to 01-31 09:00"
     assert read("2030-02") == "02-01 00:00 to 03-01 00:00"
-    for typed in ("01/02/2030", "2030-02-30", ""):
+    for typed in ("01/02/2030", "2030-02-30", "3M", ""):
         with pytest.raises(SaysoError, match="Write it like"):
             read(typed)
