@@ -4,7 +4,7 @@ from itertools import groupby
 from typing import Any
 
 from bot.models.conversation import AssistantTurn, CallResult, ResultsTurn, Turn, UserTurn
-from storage import calls, runs, transcripts
+from storage import calls, hiding, runs, transcripts
 from storage.calls import CallRow
 from storage.runs import RunRow
 from storage.transaction import Tx
@@ -38,6 +38,14 @@ def before(tx: Tx, run: RunRow, model: dict[str, Any]) -> list[Turn] | None:
         told = turns(run, messages, its_calls) if same_model else [_retold(run, messages, its_calls)]
         found = [*told, *map(UserTurn, run.held or ()), *found]
     return found
+
+
+def secrets(tx: Tx, run: RunRow) -> list[str]:
+    """The secret arguments of the whole conversation so far. The model wrote them, so it may well repeat one."""
+    chain = [runs.get(tx, run.top) if run.top else run]
+    while previous := chain[-1].previous:
+        chain.append(runs.get(tx, previous))
+    return [secret for each in chain for call in calls.of_run(tx, each.id) for secret in hiding.secrets_of(call)]
 
 
 def _retold(run: RunRow, messages: list[Message], its_calls: list[CallRow]) -> UserTurn:

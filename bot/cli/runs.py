@@ -124,9 +124,9 @@ def _pick(record: object, *names: str) -> dict[str, Any]:
 
 
 def _secrets(tx: "Tx", run: "RunRow") -> list[str]:
-    from storage import calls, hiding
+    from bot.agent import history
 
-    return [secret for call in calls.of_run(tx, run.top or run.id) for secret in hiding.secrets_of(call)]
+    return history.secrets(tx, run)
 
 
 def _words(record: object, secrets: list[str], *names: str) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
+from bot.agent import history
 from bot.approvals.people import Groups, is_user_id
 from bot.approvals.terms import Terms
 from bot.slack import card_words, cards, reach, thread
@@ -103,9 +104,7 @@ def _draw(tx: Tx, installation: Installation, row: OutboxRow, run: RunRow, group
 
 
 def _without_secrets(tx: Tx, run: RunRow, reply: str | None) -> str:
-    """The model wrote the secret arguments, so it may well repeat one."""
-    secrets = [secret for call in calls.of_run(tx, run.id) for secret in hiding.secrets_of(call)]
-    return str(hiding.scrub(reply or "", secrets))
+    return str(hiding.scrub(reply or "", history.secrets(tx, run)))
 
 
 def _card(tx: Tx, installation: Installation, row: OutboxRow, card: Card) -> list[Post]:

@@ -98,3 +98,13 @@ def test_a_secret_argument_that_the_model_repeats_is_masked_in_its_reply(sayso, 
     slack.command("/agent go")
     slack.wait_for("I used •••••• (secret).")
     assert "sesame" not in str(slack.calls)
+
+
+def test_a_secret_argument_of_an_earlier_run_is_masked_in_a_follow_up(sayso, refund):
+    rules = [{"tool": "refund", "action": "allow", "secret": ["note"]}]
+    script = [Call("refund", amount=1, note="open-sesame"), "Done.", "It was open-sesame."]
+    slack = sayso(*script, tools=[refund], rules=rules)
+    slack.command("/agent go")
+    slack.say("@Sayso what was the note?", thread=slack.wait_for("Done."))
+    slack.wait_for("It was •••••• (secret).")
+    assert "sesame" not in str(slack.calls)

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from bot import limits
-from bot.agent import ending, outside, progress
+from bot.agent import ending, history, outside, progress
 from bot.approvals.people import includes
 from bot.slack.api import SlackError
 from bot.slack.connection import Slack
 from bot.web.api.wire import NewCall, NewRequest, NewRun, Refused
-from storage import calls, hiding, keys, runs
+from storage import hiding, keys, runs
 from storage.keys import KeyRow
 from storage.rows import new_key
 from storage.runs import RunRow
@@ -117,7 +117,6 @@ def _status(tx: Tx, run: RunRow) -> Status:
         body = {"state": verdict.state, "answer": verdict.answer and verdict.answer.model_dump(exclude_none=True)}
         body |= {"args": verdict.args} if run.outside == "call" else {}
     else:
-        secrets = [] if run.live else [each for call in calls.of_run(tx, run.id) for each in hiding.secrets_of(call)]
-        text, error = hiding.conceal([run.text, run.error], secrets)
+        text, error = hiding.conceal([run.text, run.error], [] if run.live else history.secrets(tx, run))
         body = {"status": run.state, "text": text, "limit": run.limit_reached, "error": error}
     return Status({"id": run.id, **body}, final=not run.live)
