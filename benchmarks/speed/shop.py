@@ -1,11 +1,13 @@
 """Real `sayso serve` processes behind the sandbox's signed HTTP, with one gated tool that notes when it starts."""
 
 import re
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import count
 
+from benchmarks.speed import sender
 from bot.testing import Call
 from tests.support.processes import PATIENCE, Deployment, ServerProcess
 
@@ -62,6 +64,8 @@ class Shop(Deployment):
         self.url, self.model_seconds = url, 0
         self.thinking = set()
         """The tasks that the model is working on."""
+        self.model_may_start = threading.Event()
+        self.model_may_start.set()
         self._numbers = count()
 
     def spawn(self):
@@ -72,6 +76,7 @@ class Shop(Deployment):
 
     def _reply(self, task, results):
         self.thinking.add(task)
+        self.model_may_start.wait(PATIENCE)
         time.sleep(self.model_seconds)
         self.thinking.discard(task)
         return Call("refund", order=_ORDER.search(task)[0]) if "refund" in task and not results else "Finished."
@@ -98,6 +103,14 @@ class Shop(Deployment):
         self.wait_until_idle()
         return cards()
 
+    @property
+    def port(self):
+        return int(self.servers[-1].url.rpartition(":")[2])
+
+    def approval(self, card):
+        """A signed click on it, not yet sent."""
+        return sender.capture(lambda url: self.slack.click(card, "Approve", user=APPROVER, via=url))
+
     def finished(self):
         return sum("Finished." in message.text for message in self.slack.messages())
 
@@ -109,10 +122,9 @@ class Shop(Deployment):
 
     def time_click(self, card):
         """Seconds from the click to the tool's first line. It returns once the run has ended."""
-        ran, finished = len(self.ledger), self.finished()
+        ran, finished, port, request = len(self.ledger), self.finished(), self.port, self.approval(card)
         clicked = time.monotonic()
-        ack = self.slack.click(card, "Approve", user=APPROVER)
-        assert ack.ok, ack
+        assert sender.send(port, request)
         until("the run to end", lambda: self.finished() > finished)
         [(order, started)] = map(str.split, self.ledger[ran:])
         assert order == _ORDER.search(card.text)[0]
