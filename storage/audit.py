@@ -11,7 +11,7 @@ from functools import partial
 from typing import Any
 
 from pydantic_core import to_jsonable_python
-from sqlalchemy import bindparam, func, select
+from sqlalchemy import bindparam, select, text
 
 from storage.log import log
 from storage.prepared import Prepared
@@ -19,10 +19,11 @@ from storage.schema import audit
 from storage.transaction import Tx
 
 _IN_WORKSPACE = audit.c.workspace == bindparam("workspace")
-_LOCK = select(func.pg_advisory_xact_lock(1, func.hashtext(bindparam("workspace"))))
+_LOCK = Prepared(text("SELECT pg_advisory_xact_lock(1, hashtext(:workspace))"))
 _HEAD = Prepared(select(audit.c.seq, audit.c.hash).where(_IN_WORKSPACE).order_by(audit.c.seq.desc()).limit(1))
-_APPEND_ALL = audit.insert()
-_APPEND = Prepared(_APPEND_ALL)
+_APPEND = Prepared(audit.insert())
+# One round trip, since the chain is locked.
+_APPEND_ALL = Prepared(text("INSERT INTO audit SELECT * FROM json_populate_recordset(NULL::audit, :rows)"))
 _LOGGED = ("run", "call", "request", "by", "outcome", "why", "limit")
 
 # ASCII, so that an export has the bytes that were hashed whatever its encoding, and no character in it is invisible.
@@ -37,17 +38,17 @@ def write(tx: Tx) -> None:
     """Append the transaction's events. Chains are locked in name order, so that two writers cannot deadlock."""
     for workspace in sorted({workspace for workspace, _ in tx.events}):
         if tx.on_postgres:
-            tx.execute(_LOCK, {"workspace": workspace})
+            _LOCK(tx, {"workspace": workspace})
         last = _HEAD(tx, {"workspace": workspace})
         seq, head = (last[0]["seq"], last[0]["hash"]) if last else (0, "")
         rows = []
         for event in (event for owner, event in tx.events if owner == workspace):
             seq += 1
-            text = encode({"workspace": workspace, "seq": seq, **event})
-            head = link(head, text)
-            rows.append({"workspace": workspace, "seq": seq, "event": text, "hash": head})
+            encoded = encode({"workspace": workspace, "seq": seq, **event})
+            head = link(head, encoded)
+            rows.append({"workspace": workspace, "seq": seq, "event": encoded, "hash": head})
         if tx.on_postgres:
-            tx.execute(_APPEND_ALL, rows)  # One round trip, since the chain is locked.
+            _APPEND_ALL(tx, {"rows": json.dumps(rows)})
         else:
             for row in rows:
                 _APPEND(tx, row)

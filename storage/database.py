@@ -14,6 +14,7 @@ from storage.errors import SaysoError, Unavailable
 from storage.jobs import Queue
 from storage.log import log
 from storage.migrations import queue_schema
+from storage.precedence import Precedence
 from storage.rows import new_key
 from storage.sqlite import Sqlite
 from storage.transaction import Clock, Tx
@@ -40,6 +41,7 @@ class Database:
         self.queue: Queue = self.backend.queue
         self.on_jobs: Callable[[], None] = lambda: None
         """Called when a job has been enqueued."""
+        self.precedence = Precedence()
         self._closed = threading.Event()
         self._joining = threading.Lock()
         self._worker: str | None = None
@@ -58,7 +60,7 @@ class Database:
     def transaction(self, *, write: bool = True) -> Iterator[Tx]:
         """Never nest two, and never call a model, a tool or Slack inside one."""
         try:
-            with self.backend.begin(write=write) as connection:
+            with self.precedence.transaction(), self.backend.begin(write=write) as connection:
                 tx = Tx(connection, self)
                 yield tx
                 audit.write(tx)

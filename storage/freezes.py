@@ -3,19 +3,19 @@
 from sqlalchemy import bindparam, select
 
 from storage import grants
+from storage.prepared import Prepared
 from storage.rows import InsertOnce
 from storage.schema import freezes
 from storage.transaction import Tx
 
 _add = InsertOnce(freezes)
-_WHO = select(freezes.c.by).where(freezes.c.workspace == bindparam("workspace"))
+_WHO = Prepared(select(freezes.c.by).where(freezes.c.workspace == bindparam("workspace")))
 
 
 def frozen_by(tx: Tx, workspace: str) -> str | None:
     """The answer holds until the commit, so no tool starts after a freeze has been acknowledged."""
     tx.lock(f"{workspace}/freeze", shared=True)
-    who: str | None = tx.execute(_WHO, {"workspace": workspace}).scalar()
-    return who
+    return next((row["by"] for row in _WHO(tx, {"workspace": workspace})), None)
 
 
 def freeze(tx: Tx, workspace: str, by: str) -> bool:

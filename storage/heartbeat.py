@@ -58,7 +58,6 @@ class Heartbeat:
             self._stopping.wait(BEAT_SECONDS / 2)
 
     def _beat(self, connection: psycopg.Connection[Any], worker: int, on_jobs: Callable[[], None]) -> None:
-        connection.autocommit = True
         connection.execute("LISTEN procrastinate_any_queue_v1")
         on_jobs()  # For those that were enqueued while nobody listened.
         due = 0.0

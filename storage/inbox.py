@@ -11,7 +11,7 @@ from storage.schema import addressees
 from storage.transaction import Tx
 
 _add = InsertOnce(addressees)
-_CLEAR = addressees.delete().where(addressees.c.request_key == bindparam("key"))
+_CLEAR = Prepared(addressees.delete().where(addressees.c.request_key == bindparam("key")))
 _barred = addressees.alias()
 _OLDEST = Prepared(
     select(addressees.c.request_key, addressees.c.created_at)
@@ -29,7 +29,7 @@ def address(tx: Tx, row: RequestRow, names: Iterable[str], *, but: Iterable[str]
 
 
 def clear(tx: Tx, row: RequestRow) -> None:
-    tx.execute(_CLEAR, {"key": row.key})
+    _CLEAR(tx, {"key": row.key})
 
 
 def oldest(tx: Tx, workspace: str, user: str, names: Sequence[str], most: int) -> list[str]:

@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 import psycopg
-from sqlalchemy import URL, Connection, create_engine, exc, text
+from sqlalchemy import URL, Connection, create_engine, event, exc, text
 
 from storage.errors import SaysoError, Unavailable
 from storage.heartbeat import GONE, Heartbeat
@@ -34,14 +34,12 @@ class Postgres:
             pool_size=CONNECTIONS,
             max_overflow=0,
             pool_timeout=patience,
-            pool_pre_ping=True,
             pool_use_lifo=True,
             hide_parameters=True,
-            # The run's lock is what keeps rows consistent, and each statement must see what its last holder wrote.
-            isolation_level="READ COMMITTED",
         )
+        event.listen(self._engine, "checkout", _begin)
         # Several rows go in one statement. psycopg would send them down a pipeline, where PostgreSQL never sees the
-        # session as idle, so a replica that froze there would keep the audit chain's lock and stop all the others.
+        # session as idle, so a replica that froze there would keep its locks and stop all the others.
         self._engine.dialect.use_insertmanyvalues_wo_returning = True
         self._settings = {**_DEFAULTS, **self._engine.dialect.create_connect_args(url)[1]}
         self._heartbeat = Heartbeat(self._connect)
@@ -98,7 +96,7 @@ class Postgres:
         self._engine.dispose()
 
     def _connect(self) -> psycopg.Connection[Any]:
-        connection = psycopg.connect(**self._settings, client_encoding="utf8")
+        connection = psycopg.connect(**self._settings, client_encoding="utf8", autocommit=True)
         # A frozen replica must not keep its locks, or it would freeze the others. And a commit must be on disk.
         connection.execute(
             "SELECT set_config('lock_timeout', %s, false), set_config('jit', 'off', false),"
@@ -106,5 +104,13 @@ class Postgres:
             " set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), false)",
             [str(round(self._patience * 1000))],
         )
-        connection.commit()
         return connection
+
+
+def _begin(connection: psycopg.Connection[Any], *_: object) -> None:
+    """This is also the test that a pooled connection still works, which would otherwise cost its own round trip."""
+    try:
+        # The run's lock is what keeps rows consistent, and each statement must see what its last holder wrote.
+        connection.execute("BEGIN ISOLATION LEVEL READ COMMITTED", prepare=False)
+    except psycopg.OperationalError as error:
+        raise exc.InvalidatePoolError from error

@@ -5,14 +5,18 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from sqlalchemy import Connection, CursorResult, Executable, func, select
+from sqlalchemy import Connection, CursorResult, Executable, text
 
 from storage.masking import mask_tokens
+from storage.prepared import Prepared
 
 if TYPE_CHECKING:
     from storage.database import Database
 
 Clock = Callable[[], datetime]
+
+_LOCK = Prepared(text("SELECT pg_advisory_xact_lock(2, hashtext(:name))"))
+_LOCK_SHARED = Prepared(text("SELECT pg_advisory_xact_lock_shared(2, hashtext(:name))"))
 
 
 class Job(NamedTuple):
@@ -52,8 +56,7 @@ class Tx:
     def lock(self, name: str, *, shared: bool = False) -> None:
         """For what has no row to lock. On SQLite, a writer is alone anyway."""
         if self.on_postgres:
-            take = func.pg_advisory_xact_lock_shared if shared else func.pg_advisory_xact_lock
-            self.execute(select(take(2, func.hashtext(name))))
+            (_LOCK_SHARED if shared else _LOCK)(self, {"name": name})
 
     def audit(self, workspace: str, event: str, **details: Any) -> None:
         """Events are written just before the commit, so the chain's lock is always taken last and held briefly."""

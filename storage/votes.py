@@ -5,6 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import bindparam, select
 
+from storage.prepared import Prepared
 from storage.schema import votes
 from storage.transaction import Tx
 
@@ -21,15 +22,15 @@ class Vote:
     at: datetime
 
 
-_ADD = votes.insert()
-_OF = select(votes).where(votes.c.request_key == bindparam("key")).order_by(votes.c.at, votes.c.person)
+_ADD = Prepared(votes.insert())
+_OF = Prepared(select(votes).where(votes.c.request_key == bindparam("key")).order_by(votes.c.at, votes.c.person))
 
 
 def add(tx: Tx, vote: Vote, run_id: str) -> None:
     details = {"by": vote.person, "remark": vote.remark, "for_grant": vote.for_grant or None}
     tx.audit(vote.workspace, "request.vote", run=run_id, request=vote.request_key, **details)
-    tx.execute(_ADD, vars(vote))
+    _ADD(tx, vars(vote))
 
 
 def of(tx: Tx, key: str) -> list[Vote]:
-    return [Vote(**row) for row in tx.execute(_OF, {"key": key}).mappings()]
+    return [Vote(**row) for row in _OF(tx, {"key": key})]

@@ -1,6 +1,7 @@
 """The Socket Mode connection. The SDK keeps it open; this starts it and ends it."""
 
 from contextlib import suppress
+from typing import Any
 
 from slack_bolt import App
 from slack_bolt.adapter.socket_mode import SocketModeHandler
@@ -9,13 +10,19 @@ from slack_sdk.socket_mode import SocketModeClient
 
 from bot.errors import SaysoError
 from bot.models.address import is_loopback
+from storage.precedence import Precedence
 
 # The SDK replaces a connection that closed without warning only at its next ping. Until then, every click fails.
 _PING_SECONDS = 3
 
 
-def connect(app: App, app_token: str) -> SocketModeClient:
-    client = SocketModeHandler(app, app_token, concurrency=32, ping_interval=_PING_SECONDS).client
+def connect(app: App, app_token: str, precedence: Precedence) -> SocketModeClient:
+    class Handler(SocketModeHandler):
+        def handle(self, *arguments: Any) -> None:
+            with precedence.listening():
+                super().handle(*arguments)
+
+    client = Handler(app, app_token, concurrency=32, ping_interval=_PING_SECONDS).client
     if is_loopback(app.client.base_url):
         client.proxy = None
     try:

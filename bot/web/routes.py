@@ -12,11 +12,13 @@ from bot.slack.service import SlackService
 from bot.web import install
 from bot.web.api import routes as api
 from bot.web.api.waiting import Waiting
+from bot.web.body import read_body
 
 
 def build(slack: SlackService, waiting: Waiting, why_not_ready: Callable[[], str | None]) -> FastAPI:
     app = FastAPI(title="Sayso", version="1", docs_url=None, redoc_url=None)
-    largest = slack.connection.engine.limits.slack_body_bytes
+    engine = slack.connection.engine
+    largest = engine.limits.slack_body_bytes
     api.add(app, slack.connection, waiting)
     app.include_router(install.routes(slack.installer), include_in_schema=False)
 
@@ -31,17 +33,16 @@ def build(slack: SlackService, waiting: Waiting, why_not_ready: Callable[[], str
 
     @app.post("/slack/events", include_in_schema=False)
     async def events(request: Request) -> Response:
-        body = bytearray()
         try:
-            async for chunk in request.stream():
-                body += chunk
-                if len(body) > largest:
-                    return Response(f"The request is larger than {spell_size(largest)} (limits.slack_body_bytes).", 413)
+            sent = await read_body(request, largest)
         except ClientDisconnect:
             return Response(status_code=400)
+        if sent is None:
+            return Response(f"The request is larger than {spell_size(largest)} (limits.slack_body_bytes).", 413)
         try:
             # Bolt's own ASGI adapter would run each listener on the event loop, one after another.
-            status, text, media_type = await run_in_threadpool(slack.dispatch, bytes(body), request.headers)
+            with engine.database.precedence.listening():
+                status, text, media_type = await run_in_threadpool(slack.dispatch, sent, request.headers)
         except RecursionError:
             return Response("The request is nested more deeply than any that Slack sends.", 400)
         return Response(text, status, media_type=media_type)

@@ -10,11 +10,12 @@ from collections.abc import Collection, Mapping
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
-from sqlalchemy import exc, text
+from sqlalchemy import column, exc, text
 
 from storage.heartbeat import GONE, Heartbeat
 from storage.jobs import Taken
 from storage.log import log
+from storage.prepared import Prepared
 from storage.transaction import Job, Tx
 
 if TYPE_CHECKING:
@@ -24,7 +25,8 @@ _SWEEP_SECONDS = 1
 
 # Jobs with one lock run in order of priority, due or not. With the priority falling as the due time rises, tomorrow's
 # job never holds up today's. The offset keeps it within an integer until 2095.
-_DEFER = text("""
+_DEFER = Prepared(
+    text("""
     SELECT procrastinate_defer_jobs_v1(array_agg(ROW(
         kind, kind, (1800000000 - floor(extract(epoch FROM now()) + delay) - sign(delay))::integer, kind || '/' || key,
         NULL, jsonb_build_object('key', key, 'workspace', workspace, 'failures', failures),
@@ -32,29 +34,36 @@ _DEFER = text("""
     )::procrastinate_job_to_defer_v1))
     FROM jsonb_to_recordset(CAST(:jobs AS jsonb)) AS job(kind text, key text, workspace text, failures int, delay float)
 """)
+)
 _WAITING = """
     FROM procrastinate_jobs job WHERE status = 'todo' AND queue_name = kind AND scheduled_at <= now()
     AND NOT EXISTS (SELECT FROM procrastinate_jobs other WHERE other.lock = job.lock AND other.status = 'doing')
 """
 # A fetch that finds nothing reads every future deadline, so first count, by an index, how many there are to find.
-_FETCH = text(f"""
+_FETCH = Prepared(
+    text(f"""
     SELECT fetched.id, fetched.attempts, kind, fetched.args
     FROM unnest(CAST(:kinds AS text[]), CAST(:room AS integer[])) AS wanted(kind, room),
         generate_series(1, (SELECT count(*) FROM (SELECT DISTINCT lock {_WAITING} LIMIT room) AS due)) AS place,
         procrastinate_fetch_job_v2(ARRAY[kind]::varchar[], :worker + 0 * place) AS fetched
     WHERE fetched.id IS NOT NULL
-""")
+""").columns(*map(column, ["id", "attempts", "kind", "args"]))
+)
 # The job about to run sees all that its twins were enqueued for, and says itself when to come back.
-_MERGE = text("""
+_MERGE = Prepared(
+    text("""
     SELECT procrastinate_finish_job_v1(id, 'succeeded', true) FROM (
         SELECT id FROM procrastinate_jobs WHERE status = 'todo' AND lock = ANY(:locks) FOR UPDATE SKIP LOCKED
     ) AS twins
 """)
-_FINISH = text("""
+)
+_FINISH = Prepared(
+    text("""
     SELECT procrastinate_finish_job_v1(id, 'succeeded', true) FROM (
         SELECT id FROM procrastinate_jobs WHERE id = :id AND attempts = :attempts AND status = 'doing' FOR UPDATE
     ) AS still_ours
 """)
+)
 # Our own jobs count as stalled if we are not running them: their fetch was committed, and its reply was lost.
 _SWEEP = text(f"""
     SELECT lock, procrastinate_retry_job_v2(id, now(), NULL, NULL, NULL) FROM (
@@ -88,20 +97,20 @@ class ProcrastinateQueue:
             self._sweep(database, worker, running)
         try:
             with database.transaction() as tx:
-                rows = tx.execute(_FETCH, {"kinds": list(room), "room": list(room.values()), "worker": worker})
+                rows = _FETCH(tx, {"kinds": list(room), "room": list(room.values()), "worker": worker})
                 found = [
                     Taken(Job(kind, args["key"], args["workspace"]), args["failures"], (id, attempts))
-                    for id, attempts, kind, args in rows
+                    for id, attempts, kind, args in map(dict.values, rows)
                 ]
                 if found:
-                    tx.execute(_MERGE, {"locks": [f"{taken.job.kind}/{taken.job.key}" for taken in found]})
+                    _MERGE(tx, {"locks": [f"{taken.job.kind}/{taken.job.key}" for taken in found]})
         except exc.IntegrityError:
             return []  # Another replica took a job with the same lock at the same moment.
         return found
 
     def finish(self, tx: Tx, taken: Taken, due: datetime | None, failures: int) -> None:
         id, attempts = taken.ticket
-        tx.execute(_FINISH, {"id": id, "attempts": attempts})
+        _FINISH(tx, {"id": id, "attempts": attempts})
         if due:
             _defer(tx, {taken.job: due}, failures)
 
@@ -126,4 +135,4 @@ def _defer(tx: Tx, jobs: Mapping[Job, datetime], failures: int) -> None:
         {**job._asdict(), "failures": failures, "delay": max((due - now).total_seconds(), 0)}
         for job, due in jobs.items()
     ]
-    tx.execute(_DEFER, {"jobs": json.dumps(rows)})
+    _DEFER(tx, {"jobs": json.dumps(rows)})

@@ -67,6 +67,8 @@ class Workers:
         while True:
             with self._changed:
                 self._changed.wait_for(lambda: self._stopped or self._awake, POLL_SECONDS)
+            self._database.precedence.let_listeners_pass()
+            with self._changed:
                 if self._stopped:
                     return
                 # Copied before the queue is read: a job that finishes in between must not start from its old row.
@@ -92,6 +94,7 @@ class Workers:
         self._tasks.put(taken)
 
     def _work(self) -> None:
+        self._database.precedence.works_on_jobs()
         while taken := self._tasks.get():
             try:
                 self._run(taken)

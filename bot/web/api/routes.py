@@ -18,6 +18,7 @@ from bot.slack.connection import Slack
 from bot.web.api import desk, wire
 from bot.web.api.waiting import LONGEST_SECONDS, Waiting
 from bot.web.api.wire import NewCall, NewRequest, NewRun, Refused
+from bot.web.body import read_body
 from storage.errors import Unavailable
 from storage.keys import KeyRow
 from storage.log import log
@@ -94,15 +95,13 @@ def add(app: FastAPI, slack: Slack, waiting: Waiting) -> None:
 
 
 async def _body(request: Request, largest: int) -> bytes:
-    body = bytearray()
     try:
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > largest:
-                raise Refused(413, f"The body is larger than {spell_size(largest)} (limits.api_body_bytes). Send less.")
+        sent = await read_body(request, largest)
     except ClientDisconnect:
         raise Refused(422, "The body was cut off. Send it again.") from None
-    return bytes(body)
+    if sent is None:
+        raise Refused(413, f"The body is larger than {spell_size(largest)} (limits.api_body_bytes). Send less.")
+    return sent
 
 
 async def _error(request: Request, error: Exception) -> Response:

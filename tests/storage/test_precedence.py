@@ -1,0 +1,62 @@
+import threading
+from contextlib import ExitStack
+from queue import SimpleQueue
+
+import pytest
+
+from storage import precedence
+from storage.jobs import Handler
+from tests.storage.test_jobs import enqueue, working
+
+
+@pytest.fixture
+def endless_waits(monkeypatch):
+    for name in ("_BUSY_SECONDS", "_FOR_LISTENERS_SECONDS", "_FOR_A_JOB_SECONDS"):
+        monkeypatch.setattr(precedence, name, 600)
+
+
+def test_a_running_job_starts_no_transaction_until_the_listener_is_done(database, endless_waits):
+    started, go, committed = threading.Event(), threading.Event(), threading.Event()
+
+    def job(key):
+        started.set()
+        go.wait(30)
+        database.ping()
+        committed.set()
+
+    enqueue(database, "a")
+    with working(database, turn=Handler(job, 1)):
+        assert started.wait(30)
+        with database.precedence.listening():
+            go.set()
+            database.ping()
+            assert not committed.wait(0.1)
+        assert committed.wait(30)
+
+
+def test_a_listener_that_never_ends_stops_no_job(database):
+    done = SimpleQueue()
+    with database.precedence.listening(), working(database, turn=Handler(lambda key: done.put(key), 1)):
+        enqueue(database, "a", "b")
+        assert {done.get(timeout=30), done.get(timeout=30)} == {"a", "b"}
+
+
+@pytest.mark.parametrize("after_a_listener", [False, True])
+def test_one_jobs_slow_transaction_stops_no_other(monkeypatch, after_a_listener):
+    monkeypatch.setattr(precedence, "_BUSY_SECONDS", 600)
+    if not after_a_listener:
+        monkeypatch.setattr(precedence, "_FOR_A_JOB_SECONDS", 600)  # Then it does not wait at all.
+    order, passed = precedence.Precedence(), threading.Event()
+    if after_a_listener:
+        with order.listening():
+            pass
+
+    def two_at_once():
+        order.works_on_jobs()
+        with ExitStack() as stack:
+            stack.enter_context(order.transaction())
+            stack.enter_context(order.transaction())
+            passed.set()
+
+    threading.Thread(target=two_at_once, daemon=True).start()
+    assert passed.wait(30)
