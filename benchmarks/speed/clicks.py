@@ -1,8 +1,5 @@
 """How soon a click starts its tool, and how soon a busy server acknowledges one."""
 
-import time
-from statistics import median
-
 from benchmarks.speed import sender
 from benchmarks.speed.figures import POSTGRES, SQLITE, Row, percentile_ms
 from benchmarks.speed.shop import open_shop, until
@@ -11,7 +8,6 @@ _TARGETS_MS = {SQLITE: (15, 50), POSTGRES: (30, 100)}
 _WARM_UP = 3
 _CLICKS_A_SECOND = 50
 _MODEL_CALLS = 64
-_MODEL_SECONDS = 3
 
 
 def one_at_a_time(setting):
@@ -31,20 +27,16 @@ def under_load(setting):
 
 
 def _under_load(setting, kind):
-    with open_shop(setting, kind) as shop, sender.streamer() as stream:
+    with open_shop(setting, kind) as shop:
         shop.start()
         clicks = [shop.approval(card) for card in shop.park(setting.size(300, small=30))]
-        shop.model_seconds = _MODEL_SECONDS
-        shop.model_may_start.clear()
-        shop.ask("ponder", 2 * _MODEL_CALLS)  # The second half takes the place of the first.
+        shop.model_may_answer.clear()
+        shop.ask("ponder", _MODEL_CALLS)
         until("the slow model calls", lambda: len(shop.thinking) >= _MODEL_CALLS)
         shop.wait_until_idle()
-        shop.model_may_start.set()
-        sending, thinking = stream(shop.port, clicks, _CLICKS_A_SECOND), []
-        while not sending.done():
-            thinking.append(len(shop.thinking))
-            time.sleep(0.1)
-        due, ended, acknowledged = zip(*sending.result(), strict=True)
+        due, ended, acknowledged = zip(*sender.stream(shop.port, clicks, _CLICKS_A_SECOND), strict=True)
+        thinking = len(shop.thinking)
+        shop.model_may_answer.set()
         until("every acknowledged click's tool", lambda: len(shop.ledger) >= sum(acknowledged))
         orders, started = zip(*map(str.split, shop.ledger), strict=True)
         assert len(set(orders)) == len(orders), "a tool ran twice"
@@ -56,8 +48,8 @@ def _under_load(setting, kind):
     behind = max(map(float, started)) - due[-1]
     return Row(
         f"Acknowledgement at {_CLICKS_A_SECOND} clicks a second, {kind}, p50 / p99 / longest",
-        f"{p50:.0f} / {p99:.0f} / {longest:.0f} ms, with {median(thinking):.0f} model calls in flight{lost}; "
+        f"{p50:.0f} / {p99:.0f} / {longest:.0f} ms, with {thinking} model calls in flight{lost}; "
         f"the last tool started {behind:.1f} s after the last click",
         "p99 under 100 ms, none over 3 s",
-        p99 < 100 and longest <= 3000 and not lost,
+        p99 < 100 and longest <= 3000 and not lost and thinking >= _MODEL_CALLS,
     )

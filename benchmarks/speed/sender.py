@@ -7,7 +7,6 @@ import socket
 import threading
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from multiprocessing import get_context
 
@@ -40,12 +39,10 @@ def send(port, request):
         return False
 
 
-@contextmanager
-def streamer():
-    """Gives `stream(port, requests, rate)`, which returns a future of each click's (due, ended, acknowledged)."""
+def stream(port, requests, rate):
+    """For each click, when it was due, when it ended, and whether it was acknowledged."""
     with ProcessPoolExecutor(1, get_context("spawn")) as process:
-        process.submit(time.monotonic).result()  # Its start-up is over before anything is timed.
-        yield lambda *arguments: process.submit(_stream, *arguments)
+        return process.submit(_stream, port, requests, rate).result()
 
 
 def _stream(port, requests, rate):

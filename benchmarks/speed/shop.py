@@ -64,8 +64,8 @@ class Shop(Deployment):
         self.url, self.model_seconds = url, 0
         self.thinking = set()
         """The tasks that the model is working on."""
-        self.model_may_start = threading.Event()
-        self.model_may_start.set()
+        self.model_may_answer = threading.Event()
+        self.model_may_answer.set()
         self._numbers = count()
 
     def spawn(self):
@@ -76,7 +76,7 @@ class Shop(Deployment):
 
     def _reply(self, task, results):
         self.thinking.add(task)
-        self.model_may_start.wait(PATIENCE)
+        self.model_may_answer.wait(PATIENCE)
         time.sleep(self.model_seconds)
         self.thinking.discard(task)
         return Call("refund", order=_ORDER.search(task)[0]) if "refund" in task and not results else "Finished."
