@@ -4,6 +4,7 @@ import logging
 import sys
 
 import structlog
+from structlog.typing import EventDict
 
 from storage.log import mask_line
 
@@ -16,9 +17,7 @@ def configure(level: int = logging.INFO) -> None:
         # What a tool logs through `logging` then carries the ids of its run and call.
         foreign_pre_chain=[structlog.contextvars.merge_contextvars, structlog.stdlib.add_logger_name],
         processors=[
-            structlog.processors.format_exc_info,
-            structlog.stdlib.ProcessorFormatter.remove_processors_meta,
-            mask_line,
+            _mask_foreign,
             structlog.stdlib.add_log_level,
             structlog.processors.TimeStamper("iso"),
             renderer,
@@ -31,3 +30,10 @@ def configure(level: int = logging.INFO) -> None:
     handler.addFilter(lambda record: record.name == "sayso" or record.levelno >= logging.WARNING)
     logging.basicConfig(handlers=[handler], level=level, force=True)
     logging.captureWarnings(True)  # They would be the only lines that are not JSON.
+
+
+def _mask_foreign(logger: object, level: str, line: EventDict) -> EventDict:
+    """Sayso's own lines are masked already. A tool's may come through a structlog of its own."""
+    ours = line["_record"].name == "sayso" and line["_from_structlog"]
+    line = structlog.stdlib.ProcessorFormatter.remove_processors_meta(logger, level, line)
+    return line if ours else mask_line(logger, level, structlog.processors.format_exc_info(logger, level, line))

@@ -13,6 +13,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _ENCODER = json.JSONEncoder(
     ensure_ascii=False, separators=(",", ":"), default=partial(to_jsonable_python, fallback=str)
 )
+_DECODER = json.JSONDecoder()
 
 
 def to_json(value: Any) -> str:
@@ -31,7 +32,7 @@ class Json(TypeDecorator[Any]):
         return None if value is None else to_json(value)
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
-        return None if value is None else json.loads(value)
+        return None if value is None else _DECODER.raw_decode(value)[0]
 
 
 class Time(TypeDecorator[datetime]):

@@ -59,18 +59,20 @@ class Database:
     @contextmanager
     def transaction(self, *, write: bool = True) -> Iterator[Tx]:
         """Never nest two, and never call a model, a tool or Slack inside one."""
-        try:
-            with self.precedence.transaction(), self.backend.begin(write=write) as connection:
-                tx = Tx(connection, self)
-                yield tx
-                audit.write(tx)
-                if tx.jobs:
-                    self.queue.enqueue(tx)
-        except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
-            raise Unavailable(f"The database is unavailable: {_cause(error)}.") from error
+        with self.precedence.transaction():
+            try:
+                with self.backend.begin(write=write) as connection:
+                    tx = Tx(connection, self)
+                    yield tx
+                    if tx.jobs:
+                        self.queue.enqueue(tx)
+                    if tx.events:
+                        audit.write(tx)
+            except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
+                raise Unavailable(f"The database is unavailable: {_cause(error)}.") from error
+            audit.log_events(tx)
         if tx.jobs:
             self.on_jobs()
-        audit.log_events(tx)
         for callback in tx.after_commit:
             callback()
 

@@ -6,18 +6,22 @@ They share one interpreter, and on SQLite one connection. Left alone, a click wo
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 _BUSY_SECONDS = 0.5
-"""How long after a listener the next is expected. Outside that time, jobs are not held up at all."""
+"""How long after a listener the next is expected. Outside that time, nothing is held up at all."""
+_SEATS = 3
+"""For listeners' transactions. More at once only fight over the interpreter, and all end later."""
+
+# Every wait is capped, so neither a flood of clicks nor a slow transaction can stop the rest.
+_FOR_A_SEAT_SECONDS = 0.5
 _FOR_LISTENERS_SECONDS = 0.05
 _FOR_A_JOB_SECONDS = 0.01
-"""Both waits are capped, so neither a flood of clicks nor a slow transaction can stop the jobs."""
 
 
 class Precedence:
     def __init__(self) -> None:
-        self._changed, self._line = threading.Condition(), threading.Lock()
+        self._changed, self._line, self._seats = threading.Condition(), threading.Lock(), threading.Semaphore(_SEATS)
         self._listeners = self._jobs = 0
         self._busy_until = 0.0
         self._thread = threading.local()
@@ -39,19 +43,26 @@ class Precedence:
         """From now on, this thread's transactions give way."""
         self._thread.gives_way = True
 
-    def let_listeners_pass(self) -> None:
-        with self._changed:
-            self._changed.wait_for(lambda: not self._listeners, _FOR_LISTENERS_SECONDS)
+    def transaction(self) -> AbstractContextManager[None]:
+        if time.monotonic() >= self._busy_until:
+            return nullcontext()
+        return self._in_a_gap() if hasattr(self._thread, "gives_way") else self._in_a_seat()
 
     @contextmanager
-    def transaction(self) -> Iterator[None]:
-        """Around each transaction. Those of jobs go one at a time, in the gaps between listeners."""
-        if time.monotonic() >= self._busy_until or not hasattr(self._thread, "gives_way"):
+    def _in_a_seat(self) -> Iterator[None]:
+        seated = self._seats.acquire(timeout=_FOR_A_SEAT_SECONDS)
+        try:
             yield
-            return
+        finally:
+            if seated:
+                self._seats.release()
+
+    @contextmanager
+    def _in_a_gap(self) -> Iterator[None]:
+        """One job at a time, while no listener is at work."""
         with self._line, self._changed:
             self._changed.wait_for(lambda: not self._jobs, _FOR_A_JOB_SECONDS)
-            self.let_listeners_pass()
+            self._changed.wait_for(lambda: not self._listeners, _FOR_LISTENERS_SECONDS)
             self._jobs += 1
         try:
             yield

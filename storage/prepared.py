@@ -18,6 +18,7 @@ _Statement = Select[*tuple[Any, ...]] | Insert | Update | Delete | TextClause | 
 
 class _Compiled(NamedTuple):
     sql: str
+    names: list[str]
     parameters: list[tuple[str, Any, _Convert]]
     """Each with its name, the value that the statement itself gives it, and its conversion."""
     results: list[tuple[str, Callable[[Any], Any]]]
@@ -33,18 +34,19 @@ class Prepared:
         self._compiled: dict[tuple[str, ...], _Compiled] = {}
 
     def __call__(self, tx: "Tx", values: Mapping[str, Any]) -> list[dict[str, Any]]:
-        dialect = tx.connection.dialect
+        dialect, pooled = tx.connection.dialect, tx.connection.connection
         shape = (dialect.name, *values)
         if shape not in self._compiled:
             self._compiled[shape] = self._compile(dialect, list(values))
-        sql, parameters, results = self._compiled[shape]
-        bound = {
-            name: value if (value := values.get(name, fixed)) is None or convert is None else convert(value)
+        sql, names, parameters, results = self._compiled[shape]
+        bound = [
+            value if (value := values.get(name, fixed)) is None or convert is None else convert(value)
             for name, fixed, convert in parameters
-        }
-        driver: Any = tx.connection.connection.dbapi_connection
+        ]
         try:
-            cursor = driver.execute(sql, bound)
+            # A cursor that is given the same statement again has less to work out.
+            cursor = pooled.info.get(sql) or pooled.info.setdefault(sql, pooled.cursor())
+            cursor.execute(sql, bound if dialect.positional else dict(zip(names, bound, strict=True)))
             found = cursor.fetchall() if self._columns else ()
         except dialect.loaded_dbapi.Error as error:
             raise _as_sqlalchemy_would(tx.connection, sql, error) from error
@@ -55,15 +57,17 @@ class Prepared:
                     row[name] = read(row[name])
         return rows
 
-    def _compile(self, dialect: Dialect, names: list[str]) -> _Compiled:
-        compiled = self._statement.compile(dialect=dialect, column_keys=names)
-        binds = {name: bind for bind, name in compiled.bind_names.items()}
-        if missing := [name for name, bind in binds.items() if bind.required and name not in names]:
+    def _compile(self, dialect: Dialect, given: list[str]) -> _Compiled:
+        compiled = self._statement.compile(dialect=dialect, column_keys=given)
+        names = list(compiled.positiontup or compiled.bind_names.values())
+        binds = [(name, compiled.binds[name]) for name in names]
+        if missing := [name for name, bind in binds if bind.required and name not in given]:
             raise TypeError(f"no value for {missing}")
         readers = [each.type.dialect_impl(dialect).result_processor(dialect, None) for each in self._returned]
         return _Compiled(
             compiled.string,
-            [(name, b.value, b.type.dialect_impl(dialect).bind_processor(dialect)) for name, b in binds.items()],
+            names,
+            [(name, bind.value, bind.type.dialect_impl(dialect).bind_processor(dialect)) for name, bind in binds],
             [(name, read) for name, read in zip(self._columns, readers, strict=True) if read],
         )
 

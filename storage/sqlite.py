@@ -35,7 +35,7 @@ class Sqlite:
         self._locks: list[FileLock] = []
         self._driver = _open(self._path, patience)
         self._engine = create_engine(
-            "sqlite://", creator=lambda: self._driver, poolclass=StaticPool, paramstyle="named", hide_parameters=True
+            "sqlite://", creator=lambda: self._driver, poolclass=StaticPool, hide_parameters=True
         )
         self._connection = self._engine.connect()
         self.queue = EmbeddedQueue()

@@ -31,7 +31,6 @@ def build(slack: SlackService, waiting: Waiting, why_not_ready: Callable[[], str
         why = why_not_ready()
         return JSONResponse({"ok": False, "why": why}, 503) if why else JSONResponse({"ok": True})
 
-    @app.post("/slack/events", include_in_schema=False)
     async def events(request: Request) -> Response:
         try:
             sent = await read_body(request, largest)
@@ -47,4 +46,5 @@ def build(slack: SlackService, waiting: Waiting, why_not_ready: Callable[[], str
             return Response("The request is nested more deeply than any that Slack sends.", 400)
         return Response(text, status, media_type=media_type)
 
+    app.add_route("/slack/events", events, ["POST"], include_in_schema=False)
     return app

@@ -63,12 +63,11 @@ class Workers:
         return (self._handlers[taken.job.kind].finish_on_stop for taken in self._running)
 
     def _dispatch(self) -> None:
+        self._database.precedence.works_on_jobs()
         trouble = None
         while True:
             with self._changed:
                 self._changed.wait_for(lambda: self._stopped or self._awake, POLL_SECONDS)
-            self._database.precedence.let_listeners_pass()
-            with self._changed:
                 if self._stopped:
                     return
                 # Copied before the queue is read: a job that finishes in between must not start from its old row.
