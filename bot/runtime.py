@@ -61,7 +61,8 @@ class Runtime:
 
     def run(self, agent: str, task: str, *, wait_for: WaitFor | None = None) -> Run:
         """Start a run. `wait_for` is called once for each Request; without it, the run is returned `pending`."""
-        return self._drive(inline.start(self._engine, agent, task), wait_for)
+        with inline.starting(self._engine, agent, task) as (run_id, first_turn):
+            return self._drive(run_id, wait_for, first_turn)
 
     def resume(self, run_id: str, answer: Answer | None = None, *, wait_for: WaitFor | None = None) -> Run:
         """Answer one of the run's Requests, in any process, and carry on.
@@ -74,8 +75,10 @@ class Runtime:
             inline.answer(self._engine, run_id, answer)
         return self._drive(run_id, wait_for)
 
-    def _drive(self, run_id: str, wait_for: WaitFor | None) -> Run:
+    def _drive(self, run_id: str, wait_for: WaitFor | None, first: Callable[[], object] | None = None) -> Run:
         try:
+            if first:
+                first()
             run, waiting = inline.drive(self._engine, run_id, wait_for and (lambda asked: wait_for(asked.request)))
         except BaseException as error:
             # `run` has not returned the id yet, and without it the run could not be found again.

@@ -1,16 +1,17 @@
 """The server's own turns and calls, driven by the caller instead of by jobs. `Runtime` and `sayso run` use this."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 
-from bot.agent import ending, progress
+from bot.agent import ending, progress, servers
 from bot.agent.call import run_call
 from bot.agent.dismissal import dismiss
 from bot.agent.engine import Engine
-from bot.agent.turn import take_turn
+from bot.agent.turn import claim_turn, take_turn
 from bot.approvals.closing import CODE
 from bot.approvals.deadlines import check_deadline
 from bot.approvals.settling import Refusal, Reply, settle
@@ -50,14 +51,28 @@ class Question:
 
 
 def start(engine: Engine, agent_name: str, task: str) -> str:
+    with engine.database.transaction() as tx:
+        return _start(tx, engine, agent_name, task)
+
+
+@contextmanager
+def starting(engine: Engine, agent_name: str, task: str) -> Iterator[tuple[str, Callable[[], object] | None]]:
+    """As `start`, with the first turn claimed in the same commit. Take that turn inside the block."""
+    with engine.database.attempt() as attempt:
+        with engine.database.transaction() as tx:
+            run_id = _start(tx, engine, agent_name, task)
+            first_turn = claim_turn(tx, engine, run_id, attempt) if servers.all_tried(engine) else None
+        yield run_id, first_turn
+
+
+def _start(tx: Tx, engine: Engine, agent_name: str, task: str) -> str:
     agent = engine.agent(agent_name)
     if agent is None:
         known = ", ".join(agent.name for agent in engine.agents)
         raise SaysoError(f"There is no agent named {agent_name!r}. The agents are: {known}.")
     if not isinstance(task, str) or not task.strip():
         raise SaysoError("The task is empty. Say what the agent should do.")
-    with engine.database.transaction() as tx:
-        return progress.start(tx, engine, agent, task).id
+    return progress.start(tx, engine, agent, task).id
 
 
 def drive(engine: Engine, run_id: str, ask: Callable[[Question], Answer] | None) -> tuple[RunRow, list[Question]]:

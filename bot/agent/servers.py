@@ -4,9 +4,13 @@ from bot.agent.engine import Engine
 from storage import calls, runs
 
 
+def all_tried(engine: Engine) -> bool:
+    return all(server.tried.is_set() for agent in engine.agents for server in agent.mcp.servers)
+
+
 def before_turn(engine: Engine, run_id: str) -> bool:
     """Wait for the first attempt at each of the agent's servers. False if Sayso is stopping meanwhile."""
-    if all(server.tried.is_set() for agent in engine.agents for server in agent.mcp.servers):
+    if all_tried(engine):
         return True
     with engine.database.transaction(write=False) as tx:
         run = runs.find(tx, run_id)

@@ -1,7 +1,9 @@
 """The job "turn": ask the model, then put each call it makes to the rules."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from bot.agent import delegation, ending, history, progress, servers
@@ -40,14 +42,23 @@ def take_turn(engine: Engine, run_id: str) -> datetime | None:
         return engine.database.clock() + LOOK_AGAIN
     with engine.database.attempt() as attempt:
         with engine.database.transaction() as tx:
-            claim = _claim(tx, engine, run_id, attempt)
-        if not isinstance(claim, _Claim):
-            return claim
-        reply = _ask(engine, claim)
-        # Validation runs the user's code, so it happens before the transaction.
-        planned = [_plan(engine, claim, *each) for each in enumerate(reply.calls)] if isinstance(reply, Reply) else []
-        engine.insist(lambda tx: _record(tx, engine, claim, reply, planned))
-        return None
+            turn = claim_turn(tx, engine, run_id, attempt)
+        return turn()
+
+
+def claim_turn(tx: Tx, engine: Engine, run_id: str, attempt: str) -> Callable[[], datetime | None]:
+    """Returns the rest of the turn, to be called after the commit."""
+    return partial(_carry_out, engine, _claim(tx, engine, run_id, attempt))
+
+
+def _carry_out(engine: Engine, claim: _Claim | datetime | None) -> datetime | None:
+    if not isinstance(claim, _Claim):
+        return claim
+    reply = _ask(engine, claim)
+    # Validation runs the user's code, so it happens before the transaction.
+    planned = [_plan(engine, claim, *each) for each in enumerate(reply.calls)] if isinstance(reply, Reply) else []
+    engine.insist(lambda tx: _record(tx, engine, claim, reply, planned))
+    return None
 
 
 def _claim(tx: Tx, engine: Engine, run_id: str, attempt: str) -> _Claim | datetime | None:
