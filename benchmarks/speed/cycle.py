@@ -6,6 +6,7 @@ import select
 import subprocess
 import sys
 from contextlib import ExitStack, contextmanager
+from operator import truediv
 from pathlib import Path
 from random import Random
 from statistics import median
@@ -39,22 +40,23 @@ def measure(setting):
             ask("park", parked)
             sizes[name] = (stored_bytes(url) - before) / parked
             ask("cycle", 0.2)
-        for _ in range(setting.size(7, small=2)):
+        for _ in range(setting.size(30, small=2)):
             for name in dice.sample(list(asks), len(asks)):
-                rounds[name].append(asks[name]("cycle", setting.size(0.6, small=0.2)))
+                rounds[name].append(asks[name]("cycle", 0.2))
 
     rows, rates = [], {}
     for name, results in rounds.items():
-        each = [result["rate"] for result in results]
+        each = rates[name] = [result["rate"] for result in results]
         waits = [wait for result in results for wait in result["waits"]]
-        rates[name] = median(each)
         figure = (
-            f"{rates[name]:.0f} a second ({min(each):.0f} to {max(each):.0f}); "
+            f"{median(each):.0f} a second ({min(each):.0f} to {max(each):.0f}); "
             f"approval to tool {percentile_ms(waits, 50):.1f} ms; {sizes[name]:,.0f} bytes parked"
         )
         rows.append(Row(f"Cycle: {name}", figure))
-    fastest = max((name for name in rates if not name.startswith("Sayso")), key=rates.get)
-    speed, size = rates[_OURS] / rates[fastest], sizes[_OURS] / sizes[_LANGGRAPH]
+    # Round by round, since the machine's speed drifts.
+    leads = {name: median(map(truediv, rates[_OURS], rates[name])) for name in rates if not name.startswith("Sayso")}
+    fastest = min(leads, key=leads.get)
+    speed, size = leads[fastest], sizes[_OURS] / sizes[_LANGGRAPH]
     return [
         *rows,
         Row("Cycles a second on SQLite", f"{speed:.2f} times {fastest}", "1.5 times the fastest peer", speed >= 1.5),
