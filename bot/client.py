@@ -19,6 +19,7 @@ from uuid import uuid4
 import httpx
 from pydantic import BaseModel, ValidationError
 
+from bot.address import web_address
 from bot.errors import NotApproved, SaysoError
 from storage.contract import Answer, Request
 
@@ -38,14 +39,11 @@ class Client:
 
     def __init__(self, url: str, key: str, *, patience: float = 60) -> None:
         # Neither value is quoted in an error: they may have been swapped.
-        try:
-            address = httpx.URL(url.strip())
-        except (httpx.InvalidURL, AttributeError, ValueError):
-            address = httpx.URL()
-        if address.scheme not in ("http", "https") or not address.host or address.userinfo or address.query:
-            raise SaysoError("Sayso's URL must look like https://sayso.example.com, with no password or query.")
-        if not 0 <= (address.port or 0) < 65536:  # The system would wrap it round, and send the key to another port.
-            raise SaysoError("The port in Sayso's URL is out of range. Use the one that `sayso serve` listens on.")
+        address = web_address(url.strip()) if isinstance(url, str) else None
+        if not address or address.userinfo or address.query:
+            raise SaysoError(
+                "Sayso's URL must look like https://sayso.example.com, with no password, query or port above 65535."
+            )
         if not isinstance(key, str) or not _HEADER_VALUE.fullmatch(key.strip()):
             raise SaysoError("Sayso's key is empty or malformed. Use the one that `sayso keys create` printed.")
         self._url = str(address.copy_with(fragment=None)).rstrip("/").removesuffix("/v1")

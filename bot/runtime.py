@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
+from fnmatch import fnmatchcase
 from typing import Any, Self
 
 from pydantic import ValidationError
@@ -13,6 +13,7 @@ from bot.agent.definition import Agent
 from bot.agent.engine import Engine
 from bot.approvals.rules import Policy, Rule
 from bot.errors import SaysoError
+from bot.spelling import closest, nearly_matches
 from storage.contract import Answer, Request
 from storage.database import Database
 from storage.states import RunState
@@ -114,10 +115,11 @@ def _misspellings(rule: Rule, agents: Sequence[Agent]) -> Iterator[str]:
     tools = [tool for agent in agents for tool in agent.offered]
     for key, globs, named in (("tool", rule.tool, tools), ("agent", rule.agent, agents)):
         names = [each.name for each in named]
-        folded = {name.lower(): name for name in names}
-        for glob in (glob for glob in globs if glob not in names and not re.search(r"[*?\[]", glob)):
-            for near in get_close_matches(glob.lower(), folded, 1, 0.75):
-                yield f"{key}: there is no {key} {glob!r}. Write {folded[near]!r}, or remove it"
+        for glob in (glob for glob in globs if not any(fnmatchcase(name, glob) for name in names)):
+            slips = (name for name in names if nearly_matches(name, glob))
+            near = next(slips, None) if re.search(r"[*?\[]", glob) else closest(glob, names, 0.75)
+            if near:
+                yield f"{key}: there is no {key} {glob!r}. Write {near!r}, or remove it"
     if covered := [tool for tool in tools if rule.covers(tool.name)]:
         known = {name for tool in covered for name in tool.parameters.get("properties", ())}
         for name in (name for name in rule.secret if name not in known):

@@ -129,6 +129,12 @@ def test_an_idempotency_key_that_is_not_text_is_refused_before_anything_is_sent(
     assert seen == []
 
 
+@pytest.mark.parametrize("url", ["sayso.example", "http://localhost:99999", "https://me:pw@sayso.example", None])
+def test_an_address_that_the_key_should_not_go_to_is_refused(url):
+    with pytest.raises(SaysoError, match="URL must look like"):
+        Client(url, KEY)
+
+
 def test_patience_limits_only_the_wait_for_the_server_to_accept(scripted):
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import cache
 from itertools import pairwise
 from typing import Any
 
 from bot.approvals import operators, syntax
 from bot.approvals.people import is_user_id
+from bot.spelling import closest
 
 VARIABLES = ("args", "tool", "agent", "requester", "channel")
 _MACROS = ("all", "exists", "exists_one", "map", "filter")
@@ -205,6 +205,5 @@ def _texts(token: str) -> list[str]:
 
 
 def _hint(name: str, choices: tuple[str, ...], otherwise: str = "") -> str:
-    folded = {choice.lower(): choice for choice in choices}
-    near = _ELSEWHERE.get(name) or next((folded[each] for each in get_close_matches(name.lower(), folded, 1, 0.75)), "")
+    near = _ELSEWHERE.get(name) or closest(name, choices, 0.75)
     return f"Did you mean {near!r}?" if near else otherwise or f"Use one of: {', '.join(choices)}"

@@ -12,9 +12,9 @@ from bot.approvals.terms import Terms
 from bot.cli.summary import one_line, who
 from bot.cli.warnings import reachable
 from bot.config import Config
-from bot.config.document import suggest
 from bot.durations import spell
 from bot.errors import SaysoError
+from bot.spelling import suggest
 from bot.tools import Tool
 from bot.tools.outside import REQUEST, OutsideTool
 

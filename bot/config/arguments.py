@@ -7,8 +7,9 @@ from typing import Any
 
 from bot.approvals import conditions
 from bot.approvals.conditions import Condition, ConditionError, WrongKind
-from bot.config.document import Document, Place, suggest
+from bot.config.document import Document, Place
 from bot.config.references import agent_names, rules_for_keys
+from bot.spelling import suggest
 from bot.tools import Tool
 
 _EXAMPLES = {"string": "a", "integer": 1, "number": 1.5, "boolean": True}

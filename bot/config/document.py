@@ -3,15 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from difflib import get_close_matches
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
 Place = tuple[str | int, ...]
 """The keys and indexes that lead to a value."""
-
-_SHORTEST_WITH_A_SLIP = 3
 
 
 @dataclass
@@ -84,29 +80,3 @@ def label(place: Place) -> str:
 def quoted_key(key: str) -> str:
     """Without its space, `api_key:sk-123` is one key, and the rest of it is a secret."""
     return repr(re.sub(r"(?s)([:=]).+", r"\1…", key))
-
-
-def closest(word: str, choices: Iterable[str]) -> str | None:
-    folded = {choice.casefold(): choice for choice in choices}
-    return next((folded[match] for match in get_close_matches(word.casefold(), folded, n=1, cutoff=0.7)), None)
-
-
-def nearly_matches(name: str, glob: str) -> bool:
-    """Whether it matches but for case, - for _, or one character that is dropped, doubled or swapped with the next.
-
-    A changed letter is no slip, since `set_*` is not meant for `get_order`. Nor is anything in a short glob.
-    """
-    name, glob = (each.lower().replace("-", "_") for each in (name, glob))
-    names = [name]
-    if "[" not in glob and sum(map(str.isalnum, glob)) >= _SHORTEST_WITH_A_SLIP:
-        for at, char in enumerate(name):
-            before, after = name[:at], name[at + 1 :]
-            names += [before + after, before + char * 2 + after, before + after[:1] + char + after[1:]]
-    return any(fnmatchcase(each, glob) for each in names)
-
-
-def suggest(word: str, choices: Iterable[str], otherwise: str = "") -> str:
-    choices = list(choices)
-    if match := closest(word, choices):
-        return f"Did you mean {match!r}?"
-    return f"Use one of: {', '.join(choices)}." if choices and not otherwise else otherwise

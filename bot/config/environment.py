@@ -7,9 +7,10 @@ from os.path import expanduser
 from pathlib import Path
 from typing import Self
 
+from bot.address import web_address
 from bot.config.definition import ConfigError
-from bot.config.document import nearly_matches
 from bot.config.variables import read_variables
+from bot.spelling import nearly_matches
 
 MAKE_KEY = "Make one with `openssl rand -base64 32`, and keep it safe: the stored tokens cannot be read without it."
 
@@ -92,7 +93,7 @@ def _problems(given: dict[str, str]) -> Iterator[tuple[str, str]]:
     for number, key in enumerate(_keys(given.get("SAYSO_SECRET_KEY", "")), 1):
         if not re.fullmatch(r"[\w+/-]{43}=", key, re.ASCII):
             yield "SAYSO_SECRET_KEY", f"Key {number} of SAYSO_SECRET_KEY is not 32 bytes in base64. {MAKE_KEY}"
-    if "SLACK_API_URL" in given and not re.fullmatch(r"https?://[^\s/?#]+[^\s?#]*", given["SLACK_API_URL"]):
+    if (api := given.get("SLACK_API_URL")) is not None and (re.search(r"[\s?#]", api) or not web_address(api)):
         yield "SLACK_API_URL", "SLACK_API_URL is not a web address. Write one such as https://slack.com/api/."
     if not re.match(r"sqlite(\+\w+)?://(/.|$)|postgres(ql)?(\+\w+)?://", given.get("DATABASE_URL", _DATABASE)):
         yield "DATABASE_URL", f"DATABASE_URL is not a SQLite or PostgreSQL URL. Write one such as {_DATABASE}."

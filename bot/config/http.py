@@ -7,13 +7,14 @@ from contextlib import suppress
 from datetime import timedelta
 from typing import Annotated, Any, Literal
 
-import httpx
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
-from bot.config.document import Document, Place, label, suggest
+from bot.address import web_address
+from bot.config.document import Document, Place, label
 from bot.durations import Duration
 from bot.errors import SaysoError
 from bot.forms.checking import flaw
+from bot.spelling import suggest
 from bot.tools import Tool
 from bot.tools.http import CONTROL, FORM, HttpTool
 from bot.tools.http_template import Template, template
@@ -147,13 +148,8 @@ def _url_problems(at: Place, url: Template) -> Iterator[tuple[Place, str]]:
         yield place, "An argument cannot choose the scheme, host or port. Put placeholders after the host and a /."
     if "#" in marked:
         yield place, "What follows # in 'url' would not be sent. Remove it, or write # as %23."
-    with suppress(httpx.InvalidURL, ValueError):
-        parsed = httpx.URL(marked.replace("\0", "x"))
-        host = parsed.host.encode("idna").decode()
-        web = re.match(r"https?://[^/]", marked, re.IGNORECASE) and re.fullmatch(r"[\w.:-]+", host)
-        if web and 0 <= (parsed.port or 0) < 65536:
-            return
-    yield place, "'url' must be an http:// or https:// address, such as https://shop.example.com/orders/{id}."
+    if not (re.match(r"https?://[^/]", marked, re.IGNORECASE) and web_address(marked.replace("\0", "x"))):
+        yield place, "'url' must be an http:// or https:// address, such as https://shop.example.com/orders/{id}."
 
 
 def _content_problems(at: Place, section: HttpSection, texts: dict[Place, Template]) -> Iterator[tuple[Place, str]]:

@@ -12,8 +12,9 @@ from os.path import expanduser
 from pathlib import Path
 from types import ModuleType
 
-from bot.config.document import Document, Place, suggest
+from bot.config.document import Document, Place
 from bot.errors import SaysoError
+from bot.spelling import suggest
 from bot.tools import Tool
 
 _SAYSO = Path(__file__).resolve().parent.parent

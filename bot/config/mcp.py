@@ -11,11 +11,13 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from bot.address import web_address
 from bot.config.definition import ConfigError
-from bot.config.document import Document, Place, closest, quoted_key
+from bot.config.document import Document, Place, quoted_key
 from bot.config.text import own_limits, read_text
 from bot.config.variables import WITHOUT_BRACES, Variables
 from bot.durations import Duration
+from bot.spelling import closest
 from bot.tools.mcp.server import Server
 from bot.tools.mcp.settings import Settings
 
@@ -165,7 +167,7 @@ def _settings(
     command, urls = texts("command"), [*texts("url"), *texts("serverUrl"), *texts("httpUrl")]
     if bool(command) + len(urls) != 1 or command[:1] == [""]:
         raise _Wrong("", "It needs either a `command` or a `url`. Give it exactly one.")
-    if urls and not re.fullmatch(r"https?://[^\s/?#]+\S*", urls[0]):
+    if urls and (re.search(r"\s", urls[0]) or not web_address(urls[0])):
         raise _Wrong("url", "`url` is not a web address. Write one such as https://example.com/mcp.")
     env, headers = pairs("environment") | pairs("env"), {k: v.strip() for k, v in pairs("headers").items()}
     if not all(re.fullmatch(r"[\w-]+: [ -~]*", f"{key}: {value}", re.ASCII) for key, value in headers.items()):

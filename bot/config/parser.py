@@ -11,10 +11,11 @@ from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 from ruamel.yaml.scanner import Scanner
 
 from bot.config.definition import ConfigError
-from bot.config.document import Document, Place, closest, label, quoted_key
+from bot.config.document import Document, Place, label, quoted_key
 from bot.config.text import own_limits, read_text
 from bot.config.variables import WITHOUT_BRACES, Variables
 from bot.limits import Limits
+from bot.spelling import closest
 
 _CHARACTERS_PER_VALUE = 100
 _DEEPEST = 50

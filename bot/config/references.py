@@ -9,7 +9,8 @@ from collections.abc import Callable, Collection
 from fnmatch import fnmatchcase
 
 from bot.approvals.people import ANYONE, REQUESTER, is_email, is_user_id
-from bot.config.document import Document, Place, closest, label, nearly_matches, suggest
+from bot.config.document import Document, Place, label
+from bot.spelling import closest, nearly_matches, suggest
 from bot.tools.outside import REQUEST
 
 RESERVED = ("help", "list", "status", "cancel", "freeze", "unfreeze")

@@ -9,11 +9,12 @@ from pydantic_core import ErrorDetails
 
 from bot.approvals.rules import Rule
 from bot.approvals.terms import Escalation, GrantRule
-from bot.config.document import Document, Place, closest, label, suggest
+from bot.config.document import Document, Place, label
 from bot.config.http import HttpSection
 from bot.config.sections import AgentSection, Sections, SlackSection, ToolsSection
 from bot.limits import Limits
 from bot.models import Model
+from bot.spelling import closest, suggest
 
 _IF_MISSING = {
     "agents": "Add at least one, such as `agents: {assistant: {prompt: You help.}}`.",

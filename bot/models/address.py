@@ -1,9 +1,10 @@
 """A model's `base_url`. Each address has one spelling, because keys are matched to runs by comparing it."""
 
-import re
 from ipaddress import ip_address
 
 import httpx
+
+from bot.address import web_address
 
 _PATHS = {"openai": "/chat/completions", "openai-responses": "/responses", "anthropic": "/messages"}
 _AZURE = (".openai.azure.com", ".cognitiveservices.azure.com")
@@ -31,14 +32,8 @@ def normalise(typed: str | None, style: str | None) -> str:
 
 
 def _parse(typed: str) -> httpx.URL:
-    invalid = ValueError("must be an http:// or https:// address, such as http://localhost:8080/v1")
-    try:
-        url = httpx.URL(str(httpx.URL(typed)))  # The second pass drops the default port of `HTTPS://host:443`.
-        host = url.host.encode("idna").decode()
-    except (httpx.InvalidURL, ValueError):
-        raise invalid from None
-    if url.scheme not in ("http", "https") or not re.fullmatch(r"[\w.:-]+", host) or not 0 <= (url.port or 0) < 65536:
-        raise invalid
+    if not (url := web_address(typed)):
+        raise ValueError("must be an http:// or https:// address, such as http://localhost:8080/v1")
     # The address is stored with every run and shown in errors.
     if url.userinfo:
         raise ValueError("must not hold a user name or password; use api_key or extra_headers")

@@ -51,6 +51,7 @@ def test_a_relative_sqlite_path_is_beside_the_config(tmp_path, folder):
         ("SLACK_BOT_TOKEN=xoxb-hunter2 x", "does not look right"),
         ("SLACK_SIGNING_SECRET=xoxb-hunter2", "Copy the Signing Secret"),
         ("SLACK_API_URL=slack.com/api", "not a web address"),
+        ("SLACK_API_URL=http://localhost:99999/api", "not a web address"),
         ("DATABASE_URL=mysql://u:hunter2@db/x", "not a SQLite or PostgreSQL URL"),
         ("DATABASE_URL=sqlite://a.db", "sqlite:///sayso.db"),
         ("KEY: hunter2", "Write NAME=value"),

@@ -40,6 +40,7 @@ def test_files_are_read_as_people_have_them(ops, wrapper):
         ('{"ops": {"command": "x", "timeout": 0}}', "not a length of time"),
         ('{"ops": {"type": "sse", "url": "http://example.com"}}', "streamable HTTP"),
         ('{"ops": {"command": "x", "env": {"KEY": "$SHOP_KEY"}}}', "variable without braces"),
+        ('{"ops": {"url": "http://localhost:99999/mcp"}}', "not a web address"),
         ('{"ops": {}}', "either a `command` or a `url`"),
         ('{"o.s": {"command": "x"}, "o_s": {"command": "x"}}', "Rename one"),
     ],

@@ -1,0 +1,16 @@
+"""Whether what someone wrote is an address that an HTTP client can be pointed at."""
+
+import re
+
+import httpx
+
+
+def web_address(written: str) -> httpx.URL | None:
+    try:
+        url = httpx.URL(str(httpx.URL(written)))  # The second pass drops the default port of `HTTPS://host:443`.
+        host = url.host.encode("idna").decode()
+    except (httpx.InvalidURL, ValueError):
+        return None
+    # The system would wrap a larger port round, and send our secrets to another.
+    sound = url.scheme in ("http", "https") and re.fullmatch(r"[\w.:-]+", host) and 0 <= (url.port or 0) < 65536
+    return url if sound else None
