@@ -1,10 +1,14 @@
 import threading
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from queue import SimpleQueue
+from types import SimpleNamespace
 
+import httpx
 import pytest
 
+from bot.slack.api import SlackApi
 from storage import precedence
+from storage.database import utc_now
 from storage.jobs import Handler
 from tests.storage.test_jobs import enqueue, working
 
@@ -13,6 +17,18 @@ from tests.storage.test_jobs import enqueue, working
 def endless_waits(monkeypatch):
     for name in ("_BUSY_SECONDS", "_FOR_LISTENERS_SECONDS", "_FOR_A_JOB_SECONDS"):
         monkeypatch.setattr(precedence, name, 600)
+
+
+def a_job_gets_its_turn(order, within=30):
+    passed = threading.Event()
+
+    def job():
+        order.works_on_jobs()
+        with order.transaction():
+            passed.set()
+
+    threading.Thread(target=job, daemon=True).start()
+    return passed.wait(within)
 
 
 def test_a_running_job_starts_no_transaction_until_the_listener_is_done(database, endless_waits):
@@ -39,6 +55,27 @@ def test_a_listener_that_never_ends_stops_no_job(database):
     with database.precedence.listening(), working(database, turn=Handler(lambda key: done.put(key), 1)):
         enqueue(database, "a", "b")
         assert {done.get(timeout=30), done.get(timeout=30)} == {"a", "b"}
+
+
+def test_a_listener_that_has_had_its_time_holds_up_no_job(monkeypatch, endless_waits):
+    now = [0]
+    monkeypatch.setattr(precedence, "time", SimpleNamespace(monotonic=lambda: now[0]))
+    monkeypatch.setattr(precedence, "_BUSY_SECONDS", 6000)
+    order = precedence.Precedence()
+    with order.listening():
+        now[0] = 600
+        assert a_job_gets_its_turn(order)
+
+
+def test_a_listener_that_waits_for_slack_holds_up_no_job(endless_waits):
+    order = precedence.Precedence()
+    slack = SlackApi("http://127.0.0.1/", lambda _: "", utc_now)
+    slack.close()
+    answer = httpx.MockTransport(lambda _: httpx.Response(200, json={"ok": True, "turn": a_job_gets_its_turn(order)}))
+    slack._http = httpx.Client(base_url="http://127.0.0.1/", transport=answer)
+    with closing(slack), order.listening():
+        assert slack.call("T1", "users.info", user="U1")["turn"]
+        assert not a_job_gets_its_turn(order, within=0.1)
 
 
 @pytest.mark.parametrize("after_a_listener", [False, True])
