@@ -6,7 +6,7 @@ import sys
 import structlog
 from structlog.typing import EventDict
 
-from storage.log import mask_line
+from storage.log import Masked, mask_line
 
 
 def configure(level: int = logging.INFO) -> None:
@@ -34,6 +34,6 @@ def configure(level: int = logging.INFO) -> None:
 
 def _mask_foreign(logger: object, level: str, line: EventDict) -> EventDict:
     """Sayso's own lines are masked already. A tool's may come through a structlog of its own."""
-    ours = line["_record"].name == "sayso" and line["_from_structlog"]
+    ours = isinstance(line["_record"].msg, Masked)
     line = structlog.stdlib.ProcessorFormatter.remove_processors_meta(logger, level, line)
     return line if ours else mask_line(logger, level, structlog.processors.format_exc_info(logger, level, line))

@@ -10,9 +10,14 @@ from storage import hiding
 from storage.masking import rewrite
 
 
+class Masked(dict[str, Any]):
+    """A line that need not be masked again."""
+
+
 def mask_line(_logger: object, _level: str, line: EventDict) -> EventDict:
     """Mask tokens, and the secrets of the call that is running. Put it after whatever turns tracebacks into text."""
-    return {name: hiding.conceal(rewrite(value, _as_rendered), hiding.current()) for name, value in line.items()}
+    secrets = hiding.current()
+    return Masked({name: hiding.conceal(rewrite(value, _as_rendered), secrets) for name, value in line.items()})
 
 
 def _as_rendered(leaf: Any) -> Any:

@@ -4,8 +4,10 @@ import json
 import logging
 
 import pytest
+import structlog
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from structlog.stdlib import ProcessorFormatter
 
 from bot import logs
 from storage import audit, hiding
@@ -149,8 +151,11 @@ def test_every_log_line_is_masked_whoever_writes_it(capsys, monkeypatch):
         except ValueError as error:
             logging.getLogger("library").exception("sent %s", GITHUB)
             log.exception("failed", cause=error, headers={"key": GITHUB.encode()})
+        namesake = structlog.wrap_logger(logging.getLogger("sayso"), [ProcessorFormatter.wrap_for_formatter])
+        namesake.error("from a tool", password="hunter2")
     written = capsys.readouterr().err
-    theirs, ours = map(json.loads, written.splitlines())
+    theirs, ours, tools = map(json.loads, written.splitlines())
+    assert tools["password"] == MASK
     assert theirs["event"] == "sent ghp_••••••T4iL"
     assert all(
         f"'ghp_••••••T4iL', '{MASK}'" in text for text in (theirs["exception"], ours["exception"], ours["cause"])
