@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, TypeVar
 
-from sqlalchemy import URL, exc, make_url, select
+from sqlalchemy import URL, exc, false, make_url
 
-from storage import audit, migrations
+from storage import audit, migrations, schema
 from storage.errors import SaysoError, Unavailable
 from storage.jobs import Queue
 from storage.log import log
@@ -114,8 +114,9 @@ class Database:
         return attempt in self._attempts if worker == self._worker else self.backend.is_alive(tx, worker)
 
     def ping(self) -> None:
+        """A write of no rows, which a read-only database refuses as it would a click."""
         with self.transaction() as tx:
-            tx.execute(select(1))
+            tx.execute(schema.receipts.delete().where(false()))
 
     def clock_moved(self, by: timedelta) -> None:
         """For tests, which put the clock forward instead of waiting."""

@@ -50,7 +50,7 @@ class Postgres:
         if self._closed:
             raise Unavailable("The database has been closed.")
         try:
-            with self._engine.begin() as connection:
+            with self._checkout() as connection, connection.begin():
                 yield connection
         except exc.DBAPIError as error:
             if isinstance(error.orig, psycopg.errors.ReadOnlySqlTransaction):
@@ -94,6 +94,12 @@ class Postgres:
             with suppress(exc.SQLAlchemyError), self._engine.begin() as connection:
                 connection.execute(text("SELECT procrastinate_unregister_worker_v1(:worker)"), {"worker": self._worker})
         self._engine.dispose()
+
+    def _checkout(self) -> Connection:
+        try:
+            return self._engine.connect()
+        except exc.InvalidRequestError as error:  # The pool gives up when `_begin` fails on a new connection too.
+            raise Unavailable("The database is unavailable: it keeps hanging up.") from error
 
     def _connect(self) -> psycopg.Connection[Any]:
         connection = psycopg.connect(**self._settings, client_encoding="utf8", autocommit=True)

@@ -3,13 +3,15 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import UTC, datetime, timedelta, timezone
 
+import psycopg
 import pytest
-from sqlalchemy import exc, select, text
+from sqlalchemy import exc, make_url, select, text
 
 from storage import audit, receipts, runs, schema
 from storage.database import Database
 from storage.errors import SaysoError, Unavailable
 from storage.transaction import Job
+from tests.support import postgres
 
 pytestmark = pytest.mark.both_databases
 
@@ -126,6 +128,28 @@ def test_a_lock_held_elsewhere_makes_the_database_unavailable_until_it_is_releas
                 runs.lock(second, run.id)
         with hasty.transaction() as tx:
             assert runs.lock(tx, run.id) == run
+
+
+def test_a_result_waits_out_a_database_that_hangs_up_on_new_connections_too(postgres_server, monkeypatch):
+    with postgres.new_database(postgres_server) as url, closing(Database(url)) as database:
+        execute, hangups = psycopg.Connection.execute, [1, 2]
+
+        def hanging_up(connection, statement, *values, **options):
+            if statement.startswith("BEGIN") and hangups and hangups.pop():
+                connection.close()
+            return execute(connection, statement, *values, **options)
+
+        monkeypatch.setattr(psycopg.Connection, "execute", hanging_up)
+        assert database.insist(lambda tx: tx.execute(select(7)).scalar(), seconds=30) == 7
+        assert hangups == []
+
+
+def test_a_read_only_database_does_not_pass_for_ready(postgres_server):
+    with postgres.new_database(postgres_server) as url:
+        Database(url).close()
+        postgres.execute(url, f"ALTER DATABASE {make_url(url).database} SET default_transaction_read_only = on")
+        with closing(Database(url)) as database, pytest.raises(Unavailable, match="ReadOnly"):
+            database.ping()
 
 
 def test_sqlite_syncs_every_commit(tmp_path):
