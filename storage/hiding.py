@@ -12,6 +12,7 @@ from storage.masking import MASK, mask_tokens, rewrite
 
 if TYPE_CHECKING:
     from storage.calls import CallRow
+    from storage.contract import Request
 
 _current: ContextVar[tuple[str, ...]] = ContextVar("secrets", default=())
 
@@ -71,6 +72,14 @@ def scrub(value: Any, secrets: Iterable[str]) -> Any:
         return MASK if type(leaf) in (int, float) and str(leaf) in forms else leaf
 
     return rewrite(value, change)
+
+
+def scrub_request(request: "Request", secrets: list[str]) -> "Request":
+    """A sign-in link is left whole. It must still work, and only the requester sees it."""
+    if not secrets:
+        return request
+    shown = ("prompt", "data") if request.kind == "authorization" else ("prompt", "data", "url")
+    return request.model_copy(update={name: scrub(getattr(request, name), secrets) for name in shown})
 
 
 def _spellings(secret: str) -> Iterator[str]:

@@ -238,12 +238,9 @@ def _record(tx: Tx, engine: Engine, started: CallRow, result: _Result) -> None:
 
 
 def _request(call: CallRow, result: ToolResult) -> Request | None:
-    """The tool's own, without the call's secrets. A sign-in link must still work, and only the requester sees it."""
+    """The tool's own, without the call's secrets."""
     request: Request | None = result.metadata.get("pending")
-    if request is None or not (secrets := hiding.secrets_of(call)):
-        return request
-    shown = ("prompt", "data") if request.kind == "authorization" else ("prompt", "data", "url")
-    return request.model_copy(update={name: hiding.scrub(getattr(request, name), secrets) for name in shown})
+    return None if request is None else hiding.scrub_request(request, hiding.secrets_of(call))
 
 
 def _lose(tx: Tx, engine: Engine, run: RunRow, call: CallRow, lost: _Lost) -> None:

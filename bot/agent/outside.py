@@ -45,9 +45,7 @@ def ask(tx: Tx, engine: Engine, key: KeyRow, run_id: str, request: Request) -> N
     else:
         call = replace(call, state="waiting")
         run = _add(tx, run, call, shown=True)
-        shown = ("prompt", "data") if request.kind == "authorization" else ("prompt", "data", "url")
-        scrubbed = {name: hiding.scrub(getattr(request, name), secrets) for name in shown}
-        ask_for_tool(tx, engine.policy, run, call, request.model_copy(update=scrubbed))
+        ask_for_tool(tx, engine.policy, run, call, hiding.scrub_request(request, secrets))
     progress.advance(tx, run)
 
 
