@@ -1,6 +1,7 @@
-"""Whether what someone wrote is an address that an HTTP client can be pointed at."""
+"""Web addresses: whether a client can be pointed at one, and whether it is on this machine."""
 
 import re
+from ipaddress import ip_address
 
 import httpx
 
@@ -14,3 +15,11 @@ def web_address(written: str) -> httpx.URL | None:
     # The system would wrap a larger port round, and send our secrets to another.
     sound = url.scheme in ("http", "https") and re.fullmatch(r"[\w.:-]+", host) and 0 <= (url.port or 0) < 65536
     return url if sound else None
+
+
+def is_loopback(url: str) -> bool:
+    host = httpx.URL(url).host.rstrip(".")
+    try:
+        return ip_address(host).is_loopback or ip_address(host).is_unspecified
+    except ValueError:
+        return host == "localhost" or host.endswith(".localhost")

@@ -1,7 +1,5 @@
 """A model's `base_url`. Each address has one spelling, because keys are matched to runs by comparing it."""
 
-from ipaddress import ip_address
-
 import httpx
 
 from bot.address import web_address
@@ -51,11 +49,3 @@ def is_openai(base_url: str) -> bool:
     """OpenAI's own service or Azure's copy of it, and not a compatible server."""
     host = httpx.URL(base_url).host
     return host == "api.openai.com" or host.endswith((".api.openai.com", *_AZURE))
-
-
-def is_loopback(base_url: str) -> bool:
-    host = httpx.URL(base_url).host.rstrip(".")
-    try:
-        return ip_address(host).is_loopback or ip_address(host).is_unspecified
-    except ValueError:
-        return host == "localhost" or host.endswith(".localhost")

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 import httpx
 
+from bot.address import is_loopback
 from bot.models import address
 from bot.models.conversation import Reply
 from bot.models.failures import Failure, rejection
@@ -65,7 +66,7 @@ def post(model: "Model", headers: dict[str, str], body: dict[str, Any], read: Ca
 
 
 def _send(model: "Model", headers: dict[str, str], content: bytes, attempt: int) -> httpx.Response:
-    client = _client(direct=address.is_loopback(model.base_url))
+    client = _client(direct=is_loopback(model.base_url))
     try:
         return client.post(
             address.endpoint(model.base_url, model.style), headers=headers, content=content, timeout=TIMEOUT

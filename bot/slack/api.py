@@ -9,7 +9,7 @@ from typing import Any
 
 import httpx
 
-from bot.models.address import is_loopback
+from bot.address import is_loopback
 from storage.precedence import stepping_aside
 from storage.transaction import Clock
 

@@ -11,8 +11,8 @@ from slack_bolt import Ack, App, BoltContext, BoltResponse
 from slack_bolt.authorization import AuthorizeResult
 from slack_sdk import WebClient
 
+from bot.address import is_loopback
 from bot.config import Environment
-from bot.models.address import is_loopback
 from bot.slack import clicks, commands, controls, conversations, edit, grants, home
 from bot.slack.api import SlackError
 from bot.slack.click import Click

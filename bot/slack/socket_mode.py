@@ -8,8 +8,8 @@ from slack_bolt.adapter.socket_mode import SocketModeHandler
 from slack_sdk.errors import SlackApiError
 from slack_sdk.socket_mode import SocketModeClient
 
+from bot.address import is_loopback
 from bot.errors import SaysoError
-from bot.models.address import is_loopback
 from storage.precedence import Precedence
 
 # The SDK replaces a connection that closed without warning only at its next ping. Until then, every click fails.

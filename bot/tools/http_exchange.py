@@ -15,8 +15,8 @@ from urllib.request import getproxies, proxy_bypass
 
 import httpx
 
+from bot.address import is_loopback
 from bot.errors import SaysoError
-from bot.models.address import is_loopback
 from bot.tools.definition import OutcomeUnknown
 
 MOST_BYTES = 100_000
