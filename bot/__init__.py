@@ -4,13 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from bot.agent.definition import Agent
     from bot.client import Client
+    from bot.contract import Answer, Request, ToolResult
     from bot.errors import AnswerError, NotApproved, SaysoError
     from bot.models import Model
+    from bot.runs.definition import Agent
     from bot.runtime import Run, Runtime
     from bot.tools import Context, tool
-    from storage.contract import Answer, Request, ToolResult
 
 __all__ = [
     "Agent",
@@ -30,13 +30,13 @@ __all__ = [
 
 # Imported on first use, so that `sayso --help` does not wait for SQLAlchemy and httpx.
 _HOMES = {
-    "bot.agent.definition": ["Agent"],
+    "bot.runs.definition": ["Agent"],
     "bot.client": ["Client"],
     "bot.errors": ["AnswerError", "NotApproved", "SaysoError"],
     "bot.models": ["Model"],
     "bot.runtime": ["Run", "Runtime"],
     "bot.tools": ["Context", "tool"],
-    "storage.contract": ["Answer", "Request", "ToolResult"],
+    "bot.contract": ["Answer", "Request", "ToolResult"],
 }
 
 

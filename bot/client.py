@@ -19,9 +19,9 @@ from uuid import uuid4
 import httpx
 from pydantic import BaseModel, ValidationError
 
-from bot.address import web_address
+from bot.contract import Answer, Request
 from bot.errors import NotApproved, SaysoError
-from storage.contract import Answer, Request
+from bot.text.urls import web_address
 
 log = logging.getLogger(__name__)
 

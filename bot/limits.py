@@ -8,11 +8,12 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ByteSize, ConfigDict, Field, TypeAdapter
 
-from bot.literal import show
-from storage import hiding, runs
-from storage.contract import Request
-from storage.keys import KeyRow
-from storage.transaction import Tx
+from bot.contract import Request
+from bot.text.literal import show
+from storage import redaction
+from storage.db.transaction import Tx
+from storage.tables import runs
+from storage.tables.keys import KeyRow
 
 _MINUTE = timedelta(minutes=1)
 _SIZE = TypeAdapter(ByteSize)
@@ -97,7 +98,7 @@ def cut(limits: Limits, output: str, secrets: Iterable[str]) -> str:
     if len(output) <= most:
         return output
     # Masked first, since half of a secret would not be recognised later.
-    kept = hiding.scrub(output, secrets)[:most]
+    kept = redaction.scrub(output, secrets)[:most]
     return f"{kept}\n[The output was cut at {most:,} of {len(output):,} characters (limits.output_characters).]"
 
 

@@ -9,13 +9,13 @@ from typing import Any, Self
 from pydantic import ValidationError
 
 from bot.agent import inline
-from bot.agent.definition import Agent
-from bot.agent.engine import Engine
-from bot.approvals.rules import Policy, Rule
+from bot.contract import Answer, Request
 from bot.errors import SaysoError
-from bot.spelling import closest, nearly_matches
-from storage.contract import Answer, Request
-from storage.database import Database
+from bot.rules.rules import Policy, Rule
+from bot.runs.definition import Agent
+from bot.runs.engine import Engine
+from bot.text.spelling import closest, nearly_matches
+from storage.db.database import Database
 from storage.states import RunState
 
 WaitFor = Callable[[Request], Answer]

@@ -6,8 +6,8 @@ from typing import Any
 import structlog
 from structlog.typing import EventDict
 
-from storage import hiding
-from storage.masking import rewrite
+from storage import redaction
+from storage.redaction.tokens import rewrite
 
 
 class Masked(dict[str, Any]):
@@ -16,8 +16,8 @@ class Masked(dict[str, Any]):
 
 def mask_line(_logger: object, _level: str, line: EventDict) -> EventDict:
     """Mask tokens, and the secrets of the call that is running. Put it after whatever turns tracebacks into text."""
-    secrets = hiding.current()
-    return Masked({name: hiding.conceal(rewrite(value, _as_rendered), secrets) for name, value in line.items()})
+    secrets = redaction.current()
+    return Masked({name: redaction.conceal(rewrite(value, _as_rendered), secrets) for name, value in line.items()})
 
 
 def _as_rendered(leaf: Any) -> Any:

@@ -4,9 +4,9 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import exists, select
 
-from storage.database import Database
+from storage.db.database import Database
+from storage.db.transaction import Job, Tx
 from storage.schema import calls, idempotency, messages, outbox, receipts, requests, runs
-from storage.transaction import Job, Tx
 
 JOB = Job("tidy", "all", "*")
 
@@ -43,7 +43,9 @@ def _remove_transcripts(tx: Tx, before: datetime) -> int:
     for table in (outbox, requests, calls, messages):
         tx.execute(table.delete().where(table.c.run_id.in_(ids)))
     tx.execute(
-        runs.update().where(runs.c.id.in_(ids)).values(task="", text=None, error=None, held=None, removed_at=tx.now)
+        runs.update()
+        .where(runs.c.id.in_(ids))
+        .values(task="", text=None, error=None, pending_messages=None, removed_at=tx.now)
     )
     for id, workspace in old:
         tx.audit(workspace, "run.transcript_removed", run=id)

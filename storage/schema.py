@@ -1,4 +1,7 @@
-"""The tables. Each column is explained on the record that reads it; a test holds the migrations equal to this file."""
+"""The tables. Each column is explained on the record that reads it; a test holds the migrations equal to this file.
+
+Where a column has a `key`, that is its name in the code. Its name in the database is stored data, and stays.
+"""
 
 from typing import Any
 
@@ -19,7 +22,7 @@ from sqlalchemy import (
 )
 
 from storage import states
-from storage.columns import Json, Time
+from storage.db.columns import Json, Time
 
 metadata = MetaData(
     naming_convention={
@@ -66,8 +69,8 @@ runs = Table(
     Column("conversation", Text),
     Column("previous", Text, ForeignKey("runs.id")),
     Column("next", Text),
-    Column("voices", Json),
-    Column("held", Json),
+    Column("voices", Json, key="participants"),
+    Column("held", Json, key="pending_messages"),
     Column("standing", Json),
     Column("top", Text, ForeignKey("runs.id", name="runs_top_fk")),
     Column("path", Json),
@@ -132,8 +135,8 @@ calls = Table(
     Column("remark", Json),
     Column("asked", Json),
     Column("answer", Json),
-    Column("kept", Json),
-    Column("late", Json),
+    Column("kept", Json, key="resume_state"),
+    Column("late", Json, key="late_result"),
     Column("preview", Json),
     Column("edits", Json),
     _required("declined", Boolean),
@@ -238,7 +241,7 @@ outbox = Table(
     Column("run_id", Text, ForeignKey("runs.id")),
     _required("kind", Text),
     _required("subject", Text),
-    _required("lane", Text),
+    Column("lane", Text, key="destination", nullable=False),
     _required("copy", Boolean),
     Column("body", Json),
     _required("version", Integer),
@@ -250,8 +253,8 @@ outbox = Table(
     Column("ts", Text),
     Column("drawn", Text),
     Index("outbox_by_run", "run_id"),
-    _partial("outbox_one_home_each", "workspace", "lane", where="kind = 'home'", unique=True),
-    _partial("outbox_unsent", "workspace", "lane", "id", where="due IS NOT NULL"),
+    _partial("outbox_one_home_each", "workspace", "destination", where="kind = 'home'", unique=True),
+    _partial("outbox_unsent", "workspace", "destination", "id", where="due IS NOT NULL"),
 )
 
 receipts = Table(

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from storage.database import Database
+from storage.db.database import Database
 from tests.support import postgres
 
 pytest_plugins = ["tests.support.sayso", "tests.support.api"]

@@ -18,8 +18,8 @@ from bot import Agent, Request, Runtime, ToolResult, tool
 from bot.config import ConfigError, load
 from bot.limits import DEFAULTS, Limits, cut, too_deep
 from bot.sandbox.scripted import Call, ScriptedModel
-from bot.web.api import wire
-from storage import calls, runs
+from bot.web.api import schemas
+from storage.tables import calls, runs
 from tests.support.sayso import config, told
 
 ROOT = Path(__file__).parents[1]
@@ -62,8 +62,8 @@ def refusals(folder):
     (folder / "endless.yml").symlink_to("/dev/zero")
     with pytest.raises(ConfigError) as endless:
         load(folder / "endless.yml")
-    with pytest.raises(wire.Refused) as body:
-        wire.read(json.dumps({"tool": "a", "args": {"a": nested(150)}}).encode(), wire.NewCall, DEFAULTS)
+    with pytest.raises(schemas.Refused) as body:
+        schemas.read(json.dumps({"tool": "a", "args": {"a": nested(150)}}).encode(), schemas.NewCall, DEFAULTS)
 
     turn = [
         Call("echo", value=nested(200)),

@@ -14,21 +14,23 @@ from typing import Any
 import structlog
 
 from bot import limits
-from bot.agent import delegation, outside, progress, servers
-from bot.agent.engine import LOOK_AGAIN, Engine
+from bot.agent import external, subagents, toolsets
 from bot.approvals import gate
-from bot.approvals.asking import ask_for_tool, ask_outcome
 from bot.approvals.gate import Pause, Preview
+from bot.approvals.open import ask_for_tool, ask_outcome
+from bot.contract import Answer, Request, ToolResult
+from bot.runs import progress
+from bot.runs.engine import LOOK_AGAIN, Engine
 from bot.tools import BadArguments, Context, OutcomeUnknown, Tool
+from bot.tools.builtin.task import TaskTool
 from bot.tools.definition import NotStarted, Suspension
-from bot.tools.task import TaskTool
-from storage import calls, hiding, outbox, runs
-from storage.calls import CallRow, Outcome
-from storage.contract import Answer, Request, ToolResult
+from storage import redaction
+from storage.db.transaction import Tx
 from storage.errors import Unavailable
 from storage.log import log
-from storage.runs import RunRow
-from storage.transaction import Tx
+from storage.tables import calls, outbox, runs
+from storage.tables.calls import CallRow, Outcome
+from storage.tables.runs import RunRow
 
 MOST_ATTEMPTS = 3
 """For a tool that is safe to repeat."""
@@ -68,14 +70,14 @@ _Result = ToolResult | _Lost | _NotRun
 
 
 def run_call(engine: Engine, call_id: str) -> datetime | None:
-    if not servers.before_call(engine, call_id):
+    if not toolsets.before_call(engine, call_id):
         return engine.database.clock() + LOOK_AGAIN
     with ExitStack() as stack:
         attempt = stack.enter_context(engine.database.attempt())
-        claim = engine.insist(lambda tx: _claim(tx, engine, call_id, attempt, Pause.FOR_PREVIEW))
+        claim = engine.retry_transaction(lambda tx: _claim(tx, engine, call_id, attempt, Pause.FOR_PREVIEW))
         if isinstance(claim, _Unpreviewed):
             previewed, preview = claim.call, _preview(claim)
-            claim = engine.insist(lambda tx: _claim(tx, engine, call_id, attempt, preview, previewed))
+            claim = engine.retry_transaction(lambda tx: _claim(tx, engine, call_id, attempt, preview, previewed))
         if not isinstance(claim, _Claim):
             return engine.database.clock() if isinstance(claim, _Unpreviewed) else claim
         if claim.tool.timeout is None:
@@ -124,16 +126,18 @@ def _claim(
     elif tool is None:
         progress.finish(tx, run, call, "refused", f"Not run: the tool {call.tool} is no longer available.")
     elif run.outside:
-        outside.release(tx, engine, run, call, tool)
+        external.release(tx, engine, run, call, tool)
     else:
         admitted = gate.admit(tx, engine, run, call, tool, preview if call == previewed else Pause.FOR_PREVIEW)
         if isinstance(admitted, Pause):
             return _Unpreviewed(run, call, tool)
         if admitted and isinstance(tool, TaskTool):
-            delegation.start(tx, engine, run, admitted)
+            subagents.start(tx, engine, run, admitted)
         elif admitted:
             call = admitted
-            return _Claim(run, calls.move(tx, call, "executing", epoch=call.epoch + 1, worker=attempt, late=None), tool)
+            return _Claim(
+                run, calls.move(tx, call, "executing", epoch=call.epoch + 1, worker=attempt, late_result=None), tool
+            )
     progress.advance(tx, run)
     return None
 
@@ -142,7 +146,7 @@ def _preview(claim: _Unpreviewed) -> Preview:
     """Its Context is the same before and after approval. It has its own key, or a dry run could use up the call's."""
     run, call = claim.run, claim.call
     ctx = Context(run_id=run.id, requester=run.requester, idempotency_key=f"{call.id}-preview")
-    with structlog.contextvars.bound_contextvars(run=run.id, call=call.id), hiding.also(hiding.secrets_of(call)):
+    with structlog.contextvars.bound_contextvars(run=run.id, call=call.id), redaction.also(redaction.secrets_of(call)):
         return claim.tool.preview(call.args or {}, ctx)
 
 
@@ -161,10 +165,10 @@ def _execute(claim: _Claim) -> _Result:
         approvers=tuple(call.approvers),
         idempotency_key=call.id,
     )
-    with structlog.contextvars.bound_contextvars(run=run.id, call=call.id), hiding.also(hiding.secrets_of(call)):
+    with structlog.contextvars.bound_contextvars(run=run.id, call=call.id), redaction.also(redaction.secrets_of(call)):
         try:
-            if call.kept:
-                return tool.resume(call.args or {}, ctx, call.kept["tool"], afresh="lost" in call.kept)
+            if call.resume_state:
+                return tool.resume(call.args or {}, ctx, call.resume_state["tool"], afresh="lost" in call.resume_state)
             return tool.run(call.args or {}, ctx)
         except NotStarted as error:
             return _NotRun(f"Not run: {error}")
@@ -197,9 +201,9 @@ def _report_late(engine: Engine, claim: _Claim, future: Future[_Result], attempt
 
 def _report(engine: Engine, claim: _Claim, result: _Result) -> None:
     if isinstance(result, ToolResult) and len(result.output) > engine.limits.output_characters:
-        output = limits.cut(engine.limits, result.output, hiding.secrets_of(claim.call))
+        output = limits.cut(engine.limits, result.output, redaction.secrets_of(claim.call))
         result = result.model_copy(update={"output": output})
-    engine.insist(lambda tx: _record(tx, engine, claim.call, result))
+    engine.retry_transaction(lambda tx: _record(tx, engine, claim.call, result))
 
 
 def _record(tx: Tx, engine: Engine, started: CallRow, result: _Result) -> None:
@@ -217,8 +221,8 @@ def _record(tx: Tx, engine: Engine, started: CallRow, result: _Result) -> None:
             _keep_late(tx, run, call, result)
         return
 
-    if isinstance(result, Suspension) or (call.kept and isinstance(result, ToolResult)):
-        call = calls.update(tx, call, kept={"tool": result.kept} if isinstance(result, Suspension) else None)
+    if isinstance(result, Suspension) or (call.resume_state and isinstance(result, ToolResult)):
+        call = calls.update(tx, call, resume_state={"tool": result.kept} if isinstance(result, Suspension) else None)
     if isinstance(result, _Lost):
         _lose(tx, engine, run, call, result)
     elif isinstance(result, _NotRun):
@@ -240,13 +244,13 @@ def _record(tx: Tx, engine: Engine, started: CallRow, result: _Result) -> None:
 def _request(call: CallRow, result: ToolResult) -> Request | None:
     """The tool's own, without the call's secrets."""
     request: Request | None = result.metadata.get("pending")
-    return None if request is None else hiding.scrub_request(request, hiding.secrets_of(call))
+    return None if request is None else redaction.scrub_request(request, redaction.secrets_of(call))
 
 
 def _lose(tx: Tx, engine: Engine, run: RunRow, call: CallRow, lost: _Lost) -> None:
     log.warning("call.uncertain", run=run.id, call=call.id, tool=call.tool, cause=lost.cause)
     tool = engine.tool(run, call)
-    call = calls.update(tx, call, kept={**call.kept, "lost": True}) if call.kept else call
+    call = calls.update(tx, call, resume_state={**call.resume_state, "lost": True}) if call.resume_state else call
     worker = None if lost.stopped else call.worker
     attempts = progress.lost_attempts(call) + 1
     if not run.live:
@@ -266,7 +270,7 @@ def _keep_late(tx: Tx, run: RunRow, call: CallRow, result: _Result) -> None:
     A repeat that has not started is dropped once the tool has succeeded: whoever asked for it could not know that.
     """
     late = _late(call, result)
-    call = calls.update(tx, call, worker=None, late=late)
+    call = calls.update(tx, call, worker=None, late_result=late)
     tx.audit(run.workspace, "call.stopped_late", run=run.id, call=call.id, failed=late and late["is_error"])
     if late:
         outbox.show(tx, run, "call", call.id, late)  # A repeat clears the call's own copy, perhaps before delivery.
@@ -277,13 +281,13 @@ def _keep_late(tx: Tx, run: RunRow, call: CallRow, result: _Result) -> None:
 
 def _late(call: CallRow, result: _Result) -> dict[str, Any] | None:
     if isinstance(result, ToolResult) and not result.metadata.get("pending"):
-        return {"output": hiding.scrub(result.output, hiding.secrets_of(call)), "is_error": result.is_error}
+        return {"output": redaction.scrub(result.output, redaction.secrets_of(call)), "is_error": result.is_error}
     return None
 
 
 def _finish(tx: Tx, run: RunRow, call: CallRow, outcome: Outcome, output: str, worker: str | None = None) -> None:
     if not run.live:  # No model will report it, so it is posted as it is.
-        output = hiding.scrub(output, hiding.secrets_of(call))
+        output = redaction.scrub(output, redaction.secrets_of(call))
     progress.finish(tx, run, call, outcome, output, worker=worker)
     if not run.live:
         outbox.show(tx, run, "call", call.id)

@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from bot.agent import delegation, progress
-from bot.approvals.rules import Policy
-from bot.approvals.settling import Withdrawal, settle
-from storage import calls, outbox, requests, runs
-from storage.runs import RunRow
+from bot.agent import subagents
+from bot.approvals.settle import Withdrawal, settle
+from bot.rules.rules import Policy
+from bot.runs import progress
+from storage.db.transaction import Tx
 from storage.states import RunState
-from storage.transaction import Tx
+from storage.tables import calls, outbox, requests, runs
+from storage.tables.runs import RunRow
 
 
 def cancel(tx: Tx, policy: Policy, run: RunRow, by: str) -> None:
@@ -41,4 +42,4 @@ def _stop(tx: Tx, policy: Policy, run: RunRow, state: RunState, **changes: Any) 
     for call in calls.unfinished(tx, run.id):
         if call.state == "ready":
             progress.finish(tx, run, call, "refused", "Not run: the run was stopped first.")
-    delegation.break_off(tx, run)
+    subagents.break_off(tx, run)

@@ -4,11 +4,12 @@ from itertools import groupby
 from typing import Any
 
 from bot.models.conversation import AssistantTurn, CallResult, ResultsTurn, Turn, UserTurn
-from storage import calls, hiding, runs, transcripts
-from storage.calls import CallRow
-from storage.runs import RunRow
-from storage.transaction import Tx
-from storage.transcripts import Message
+from storage import redaction
+from storage.db.transaction import Tx
+from storage.tables import calls, runs, transcripts
+from storage.tables.calls import CallRow
+from storage.tables.runs import RunRow
+from storage.tables.transcripts import Message
 
 
 def turns(run: RunRow, messages: list[Message], its_calls: list[CallRow]) -> list[Turn]:
@@ -36,7 +37,7 @@ def before(tx: Tx, run: RunRow, model: dict[str, Any]) -> list[Turn] | None:
         messages = transcripts.messages_of(tx, run.id)
         same_model = transcripts.setup_of(tx, run)["model"] == model
         told = turns(run, messages, its_calls) if same_model else [_retold(run, messages, its_calls)]
-        found = [*told, *map(UserTurn, run.held or ()), *found]
+        found = [*told, *map(UserTurn, run.pending_messages or ()), *found]
     return found
 
 
@@ -45,7 +46,7 @@ def secrets(tx: Tx, run: RunRow) -> list[str]:
     chain = [runs.get(tx, run.top) if run.top else run]
     while previous := chain[-1].previous:
         chain.append(runs.get(tx, previous))
-    return [secret for each in chain for call in calls.of_run(tx, each.id) for secret in hiding.secrets_of(call)]
+    return [secret for each in chain for call in calls.of_run(tx, each.id) for secret in redaction.secrets_of(call)]
 
 
 def _retold(run: RunRow, messages: list[Message], its_calls: list[CallRow]) -> UserTurn:

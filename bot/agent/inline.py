@@ -7,21 +7,22 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 
-from bot.agent import ending, progress, servers
+from bot.agent import ending, toolsets
 from bot.agent.call import run_call
 from bot.agent.dismissal import dismiss
-from bot.agent.engine import Engine
 from bot.agent.turn import claim_turn, take_turn
 from bot.approvals.closing import CODE
 from bot.approvals.deadlines import check_deadline
-from bot.approvals.settling import Refusal, Reply, settle
+from bot.approvals.settle import Refusal, Reply, settle
+from bot.contract import Answer, Request
 from bot.errors import AnswerError, SaysoError
-from storage import calls, requests, runs
-from storage.calls import CallRow
-from storage.contract import Answer, Request
-from storage.requests import RequestRow
-from storage.runs import RunRow
-from storage.transaction import Tx
+from bot.runs import progress
+from bot.runs.engine import Engine
+from storage.db.transaction import Tx
+from storage.tables import calls, requests, runs
+from storage.tables.calls import CallRow
+from storage.tables.requests import RequestRow
+from storage.tables.runs import RunRow
 
 _PATIENCE_SECONDS = 30
 _MOST_THREADS = 64
@@ -61,7 +62,7 @@ def starting(engine: Engine, agent_name: str, task: str) -> Iterator[tuple[str, 
     with engine.database.attempt() as attempt:
         with engine.database.transaction() as tx:
             run_id = _start(tx, engine, agent_name, task)
-            first_turn = claim_turn(tx, engine, run_id, attempt) if servers.all_tried(engine) else None
+            first_turn = claim_turn(tx, engine, run_id, attempt) if toolsets.all_tried(engine) else None
         yield run_id, first_turn
 
 
@@ -87,7 +88,7 @@ def drive(engine: Engine, run_id: str, ask: Callable[[Question], Answer] | None)
             due += [partial(take_turn, engine, each.id) for each in tree if _needs_turn(tx, each, unfinished)]
             if any(agent.mcp.servers for agent in engine.agents):
                 ended = (call for call in calls.of_run(tx, run.id) if call.state == "done")
-                due += [partial(dismiss, engine, call.id) for call in ended if call.kept]
+                due += [partial(dismiss, engine, call.id) for call in ended if call.resume_state]
             waiting = [Question(row, calls.get(tx, row.call_id)) for row in rows]
             overdue = [row.key for row in rows if row.expires_at <= tx.now]
         if len(due) == 1:

@@ -6,22 +6,23 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
-from bot.agent import delegation, ending, history, progress, servers
-from bot.agent.engine import LOOK_AGAIN, Engine
+from bot.agent import ending, history, subagents, toolsets
 from bot.approvals import gate
-from bot.approvals.asking import ask_approval
-from bot.approvals.terms import Terms
+from bot.approvals.open import ask_approval
 from bot.limits import call_excess
-from bot.metrics import CALLS, TOKENS
 from bot.models.conversation import ModelError, Reply, ToolCall, ToolSpec, Turn
+from bot.rules.requirement import Requirement
+from bot.runs import progress
+from bot.runs.engine import LOOK_AGAIN, Engine
+from bot.telemetry.metrics import CALLS, TOKENS
 from bot.tools import BadArguments
-from storage import calls, outbox, runs, transcripts
-from storage.calls import CallRow
+from storage.db.rows import new_key
+from storage.db.transaction import Tx
 from storage.log import log
-from storage.rows import new_key
-from storage.runs import RunRow
-from storage.transaction import Tx
-from storage.transcripts import Message
+from storage.tables import calls, outbox, runs, transcripts
+from storage.tables.calls import CallRow
+from storage.tables.runs import RunRow
+from storage.tables.transcripts import Message
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class _Claim:
 
 
 def take_turn(engine: Engine, run_id: str) -> datetime | None:
-    if not servers.before_turn(engine, run_id):
+    if not toolsets.before_turn(engine, run_id):
         return engine.database.clock() + LOOK_AGAIN
     with engine.database.attempt() as attempt:
         with engine.database.transaction() as tx:
@@ -57,7 +58,7 @@ def _carry_out(engine: Engine, claim: _Claim | datetime | None) -> datetime | No
     reply = _ask(engine, claim)
     # Validation runs the user's code, so it happens before the transaction.
     planned = [_plan(engine, claim, *each) for each in enumerate(reply.calls)] if isinstance(reply, Reply) else []
-    engine.insist(lambda tx: _record(tx, engine, claim, reply, planned))
+    engine.retry_transaction(lambda tx: _record(tx, engine, claim, reply, planned))
     return None
 
 
@@ -90,10 +91,10 @@ def _claim(tx: Tx, engine: Engine, run_id: str, attempt: str) -> _Claim | dateti
         return tx.now + LOOK_AGAIN
     else:
         messages = transcripts.messages_of(tx, run.id) if run.epoch else []
-        for text in run.held or ():
+        for text in run.pending_messages or ():
             messages.append(Message(len(messages), "user", text))
             transcripts.append(tx, run, messages[-1])
-        run = runs.move(tx, run, "running", epoch=run.epoch + 1, worker=attempt, held=None)
+        run = runs.move(tx, run, "running", epoch=run.epoch + 1, worker=attempt, pending_messages=None)
         return _Claim(run, top, setup, [*before, *history.turns(run, messages, own)], len(messages), earlier)
     return None
 
@@ -144,17 +145,17 @@ def _plan(engine: Engine, claim: _Claim, position: int, wanted: ToolCall) -> Cal
         return _refused(call, str(error))
     call = replace(call, args=arguments.values, masked=engine.policy.masked(tool.name, arguments))
 
-    terms = engine.terms(run, call, tool, arguments.values)
+    requirement = engine.requirement_for(run, call, tool, arguments.values)
     twins = [
         each for each in claim.calls if call.digest in (each.digest, *(edit["digest"] for edit in each.edits or ()))
     ]
-    if terms.action != "deny" and any(twin.outcome == "unknown" for twin in twins):
-        terms = terms.but(action="ask", grant=None, warning="The same call may already have run.")
-    call = replace(call, terms=terms.stored())
+    if requirement.action != "deny" and any(twin.outcome == "unknown" for twin in twins):
+        requirement = requirement.but(action="ask", grant=None, warning="The same call may already have run.")
+    call = replace(call, terms=requirement.stored())
     if first := next((twin for twin in twins if twin.declined), None):
         return _refused(call, f"{first.output}\nThat was this same call, so nobody was asked again.")
     # Spending a grant and making a preview belong to the call's own job, which then opens the card if need be.
-    at_once = terms.action == "ask" and not (terms.grant or tool.has_preview)
+    at_once = requirement.action == "ask" and not (requirement.grant or tool.has_preview)
     return replace(call, state="waiting" if at_once else "ready")
 
 
@@ -169,14 +170,14 @@ def _record(tx: Tx, engine: Engine, claim: _Claim, reply: Reply | ModelError, pl
     if (run.state, run.epoch, run.turns) != ("running", claim.run.epoch, claim.run.turns):
         return None  # Cancelled, taken over, or stored by a commit that only seemed to fail.
     if isinstance(reply, ModelError) and run.top:
-        return delegation.end(tx, top, runs.move(tx, run, "error", error=str(reply)))
+        return subagents.end(tx, top, runs.move(tx, run, "error", error=str(reply)))
     if isinstance(reply, ModelError):
         return ending.fail(tx, engine.policy, run, str(reply))
 
     transcripts.append(tx, run, Message(claim.seq, "assistant", reply.raw))
     run = _charge(tx, run, reply, worker=None, turns=run.turns + 1)
     top = _charge(tx, top, reply) if run.top else run
-    if not planned and reply.ending == "complete" and run.held:
+    if not planned and reply.ending == "complete" and run.pending_messages:
         # The model has not read the requester's last words yet, so this is not the end.
         if reply.text.strip():
             outbox.show(tx, run, "said", body=reply.text)
@@ -191,7 +192,7 @@ def _record(tx: Tx, engine: Engine, claim: _Claim, reply: Reply | ModelError, pl
 
     for call in planned:
         tool = engine.tool(top, call)
-        if tool and call.state != "done" and (why := gate.refusal(tx, top, tool, Terms.model_validate(call.terms))):
+        if tool and call.state != "done" and (why := gate.refusal(tx, top, tool, Requirement.of(call))):
             call = _refused(call, why)
         calls.add(tx, call, top.requester)
         if call.state == "ready":
@@ -222,7 +223,7 @@ def _too_many_calls(tx: Tx, top: RunRow, run: RunRow, setup: dict[str, Any], mor
 def _end(tx: Tx, top: RunRow, run: RunRow, *, limit: str | None, text: str = "") -> None:
     run = runs.move(tx, run, "incomplete" if limit else "done", limit_reached=limit, text=text)
     if run.top:
-        delegation.end(tx, top, run)
+        subagents.end(tx, top, run)
     else:
         outbox.show(tx, run, "result")
         outbox.redraw(tx, run, "status")

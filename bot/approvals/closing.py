@@ -3,16 +3,16 @@
 import json
 from functools import partial
 
-from bot.agent import progress
-from bot.approvals.editing import Edit
-from bot.metrics import TIME_TO_ANSWER
-from storage import inbox, outbox, requests
-from storage.calls import CallRow
-from storage.contract import Answer
-from storage.requests import RequestRow
-from storage.runs import RunRow
+from bot.approvals.edits import Edit
+from bot.contract import Answer
+from bot.runs import progress
+from bot.telemetry.metrics import TIME_TO_ANSWER
+from storage.db.transaction import Tx
 from storage.states import RequestState
-from storage.transaction import Tx
+from storage.tables import inbox, outbox, requests
+from storage.tables.calls import CallRow
+from storage.tables.requests import RequestRow
+from storage.tables.runs import RunRow
 
 CODE = "code"
 """Stands in the audit log where a person's id would, when a program answered through the library."""
@@ -58,8 +58,10 @@ def accept(tx: Tx, run: RunRow, row: RequestRow, call: CallRow, answer: Answer, 
         progress.make_ready(tx, run, call, answer=own, approvers=approvers if approved else call.approvers)
     elif output_of(answer) == "retry":
         progress.make_ready(tx, run, call, approvers=approvers)
-    elif call.late:
-        progress.finish(tx, run, call, "failed" if call.late["is_error"] else "succeeded", call.late["output"])
+    elif call.late_result:
+        progress.finish(
+            tx, run, call, "failed" if call.late_result["is_error"] else "succeeded", call.late_result["output"]
+        )
     else:
         told = f"{call.tool} ran, as confirmed by {_who(last)}. Its output is unknown."
         progress.finish(tx, run, call, "succeeded", told)
@@ -77,7 +79,7 @@ def replace(tx: Tx, run: RunRow, row: RequestRow, call: CallRow, edit: Edit) -> 
     _close(tx, run, row, "cancelled", Answer.declined(row.host_id, "edited"), by)
     requests.keep_what_was_shown(tx, call)
     edits = [*(call.edits or ()), {"by": by, "changes": changes, "digest": call.digest}]
-    progress.make_ready(tx, run, call, args=edit.args, masked=edit.masked, terms=edit.terms.stored(), edits=edits)
+    progress.make_ready(tx, run, call, args=edit.args, masked=edit.masked, terms=edit.requirement.stored(), edits=edits)
 
 
 def _close(

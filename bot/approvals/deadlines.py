@@ -2,15 +2,15 @@
 
 from datetime import datetime
 
-from bot.agent import progress
-from bot.agent.engine import Engine
-from bot.approvals.asking import address, next_deadline
-from bot.approvals.settling import settle
-from bot.approvals.terms import Terms
-from storage import outbox, requests, runs, votes
-from storage.requests import RequestRow
-from storage.runs import RunRow
-from storage.transaction import Tx
+from bot.approvals.open import address, next_deadline
+from bot.approvals.settle import settle
+from bot.rules.requirement import Requirement
+from bot.runs import progress
+from bot.runs.engine import Engine
+from storage.db.transaction import Tx
+from storage.tables import outbox, requests, runs, votes
+from storage.tables.requests import RequestRow
+from storage.tables.runs import RunRow
 
 
 def check_deadline(engine: Engine, key: str) -> datetime | None:
@@ -27,22 +27,22 @@ def check_deadline(engine: Engine, key: str) -> datetime | None:
 
 
 def _remind(tx: Tx, run: RunRow, row: RequestRow) -> RequestRow:
-    terms = Terms.model_validate(row.terms)
-    if not terms.remind or tx.now < row.created_at + terms.remind:
+    requirement = Requirement.of(row)
+    if not requirement.remind or tx.now < row.created_at + requirement.remind:
         return row
     voted = {vote.person for vote in votes.of(tx, row.key)}
-    lanes = [each.lane for each in outbox.of_run(tx, run.id) if each.lane not in voted]
-    outbox.beside_card(tx, run, row.key, "aside", row.key, {"what": "remind"}, people=lanes)
+    destinations = [each.destination for each in outbox.of_run(tx, run.id) if each.destination not in voted]
+    outbox.beside_card(tx, run, row.key, "aside", row.key, {"what": "remind"}, people=destinations)
     tx.audit(run.workspace, "request.reminded", run=run.id, request=row.key)
-    return requests.update(tx, row, terms=terms.but(remind=None).stored())
+    return requests.update(tx, row, terms=requirement.but(remind=None).stored())
 
 
 def _escalate(tx: Tx, run: RunRow, row: RequestRow) -> RequestRow:
-    terms = Terms.model_validate(row.terms)
-    if not terms.escalate or terms.escalated or tx.now < row.created_at + terms.escalate.after:
+    requirement = Requirement.of(row)
+    if not requirement.escalate or requirement.escalated or tx.now < row.created_at + requirement.escalate.after:
         return row
-    row = requests.update(tx, row, terms=terms.but(escalated=True).stored())
-    tx.audit(run.workspace, "request.escalated", run=run.id, request=row.key, to=terms.escalate.to)
+    row = requests.update(tx, row, terms=requirement.but(escalated=True).stored())
+    tx.audit(run.workspace, "request.escalated", run=run.id, request=row.key, to=requirement.escalate.to)
     address(tx, run, row)
     outbox.beside_card(tx, run, row.key, "aside", row.key, {"what": "escalate"})
     outbox.redraw(tx, run, "copies", row.key)

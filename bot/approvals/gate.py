@@ -3,16 +3,16 @@
 from enum import Enum
 from typing import Any
 
-from bot.agent import progress
-from bot.agent.engine import Engine
-from bot.approvals import granting
-from bot.approvals.asking import ask_approval
-from bot.approvals.terms import Terms
+from bot.approvals import grants as granting
+from bot.approvals.open import ask_approval
+from bot.rules.requirement import Requirement
+from bot.runs import progress
+from bot.runs.engine import Engine
 from bot.tools import Tool
-from storage import calls, freezes, outbox, requests
-from storage.calls import CallRow
-from storage.runs import RunRow
-from storage.transaction import Tx
+from storage.db.transaction import Tx
+from storage.tables import calls, freezes, outbox, requests
+from storage.tables.calls import CallRow
+from storage.tables.runs import RunRow
 
 Preview = dict[str, Any] | None
 
@@ -21,10 +21,10 @@ class Pause(Enum):
     FOR_PREVIEW = "The preview is the user's code, so it is made outside the transaction. Then ask again."
 
 
-def refusal(tx: Tx, run: RunRow, tool: Tool, terms: Terms) -> str | None:
+def refusal(tx: Tx, run: RunRow, tool: Tool, requirement: Requirement) -> str | None:
     """A `deny` or a freeze beats any approval."""
-    if terms.action == "deny":
-        return terms.denial(tool.name)
+    if requirement.action == "deny":
+        return requirement.denial(tool.name)
     if not tool.read_only and run.owner == "server" and (by := freezes.frozen_by(tx, run.workspace)):
         return f"Not run: {by} has frozen this workspace, so no tool that changes anything may start."
     return None
@@ -34,7 +34,7 @@ def admit(
     tx: Tx, engine: Engine, run: RunRow, call: CallRow, tool: Tool, preview: Preview | Pause
 ) -> CallRow | Pause | None:
     """The call, if it may start now. None if it has been refused, or now waits for people."""
-    today, stored = engine.terms(run, call, tool, call.args or {}), Terms.model_validate(call.terms)
+    today, stored = engine.requirement_for(run, call, tool, call.args or {}), Requirement.of(call)
     if why := refusal(tx, run, tool, today):
         progress.finish(tx, run, call, "refused", why)
         return None
@@ -57,9 +57,9 @@ def admit(
         outbox.redraw_cards(tx, run, call.id)
         stored = stored.but(grant=None, warning="Its preview has changed since it was approved.")
     # If it was allowed when the model made it, the rules have tightened since.
-    terms = stored if stored.action == "ask" else today
+    requirement = stored if stored.action == "ask" else today
     lapsed: dict[str, Any] = {"approved": None, "approvers": [], "remark": None}
     ask_approval(
-        tx, engine.policy, run, calls.move(tx, call, "waiting", terms=terms.stored(), preview=preview, **lapsed)
+        tx, engine.policy, run, calls.move(tx, call, "waiting", terms=requirement.stored(), preview=preview, **lapsed)
     )
     return None

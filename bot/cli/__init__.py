@@ -64,8 +64,8 @@ def demo(
     """Try Sayso in a local workspace in your browser, without Slack."""
     import logging
 
-    from bot import logs
     from bot.sandbox.demo import serving
+    from bot.telemetry import logs
 
     logs.configure(logging.WARNING)
     with stopping_on_signal() as wait, serving(config, port, install) as started:
@@ -95,9 +95,9 @@ def init(directory: Annotated[Path, typer.Argument(help="Where to write them.")]
 def check(config: ConfigOption = DEFAULT_CONFIG) -> None:
     """Validate the config, say what each agent's tools need, and warn of doubtful rules."""
     from bot.cli.summary import summary
-    from bot.cli.warnings import warnings
     from bot.config import load_environment
-    from bot.literal import visible
+    from bot.config.checks.warnings import warnings
+    from bot.text.literal import visible
 
     loaded = _load_connected(config)
     load_environment(loaded.directory)
@@ -121,7 +121,7 @@ def explain(
 ) -> None:
     """Say which rule decides a call, why the earlier ones do not, and who must approve. Nothing is run."""
     from bot.cli.explain import explanation
-    from bot.literal import visible
+    from bot.text.literal import visible
 
     for line in list(explanation(_load_connected(config), tool, arguments, agent, requester, channel)):
         typer.echo(visible(line))
@@ -136,8 +136,8 @@ def run(
     """Run an agent in this terminal, and answer its Requests here."""
     import logging
 
-    from bot import logs
     from bot.cli.terminal import run_task
+    from bot.telemetry import logs
 
     logs.configure(logging.ERROR)
     raise typer.Exit(run_task(config, agent, " ".join(task)))
@@ -155,8 +155,8 @@ def serve(
 ) -> None:
     """Run the Slack app."""
     with _without_collecting():
-        from bot import logs
         from bot.config import load, load_environment
+        from bot.telemetry import logs
         from bot.web.server import Server
 
         logs.configure()
@@ -185,9 +185,9 @@ def _without_collecting() -> Iterator[None]:
 def _load_connected(path: Path) -> "Config":
     import logging
 
-    from bot import logs
     from bot.config import load
-    from bot.literal import visible
+    from bot.telemetry import logs
+    from bot.text.literal import visible
 
     logs.configure(logging.CRITICAL)
     config = load(path, connect=True)

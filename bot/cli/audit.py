@@ -15,11 +15,11 @@ from bot.cli.common import DEFAULT_CONFIG, ConfigOption
 from bot.cli.database import configured_url, existing
 from bot.cli.dates import period
 from bot.errors import SaysoError
-from bot.literal import visible
+from bot.text.literal import visible
 
 if TYPE_CHECKING:
-    from storage.database import Database
-    from storage.evidence import Entry, Subject
+    from storage.audit.read import Entry, Subject
+    from storage.db.database import Database
 
 app = typer.Typer(help="Verify the audit log, or export it.", no_args_is_help=True)
 
@@ -38,7 +38,7 @@ def verify(
     config: ConfigOption = DEFAULT_CONFIG,
 ) -> None:
     """Check that no event was altered, removed or reordered, and print each chain's head to keep elsewhere."""
-    from storage import evidence
+    from storage.audit import read as evidence
 
     unseen = set(map(_hash, head or ()))
     heads, problems = [], []
@@ -74,8 +74,8 @@ def export(
     config: ConfigOption = DEFAULT_CONFIG,
 ) -> None:
     """Print the events, oldest first, one workspace after another."""
-    from storage import evidence
-    from storage.database import utc_now
+    from storage.audit import read as evidence
+    from storage.db.database import utc_now
 
     if format.lower() not in ("jsonl", "json", "csv"):
         raise SaysoError(f"There is no format {format!r}. Use jsonl or csv.")
@@ -106,7 +106,7 @@ def export(
 
 
 def _chosen(database: "Database", workspace: str | None) -> list[str]:
-    from storage import evidence
+    from storage.audit import read as evidence
 
     names = evidence.workspaces(database)
     if workspace is None:

@@ -11,7 +11,7 @@ from bot.cli.common import DEFAULT_CONFIG, ConfigOption
 from bot.errors import SaysoError
 
 if TYPE_CHECKING:
-    from storage.database import Database
+    from storage.db.database import Database
 
 app = typer.Typer(help="Upgrade the database, or move it to PostgreSQL.", no_args_is_help=True)
 
@@ -27,7 +27,7 @@ def configured_url(config: Path) -> str:
 
 
 def existing(url: str) -> "closing[Database]":
-    from storage.database import Database
+    from storage.db.database import Database
 
     return closing(Database(url, create=False))
 
@@ -35,7 +35,7 @@ def existing(url: str) -> "closing[Database]":
 @app.command()
 def upgrade(config: ConfigOption = DEFAULT_CONFIG) -> None:
     """Create the tables or bring them up to date. `serve` also does this when it starts."""
-    from storage.database import Database
+    from storage.db.database import Database
     from storage.migrations import REVISIONS
 
     with closing(Database(configured_url(config))) as database:
@@ -53,8 +53,8 @@ def copy(
     config: ConfigOption = DEFAULT_CONFIG,
 ) -> None:
     """Copy an SQLite installation to PostgreSQL, with its parked runs and open cards. Stop the server first."""
-    from storage import transfer
-    from storage.database import Database
+    from storage.db import transfer
+    from storage.db.database import Database
 
     configured = configured_url(config)
     target = target or configured

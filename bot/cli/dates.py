@@ -15,7 +15,7 @@ _MONTHS = ("%Y-%m", "%Y/%m", "%b %Y", "%B %Y")
 
 def period(typed: str, now: datetime) -> tuple[datetime, datetime]:
     """The start of the month, day or instant that is meant, and the first moment after it. UTC unless it says."""
-    from bot.durations import parse_duration
+    from bot.text.durations import parse_duration
 
     text = " ".join(typed.replace(",", " ").lower().split()).removesuffix(" utc")
     text = re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", text)

@@ -11,9 +11,9 @@ from bot.config import Config, Environment, load, load_environment
 from bot.errors import SaysoError
 from bot.models import Model
 from bot.models.conversation import UserTurn
-from bot.slack.checkup import Finding, check_slack
+from bot.slack.doctor import Finding, check_slack
 from bot.slack.service import check_settings
-from storage.database import Database
+from storage.db.database import Database
 
 
 def examine(path: Path) -> Iterator[Finding]:

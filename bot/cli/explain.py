@@ -5,18 +5,18 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from bot.approvals import conditions
-from bot.approvals.people import REQUESTER, Groups, is_user_id, leaves
-from bot.approvals.rules import Facts, Rule
-from bot.approvals.terms import Terms
 from bot.cli.summary import one_line, who
-from bot.cli.warnings import reachable
 from bot.config import Config
-from bot.durations import spell
+from bot.config.checks.warnings import reachable
 from bot.errors import SaysoError
-from bot.spelling import suggest
+from bot.rules.cel import conditions
+from bot.rules.people import REQUESTER, Groups, is_user_id, leaves
+from bot.rules.requirement import Requirement
+from bot.rules.rules import Facts, Rule
+from bot.text.durations import spell
+from bot.text.spelling import suggest
 from bot.tools import Tool
-from bot.tools.outside import REQUEST, OutsideTool
+from bot.tools.builtin.external import REQUEST, OutsideTool
 
 
 def explanation(
@@ -30,23 +30,25 @@ def explanation(
     arguments = tool.validate(_read(written))
     shown = policy.masked(tool.name, arguments) or arguments.values
     facts = Facts(tool.name, arguments.values, agent, requester, channel)
-    terms = policy.terms(facts, read_only=tool.read_only)
-    if isinstance(tool, OutsideTool) and name == REQUEST and terms.action != "deny":
-        terms = terms.but(action="ask", grant=None, editable=())
+    requirement = policy.requirement_for(facts, read_only=tool.read_only)
+    if isinstance(tool, OutsideTool) and name == REQUEST and requirement.action != "deny":
+        requirement = requirement.but(action="ask", grant=None, editable=())
         if arguments.values.get("kind") != "approval":
-            terms = Terms(action="ask", rule=terms.rule, approvers=(REQUESTER,), expires=terms.expires)
+            requirement = Requirement(
+                action="ask", rule=requirement.rule, approvers=(REQUESTER,), expires=requirement.expires
+            )
 
     yield f"{agent} calls {tool.name} {json.dumps(shown, ensure_ascii=False)}"
-    for number, rule in enumerate(policy.rules[: terms.rule], 1):
+    for number, rule in enumerate(policy.rules[: requirement.rule], 1):
         yield f"Rule {number} {_verdict(rule, facts)}"
-    if terms.rule is None:
+    if requirement.rule is None:
         yield f"No rule matches, and {tool.name} is {'' if tool.read_only else 'not '}read-only."
-    if terms.action != "ask":
-        yield "The call runs unasked." if terms.action == "allow" else "The call is refused."
+    if requirement.action != "ask":
+        yield "The call runs unasked." if requirement.action == "allow" else "The call is refused."
         return
-    by_default = not terms.rule and terms.approvers == policy.default_approvers
-    yield f"The call waits for {who(terms)}{' (default_approvers)' if by_default else ''}."
-    yield from (f"  {line}" for line in _details(terms, policy.groups, facts, shown))
+    by_default = not requirement.rule and requirement.approvers == policy.default_approvers
+    yield f"The call waits for {who(requirement)}{' (default_approvers)' if by_default else ''}."
+    yield from (f"  {line}" for line in _details(requirement, policy.groups, facts, shown))
     if tool.has_preview:
         yield "  The card shows the tool's preview."
 
@@ -96,31 +98,31 @@ def _verdict(rule: Rule, facts: Facts) -> str:
     return f"matches: `{when}` is true.{unset}" if when else "matches."
 
 
-def _details(terms: Terms, groups: Groups, facts: Facts, shown: dict[str, Any]) -> Iterator[str]:
-    for name in dict.fromkeys([*terms.approvers, *(terms.escalate.to if terms.escalate else ())]):
+def _details(requirement: Requirement, groups: Groups, facts: Facts, shown: dict[str, Any]) -> Iterator[str]:
+    for name in dict.fromkeys([*requirement.approvers, *(requirement.escalate.to if requirement.escalate else ())]):
         if name.startswith("@"):
             yield f"{name} is {', '.join(leaves([name], groups)) if name[1:] in groups else 'a Slack user group'}."
     requester = f"The requester{f', {facts.requester},' * bool(facts.requester)}"
-    if not terms.admits_requester:
+    if not requirement.admits_requester:
         yield f"{requester} cannot approve."
     else:
-        yield f"{requester} can approve{'' if 'requester' in terms.approvers else ' if among these'}."
-    if not reachable(terms, groups, facts.requester):
+        yield f"{requester} can approve{'' if 'requester' in requirement.approvers else ' if among these'}."
+    if not reachable(requirement, groups, facts.requester):
         yield "That leaves too few people, so the call would be refused at once."
         return
-    if terms.channel:
-        yield f"The card goes to {terms.channel}."
-    if editable := [name for name in terms.editable if name in shown and shown[name] == facts.args[name]]:
+    if requirement.channel:
+        yield f"The card goes to {requirement.channel}."
+    if editable := [name for name in requirement.editable if name in shown and shown[name] == facts.args[name]]:
         yield f"An approver can edit {', '.join(editable)}."
-    if (grant := terms.grant) and set(grant.same) <= set(shown):
+    if (grant := requirement.grant) and set(grant.same) <= set(shown):
         same = f" with the same {', '.join(grant.same)}" if grant.same else ""
         varying = ", ".join(name for name in shown if name not in grant.same) or "nothing"
         yield (
             f"Approve for {spell(grant.lasts)} also covers {f'up to {grant.uses}' if grant.uses else 'all'} later "
             f"calls by this requester{same}; {varying} may vary."
         )
-    if terms.remind:
-        yield f"Approvers are reminded after {spell(terms.remind)}."
-    if terms.escalate:
-        yield f"After {spell(terms.escalate.after)}, {' or '.join(terms.escalate.to)} can approve as well."
-    yield f"The card expires after {spell(terms.expires)}."
+    if requirement.remind:
+        yield f"Approvers are reminded after {spell(requirement.remind)}."
+    if requirement.escalate:
+        yield f"After {spell(requirement.escalate.after)}, {' or '.join(requirement.escalate.to)} can approve as well."
+    yield f"The card expires after {spell(requirement.expires)}."

@@ -87,7 +87,7 @@ def _decision(decision: str, reason: str) -> dict[str, Any]:
 
 
 def _seconds(deadline: str) -> float:
-    from bot.durations import parse_duration
+    from bot.text.durations import parse_duration
 
     try:
         # A bare number is seconds, as the hook's timeout beside it is.

@@ -14,7 +14,7 @@ from bot.errors import SaysoError
 
 if TYPE_CHECKING:
     from bot.config import Environment
-    from storage.database import Database
+    from storage.db.database import Database
 
 app = typer.Typer(help="Create, list and revoke the keys of outside agents.", no_args_is_help=True)
 
@@ -32,8 +32,8 @@ def create(
 ) -> None:
     """Create a key and print it. It is shown only this once."""
     from bot.config import load_environment
-    from storage import keys
-    from storage.database import Database
+    from storage.db.database import Database
+    from storage.tables import keys
 
     name, owner, channel = name.strip().lower(), owner.strip(), channel.strip()
     _check(name, owner, channel, config)
@@ -51,7 +51,7 @@ def create(
 @app.command("list")
 def list_(as_json: JsonOption = False, config: ConfigOption = DEFAULT_CONFIG) -> None:
     """List the keys, revoked ones too."""
-    from storage import keys
+    from storage.tables import keys
 
     columns = ("name", "workspace", "owner", "channel", "id", "created_at", "revoked_at")
     with existing(configured_url(config)) as database, database.transaction(write=False) as tx:
@@ -67,23 +67,23 @@ def list_(as_json: JsonOption = False, config: ConfigOption = DEFAULT_CONFIG) ->
 @app.command()
 def revoke(name: NameArgument, workspace: WorkspaceOption = None, config: ConfigOption = DEFAULT_CONFIG) -> None:
     """Revoke a key, and cancel its open Requests, calls and runs."""
-    from bot.agent import outside
-    from storage import keys
+    from bot.agent import external
+    from storage.tables import keys
 
     name = name.strip().lower()
     with existing(configured_url(config)) as database, database.transaction() as tx:
         having = [key.workspace for key in keys.every(tx) if key.name == name and not key.revoked_at]
         if not having:
             raise SaysoError(f"No key named {name!r} is in use. `sayso keys list` shows them.")
-        cancelled = outside.revoke(tx, _choose(having, workspace, f"A key named {name} is in"), name, OPERATOR)
+        cancelled = external.revoke(tx, _choose(having, workspace, f"A key named {name} is in"), name, OPERATOR)
     typer.echo(f"Revoked the key {name}, and cancelled {cancelled} that it had open.")
 
 
 def _check(name: str, owner: str, channel: str, config: Path) -> None:
-    from bot.approvals.people import is_user_id
+    from bot.config.checks.references import agent_names
     from bot.config.parser import parse
-    from bot.config.references import agent_names
     from bot.config.variables import read_variables
+    from bot.rules.people import is_user_id
 
     if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,63}", name):
         raise SaysoError(f"{name!r} cannot name a key. Use up to 64 ASCII letters, digits, _ and -, such as deploy-ci.")
@@ -97,8 +97,8 @@ def _check(name: str, owner: str, channel: str, config: Path) -> None:
 
 
 def _workspaces(environment: "Environment", database: "Database") -> list[str]:
-    from bot.slack.tokens import OneToken
-    from storage import installations
+    from bot.slack.install.tokens import OneToken
+    from storage.tables import installations
 
     if environment.slack_bot_token:
         token = OneToken(environment, database.clock)

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
 
-from bot.approvals.people import is_email
 from bot.cli.summary import who
-from bot.cli.warnings import reachable, slacks_names
 from bot.config import Config, Environment
+from bot.config.checks.warnings import reachable, slacks_names
+from bot.rules.people import is_email
 from bot.slack.api import SlackApi, SlackError
-from bot.slack.checkup import Finding
 from bot.slack.directory import Directory
-from bot.slack.tokens import StoredTokens
-from storage import installations
-from storage.database import Database, utc_now
+from bot.slack.doctor import Finding
+from bot.slack.install.tokens import StoredTokens
+from storage.db.database import Database, utc_now
+from storage.tables import installations
 
 _MOST_PAGES = 10
 
@@ -56,10 +56,10 @@ def _workspace(config: Config, api: SlackApi, workspace: str) -> Iterator[Findin
         else:
             text = "Slack has no such user group, or it is empty. Correct it, or define it under `groups`."
             yield Finding("FAIL", f"{of}{name}", text)
-    for terms in policy.every_rule:
-        if terms.action == "ask" and not reachable(terms, groups):
-            text = f"It needs {who(terms)}, and there are not that many people. Name more, or need fewer."
-            yield Finding("FAIL", f"{of}rule {terms.rule}", text)
+    for requirement in policy.every_rule:
+        if requirement.action == "ask" and not reachable(requirement, groups):
+            text = f"It needs {who(requirement)}, and there are not that many people. Name more, or need fewer."
+            yield Finding("FAIL", f"{of}rule {requirement.rule}", text)
     for channel in dict.fromkeys(rule.channel for rule in policy.rules if rule.channel):
         try:
             yield _channel(api, workspace, channel, f"{of}{channel}")

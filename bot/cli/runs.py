@@ -10,12 +10,12 @@ import typer
 from bot.cli.common import DEFAULT_CONFIG, OPERATOR, ConfigOption, JsonOption, table
 from bot.cli.database import configured_url, existing
 from bot.errors import SaysoError
-from bot.literal import show as literally
-from bot.literal import visible
+from bot.text.literal import show as literally
+from bot.text.literal import visible
 
 if TYPE_CHECKING:
-    from storage.runs import RunRow
-    from storage.transaction import Tx
+    from storage.db.transaction import Tx
+    from storage.tables.runs import RunRow
 
 app = typer.Typer(help="List, show and cancel runs.", no_args_is_help=True)
 
@@ -30,7 +30,8 @@ def list_(
     config: ConfigOption = DEFAULT_CONFIG,
 ) -> None:
     """List runs, newest first."""
-    from storage import runs, states
+    from storage import states
+    from storage.tables import runs
 
     if status and status.lower() not in states.RUN:
         raise SaysoError(f"There is no status {status!r}. Use one of: {', '.join(states.names(states.RUN))}.")
@@ -55,8 +56,8 @@ def show(run_id: RunArgument, as_json: JsonOption = False, config: ConfigOption 
 def cancel(run_id: RunArgument, as_json: JsonOption = False, config: ConfigOption = DEFAULT_CONFIG) -> None:
     """Cancel a run and close its cards. A tool that has started finishes."""
     from bot.agent import ending
-    from bot.approvals.rules import Policy
-    from storage import runs
+    from bot.rules.rules import Policy
+    from storage.tables import runs
 
     with existing(configured_url(config)) as database, database.transaction() as tx:
         run = _found(tx, run_id)
@@ -68,7 +69,7 @@ def cancel(run_id: RunArgument, as_json: JsonOption = False, config: ConfigOptio
 
 
 def _found(tx: "Tx", run_id: str) -> "RunRow":
-    from storage import runs
+    from storage.tables import runs
 
     if run := runs.lock(tx, run_id.strip().lower()):  # A sub-agent's calls are its top run's, so that is shown.
         return run
@@ -86,8 +87,8 @@ def _summary(run: "RunRow", secrets: list[str]) -> dict[str, Any]:
 
 
 def _details(tx: "Tx", run: "RunRow") -> dict[str, Any]:
-    from storage import calls, requests
-    from storage.masking import mask_tokens
+    from storage.redaction.tokens import mask_tokens
+    from storage.tables import calls, requests
 
     asked, secrets = requests.of_run(tx, run.id), _secrets(tx, run)
     return {
@@ -131,7 +132,7 @@ def _secrets(tx: "Tx", run: "RunRow") -> list[str]:
 
 def _words(record: object, secrets: list[str], *names: str) -> dict[str, Any]:
     """What a person, a model or a tool wrote, which may quote a secret."""
-    from storage.hiding import conceal
+    from storage.redaction.secrets import conceal
 
     return {name: conceal(getattr(record, name), secrets) for name in names}
 

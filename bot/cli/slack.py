@@ -25,9 +25,9 @@ def doctor(config: ConfigOption = DEFAULT_CONFIG) -> None:
     """Check the config, database, Slack tokens, scopes, channels and models, and say how to fix each problem."""
     import logging
 
-    from bot import logs
     from bot.cli.doctor import examine
-    from bot.literal import visible
+    from bot.telemetry import logs
+    from bot.text.literal import visible
 
     logs.configure(logging.ERROR)
     failures = 0

@@ -12,16 +12,16 @@ from textwrap import indent
 import typer
 
 from bot.agent import inline
-from bot.agent.engine import Engine
 from bot.config import load, load_environment
+from bot.contract import Answer
 from bot.forms import Field, Form, Mistakes, Undrawable, form_of
-from bot.literal import show, visible
+from bot.runs.engine import Engine
+from bot.text.literal import show, visible
 from bot.tools.mcp.server import running
-from storage import calls
-from storage.contract import Answer
-from storage.database import Database
-from storage.masking import mask_tokens
-from storage.runs import RunRow
+from storage.db.database import Database
+from storage.redaction.tokens import mask_tokens
+from storage.tables import calls
+from storage.tables.runs import RunRow
 
 
 def run_task(path: Path, agent: str | None, task: str) -> int:

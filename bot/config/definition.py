@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
 
-from bot.agent.definition import Agent
-from bot.approvals.rules import Policy
 from bot.errors import SaysoError
 from bot.limits import DEFAULTS, Limits
+from bot.rules.rules import Policy
+from bot.runs.definition import Agent
 from bot.tools.mcp.server import Server
 
 ANY_WORKSPACE = "any"

@@ -7,10 +7,10 @@ from os.path import expanduser
 from pathlib import Path
 from typing import Self
 
-from bot.address import web_address
 from bot.config.definition import ConfigError
 from bot.config.variables import read_variables
-from bot.spelling import nearly_matches
+from bot.text.spelling import nearly_matches
+from bot.text.urls import web_address
 
 MAKE_KEY = "Make one with `openssl rand -base64 32`, and keep it safe: the stored tokens cannot be read without it."
 

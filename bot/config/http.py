@@ -9,15 +9,15 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
-from bot.address import web_address
 from bot.config.document import Document, Place, label
-from bot.durations import Duration
 from bot.errors import SaysoError
 from bot.forms.checking import flaw
-from bot.spelling import suggest
+from bot.text.durations import Duration
+from bot.text.spelling import suggest
+from bot.text.urls import web_address
 from bot.tools import Tool
-from bot.tools.http import CONTROL, FORM, HttpTool
-from bot.tools.http_template import Template, template
+from bot.tools.http.template import Template, template
+from bot.tools.http.tool import CONTROL, FORM, HttpTool
 
 _SENT = ("url", "headers", "query", "body")
 _FRAMING = ("content-length", "transfer-encoding", "connection", "accept-encoding")

@@ -14,7 +14,7 @@ from types import ModuleType
 
 from bot.config.document import Document, Place
 from bot.errors import SaysoError
-from bot.spelling import suggest
+from bot.text.spelling import suggest
 from bot.tools import Tool
 
 _SAYSO = Path(__file__).resolve().parent.parent

@@ -5,24 +5,24 @@ import unicodedata
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from bot.agent.definition import Agent
-from bot.approvals.rules import Policy
-from bot.config.arguments import check_arguments
+from bot.config.checks.arguments import check_arguments
+from bot.config.checks.references import check_agents, check_globs, check_people, check_rule_agents
 from bot.config.definition import Config, ConfigError
 from bot.config.document import Document
 from bot.config.http import with_http_tools
 from bot.config.imports import import_tools
 from bot.config.mcp import read_servers
 from bot.config.parser import parse
-from bot.config.references import check_agents, check_globs, check_people, check_rule_agents
 from bot.config.sections import AgentSection
 from bot.config.validation import read_sections
 from bot.config.variables import Variables, read_variables
 from bot.models import Model
+from bot.rules.rules import Policy
+from bot.runs.definition import Agent
 from bot.tools import Tool
+from bot.tools.builtin.question import QUESTION
+from bot.tools.builtin.task import TASK, TaskTool
 from bot.tools.mcp.server import Selection, Server, running
-from bot.tools.question import QUESTION
-from bot.tools.task import TASK, TaskTool
 
 _SHORTEST_SECRET = 8
 _API_KEYS = [("model", "api_key"), ("agents", "*", "model", "api_key")]

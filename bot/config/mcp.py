@@ -11,13 +11,13 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from bot.address import web_address
 from bot.config.definition import ConfigError
 from bot.config.document import Document, Place, quoted_key
 from bot.config.text import own_limits, read_text
 from bot.config.variables import WITHOUT_BRACES, Variables
-from bot.durations import Duration
-from bot.spelling import closest
+from bot.text.durations import Duration
+from bot.text.spelling import closest
+from bot.text.urls import web_address
 from bot.tools.mcp.server import Server
 from bot.tools.mcp.settings import Settings
 

@@ -15,7 +15,7 @@ from bot.config.document import Document, Place, label, quoted_key
 from bot.config.text import own_limits, read_text
 from bot.config.variables import WITHOUT_BRACES, Variables
 from bot.limits import Limits
-from bot.spelling import closest
+from bot.text.spelling import closest
 
 _CHARACTERS_PER_VALUE = 100
 _DEEPEST = 50

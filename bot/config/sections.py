@@ -5,14 +5,14 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
-from bot.approvals.people import ANYONE, Members, Names, listed
-from bot.approvals.rules import Globs, Rule
 from bot.config.definition import ANY_WORKSPACE, Config
 from bot.config.http import HttpSection
 from bot.config.public_url import public_url
-from bot.durations import Duration
 from bot.limits import DEFAULTS, Limits
 from bot.models import Model
+from bot.rules.people import ANYONE, Members, Names, listed
+from bot.rules.rules import Globs, Rule
+from bot.text.durations import Duration
 
 
 def _has_members(members: tuple[str, ...]) -> tuple[str, ...]:

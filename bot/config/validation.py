@@ -7,14 +7,14 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from bot.approvals.rules import Rule
-from bot.approvals.terms import Escalation, GrantRule
 from bot.config.document import Document, Place, label
 from bot.config.http import HttpSection
 from bot.config.sections import AgentSection, Sections, SlackSection, ToolsSection
 from bot.limits import Limits
 from bot.models import Model
-from bot.spelling import closest, suggest
+from bot.rules.requirement import Escalation, GrantRule
+from bot.rules.rules import Rule
+from bot.text.spelling import closest, suggest
 
 _IF_MISSING = {
     "agents": "Add at least one, such as `agents: {assistant: {prompt: You help.}}`.",

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from bot.forms import reading
 from bot.forms.reading import Unreadable
-from bot.literal import show, visible
+from bot.text.literal import show, visible
 
 Kind = Literal["text", "integer", "number", "date", "date-time", "email", "uri", "json", "choice"]
 Typed = Mapping[str, str | list[str] | None]

@@ -20,7 +20,7 @@ from bot.forms.properties import (
     resolved,
     sounds_secret,
 )
-from bot.literal import visible
+from bot.text.literal import visible
 
 _MOST_FIELDS = 30
 _SECRET = "asks for a secret, and secrets never pass through Slack. Use a Request of kind authorization"

@@ -2,7 +2,7 @@
 
 import httpx
 
-from bot.address import web_address
+from bot.text.urls import web_address
 
 _PATHS = {"openai": "/chat/completions", "openai-responses": "/responses", "anthropic": "/messages"}
 _AZURE = (".openai.azure.com", ".cognitiveservices.azure.com")

@@ -14,11 +14,11 @@ from typing import TYPE_CHECKING, Any
 
 import httpx
 
-from bot.address import is_loopback
 from bot.models import address
 from bot.models.conversation import Reply
 from bot.models.failures import Failure, rejection
 from bot.models.repair import encode, storable
+from bot.text.urls import is_loopback
 
 if TYPE_CHECKING:
     from bot.models.model import Model

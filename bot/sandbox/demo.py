@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bot.approvals.people import ANYONE, is_email, leaves, user_ids
 from bot.config import Config, load
 from bot.errors import SaysoError
+from bot.rules.people import ANYONE, is_email, leaves, user_ids
 from bot.sandbox.harness import Sandbox
 from bot.sandbox.people import example_workspace
 from bot.sandbox.scripted import ScriptedModel

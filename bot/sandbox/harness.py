@@ -15,7 +15,7 @@ from bot.models import Model
 from bot.sandbox.workspace import Workspace
 from bot.slack.manifest import SCOPES
 from bot.web.server import Server
-from storage.database import utc_now
+from storage.db.database import utc_now
 
 
 class Sandbox(Workspace):

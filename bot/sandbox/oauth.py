@@ -17,7 +17,7 @@ from bot.sandbox.limits import Refusal
 from bot.sandbox.methods import Installation
 from bot.sandbox.mrkdwn import Json
 from bot.sandbox.state import APP_ID, BOT_USER, ORGANISATION, State
-from storage.database import utc_now
+from storage.db.database import utc_now
 
 _TOKEN_LASTS = timedelta(hours=12)
 _CODE_LASTS = timedelta(minutes=10)

@@ -9,9 +9,9 @@ from typing import Any
 
 import httpx
 
-from bot.address import is_loopback
-from storage.precedence import stepping_aside
-from storage.transaction import Clock
+from bot.text.urls import is_loopback
+from storage.db.precedence import stepping_aside
+from storage.db.transaction import Clock
 
 CANNOT_POST = {
     "not_in_channel",

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from bot.agent.engine import Engine
+from bot.runs.engine import Engine
 from bot.slack.api import SlackApi
 from bot.slack.directory import Directory
 

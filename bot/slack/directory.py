@@ -6,9 +6,9 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any
 
-from bot.approvals.people import ANYONE, Groups, Person, is_email, leaves, open_ended
+from bot.rules.people import ANYONE, Groups, Person, is_email, leaves, open_ended
 from bot.slack.api import LISTENER_SECONDS, SlackApi, SlackError, within
-from storage.transaction import Clock
+from storage.db.transaction import Clock
 
 _FRESH = timedelta(minutes=1)
 _MOST_PAGES = 10

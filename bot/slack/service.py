@@ -9,15 +9,16 @@ from slack_bolt import App, BoltRequest
 from slack_sdk.signature import SignatureVerifier
 from slack_sdk.socket_mode import SocketModeClient
 
-from bot.agent.engine import Engine
 from bot.config import Config, ConfigError, Environment
 from bot.config.environment import MAKE_KEY
-from bot.slack import app, socket_mode, uninstall
-from bot.slack.click import Click
+from bot.runs.engine import Engine
 from bot.slack.connection import Slack
 from bot.slack.directory import Directory
-from bot.slack.install import Installer
-from bot.slack.tokens import REFRESH, OneToken, StoredTokens
+from bot.slack.install import uninstall
+from bot.slack.install.oauth import Installer
+from bot.slack.install.tokens import REFRESH, OneToken, StoredTokens
+from bot.slack.listeners import app, socket_mode
+from bot.slack.listeners.payload import Click
 from storage.jobs import Handler
 
 _LANES_AT_ONCE = 32

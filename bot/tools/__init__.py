@@ -1,6 +1,6 @@
 """Tools: what an agent can call."""
 
 from bot.tools.definition import Arguments, BadArguments, Context, OutcomeUnknown, Tool
-from bot.tools.python import tool
+from bot.tools.python.tool import tool
 
 __all__ = ["Arguments", "BadArguments", "Context", "OutcomeUnknown", "Tool", "tool"]

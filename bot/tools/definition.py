@@ -7,9 +7,9 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
+from bot.contract import Answer, ToolResult
 from bot.errors import SaysoError
-from storage.contract import Answer, ToolResult
-from storage.hiding import scrub, texts
+from storage.redaction.secrets import scrub, texts
 
 
 class BadArguments(SaysoError):

@@ -7,8 +7,8 @@ from typing import Any
 
 from bot.forms.checking import checker
 from bot.tools.definition import Arguments, BadArguments
-from storage.hiding import scrub, texts
-from storage.masking import MASK
+from storage.redaction.secrets import scrub, texts
+from storage.redaction.tokens import MASK
 
 Schema = dict[str, Any]
 

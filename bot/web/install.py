@@ -5,7 +5,7 @@ from html import escape
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
-from bot.slack.install import STATE_LASTS, Installer, Outcome
+from bot.slack.install.oauth import STATE_LASTS, Installer, Outcome
 from bot.slack.manifest import REDIRECT_PATH
 from storage.errors import Unavailable
 

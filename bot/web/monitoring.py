@@ -7,11 +7,11 @@ from fastapi import FastAPI, Response
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Metric, ProcessCollector, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 
-from bot.metrics import COUNTED
-from storage import outbox, requests
-from storage.database import Database
+from bot.telemetry.metrics import COUNTED
+from storage.db.database import Database
 from storage.errors import Unavailable
 from storage.jobs.workers import Workers
+from storage.tables import outbox, requests
 
 
 class _Gauges:

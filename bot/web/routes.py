@@ -11,7 +11,7 @@ from bot.limits import spell_size
 from bot.slack.service import SlackService
 from bot.web import install
 from bot.web.api import routes as api
-from bot.web.api.waiting import Waiting
+from bot.web.api.long_poll import Waiting
 from bot.web.body import read_body
 
 

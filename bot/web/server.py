@@ -5,22 +5,22 @@ from typing import Self
 
 from fastapi import FastAPI
 
-from bot.agent import work
-from bot.agent.engine import Engine
-from bot.approvals import granting
+from bot.agent import jobs
+from bot.approvals import grants as granting
 from bot.config import Config, Environment
+from bot.runs.engine import Engine
 from bot.slack.service import SlackService, check_settings
 from bot.tools.mcp.server import running
 from bot.web import monitoring, routes
-from bot.web.api.waiting import Waiting
+from bot.web.api.long_poll import Waiting
 from bot.web.listening import Listener
 from storage import retention
-from storage.database import Database, utc_now
+from storage.db.database import Database, utc_now
+from storage.db.transaction import Clock
 from storage.errors import Unavailable
 from storage.jobs import Handler
 from storage.jobs.workers import Workers
 from storage.log import log
-from storage.transaction import Clock
 
 Address = tuple[str, int]
 
@@ -56,7 +56,7 @@ class Server:
             slack = SlackService(engine, config, self._environment)
             stack.callback(slack.close)
             tidy = Handler(lambda _: retention.tidy(database, config.retention), 1, finish_on_stop=False)
-            workers = Workers(database, work.handlers(engine, config.concurrency) | slack.handlers | {"tidy": tidy})
+            workers = Workers(database, jobs.handlers(engine, config.concurrency) | slack.handlers | {"tidy": tidy})
 
             waiting = Waiting(database)
             self.url = _listen(stack, routes.build(slack, waiting, self._why_not_ready), self._address, "--port")
@@ -68,8 +68,8 @@ class Server:
             slack.listen()
             # Workers stop first. Until the tools have finished, clicks are still saved, for the next server to act on.
             stack.callback(self._drain, workers)
-            database.insist(lambda tx: tx.enqueue(retention.JOB), seconds=30)
-            database.insist(lambda tx: granting.end_outdated(tx, config.policy), seconds=30)
+            database.retry_transaction(lambda tx: tx.enqueue(retention.JOB), seconds=30)
+            database.retry_transaction(lambda tx: granting.end_outdated(tx, config.policy), seconds=30)
             workers.start()
             self._working = True
             self._stack = stack.pop_all()

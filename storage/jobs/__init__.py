@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import structlog
 
+from storage.db.transaction import Clock, Job, Tx
 from storage.errors import Unavailable
 from storage.log import log
-from storage.transaction import Clock, Job, Tx
 
 if TYPE_CHECKING:
-    from storage.database import Database
+    from storage.db.database import Database
 
 MOST_FAILURES = 5
 

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 from sqlalchemy import bindparam, func, select
 from sqlalchemy.dialects.sqlite import insert
 
+from storage.db.prepared import Prepared
+from storage.db.transaction import Job, Tx
 from storage.jobs import Taken
-from storage.prepared import Prepared
 from storage.schema import jobs
-from storage.transaction import Job, Tx
 
 if TYPE_CHECKING:
-    from storage.database import Database
+    from storage.db.database import Database
 
 _new = insert(jobs)
 # Wake-ups merge. The version tells a job that finishes whether it was asked for again while it ran.

@@ -12,14 +12,14 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import column, exc, text
 
-from storage.heartbeat import GONE, Heartbeat
+from storage.db.heartbeat import GONE, Heartbeat
+from storage.db.prepared import Prepared
+from storage.db.transaction import Job, Tx
 from storage.jobs import Taken
 from storage.log import log
-from storage.prepared import Prepared
-from storage.transaction import Job, Tx
 
 if TYPE_CHECKING:
-    from storage.database import Database
+    from storage.db.database import Database
 
 _SWEEP_SECONDS = 1
 

@@ -8,13 +8,13 @@ from datetime import timedelta
 from queue import SimpleQueue
 from typing import TYPE_CHECKING
 
+from storage.db.transaction import Tx
 from storage.errors import Unavailable
 from storage.jobs import Handlers, Taken, perform
 from storage.log import log
-from storage.transaction import Tx
 
 if TYPE_CHECKING:
-    from storage.database import Database
+    from storage.db.database import Database
 
 POLL_SECONDS = 0.25
 """For jobs that fall due. A commit that enqueues one wakes the workers at once."""
@@ -109,4 +109,4 @@ class Workers:
     def _run(self, taken: Taken) -> None:
         database = self._database
         due, failures = perform(self._handlers[taken.job.kind], taken.job, taken.failures, database.clock)
-        database.insist(lambda tx: database.queue.finish(tx, taken, due, failures), seconds=None)
+        database.retry_transaction(lambda tx: database.queue.finish(tx, taken, due, failures), seconds=None)

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import inspect, text
 
+from storage.db.transaction import Tx
 from storage.errors import SaysoError
 from storage.migrations import queue_schema
 from storage.schema import metadata
-from storage.transaction import Tx
 
 if TYPE_CHECKING:
-    from storage.database import Database
+    from storage.db.database import Database
 
 FOLDER = Path(__file__).parent
 VERSION_TABLE = "sayso_version"

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from sqlalchemy import text
 
+from storage.db.transaction import Tx
 from storage.errors import SaysoError
-from storage.transaction import Tx
 
 NOT_INSTALLED = "PostgreSQL needs the `postgres` extra. In Sayso's folder, run: pip install '.[postgres]'"
 

@@ -10,8 +10,8 @@ from bot import Context, Request, ToolResult, tool
 from bot.cli import runs as command
 from bot.testing import Call
 from bot.tools import BadArguments
-from storage import calls, requests, runs
-from storage.masking import MASK
+from storage.redaction.tokens import MASK
+from storage.tables import calls, requests, runs
 from tests.support.loop import answer, join
 
 PASSWORD = 'hunter"2/é'
@@ -67,7 +67,7 @@ def test_a_late_result_is_stored_masked(bench, logging_in):
     run = logging_in(lambda password, _: release.wait(60) and f"Set {password}", timeout=0.01).run("support", "go")
     release.set()
     join("sayso-login")
-    assert bench.read(calls.of_run, run.id)[0].late["output"] == f"Set {MASK}"
+    assert bench.read(calls.of_run, run.id)[0].late_result["output"] == f"Set {MASK}"
 
 
 def test_a_validator_cannot_quote_an_argument_that_is_named_secret():

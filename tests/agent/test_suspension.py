@@ -6,7 +6,7 @@ import pytest
 
 from bot import Answer, AnswerError, Context, Request, ToolResult, tool
 from bot.testing import Call
-from storage import requests
+from storage.tables import requests
 from tests.support.loop import ASK_REFUND, answer, decline, say
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from bot import Context, Request, ToolResult, tool
 from bot.testing import Call, ScriptedModel
-from storage import runs
+from storage.tables import runs
 from tests.support.loop import ASK_REFUND, answer, decline
 from tests.support.model_server import STYLES, ModelServer
 

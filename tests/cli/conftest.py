@@ -5,9 +5,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from bot import logs
 from bot.cli import main
 from bot.config import write_starter
+from bot.telemetry import logs
 from tests.support.model_server import API_KEY, ModelServer
 
 

@@ -14,7 +14,7 @@ import pytest
 
 from bot.cli.dates import period
 from bot.errors import SaysoError
-from storage.database import Database
+from storage.db.database import Database
 
 PATH = os.environ["PATH"]
 START = datetime(2030, 1, 1, 18, tzinfo=UTC)

@@ -12,8 +12,10 @@ from sqlalchemy import make_url, select
 from bot.errors import SaysoError
 from bot.sandbox.people import TEAM
 from bot.testing import Call, Sandbox
-from storage import audit, keys, schema
-from storage.database import Database
+from storage import schema
+from storage.audit import write as audit
+from storage.db.database import Database
+from storage.tables import keys
 from tests.support import postgres
 from tests.support.sayso import closed, config
 from tests.support.served import Refunds, open_cards
@@ -37,7 +39,9 @@ def test_after_a_copy_old_cards_work_deadlines_fire_and_the_file_is_not_served_a
         slack.command("/agent a\0b\ud83d")
         slack.command("/agent two")
         cards = open_cards(slack, 2)
-        key = slack._sayso.database.insist(lambda tx: keys.create(tx, TEAM, "ci", "UANA", "C1", "code"), seconds=10)
+        key = slack._sayso.database.retry_transaction(
+            lambda tx: keys.create(tx, TEAM, "ci", "UANA", "C1", "code"), seconds=10
+        )
         assert "Stop it first" in cli("db", "copy", owned).err
 
         slack._running.close()
@@ -88,7 +92,7 @@ def test_a_postgres_url_that_cannot_be_used_is_explained_without_its_password(cl
 
 
 def test_postgres_without_its_extra_says_what_to_install(cli, monkeypatch):
-    monkeypatch.delitem(sys.modules, "storage.postgres", raising=False)
+    monkeypatch.delitem(sys.modules, "storage.db.postgres", raising=False)
     monkeypatch.setitem(sys.modules, "psycopg", None)
     result = cli("db", "upgrade", DATABASE_URL="postgres://127.0.0.1:0/x")
     assert (result.code, "pip install '.[postgres]'" in result.err) == (1, True)

@@ -5,7 +5,8 @@ import pytest
 from bot.config import ConfigError, load
 from bot.sandbox.people import TEAM
 from bot.testing import Sandbox
-from storage import audit, keys
+from storage.audit import write as audit
+from storage.tables import keys
 from tests.support.sayso import closed, config
 
 CONFIG = """\

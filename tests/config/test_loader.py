@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from bot.approvals.rules import Facts
 from bot.config import ConfigError, load, write_starter
 from bot.models import Model
+from bot.rules.rules import Facts
 from bot.tools import Context
 
 TOOLS = """\
@@ -72,9 +72,9 @@ def test_a_config_becomes_agents_and_a_policy(read, tmp_path):
     assert [tool.name for tool in support.tools] == ["refund", "drop_table"]
     assert [tool.name for tool in ops.tools] == ["drop_table"]
     assert (ops.users, ops.max_turns, ops.token_budget, ops.model.name) == (("@finance",), 3, 900, "big")
-    terms = config.policy.terms(Facts("refund"), read_only=False)
-    assert (terms.approvers, terms.expires) == (("U3",), timedelta(hours=4))
-    assert config.policy.terms(Facts("drop_table"), read_only=False).action == "deny"
+    requirement = config.policy.requirement_for(Facts("refund"), read_only=False)
+    assert (requirement.approvers, requirement.expires) == (("U3",), timedelta(hours=4))
+    assert config.policy.requirement_for(Facts("drop_table"), read_only=False).action == "deny"
     assert (config.policy.groups, config.policy.admins) == ({"finance": ("U1", "U2")}, ("U9",))
     assert config.directory == tmp_path.resolve()
 
@@ -312,7 +312,7 @@ def test_the_starter_lacks_only_its_key(tmp_path):
     assert agent.tool("read_notes").run({}, Context()).output == "milk\n"
 
     config.write_text(re.sub(r"(?m)^# (?=groups|admins|rules|  )", "", config.read_text()))
-    assert load(config).policy.terms(Facts("add_note"), read_only=False).approvers == ("@leads",)
+    assert load(config).policy.requirement_for(Facts("add_note"), read_only=False).approvers == ("@leads",)
 
 
 def test_the_starter_never_overwrites(tmp_path):

@@ -2,8 +2,8 @@ from datetime import timedelta
 
 import pytest
 
-from bot.approvals.rules import Facts
 from bot.config import ConfigError, load
+from bot.rules.rules import Facts
 
 TOOLS = """\
 from decimal import Decimal
@@ -47,12 +47,17 @@ def test_every_key_reaches_the_terms(read):
         "channel: C0123\neditable: amount\nsecret: [order]\nremind: 2h\nescalate: {after: 4h, to: @cfo}\n"
         "grant: {for: 1h, uses: 10, same: order}"
     )
-    terms = policy.terms(Facts("refund", {"amount": "50.01", "via": "card"}, "support"), read_only=False)
-    assert (terms.rule, terms.all_of) == (2, (("@finance",), ("@legal", "cfo@example.com")))
-    assert (terms.channel, terms.editable, terms.remind) == ("C0123", ("amount",), timedelta(hours=2))
-    assert (terms.escalate.to, terms.grant.uses, terms.grant.same) == (("@cfo",), 10, ("order",))
-    assert policy.terms(Facts("refund", {"amount": "50.00", "via": "card"}, "support"), read_only=False).rule is None
-    assert policy.terms(Facts("question"), read_only=True).action == "deny"
+    requirement = policy.requirement_for(
+        Facts("refund", {"amount": "50.01", "via": "card"}, "support"), read_only=False
+    )
+    assert (requirement.rule, requirement.all_of) == (2, (("@finance",), ("@legal", "cfo@example.com")))
+    assert (requirement.channel, requirement.editable, requirement.remind) == ("C0123", ("amount",), timedelta(hours=2))
+    assert (requirement.escalate.to, requirement.grant.uses, requirement.grant.same) == (("@cfo",), 10, ("order",))
+    assert (
+        policy.requirement_for(Facts("refund", {"amount": "50.00", "via": "card"}, "support"), read_only=False).rule
+        is None
+    )
+    assert policy.requirement_for(Facts("question"), read_only=True).action == "deny"
 
 
 @pytest.mark.parametrize("written", ["'#ops-eu'", "ops-eu", "#ops-eu", "#Ops-EU  # the team's"])
@@ -117,7 +122,7 @@ def test_an_argument_of_a_secret_type_cannot_be_editable(read):
 
 
 def test_a_key_that_the_action_would_ignore_is_an_error(read):
-    assert read("approvers: U7\nsecret: order", "allow").terms_of(2).approvers == ("U7",)
+    assert read("approvers: U7\nsecret: order", "allow").requirement_of_rule(2).approvers == ("U7",)
     for action, keys in (("allow", "editable: amount"), ("deny", "approvers: U7"), ("deny", "expires: 1h")):
         with pytest.raises(ConfigError, match=f":13: .* means nothing with `action: {action}`"):
             read(keys, action)

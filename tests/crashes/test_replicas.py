@@ -16,8 +16,8 @@ from bot.sandbox.harness import SCOPES
 from bot.sandbox.workspace import Workspace
 from bot.testing import Call, ScriptedModel
 from bot.web.server import Server
-from storage import audit
-from storage.database import Database, utc_now
+from storage.audit import write as audit
+from storage.db.database import Database, utc_now
 from tests.support import postgres
 from tests.support.sayso import config
 

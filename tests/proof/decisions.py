@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from itertools import permutations
 
 from bot.sandbox.people import TEAM
-from storage.requests import RequestRow
+from storage.tables.requests import RequestRow
 from tests.proof.outside import Clicked, Ordered, Started
 from tests.proof.replica import ADMIN, APPROVERS, GRANT_USES, REQUESTER, TEAMS
 

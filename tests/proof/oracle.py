@@ -7,7 +7,8 @@ import re
 from collections import Counter
 
 from bot.sandbox.people import TEAM
-from storage import audit, calls, requests, runs
+from storage.audit import write as audit
+from storage.tables import calls, requests, runs
 from tests.proof.decisions import EXPIRES, Decisions, seats
 from tests.proof.outside import Acknowledged, Dismissed, Effect, ModelAsked, Started, buttons
 from tests.proof.replica import IDEMPOTENT, plan
@@ -148,7 +149,9 @@ class Oracle:
                 assert self.now < row.created_at + EXPIRES, "A deadline was missed"
                 assert row.key in offered, "An open Request has no card"
                 assert _label(self.calls[row.call_id]) in offered[row.key].text
-        assert not any(call.kept for call in self.calls.values() if call.state == "done"), "A tool was never dismissed"
+        assert not any(call.resume_state for call in self.calls.values() if call.state == "done"), (
+            "A tool was never dismissed"
+        )
         waiting = {row.call_id for row in self.requests.values() if row.state == "open"}
         for run in self.runs.values():
             unfinished = {call.id for call in self.calls.values() if call.run_id == run.id and call.state != "done"}

@@ -9,7 +9,7 @@ from bot.sandbox.message import walk
 from bot.sandbox.methods import METHODS, Installation
 from bot.sandbox.people import example_workspace
 from bot.slack.api import SlackError
-from bot.slack.click import Click
+from bot.slack.listeners.payload import Click
 
 START = datetime(2030, 1, 1, tzinfo=UTC)
 

@@ -7,21 +7,22 @@ from unittest.mock import patch
 from sqlalchemy import make_url, text
 
 from bot import Agent, Context, Request, ToolResult, tool
-from bot.agent import work
-from bot.agent.engine import Engine
-from bot.approvals.rules import Policy, Rule
+from bot.agent import jobs
 from bot.models.conversation import AssistantTurn, ResultsTurn
+from bot.rules.rules import Policy, Rule
+from bot.runs.engine import Engine
 from bot.sandbox.people import TEAM
 from bot.sandbox.scripted import Call, ScriptedModel
-from bot.slack import clicks, commands, edit, grants
-from bot.slack.click import Click
 from bot.slack.connection import Installation, Slack
-from bot.slack.delivery import deliver
+from bot.slack.delivery.job import deliver
 from bot.slack.directory import Directory
+from bot.slack.listeners import clicks, commands, edit
+from bot.slack.listeners.payload import Click
+from bot.slack.views import grants
 from bot.tools.definition import Suspension
 from storage import schema
-from storage.database import Database
-from storage.heartbeat import Heartbeat
+from storage.db.database import Database
+from storage.db.heartbeat import Heartbeat
 from storage.jobs import Handler, perform
 from tests.proof.outside import Acknowledged, Clicked, Dismissed, Effect, ModelAsked, Ordered, Started, buttons
 
@@ -76,7 +77,7 @@ class Replica:
         engine = Engine(self.database, [agent], Policy(RULES, APPROVERS, admins=(ADMIN,)), "server")
         installed = {TEAM: Installation("UBOT", "https://example.invalid/")}
         self._slack = Slack(engine, self, Directory(self, clock), installed.get)
-        self._handlers = work.handlers(engine, 1) | {"deliver": Handler(partial(deliver, self._slack), 1)}
+        self._handlers = jobs.handlers(engine, 1) | {"deliver": Handler(partial(deliver, self._slack), 1)}
         assert set(self._handlers) == set(KINDS)
         self.restart()
 

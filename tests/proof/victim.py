@@ -15,7 +15,7 @@ from multiprocessing.connection import Connection
 
 from sqlalchemy import make_url
 
-from storage import sqlite
+from storage.db import sqlite
 from tests.proof.outside import Acknowledged, Clock, Outside, buttons
 from tests.proof.replica import APPROVERS, Replica
 

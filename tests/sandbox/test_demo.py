@@ -11,9 +11,9 @@ from playwright.sync_api import expect
 
 from bot import Runtime
 from bot.config import load, write_starter
+from bot.contract import Answer
 from bot.sandbox.shop.script import ShopModel
 from bot.testing import Call, Sandbox
-from storage.contract import Answer
 from tests.support.browser import browser_page
 from tests.support.model_server import API_KEY, ModelServer
 from tests.support.processes import Process

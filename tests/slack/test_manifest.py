@@ -10,7 +10,7 @@ import bot.slack
 
 MANIFEST = YAML(typ="safe").load(Path(__file__).parents[2] / "manifest.yml")
 NODES = [
-    node for path in Path(bot.slack.__file__).parent.glob("*.py") for node in ast.walk(ast.parse(path.read_text()))
+    node for path in Path(bot.slack.__file__).parent.rglob("*.py") for node in ast.walk(ast.parse(path.read_text()))
 ]
 CALLS = [node for node in NODES if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute)]
 

@@ -41,7 +41,7 @@ def test_a_reply_on_a_card_resumes_the_tool_after_exactly_two_model_calls(sayso,
 
 @pytest.mark.parametrize("interruption", ["refresh", "close", "restart"])
 def test_socket_mode_carries_on_over_a_new_connection(shop, ledger, interruption, monkeypatch):
-    monkeypatch.setattr("bot.slack.socket_mode._PING_SECONDS", 0.5)
+    monkeypatch.setattr("bot.slack.listeners.socket_mode._PING_SECONDS", 0.5)
     slack = shop(transport="socket")
     slack.command("/agent refund")
     card = slack.wait_for(button="Approve")
@@ -126,7 +126,8 @@ def test_a_websocket_that_does_not_open_stops_the_start(workspace, settings, mon
 def test_jobs_are_told_to_give_way_while_a_listener_is_at_work(sayso, transport, monkeypatch):
     listeners = []
     monkeypatch.setattr(
-        "bot.slack.commands.on_command", lambda slack, *_: listeners.append(slack.engine.database.precedence._listeners)
+        "bot.slack.listeners.commands.on_command",
+        lambda slack, *_: listeners.append(slack.engine.database.precedence._listeners),
     )
     assert sayso("Done.", transport=transport).command("/agent go").ok
     assert listeners == [1]

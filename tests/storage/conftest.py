@@ -3,10 +3,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from storage import runs, transcripts
-from storage.database import Database
-from storage.rows import new_key
-from storage.runs import RunRow
+from storage.db.database import Database
+from storage.db.rows import new_key
+from storage.tables import runs, transcripts
+from storage.tables.runs import RunRow
 
 
 class Clock:

@@ -5,12 +5,12 @@ from queue import SimpleQueue
 
 import pytest
 
-from storage.database import Database
+from storage.db.database import Database
+from storage.db.heartbeat import GONE_SECONDS
+from storage.db.transaction import Job
 from storage.errors import Unavailable
-from storage.heartbeat import GONE_SECONDS
 from storage.jobs import MOST_FAILURES, Handler, perform
 from storage.jobs.workers import Workers
-from storage.transaction import Job
 from tests.support import postgres
 
 pytestmark = pytest.mark.both_databases

@@ -10,7 +10,7 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import create_engine, inspect, text
 
 from storage import migrations
-from storage.database import Database
+from storage.db.database import Database
 from storage.errors import SaysoError
 from storage.migrations import queue_schema
 from storage.schema import metadata
@@ -72,7 +72,7 @@ def test_another_programs_tables_are_left_alone(tmp_path):
 
 
 def start_together(url):
-    program = "import sys, alembic.command, storage.database as d; input('\\n'); d.Database(sys.argv[1]).close()"
+    program = "import sys, alembic.command, storage.db.database as d; input('\\n'); d.Database(sys.argv[1]).close()"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     processes = [subprocess.Popen([sys.executable, "-c", program, url], **pipes) for _ in range(3)]
     for process in processes:

@@ -6,8 +6,10 @@ import pytest
 from sqlalchemy import select
 
 from bot.testing import Call
-from storage import audit, receipts, retention, runs, schema
-from storage.database import Database
+from storage import retention, schema
+from storage.audit import write as audit
+from storage.db.database import Database
+from storage.tables import receipts, runs
 from tests.support.sayso import closed, config, told
 from tests.support.served import Refunds
 

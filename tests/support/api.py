@@ -12,7 +12,7 @@ import pytest
 
 from bot.sandbox.people import TEAM
 from bot.testing import Sandbox
-from storage import keys
+from storage.tables import keys
 
 
 @dataclass
@@ -31,7 +31,9 @@ class Api:
         return self.slack._sayso.database
 
     def new_key(self, name, owner="UANA", channel="CSUPPORT", workspace=TEAM):
-        return self.database.insist(lambda tx: keys.create(tx, workspace, name, owner, channel, "operator"), seconds=10)
+        return self.database.retry_transaction(
+            lambda tx: keys.create(tx, workspace, name, owner, channel, "operator"), seconds=10
+        )
 
     def send(self, method, path, *, key=None, once=None, **more):
         headers = {"Authorization": f"Bearer {key or self.key}", **({"Idempotency-Key": once} if once else {})}

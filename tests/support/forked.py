@@ -20,7 +20,7 @@ _CONTEXT.set_forkserver_preload(
         "sqlalchemy.dialects.postgresql",
         "sqlalchemy.dialects.sqlite",
         "storage.jobs.procrastinate",
-        "storage.postgres",
+        "storage.db.postgres",
     ]
 )
 

@@ -18,8 +18,9 @@ import pytest
 
 from bot import Agent, Answer, Context, Model, Request, Runtime, ToolResult, tool
 from bot.sandbox.scripted import ScriptedModel
-from storage import audit, calls
-from storage.database import Database
+from storage.audit import write as audit
+from storage.db.database import Database
+from storage.tables import calls
 
 ASK_REFUND = [{"tool": "refund", "action": "ask"}]
 

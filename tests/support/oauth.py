@@ -4,7 +4,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from bot.testing import Call, Sandbox
-from storage import installations
+from storage.tables import installations
 from tests.support.sayso import check_messages, config
 
 

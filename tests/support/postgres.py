@@ -14,7 +14,7 @@ from pathlib import Path
 import psycopg
 from sqlalchemy import make_url
 
-from storage.database import Database
+from storage.db.database import Database
 
 GIVEN = os.environ.get("SAYSO_TEST_DATABASE_URL")
 MISSING = "This needs PostgreSQL's initdb and postgres, or a server named by SAYSO_TEST_DATABASE_URL."

@@ -25,7 +25,7 @@ from sqlalchemy import exists, select
 from bot.sandbox.harness import SCOPES
 from bot.sandbox.workspace import Workspace
 from storage import schema
-from storage.database import Database
+from storage.db.database import Database
 from tests.support.forked import Fork
 from tests.support.model_server import API_KEY, ModelServer
 from tests.support.postgres import forget_dead_workers

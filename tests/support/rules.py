@@ -4,8 +4,8 @@ from contextlib import closing
 
 from bot.sandbox.people import TEAM
 from bot.testing import Call, ScriptedModel
-from storage import audit
-from storage.database import Database
+from storage.audit import write as audit
+from storage.db.database import Database
 
 
 def refunding(tool="refund", **fixed):

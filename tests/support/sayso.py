@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 
 from bot import Agent
-from bot.approvals.rules import Policy, Rule
 from bot.config import Config
+from bot.rules.rules import Policy, Rule
 from bot.sandbox.message import walk
 from bot.testing import Sandbox, ScriptedModel
 from tests.support import blockkit_check

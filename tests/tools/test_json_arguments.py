@@ -2,7 +2,7 @@ import pytest
 
 from bot.tools import BadArguments
 from bot.tools.json_arguments import validate
-from storage.masking import MASK
+from storage.redaction.tokens import MASK
 
 SCHEMA = {
     "type": "object",

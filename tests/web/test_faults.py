@@ -11,10 +11,10 @@ import pytest
 from sqlalchemy import make_url, text
 
 from bot import Context, Request, ToolResult, tool
-from bot.agent import work
+from bot.agent import jobs
 from bot.testing import Call, ScriptedModel
-from storage import runs
 from storage.jobs import MOST_FAILURES
+from storage.tables import runs
 from tests.support import postgres
 from tests.support.sayso import closed, config, hurry, told
 from tests.support.served import Refunds, get, open_cards, scrape, serving, workspace
@@ -23,7 +23,7 @@ LONG = "x" * 20_000  # More than the room that is left in a full file's pages.
 
 
 def pragma(server, setting):
-    server.database.insist(lambda tx: tx.execute(text(f"PRAGMA {setting}")).all(), seconds=30)
+    server.database.retry_transaction(lambda tx: tx.execute(text(f"PRAGMA {setting}")).all(), seconds=30)
 
 
 @contextmanager
@@ -99,12 +99,12 @@ def test_an_outage_acknowledges_nothing_loses_no_result_and_needs_no_restart(out
         assert slack.click(parked, "Approve", user="UBEN").ok
         slack.wait_for("Finished: paid 2")
         assert paid == [1, 2]
-        assert len(server.database.insist(lambda tx: runs.newest(tx, 9, None), seconds=30)) == 2
+        assert len(server.database.retry_transaction(lambda tx: runs.newest(tx, 9, None), seconds=30)) == 2
 
 
 @pytest.mark.both_databases
 def test_a_job_that_keeps_failing_ends_its_run_in_view_and_holds_up_no_other(sayso, monkeypatch):
-    failures, run_call = [], work.run_call
+    failures, run_call = [], jobs.run_call
 
     def failing(engine, key):
         if key in failures or not failures:
@@ -112,7 +112,7 @@ def test_a_job_that_keeps_failing_ends_its_run_in_view_and_holds_up_no_other(say
             raise KeyError("hush")
         return run_call(engine, key)
 
-    monkeypatch.setattr(work, "run_call", failing)
+    monkeypatch.setattr(jobs, "run_call", failing)
     refunds = Refunds()
     slack = sayso(Call("refund", amount=5), "{results}", tools=refunds.tools, rules=[{"tool": "*", "action": "allow"}])
     slack.command("/agent doomed")

@@ -6,7 +6,8 @@ import warnings
 
 import pytest
 
-from bot import logs, tool
+from bot import tool
+from bot.telemetry import logs
 from bot.testing import Call
 from tests.support.sayso import config
 from tests.support.served import Refunds, get, open_cards, scrape, serving, workspace

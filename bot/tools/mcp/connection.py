@@ -19,7 +19,7 @@ from mcp.shared.exceptions import SessionNotFoundError
 
 from bot.tools.mcp.exchange import Exchanges
 from bot.tools.mcp.tool import McpTool
-from storage import hiding
+from storage import redaction
 from storage.log import log
 
 if TYPE_CHECKING:
@@ -155,7 +155,7 @@ class Connection:
         """Its end is also how an idle server's death is noticed."""
         with open(pipe, encoding="utf-8", errors="replace") as lines:
             while line := lines.readline(_LONGEST_LINE):
-                if line := self._settings.conceal(hiding.scrub(line.strip(), self._secrets)):
+                if line := self._settings.conceal(redaction.scrub(line.strip(), self._secrets)):
                     self._last_words = line
                     log.info("mcp.stderr", server=self._settings.name, line=line)
         loop.call_soon_threadsafe(self._ended)

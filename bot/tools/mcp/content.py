@@ -5,8 +5,8 @@ from typing import Any
 
 from mcp import types
 
-from bot.tools.plain import encodable
-from storage.contract import Answer, Request, ToolResult
+from bot.contract import Answer, Request, ToolResult
+from bot.tools.python.plain import encodable
 
 Question = dict[str, Any]
 """A `message`, with a `schema` or a `url`. Two are the same question if they are equal."""

@@ -7,7 +7,7 @@ from typing import Any
 
 from mcp import types
 
-from storage.rows import new_key
+from storage.db.rows import new_key
 
 _own: ContextVar["Exchange | None"] = ContextVar("exchange", default=None)
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from storage.hiding import conceal
+from storage.redaction.secrets import conceal
 
 _LONGEST_NAME = 64
 _SHORTEST_SECRET = 8

@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, Any, Self
 from mcp import MCPError, types
 from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 
+from bot.contract import ToolResult
 from bot.tools import Arguments, Context, OutcomeUnknown, Tool, background, json_arguments
 from bot.tools.definition import NotStarted, Suspension
 from bot.tools.mcp import content
 from bot.tools.mcp.exchange import Exchange
-from storage import hiding
-from storage.contract import ToolResult
+from storage import redaction
 from storage.log import log
 
 if TYPE_CHECKING:
@@ -116,7 +116,7 @@ class McpTool(Tool):
         connection = self.server.connection
         if connection is None or connection.client is None:
             raise NotStarted(self.server.down)
-        connection.hide(hiding.current())
+        connection.hide(redaction.current())
         call = connection.client.session.call_tool(
             self.own_name, values, request_state=state, input_responses=replies, allow_input_required=True
         )

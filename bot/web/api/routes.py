@@ -15,13 +15,13 @@ from starlette.requests import ClientDisconnect
 
 from bot.limits import spell_size
 from bot.slack.connection import Slack
-from bot.web.api import desk, wire
-from bot.web.api.waiting import LONGEST_SECONDS, Waiting
-from bot.web.api.wire import NewCall, NewRequest, NewRun, Refused
+from bot.web.api import operations, schemas
+from bot.web.api.long_poll import LONGEST_SECONDS, Waiting
+from bot.web.api.schemas import NewCall, NewRequest, NewRun, Refused
 from bot.web.body import read_body
 from storage.errors import Unavailable
-from storage.keys import KeyRow
 from storage.log import log
+from storage.tables.keys import KeyRow
 
 _Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(scheme_name="key", auto_error=False))]
 _Wait = Annotated[
@@ -47,19 +47,21 @@ def add(app: FastAPI, slack: Slack, waiting: Waiting) -> None:
     limits = slack.engine.limits
 
     def identify(bearer: _Bearer) -> KeyRow:
-        return desk.identify(slack, bearer.credentials.strip() if bearer else "")
+        return operations.identify(slack, bearer.credentials.strip() if bearer else "")
 
-    async def reply(key: KeyRow, kind: desk.Kind, status: desk.Status, wait: float) -> Response:
+    async def reply(key: KeyRow, kind: operations.Kind, status: operations.Status, wait: float) -> Response:
         if wait and not status.final:
             await waiting.until_ended(status.body["id"], wait)
             with suppress(Unavailable):  # It is saved, and the caller needs its id.
-                status = await run_in_threadpool(desk.look, slack, key, kind, status.body["id"])
+                status = await run_in_threadpool(operations.look, slack, key, kind, status.body["id"])
         return _json(200, status.body)
 
-    def serve(kind: desk.Kind, new: type[NewRequest | NewCall | NewRun], shape: type[BaseModel], about: str) -> None:
+    def serve(
+        kind: operations.Kind, new: type[NewRequest | NewCall | NewRun], shape: type[BaseModel], about: str
+    ) -> None:
         def described(verb: str, summary: str, *never: int) -> dict[str, Any]:
             errors = {
-                code: {"model": wire.Error, "description": why} for code, why in _ERRORS.items() if code not in never
+                code: {"model": schemas.Error, "description": why} for code, why in _ERRORS.items() if code not in never
             }
             return {"operation_id": f"{verb}_{kind}", "summary": summary, "response_model": shape, "responses": errors}
 
@@ -70,25 +72,27 @@ def add(app: FastAPI, slack: Slack, waiting: Waiting) -> None:
             request: Request, key: Annotated[KeyRow, Depends(identify)], wait: _Wait = 0, once: _Once = None
         ) -> Response:
             sent = await _body(request, limits.api_body_bytes)
-            status = await run_in_threadpool(lambda: desk.create(slack, key, kind, wire.read(sent, new, limits), once))
+            status = await run_in_threadpool(
+                lambda: operations.create(slack, key, kind, schemas.read(sent, new, limits), once)
+            )
             return await reply(key, kind, status, wait)
 
         @router.get(
             f"/{kind}s/{{id}}", **described("get", f"See how a {kind} stands, or wait for its end", *_ONLY_POST)
         )
         async def look(id: str, key: Annotated[KeyRow, Depends(identify)], wait: _Wait = 0) -> Response:
-            return await reply(key, kind, await run_in_threadpool(desk.look, slack, key, kind, id), wait)
+            return await reply(key, kind, await run_in_threadpool(operations.look, slack, key, kind, id), wait)
 
         if kind != "run":
 
             @router.delete(f"/{kind}s/{{id}}", **described("cancel", f"Cancel a {kind}, if it is open", *_ONLY_POST))
             def cancel(id: str, key: Annotated[KeyRow, Depends(identify)]) -> Response:
-                return _json(200, desk.cancel(slack, key, kind, id).body)
+                return _json(200, operations.cancel(slack, key, kind, id).body)
 
     router = APIRouter(prefix="/v1")
-    serve("request", NewRequest, wire.RequestStatus, "Put a Request to a person")
-    serve("call", NewCall, wire.CallStatus, "Put a tool call to the rules")
-    serve("run", NewRun, wire.RunStatus, "Start a configured agent")
+    serve("request", NewRequest, schemas.RequestStatus, "Put a Request to a person")
+    serve("call", NewCall, schemas.CallStatus, "Put a tool call to the rules")
+    serve("run", NewRun, schemas.RunStatus, "Start a configured agent")
     app.include_router(router)
     for failure in (Refused, Unavailable, RequestValidationError, HTTPException):
         app.add_exception_handler(failure, _error)
@@ -109,7 +113,7 @@ async def _error(request: Request, error: Exception) -> Response:
         headers = {"WWW-Authenticate": "Bearer"} if error.status == 401 else error.headers
         return _json(error.status, {"error": str(error)}, headers)
     if isinstance(error, RequestValidationError):
-        return _json(422, {"error": wire.explain(error.errors())})
+        return _json(422, {"error": schemas.explain(error.errors())})
     if not isinstance(error, HTTPException):
         log.warning("api.unavailable", cause=str(error))
         why = "The database is unavailable. Send this again, with the same Idempotency-Key."

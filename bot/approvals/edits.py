@@ -1,0 +1,63 @@
+"""An approver's edit of a call's arguments: whether it is allowed, and what the new arguments need."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from bot.errors import SaysoError
+from bot.rules.people import Person
+from bot.rules.requirement import Requirement
+from bot.runs.engine import Engine
+from storage.tables import calls
+from storage.tables.calls import CallRow
+from storage.tables.requests import RequestRow
+from storage.tables.runs import RunRow
+
+
+@dataclass(frozen=True)
+class Edit:
+    """New arguments, validated. It is not a vote."""
+
+    person: Person
+    args: dict[str, Any]
+    masked: dict[str, Any] | None
+    requirement: Requirement
+
+
+class Denied(SaysoError):
+    def __init__(self, requirement: Requirement, shown: dict[str, Any]) -> None:
+        why = (
+            f"could not be evaluated for these values: {requirement.fault}"
+            if requirement.fault
+            else "does not allow these values"
+        )
+        super().__init__(f"Rule {requirement.rule} {why}.")
+        self.shown = shown
+
+
+def fields(row: RequestRow, call: CallRow) -> list[str]:
+    """A value that is shown masked cannot be edited, since the box would have to hold it."""
+    args = call.args or {}
+    return [name for name in Requirement.of(row).editable if name in args and call.shown[name] == args[name]]
+
+
+def propose(engine: Engine, run: RunRow, call: CallRow, person: Person, typed: dict[str, Any], only: list[str]) -> Edit:
+    """Raises a SaysoError for the editor. It runs the tool's validators, so call it outside any transaction."""
+    tool = engine.tool(run, call)
+    if tool is None:
+        raise SaysoError(f"The tool {call.tool} is no longer available.")
+    kept = {name: value for name, value in (call.args or {}).items() if name not in only}
+    changed = {name: value for name, value in typed.items() if name in only}
+    arguments = tool.read(kept | changed, engine.policy.secret(tool.name))
+    if calls.digest(call.tool, arguments.values) == call.digest:
+        raise SaysoError("Nothing has changed. Change a value, or close this.")
+    now, masked = engine.requirement_for(run, call, tool, arguments.values), engine.policy.masked(tool.name, arguments)
+    if now.action == "deny":
+        raise Denied(now, masked or arguments.values)
+
+    # An `allow` that the new values match changes nothing, and no grant is made from them or spent on them.
+    original = Requirement.of(call).but(also=(), grant=None, fingerprint=None, warning="")
+    further = now.but(grant=None, fingerprint=None)
+    also = (further,) if now.action == "ask" and further.but(rule=original.rule) != original else ()
+    if also and not further.can_be_met(run, engine.policy.groups):
+        raise SaysoError(further.why_nobody)
+    return Edit(person, arguments.values, masked, original.but(also=also))

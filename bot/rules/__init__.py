@@ -1,0 +1,1 @@
+"""Which calls run, which are refused and which wait for whom. Pure: no database, clock or network."""

@@ -1,0 +1,1 @@
+"""A rule's `when`, which is written in CEL."""

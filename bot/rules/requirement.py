@@ -1,0 +1,166 @@
+"""What the rules said about one call, and whose votes meet it. Pure."""
+
+from collections.abc import Collection, Iterable, Sequence
+from datetime import timedelta
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from bot.rules.people import (
+    ANYONE,
+    REQUESTER,
+    Groups,
+    Names,
+    Person,
+    includes,
+    leaves,
+    listed,
+    open_ended,
+    user_ids,
+)
+from bot.text.durations import Duration
+from storage.tables.calls import CallRow
+from storage.tables.requests import RequestRow
+from storage.tables.runs import RunRow
+
+Fields = Annotated[tuple[Annotated[str, Field(min_length=1)], ...], BeforeValidator(listed)]
+Seat = str
+"""A place for one vote: "0.1" is the second seat of the first rule. A quorum of two is two alike."""
+
+
+class _Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", serialize_by_alias=True)
+
+
+class Escalation(_Frozen):
+    after: Duration
+    to: Names
+
+
+class GrantRule(_Frozen):
+    lasts: Duration = Field(alias="for")
+    uses: Annotated[int, Field(ge=1, le=1_000_000)] | None = None
+    same: Fields
+
+
+class Requirement(_Frozen):
+    """They are stored with the call, so a Request keeps the rule that it was opened under."""
+
+    action: Literal["allow", "ask", "deny"]
+    rule: int | None = None
+    """The rule's number, counted from 1, or None when no rule matched."""
+    fault: str | None = None
+    """Why its `when` could not be evaluated."""
+    approvers: tuple[str, ...]
+    quorum: int = 1
+    all_of: tuple[tuple[str, ...], ...] = ()
+    self_approve: bool = False
+    expires: timedelta = timedelta(hours=24)
+    channel: str | None = None
+    editable: tuple[str, ...] = ()
+    remind: timedelta | None = None
+    escalate: Escalation | None = None
+    escalated: bool = False
+    grant: GrantRule | None = None
+    fingerprint: str | None = None
+    warning: str = ""
+    """Why people are being asked, where that is not just the rule."""
+    also: tuple["Requirement", ...] = ()
+    """The rule that edited arguments match, which must be met as well. One person may count once for each."""
+
+    @classmethod
+    def of(cls, row: CallRow | RequestRow) -> "Requirement":
+        """Read the one that is stored with a call or a Request."""
+        return cls.model_validate(row.terms)
+
+    def stored(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+    def but(self, **changes: Any) -> "Requirement":
+        return self.model_copy(update=changes)
+
+    def denial(self, tool: str) -> str:
+        if self.fault:
+            return f"Not run: the `when` of rule {self.rule} could not be evaluated for {tool}: {self.fault}."
+        return f"Not run: rule {self.rule} does not allow {tool}."
+
+    @property
+    def why_nobody(self) -> str:
+        where = " with ".join(f"rule {each.rule}" if each.rule else "default_approvers" for each in (self, *self.also))
+        return (
+            f"Nobody could approve this: {where} needs more people than it names, not counting those who asked for it. "
+            "Check its approvers in the config, and name more or list requester."
+        )
+
+    @property
+    def admits_requester(self) -> bool:
+        return self.self_approve or REQUESTER in self.approvers
+
+    def barred(self, run: RunRow) -> list[str]:
+        """Nobody approves a call that their own words may have led to, unless a rule says so."""
+        lifted = any(requirement.admits_requester for requirement in (self, *self.also))
+        return [] if lifted else [run.requester or "", *(run.participants or ())]
+
+    def seats(self, run: RunRow) -> dict[Seat, list[str]]:
+        """The names that may fill each."""
+        found = {}
+        for rule, requirement in enumerate((self, *self.also)):
+            higher = requirement.escalate.to if requirement.escalate and requirement.escalated else ()
+            for place, names in enumerate(requirement.all_of or [requirement.approvers] * requirement.quorum):
+                found[f"{rule}.{place}"] = [(run.requester or n) if n == REQUESTER else n for n in (*names, *higher)]
+        return found
+
+    def names(self, run: RunRow) -> list[str]:
+        return list(dict.fromkeys(name for names in self.seats(run).values() for name in names))
+
+    def named(self, run: RunRow, groups: Groups) -> list[str]:
+        """The ids of all who may say yes, apart from those whom only `anyone` or Slack's own lists admit."""
+        return [user for user in user_ids(self.names(run), groups) if user not in self.barred(run)]
+
+    def seats_for(self, person: Person, run: RunRow, groups: Groups) -> list[Seat]:
+        rules = [requirement.but(also=()) for requirement in (self, *self.also)]
+        return [
+            seat
+            for seat, names in self.seats(run).items()
+            if person.id not in rules[_rule_of(seat)].barred(run) and includes(names, person, groups)
+        ]
+
+    def missing(self, run: RunRow, votes: Sequence[Collection[Seat]]) -> list[int]:
+        """For each rule, how many seats stay empty when every vote takes the one where it helps most."""
+        seats = self.seats(run)
+        rules = [{seat for seat in seats if _rule_of(seat) == rule} for rule in range(1 + len(self.also))]
+        return [len(own) - _most_filled(own.intersection(vote) for vote in votes) for own in rules]
+
+    def can_be_met(self, run: RunRow, groups: Groups, *, in_private: bool = False) -> bool:
+        """A name whose people are not in `groups` is taken to have enough of them.
+
+        `in_private`, the card is in no shared channel, so `anyone` brings in nobody who does not get it anyway.
+        """
+        readers = {*self.named(run, groups), *([run.requester] if run.requester and not self.channel else [])}
+        known = [self.seats_for(Person(user, ""), run, groups) for user in readers]
+        others = [
+            [seat]
+            for seat, names in self.seats(run).items()
+            if any(open_ended(name) and not (in_private and name == ANYONE) for name in leaves(names, groups))
+        ]
+        return not any(self.missing(run, [*known, *others]))
+
+
+def _rule_of(seat: Seat) -> int:
+    return int(seat.partition(".")[0])
+
+
+def _most_filled(votes: Iterable[set[Seat]]) -> int:
+    """The largest matching. Someone in two groups moves over when a later voter is in only one."""
+    seated: dict[Seat, set[Seat]] = {}
+
+    def seat(vote: set[Seat], tried: set[Seat]) -> bool:
+        for place in sorted(vote, key=seated.__contains__):
+            if place not in tried:
+                tried.add(place)
+                if place not in seated or seat(seated[place], tried):
+                    seated[place] = vote
+                    return True
+        return False
+
+    return sum(seat(vote, set()) for vote in votes)

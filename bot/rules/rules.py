@@ -1,0 +1,188 @@
+"""Which calls run, which are refused and which wait for whom. Pure: no database, clock or network."""
+
+import hashlib
+import re
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import timedelta
+from fnmatch import fnmatchcase
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, field_validator
+
+from bot.rules.cel import conditions
+from bot.rules.people import REQUESTER, Groups, Names, is_user_id, listed
+from bot.rules.requirement import Escalation, Fields, GrantRule, Requirement
+from bot.text.durations import Duration, spell
+from bot.tools import Arguments
+from storage.redaction.tokens import MASK, mask_tokens
+
+Globs = Annotated[tuple[Annotated[str, Field(min_length=1)], ...], BeforeValidator(listed)]
+
+ONLY_TO_ASK = ("editable", "grant")
+HOW_TO_ASK = ("approvers", "quorum", "all_of", "self_approve", "expires", "channel", "remind", "escalate")
+"""Under `allow` these still serve a Request that the tool itself raises, and a repeat of an uncertain call."""
+
+
+def _channel(written: str) -> str:
+    """An id, or "#name"."""
+    written = written.strip()
+    if re.fullmatch(r"[CG][A-Z0-9]+", written):
+        return written
+    if is_user_id(written) or not re.fullmatch(r"#?[\w-]{1,80}", written):
+        raise ValueError(f"{written!r} is not a channel. Write one channel's id, such as C012AB3CD, or its #name")
+    return f"#{written.removeprefix('#').lower()}"
+
+
+def _as_text(value: object) -> object:
+    return str(value) if isinstance(value, bool) else value
+
+
+class Rule(BaseModel):
+    """One entry of `rules`. A check of two keys belongs to the later one, whose line the error then names."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    tool: Annotated[Globs, Field(min_length=1)]
+    agent: Annotated[Globs, Field(min_length=1)] = ("*",)
+    when: Annotated[str, BeforeValidator(_as_text), AfterValidator(conditions.check)] | None = None
+    action: Literal["allow", "ask", "deny"]
+    approvers: Names | None = None
+    quorum: Annotated[int, Field(ge=1, le=50), BeforeValidator(_as_text)] = 1
+    all_of: Annotated[tuple[Names, ...], Field(min_length=1, max_length=50), BeforeValidator(listed)] | None = None
+    self_approve: bool = False
+    expires: Duration = timedelta(hours=24)
+    channel: Annotated[str, AfterValidator(_channel)] | None = None
+    secret: Fields = ()
+    editable: Fields = ()
+    remind: Duration | None = None
+    escalate: Escalation | None = None
+    grant: GrantRule | None = None
+
+    @field_validator(*HOW_TO_ASK, *ONLY_TO_ASK, mode="before")
+    @classmethod
+    def _fits_the_action(cls, value: object, info: ValidationInfo) -> object:
+        action = info.data.get("action")
+        if action == "deny" or (action == "allow" and info.field_name in ONLY_TO_ASK):
+            raise ValueError(f"this means nothing with `action: {action}`. Remove it, or write `action: ask`")
+        return value
+
+    @field_validator("agent")
+    @classmethod
+    def _as_agents_are_named(cls, globs: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(unicodedata.normalize("NFC", glob) for glob in globs)
+
+    @field_validator("all_of")
+    @classmethod
+    def _stands_alone(cls, groups: object, info: ValidationInfo) -> object:
+        if groups and (info.data.get("approvers") or info.data.get("quorum", 1) != 1):
+            raise ValueError(
+                "this says who approves and how many, so remove `approvers` and `quorum`. "
+                "To need two people from a group, list the group twice"
+            )
+        return groups
+
+    @field_validator("editable")
+    @classmethod
+    def _is_not_secret(cls, names: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
+        for name in (name for name in names if name in info.data.get("secret", ())):
+            raise ValueError(f"{name!r} is secret, and a box to edit it would show it. Remove it from `editable`")
+        return names
+
+    @field_validator("remind", "escalate")
+    @classmethod
+    def _comes_in_time(cls, step: timedelta | Escalation | None, info: ValidationInfo) -> object:
+        wait, expires = step.after if isinstance(step, Escalation) else step, info.data.get("expires")
+        if wait and expires and wait >= expires:
+            raise ValueError(
+                f"this would never happen, since the card expires after {spell(expires)}. "
+                "Make it sooner, or `expires` longer"
+            )
+        if isinstance(step, Escalation) and REQUESTER in step.to:
+            raise ValueError("a requester could approve their own call just by waiting. Name other people in `to`")
+        return step
+
+    def covers(self, tool: str) -> bool:
+        return any(fnmatchcase(tool, glob) for glob in self.tool)
+
+    def covers_agent(self, agent: str) -> bool:
+        return any(fnmatchcase(agent, glob) for glob in self.agent)
+
+    def mismatch(self, facts: "Facts") -> Literal["tool", "agent", "when"] | None:
+        """The first key that does not match. Raises ConditionError."""
+        if not self.covers(facts.tool):
+            return "tool"
+        if not self.covers_agent(facts.agent):
+            return "agent"
+        return None if self.when is None or conditions.holds(self.when, vars(facts)) else "when"
+
+
+@dataclass(frozen=True)
+class Facts:
+    """All that a rule can see of a call. In the library, `requester` and `channel` are empty."""
+
+    tool: str
+    args: Mapping[str, Any] = field(default_factory=dict)
+    agent: str = ""
+    requester: str = ""
+    channel: str = ""
+
+
+@dataclass(frozen=True)
+class Policy:
+    rules: tuple[Rule, ...] = ()
+    default_approvers: tuple[str, ...] = (REQUESTER,)
+    groups: Groups = field(default_factory=dict)
+    admins: tuple[str, ...] = ()
+
+    def requirement_for(self, facts: Facts, *, read_only: bool) -> Requirement:
+        """The first rule that matches decides. Without one, only a tool that changes nothing runs unasked."""
+        for number, rule in enumerate(self.rules, 1):
+            try:
+                if not rule.mismatch(facts):
+                    return self.requirement_of_rule(number)
+            except conditions.ConditionError as error:
+                return Requirement(action="deny", rule=number, approvers=self.default_approvers, fault=str(error))
+        return Requirement(action="allow" if read_only else "ask", approvers=self.default_approvers)
+
+    def requirement_of_rule(self, number: int) -> Requirement:
+        rule = self.rules[number - 1]
+        everyone = tuple(dict.fromkeys(name for group in rule.all_of or () for name in group))
+        approvers = everyone or rule.approvers or self.default_approvers
+        same = ("action", "quorum", "self_approve", "expires", "channel", "editable", "remind", "escalate", "grant")
+        return Requirement(
+            rule=number,
+            approvers=approvers,
+            all_of=rule.all_of or (),
+            fingerprint=_fingerprint(rule, approvers) if rule.grant else None,
+            **{name: getattr(rule, name) for name in same},
+        )
+
+    @property
+    def every_rule(self) -> list[Requirement]:
+        return [self.requirement_of_rule(number) for number in range(1, len(self.rules) + 1)]
+
+    @property
+    def approvers(self) -> list[str]:
+        """Every name that may be asked."""
+        named = (
+            (*requirement.approvers, *(requirement.escalate.to if requirement.escalate else ()))
+            for requirement in self.every_rule
+        )
+        return list(dict.fromkeys([*self.default_approvers, *(name for names in named for name in names)]))
+
+    def secret(self, tool: str) -> set[str]:
+        """`secret` counts on any rule for the tool: a value is no less secret when another rule decides."""
+        return {name for rule in self.rules if rule.covers(tool) for name in rule.secret}
+
+    def masked(self, tool: str, arguments: Arguments) -> dict[str, Any] | None:
+        """The arguments as people may see them, or None if they hold no secret."""
+        secret = self.secret(tool)
+        shown = {name: MASK if name in secret else mask_tokens(value) for name, value in arguments.shown.items()}
+        return None if shown == arguments.values else shown
+
+
+def _fingerprint(rule: Rule, approvers: tuple[str, ...]) -> str:
+    """A grant lasts only as long as its rule reads the same. Where the rule stands in the list does not matter."""
+    return hashlib.sha256(f"{rule.model_dump_json(exclude_defaults=True)}{approvers}".encode()).hexdigest()[:16]

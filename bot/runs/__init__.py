@@ -1,0 +1,1 @@
+"""What an agent is, how a run starts, and how its state follows its calls."""

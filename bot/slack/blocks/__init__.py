@@ -1,0 +1,1 @@
+"""Block Kit: blocks that keep text as text, and the limits of a message."""

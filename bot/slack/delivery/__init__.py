@@ -1,0 +1,1 @@
+"""Bringing Slack up to date with the outbox."""

@@ -1,0 +1,1 @@
+"""Installing into a workspace, its tokens, and uninstalling."""

@@ -1,0 +1,1 @@
+"""What Slack sends: commands, messages and clicks. Listeners only write rows."""

@@ -1,0 +1,55 @@
+"""A click, read from Slack's payload, and the private word that may go back to whoever made it."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+from bot.slack.blocks.post import Post, line
+from bot.slack.connection import Slack
+from bot.slack.delivery import ephemeral
+from storage.db.transaction import Tx
+
+UNKNOWN = "I have no record of this. It may belong to another installation of Sayso, or have been removed."
+
+
+@dataclass(frozen=True)
+class Click:
+    workspace: str
+    user: str
+    action: str
+    value: str
+    values: dict[str, Any]
+    """What this person has typed and chosen on the surface."""
+    channel: str | None
+    """None in Home."""
+    ts: str | None
+    """None unless it is a message that can be updated."""
+    thread: str | None
+    trigger: str
+
+    @classmethod
+    def read(cls, workspace: str, body: dict[str, Any]) -> Self:
+        action, container = body["actions"][0], body["container"]
+        in_view = container.get("type") == "view"
+        ts = None if in_view else container["message_ts"]
+        thread = container.get("thread_ts") or body.get("message", {}).get("thread_ts")
+        return cls(
+            workspace=workspace,
+            user=body["user"]["id"],
+            action=action["action_id"],
+            value=action.get("value", ""),
+            values=dict(((body["view"] if in_view else body).get("state") or {}).get("values") or {}),
+            channel=None if in_view else container["channel_id"],
+            ts=None if container.get("is_ephemeral") else ts,
+            # A thread's first message names itself as its thread, but the person is looking at the channel.
+            thread=thread if thread != ts else None,
+            trigger=body.get("trigger_id", ""),
+        )
+
+    def whisper(self, tx: Tx, message: str | Post) -> None:
+        post = line(message) if isinstance(message, str) else message
+        ephemeral.tell(tx, self.workspace, self.user, post, self.channel, self.thread)
+
+    def tell(self, slack: Slack, mrkdwn: str) -> None:
+        """As `whisper`, in a transaction of its own."""
+        with slack.engine.database.transaction() as tx:
+            self.whisper(tx, mrkdwn)

@@ -1,0 +1,1 @@
+"""Reading and showing small pieces of text: values, names, durations and web addresses."""

@@ -1,0 +1,1 @@
+"""Tools that are one HTTP request, written in the config."""

@@ -1,0 +1,124 @@
+"""A tool that is one HTTP request, written in the config."""
+
+import json
+import re
+from base64 import b64encode
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import quote, unquote, urlencode
+
+import httpx
+
+from bot.contract import ToolResult
+from bot.tools import background, json_arguments
+from bot.tools.definition import Arguments, BadArguments, Context, NotStarted, OutcomeUnknown, Tool
+from bot.tools.http.exchange import MOST_BYTES, NotSent, Reply, exchange
+from bot.tools.http.template import Template, fields, fill_tree
+from storage.redaction.secrets import scrub
+
+FORM = "application/x-www-form-urlencoded"
+CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+
+_GATEWAY_GAVE_UP = (502, 504)
+"""The server behind the gateway may have done the work, or still be doing it."""
+
+
+@dataclass(kw_only=True, eq=False)
+class HttpTool(Tool):
+    method: str
+    url: Template
+    headers: dict[str, Template]
+    query: dict[str, Any] = field(repr=False)
+    body: Any = field(repr=False)
+    """JSON with a Template for each text. None sends no body."""
+    secrets: tuple[str, ...] = field(repr=False)
+    """The values of the variables in all of these."""
+    stops_itself: bool = True
+
+    def validate(self, raw: dict[str, Any]) -> Arguments:
+        arguments = json_arguments.validate(self.parameters, raw)
+        self.request(arguments.values, Context())  # Nobody is asked to approve what could not be sent.
+        return arguments
+
+    def request(self, values: dict[str, Any], ctx: Context) -> httpx.Request:
+        address = self.url.fill(values, _in_url)
+        if query := urlencode(list(fields(fill_tree(self.query, values))), quote_via=quote):
+            address += ("&" if "?" in address else "?") + query
+        try:
+            url = httpx.URL(address)
+        except httpx.InvalidURL:
+            raise BadArguments("Invalid arguments: they are too long for a URL. Send shorter ones.") from None
+
+        headers = httpx.Headers(
+            {"User-Agent": "sayso", "Accept": "application/json, */*", "Accept-Encoding": "gzip"}, encoding="utf-8"
+        )
+        if ctx.idempotency_key:
+            headers["Idempotency-Key"] = ctx.idempotency_key
+        if url.userinfo:
+            headers["Authorization"] = f"Basic {_login(url)}"
+        for name, text in self.headers.items():
+            if not text.whole or values.get(text.whole) is not None:
+                headers[name] = text.fill(values, _in_header).strip()
+
+        content = None
+        if (body := fill_tree(self.body, values)) is not None:
+            if not headers.setdefault("Content-Type", "application/json").lower().startswith(FORM):
+                content = json.dumps(body, ensure_ascii=False).encode()
+            elif isinstance(body, dict):
+                content = urlencode(list(fields(body))).encode()
+            else:
+                raise BadArguments("Invalid arguments: the body is a form, so it must be an object.")
+        return httpx.Request(self.method, url, headers=headers, content=content)
+
+    def run(self, values: dict[str, Any], ctx: Context) -> ToolResult:
+        try:
+            request = self.request(values, ctx)
+            reply = background.wait(exchange(request, self.timeout))
+        except BadArguments as error:
+            return ToolResult(output=str(error), is_error=True)
+        except NotSent as error:
+            if not self.read_only:  # The loop knows whether an earlier attempt may have run.
+                raise NotStarted(f"the request was not sent: {error}.") from None
+            return ToolResult(output=f"The request was not sent: {error}.", is_error=True)
+        if reply.status in _GATEWAY_GAVE_UP and not self.read_only:
+            raise OutcomeUnknown(f"a gateway answered HTTP {reply.status} in the server's place")
+        secrets = [*self.secrets, *([_login(request.url)] if request.url.userinfo else [])]
+        return ToolResult(output=_tell(reply, secrets), is_error=not httpx.codes.is_success(reply.status))
+
+
+def _in_url(name: str, text: str, before: str) -> str:
+    if "?" not in before:
+        # Proxies and servers each decode a path, and some drop what follows a semicolon.
+        decoded = unquote(unquote(unquote(text)))
+        unsafe = re.search(r"[/\\]", decoded) or CONTROL.search(decoded) or unquote(decoded) != decoded
+        if unsafe or decoded.partition(";")[0].strip() in ("", ".", ".."):
+            raise BadArguments(
+                f"Invalid arguments: {name} is one part of a URL's path. It cannot be empty, . or .., "
+                "or hold a slash, a backslash or a control character, encoded or not."
+            )
+    return quote(text, safe="")
+
+
+def _in_header(name: str, text: str, _: str) -> str:
+    if CONTROL.search(text) or text != text.strip():
+        raise BadArguments(f"Invalid arguments: {name} goes in a header. Send one line, with no space at either end.")
+    return text
+
+
+def _login(url: httpx.URL) -> str:
+    return b64encode(f"{url.username}:{url.password}".encode()).decode()
+
+
+def _tell(reply: Reply, secrets: list[str]) -> str:
+    """Servers quote requests back, above all in errors."""
+    # Some JSON writers escape every slash.
+    secrets = [*secrets, *(secret.replace("/", "\\/") for secret in secrets)]
+    lines = [f"HTTP {reply.status} {httpx.codes.get_reason_phrase(reply.status)}".strip()]
+    if 300 <= reply.status < 400:
+        lines.append("The redirect was not followed. The server got the request, and may have acted on it.")
+    text: str = scrub(reply.text, secrets)
+    if reply.cut:
+        # The cut may have left the start of a secret, in any spelling.
+        text = text[: max(0, len(text) - 6 * max(map(len, secrets), default=0))]
+        text += f"\n[The reply was cut at about {MOST_BYTES // 1000} kB.]"
+    return "\n".join([*lines, text]).rstrip()

@@ -1,0 +1,51 @@
+"""Waiting for runs to end. One query looks for all who wait, so it does not matter which replica ends a run."""
+
+import asyncio
+from contextlib import suppress
+
+from fastapi.concurrency import run_in_threadpool
+
+from storage.db.database import Database
+from storage.errors import Unavailable
+from storage.tables import runs
+
+LONGEST_SECONDS = 60
+_PAUSE_SECONDS = 0.1
+_IDS_AT_ONCE = 1000
+
+
+class Waiting:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._waiters: dict[asyncio.Event, str] = {}
+        self._watcher: asyncio.Task[None] | None = None
+        self._stopped = False
+
+    async def until_ended(self, run_id: str, seconds: float) -> None:
+        """Or until the time is up, or the server stops."""
+        woken = asyncio.Event()
+        self._waiters[woken] = run_id
+        if self._watcher is None or self._watcher.done():
+            self._watcher = asyncio.create_task(self._watch())
+        try:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(woken.wait(), min(seconds, LONGEST_SECONDS))
+        finally:
+            del self._waiters[woken]
+
+    def stop(self) -> None:
+        """From any thread."""
+        self._stopped = True
+
+    async def _watch(self) -> None:
+        while self._waiters:
+            ended = await run_in_threadpool(self._ended, list(set(self._waiters.values())))
+            for woken, run_id in self._waiters.items():
+                if self._stopped or run_id in ended:
+                    woken.set()
+            await asyncio.sleep(_PAUSE_SECONDS)
+
+    def _ended(self, ids: list[str]) -> set[str]:
+        with suppress(Unavailable), self._database.transaction(write=False) as tx:
+            return {id for at in range(0, len(ids), _IDS_AT_ONCE) for id in runs.ended(tx, ids[at : at + _IDS_AT_ONCE])}
+        return set()

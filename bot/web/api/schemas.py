@@ -1,0 +1,109 @@
+"""What callers send and get. All of it is public, and docs/api.md describes it."""
+
+import math
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic_core import from_json
+
+from bot import contract
+from bot.errors import SaysoError
+from bot.limits import Limits, too_deep
+from bot.tools.builtin.external import REQUEST
+from storage.states import RequestState, RunState
+
+M = TypeVar("M", bound=BaseModel)
+_OwnId = Annotated[str, Field(max_length=256, description="Yours. The Answer echoes it. It de-duplicates nothing.")]
+
+
+class Refused(SaysoError):
+    def __init__(self, status: int, why: str, headers: dict[str, str] | None = None) -> None:
+        super().__init__(why)
+        self.status, self.headers = status, headers or {}
+
+
+class NewRequest(contract.Request):
+    id: _OwnId = ""
+    kind: Annotated[str, Field(min_length=1, max_length=64)]
+    prompt: Annotated[str, Field(min_length=1)]
+
+
+class NewCall(BaseModel):
+    # A misspelt `args` must not become a call without arguments.
+    model_config = ConfigDict(extra="forbid")
+
+    id: _OwnId = ""
+    tool: Annotated[str, Field(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}$")]
+    args: dict[str, Any] = {}
+
+    @field_validator("tool")
+    @classmethod
+    def _is_not_a_request(cls, name: str) -> str:
+        if name == REQUEST:
+            raise ValueError("rules keep this name for /v1/requests. Send it there, or give the tool another name")
+        return name
+
+
+class NewRun(BaseModel):
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
+
+    agent: Annotated[str | None, Field(description="Without one, the first in the config.")] = None
+    task: Annotated[str, Field(min_length=1)]
+
+
+class RequestStatus(BaseModel):
+    id: Annotated[str, Field(description="The server's, for GET and DELETE.")]
+    state: RequestState
+    answer: Annotated[contract.Answer | None, Field(description="Null while the state is open.")]
+
+
+class CallStatus(RequestStatus):
+    args: Annotated[dict[str, Any] | None, Field(description="What may run, edits included. Null unless answer.ok.")]
+
+
+class RunStatus(BaseModel):
+    id: str
+    status: RunState
+    text: str | None
+    limit: str | None
+    error: str | None
+
+
+class Error(BaseModel):
+    error: Annotated[str, Field(description="The cause and the fix.")]
+
+
+def read(body: bytes, shape: type[M], limits: Limits) -> M:
+    """Whatever the Content-Type says, since curl calls everything a form."""
+    try:
+        value = from_json(body.removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=False)
+    except ValueError as error:
+        advice = "Send one object in UTF-8, without NaN or lone surrogates."
+        raise Refused(422, f"The body is not valid JSON: {error}. {advice}") from None
+    if not isinstance(value, dict):
+        raise Refused(422, "The body is not a JSON object. Send one, in braces.")
+    if too_deep(limits, value):
+        advice = "Flatten it, or send a part as a string."
+        raise Refused(422, f"The body is nested more than {limits.json_depth} deep (limits.json_depth). {advice}")
+    _check(value)
+    try:
+        return shape.model_validate({name: item for name, item in value.items() if item is not None})
+    except ValidationError as error:
+        raise Refused(422, f"{explain(error.errors())} /openapi.json lists the fields.") from None
+    except OverflowError:
+        raise Refused(422, "expiresAt is out of range. Send a time such as 2030-12-31T14:30:00Z.") from None
+
+
+def explain(problems: Any) -> str:
+    """Without the values, which may be secret."""
+    return " ".join(
+        f"{str(each['loc'][-1])[:64]}: {each['msg'].removeprefix('Value error, ')}." for each in problems[:5]
+    )
+
+
+def _check(value: Any) -> None:
+    if isinstance(value, float) and not math.isfinite(value):
+        raise Refused(422, "The body holds a number that is too large. Send it as a string.")
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            _check(item)

@@ -1,0 +1,160 @@
+"""Opening the database, and transactions on it."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING, TypeVar
+
+from sqlalchemy import URL, exc, false, make_url
+
+from storage import migrations, schema
+from storage.audit import write as audit
+from storage.db.precedence import Precedence
+from storage.db.rows import new_key
+from storage.db.sqlite import Sqlite
+from storage.db.transaction import Clock, Tx
+from storage.errors import SaysoError, Unavailable
+from storage.jobs import Queue
+from storage.log import log
+from storage.migrations import queue_schema
+
+if TYPE_CHECKING:
+    from storage.db.postgres import Postgres
+
+T = TypeVar("T")
+
+
+def utc_now() -> datetime:
+    return datetime.now(UTC)
+
+
+class Database:
+    """Opening it brings its schema up to date. `patience` is how many seconds a transaction waits for a lock."""
+
+    def __init__(self, url: str, *, clock: Clock = utc_now, patience: float = 30, create: bool = True) -> None:
+        self.clock = clock
+        parsed = _parse(url)
+        self.name = "/".join(filter(None, (parsed.host, parsed.database)))
+        """For messages. The URL may hold a password."""
+        self.backend = _backend(parsed, patience, create)
+        self.queue: Queue = self.backend.queue
+        self.on_jobs: Callable[[], None] = lambda: None
+        """Called when a job has been enqueued."""
+        self.precedence = Precedence()
+        self._closed = threading.Event()
+        self._joining = threading.Lock()
+        self._worker: str | None = None
+        self._attempts: set[str] = set()
+        try:
+            migrations.upgrade(self)
+        except BaseException as error:
+            self.close()
+            if isinstance(error, Unavailable):
+                raise Unavailable(f"{error} Check that it is running, and that DATABASE_URL is right.") from None
+            if isinstance(error, exc.DBAPIError) and error.statement is None:  # The driver refused to connect.
+                raise SaysoError(f"The database URL cannot be used: {_cause(error)}. Correct or remove that.") from None
+            raise
+
+    @contextmanager
+    def transaction(self, *, write: bool = True) -> Iterator[Tx]:
+        """Never nest two, and never call a model, a tool or Slack inside one."""
+        with self.precedence.transaction():
+            try:
+                with self.backend.begin(write=write) as connection:
+                    tx = Tx(connection, self)
+                    yield tx
+                    if tx.jobs:
+                        self.queue.enqueue(tx)
+                    if tx.events:
+                        audit.write(tx)
+            except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
+                raise Unavailable(f"The database is unavailable: {_cause(error)}.") from error
+            audit.log_events(tx)
+        if tx.jobs:
+            self.on_jobs()
+        for callback in tx.after_commit:
+            callback()
+
+    def retry_transaction(self, write: Callable[[Tx], T], *, seconds: float | None) -> T:
+        """Repeat a transaction through an outage, for what exists only in memory: a tool's result, a model's reply.
+
+        A commit that seemed to fail may have gone through, so `write` must recognise its own work.
+        """
+        start, said = time.monotonic(), False
+        while True:
+            try:
+                with self.transaction() as tx:
+                    return write(tx)
+            except Unavailable as error:
+                if (seconds is not None and time.monotonic() - start >= seconds) or self._closed.wait(0.5):
+                    raise
+                if not said:
+                    log.warning("database.waiting", cause=str(error))
+                said = True
+
+    def worker(self) -> str:
+        """This process's name among those that work on the database. From now on, others can tell that it lives."""
+        with self._joining:
+            self._worker = self._worker or self.backend.join(self, lambda: self.on_jobs())
+            return self._worker
+
+    @contextmanager
+    def attempt(self) -> Iterator[str]:
+        """A name for one execution of a tool or one call to a model, which `is_running` answers for in any process."""
+        name = f"{self.worker()}:{new_key()}"
+        self._attempts.add(name)
+        try:
+            yield name
+        finally:
+            self._attempts.discard(name)
+
+    def is_running(self, tx: Tx, attempt: str) -> bool:
+        worker = attempt.partition(":")[0]
+        return attempt in self._attempts if worker == self._worker else self.backend.is_alive(tx, worker)
+
+    def ping(self) -> None:
+        """A write of no rows, which a read-only database refuses as it would a click."""
+        with self.transaction() as tx:
+            tx.execute(schema.receipts.delete().where(false()))
+
+    def clock_moved(self, by: timedelta) -> None:
+        """For tests, which put the clock forward instead of waiting."""
+        self.retry_transaction(lambda tx: self.queue.clock_moved(tx, by), seconds=10)
+        self.on_jobs()
+
+    def close(self) -> None:
+        self._closed.set()
+        self.backend.close()
+
+
+def _cause(error: exc.SQLAlchemyError) -> str:
+    return str(getattr(error, "orig", error)).strip().partition("\n")[0]
+
+
+def _parse(url: str) -> URL:
+    """Errors do not repeat the URL, since it may hold a password."""
+    try:
+        parsed = make_url(url)
+    except (exc.ArgumentError, ValueError):
+        parsed = None
+    if not parsed or parsed.get_backend_name() not in ("sqlite", "postgres", "postgresql"):
+        raise SaysoError(
+            "The database URL is not one that Sayso can use. "
+            "Write it like sqlite:///sayso.db or postgresql://user:password@host/name."
+        )
+    # The rest of such a password would be taken for the host, sent to DNS and shown in the error.
+    if parsed.password is not None and "@" in f"{parsed.host}{parsed.database}":
+        raise SaysoError("The password in the database URL holds an @. Write it as %40.")
+    return parsed
+
+
+def _backend(url: URL, patience: float, create: bool) -> "Sqlite | Postgres":
+    if url.get_backend_name() == "sqlite":
+        return Sqlite(url, patience, create=create)
+    try:
+        from storage.db.postgres import Postgres
+    except ImportError:
+        raise SaysoError(queue_schema.NOT_INSTALLED) from None
+    return Postgres(url.difference_update_query(["client_encoding"]), patience)  # It is always UTF-8.

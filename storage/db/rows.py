@@ -1,0 +1,72 @@
+"""Frozen records in and out of a table, through statements that are built once."""
+
+import hashlib
+import secrets
+from collections.abc import Mapping
+from typing import Any, Generic, TypeVar
+
+from sqlalchemy import Executable, Table, bindparam, select
+from sqlalchemy.dialects import postgresql, sqlite
+
+from storage.db.prepared import Prepared
+from storage.db.transaction import Tx
+
+R = TypeVar("R")
+
+
+def new_key() -> str:
+    return secrets.token_hex(8)
+
+
+def hashed(secret: str) -> str:
+    """What is stored in place of a random secret that only has to be recognised."""
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+class Rows(Generic[R]):
+    """The record's fields are the table's columns, and the table has a one-column primary key."""
+
+    def __init__(self, table: Table, record: type[R]) -> None:
+        (key,) = table.primary_key
+        self._key, self._record = key.name, record
+        self._insert = Prepared(table.insert())
+        self._get = Prepared(select(table).where(key == bindparam("key")))
+        self._update = Prepared(table.update().where(key == bindparam("_key")))
+
+    def insert(self, tx: Tx, record: R) -> R:
+        self._insert(tx, vars(record))
+        return record
+
+    def get(self, tx: Tx, key: str | int) -> R:
+        (record,) = self.all(tx, self._get, key=key)
+        return record
+
+    def all(self, tx: Tx, statement: Prepared | Executable, **values: Any) -> list[R]:
+        rows = statement(tx, values) if isinstance(statement, Prepared) else tx.execute(statement, values).mappings()
+        return [self._make(row) for row in rows]
+
+    def first(self, tx: Tx, statement: Prepared | Executable, **values: Any) -> R | None:
+        return next(iter(self.all(tx, statement, **values)), None)
+
+    def update(self, tx: Tx, record: R, /, **changes: Any) -> R:
+        self._update(tx, {"_key": getattr(record, self._key), **changes})
+        return self._make(vars(record) | changes)
+
+    def _make(self, row: Mapping[Any, Any]) -> R:
+        """A frozen dataclass sets its fields one by one, which takes longer than reading the row."""
+        record = object.__new__(self._record)
+        vars(record).update(row)
+        return record
+
+
+class InsertOnce:
+    """An insert that does nothing where the primary key is taken."""
+
+    def __init__(self, table: Table) -> None:
+        key = next(iter(table.primary_key))
+        self._postgres = Prepared(postgresql.insert(table).on_conflict_do_nothing().returning(key))
+        self._sqlite = Prepared(sqlite.insert(table).on_conflict_do_nothing().returning(key))
+
+    def __call__(self, tx: Tx, **values: Any) -> bool:
+        """True if the row is new."""
+        return bool((self._postgres if tx.on_postgres else self._sqlite)(tx, values))

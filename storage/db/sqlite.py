@@ -1,0 +1,145 @@
+"""SQLite: one connection, shared by the process's threads in turn."""
+
+import glob
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from filelock import FileLock, Timeout
+from sqlalchemy import URL, Connection, StaticPool, create_engine
+
+from storage.db.rows import new_key
+from storage.db.transaction import Tx
+from storage.errors import SaysoError, Unavailable
+from storage.jobs.embedded import EmbeddedQueue
+
+if TYPE_CHECKING:
+    from storage.db.database import Database
+
+
+class Sqlite:
+    def __init__(self, url: URL, patience: float, *, create: bool = True) -> None:
+        self._path = None if url.database in (None, "", ":memory:") else Path(url.database or "").resolve()
+        if not (create or (self._path and self._path.is_file())):
+            raise SaysoError(
+                f"There is no database at {self._path or ':memory:'}. "
+                "Run this beside sayso.yml, or set --config or DATABASE_URL."
+            )
+        self._moved = Path(f"{self._path}-moved")
+        self._patience = patience
+        self._turn = threading.Lock()
+        self._locks: list[FileLock] = []
+        self._driver = _open(self._path, patience)
+        self._engine = create_engine(
+            "sqlite://", creator=lambda: self._driver, poolclass=StaticPool, hide_parameters=True
+        )
+        self._connection = self._engine.connect()
+        self.queue = EmbeddedQueue()
+
+    @contextmanager
+    def begin(self, *, write: bool) -> Iterator[Connection]:
+        # Threads wait here, in order, rather than in SQLite's busy handler, which polls with long sleeps.
+        if not self._turn.acquire(timeout=self._patience):
+            raise Unavailable("The database is busy.")
+        try:
+            if self._connection.closed:
+                raise Unavailable("The database has been closed.")
+            with self._connection.begin():
+                # IMMEDIATE takes the write lock at once. It stands in for FOR UPDATE, which SQLite ignores.
+                try:
+                    self._driver.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+                except sqlite3.OperationalError as error:
+                    raise Unavailable(f"The database is unavailable: {error}.") from error
+                yield self._connection
+        finally:
+            self._turn.release()
+
+    def lock_schema(self, tx: Tx) -> None:
+        """A writing transaction already has the whole file to itself."""
+
+    def claim_server(self, *, if_taken: str | None = None) -> None:
+        if not self._hold("serve"):
+            raise SaysoError(
+                if_taken
+                or f"Another `sayso serve` is using {self._path}. An SQLite file serves one process: stop the other "
+                "one, or set DATABASE_URL to a PostgreSQL database to run several."
+            )
+        if self._path and self._moved.exists():
+            raise SaysoError(
+                f"{self._path} has been copied to PostgreSQL, and using both could run an approved call twice. Set "
+                f"DATABASE_URL to the copy. Only if the copy was never served, delete {self._moved} to go back."
+            )
+
+    def retire(self, successor: str) -> None:
+        """No server may use this file from now on. The note is a file of its own, so that a person can undo it."""
+        try:
+            self._moved.write_text(f"`sayso db copy` moved this installation to {successor}.\n", "utf-8")
+        except OSError as error:
+            raise SaysoError(f"Cannot write {self._moved}: {error.strerror}. Nothing was changed.") from None
+
+    def join(self, database: "Database", on_jobs: Callable[[], None]) -> str:
+        """A worker holds a lock file, which the system releases the moment its process dies."""
+        if self._path:
+            for file in self._path.parent.glob(f"{glob.escape(self._path.name)}-worker-*.lock"):
+                _is_held(file)
+        # Another process that is tidying up may hold a new file for an instant.
+        while not self._hold(f"worker-{(worker := 'w' + new_key())}"):
+            pass
+        return worker
+
+    def is_alive(self, tx: Tx, worker: str) -> bool:
+        return _is_held(Path(f"{self._path}-worker-{worker}.lock"))
+
+    def close(self) -> None:
+        with self._turn:
+            self._connection.close()
+            self._engine.dispose()
+        while self._locks:
+            lock = self._locks.pop()
+            lock.release()
+            if "-worker-" in Path(lock.lock_file).name:
+                Path(lock.lock_file).unlink(missing_ok=True)
+
+    def _hold(self, name: str) -> bool:
+        if self._path:
+            lock = FileLock(f"{self._path}-{name}.lock", thread_local=False)
+            try:
+                lock.acquire(blocking=False)
+            except Timeout:
+                return False
+            self._locks.append(lock)
+        return True
+
+
+def _is_held(file: Path) -> bool:
+    """Also tidies away the file of a worker that has died."""
+    try:
+        with FileLock(file, blocking=False), suppress(OSError):  # Windows removes the file itself, on release.
+            file.unlink()
+    except Timeout:
+        return True
+    return False
+
+
+def _open(path: Path | None, patience: float) -> sqlite3.Connection:
+    give_up = time.monotonic() + patience
+    while True:
+        try:
+            driver = sqlite3.connect(
+                path or ":memory:", timeout=patience, isolation_level=None, check_same_thread=False
+            )
+            driver.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON")
+        except sqlite3.Error as error:
+            # The switch to WAL ignores the busy timeout, so processes that create the file together collide here.
+            if error.sqlite_errorname.startswith("SQLITE_BUSY") and time.monotonic() < give_up:
+                time.sleep(0.01)
+                continue
+            raise SaysoError(
+                f"Cannot open {path}: {error}. Check that its folder exists and is writable, and that it is an "
+                "SQLite file."
+            ) from None
+        return driver

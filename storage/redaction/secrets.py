@@ -1,0 +1,95 @@
+"""Keeping the values of a call's secret arguments out of text that may quote them."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote, quote_plus
+
+from storage.redaction.tokens import MASK, mask_tokens, rewrite
+
+if TYPE_CHECKING:
+    from bot.contract import Request
+    from storage.tables.calls import CallRow
+
+_current: ContextVar[tuple[str, ...]] = ContextVar("secrets", default=())
+
+
+def current() -> tuple[str, ...]:
+    """The secrets of the call that this code runs for."""
+    return _current.get()
+
+
+@contextmanager
+def also(secrets: Iterable[str]) -> Iterator[None]:
+    """Add to `current`, and so keep these out of the log."""
+    before = _current.set((*current(), *secrets))
+    try:
+        yield
+    finally:
+        _current.reset(before)
+
+
+def secrets_of(call: "CallRow") -> list[str]:
+    """Declared by a type or by a rule. Tokens are not among them, since they are known by their shape."""
+    return _behind(call.masked, call.args) if call.masked else []
+
+
+def _behind(shown: Any, real: Any) -> list[str]:
+    if shown == MASK:
+        return texts(real)
+    # By position, since a key may be masked too.
+    return [text for pair in zip(_parts(shown), _parts(real), strict=False) for text in _behind(*pair)]
+
+
+def texts(tree: Any) -> list[str]:
+    """Every string and number in a tree, as a message would quote it."""
+    return [str(tree)] if type(tree) in (str, int, float) else [text for part in _parts(tree) for text in texts(part)]
+
+
+def _parts(tree: Any) -> Iterable[Any]:
+    return tree.values() if isinstance(tree, dict) else tree if isinstance(tree, list) else ()
+
+
+def conceal(value: Any, secrets: Iterable[str]) -> Any:
+    """A JSON value with neither these secrets nor any token. Secrets go first, since one may hold a token."""
+    return mask_tokens(scrub(value, secrets))
+
+
+def scrub(value: Any, secrets: Iterable[str]) -> Any:
+    """Mask each secret in a JSON value: as it is, and as Python, JSON or a URL would spell it."""
+    forms = {form for secret in secrets if secret.strip() for form in _spellings(secret)}
+    if not forms:
+        return value
+    # The mask is among them, so that a secret such as "secret" is not found in it again.
+    pattern = re.compile("|".join(map(_pattern, sorted({MASK, *forms}, key=len, reverse=True))))
+
+    def change(leaf: Any) -> Any:
+        if isinstance(leaf, str):
+            return pattern.sub(MASK, leaf)
+        return MASK if type(leaf) in (int, float) and str(leaf) in forms else leaf
+
+    return rewrite(value, change)
+
+
+def scrub_request(request: "Request", secrets: list[str]) -> "Request":
+    """A sign-in link is left whole. It must still work, and only the requester sees it."""
+    if not secrets:
+        return request
+    shown = ("prompt", "data") if request.kind == "authorization" else ("prompt", "data", "url")
+    return request.model_copy(update={name: scrub(getattr(request, name), secrets) for name in shown})
+
+
+def _spellings(secret: str) -> Iterator[str]:
+    # A diff or a traceback puts something before each line.
+    for text in {secret, secret.strip(), *(line.strip() for line in secret.splitlines() if len(line.strip()) >= 8)}:
+        data = text.encode(errors="replace")
+        yield from (text, repr(text)[1:-1], repr(data)[2:-1], quote(data), quote(data, safe=""), quote_plus(data))
+        yield from (json.dumps(text)[1:-1], json.dumps(text, ensure_ascii=False)[1:-1])
+
+
+def _pattern(form: str) -> str:
+    """A very short secret counts only on its own: masking the 1 in 1042 would spoil the text and give the 1 away."""
+    return re.escape(form) if len(form) > 3 else f"(?<![A-Za-z0-9]){re.escape(form)}(?![A-Za-z0-9])"

@@ -1,0 +1,75 @@
+"""Grants: approvals that also cover later calls."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, or_, select
+
+from storage import schema
+from storage.db.rows import Rows
+from storage.db.transaction import Tx
+from storage.tables import outbox
+
+
+@dataclass(frozen=True, kw_only=True)
+class Grant:
+    id: str
+    workspace: str
+    requester: str
+    tool: str
+    rule: str
+    """The rule's fingerprint."""
+    same: str
+    """A digest of the arguments that may not vary."""
+    approvers: list[str]
+    uses: int = 0
+    most_uses: int | None
+    expires_at: datetime
+    ended: str | None = None
+    """What ended it early: "revoked", "freeze" or "rule_changed"."""
+    ended_by: str | None = None
+
+    def is_live(self, now: datetime) -> bool:
+        return not self.ended and now < self.expires_at and (self.most_uses is None or self.uses < self.most_uses)
+
+
+_table = schema.grants
+_rows = Rows(_table, Grant)
+get = _rows.get
+
+
+def add(tx: Tx, grant: Grant, **details: Any) -> None:
+    _rows.insert(tx, grant)
+    details |= {"requester": grant.requester, "approvers": grant.approvers, "uses": grant.most_uses}
+    tx.audit(grant.workspace, "grant.made", grant=grant.id, tool=grant.tool, until=grant.expires_at, **details)
+
+
+def find(tx: Tx, id: str) -> Grant | None:
+    return _rows.first(tx, select(_table).filter_by(id=id)) if id.isalnum() else None
+
+
+def use(tx: Tx, **wanted: str) -> Grant | None:
+    """Spend one use of a live grant with these fields. The count is checked by the write itself."""
+    for id in (
+        tx.execute(select(_table.c.id).filter_by(**wanted).where(_live(tx)).order_by("expires_at")).scalars().all()
+    ):
+        spend = _table.update().filter_by(id=id).where(_live(tx)).values(uses=_table.c.uses + 1).returning(_table)
+        if grant := _rows.first(tx, spend):
+            return grant
+    return None
+
+
+def end(tx: Tx, why: str, by: str | None, *, except_rules: list[str] | None = None, **wanted: str) -> int:
+    """End the live grants with these fields. Returns how many there were."""
+    change = _table.update().filter_by(**wanted).where(_live(tx), _table.c.rule.not_in(except_rules or []))
+    ended = _rows.all(tx, change.values(ended=why, ended_by=by).returning(_table))
+    for grant in ended:
+        tx.audit(grant.workspace, "grant.ended", grant=grant.id, tool=grant.tool, why=why, by=by)
+        outbox.redraw_grant(tx, grant.workspace, grant.id)
+    return len(ended)
+
+
+def _live(tx: Tx) -> ColumnElement[bool]:
+    has_uses = or_(_table.c.most_uses.is_(None), _table.c.uses < _table.c.most_uses)
+    return _table.c.ended.is_(None) & (_table.c.expires_at > tx.now) & has_uses

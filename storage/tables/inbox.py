@@ -1,0 +1,42 @@
+"""Which open Requests wait for whom: the names in their rules, indexed. A row lasts as long as its Request is open."""
+
+from collections.abc import Iterable, Sequence
+
+from sqlalchemy import bindparam, exists, select
+
+from storage.db.prepared import Prepared
+from storage.db.rows import InsertOnce
+from storage.db.transaction import Tx
+from storage.schema import addressees
+from storage.tables.requests import RequestRow
+
+_add = InsertOnce(addressees)
+_CLEAR = Prepared(addressees.delete().where(addressees.c.request_key == bindparam("key")))
+_barred = addressees.alias()
+_OLDEST = Prepared(
+    select(addressees.c.request_key, addressees.c.created_at)
+    .where(addressees.c.workspace == bindparam("workspace"), addressees.c.name == bindparam("name"))
+    .where(~exists().where(_barred.c.request_key == addressees.c.request_key, _barred.c.name == bindparam("barred")))
+    .order_by(addressees.c.created_at, addressees.c.request_key)
+    .limit(bindparam("most"))
+)
+
+
+def address(tx: Tx, row: RequestRow, names: Iterable[str], *, but: Iterable[str] = ()) -> None:
+    """`but` are people who cannot say yes, whichever of the names covers them."""
+    for name in [*names, *(f"!{user}" for user in but)]:
+        _add(tx, request_key=row.key, name=name, workspace=row.workspace, created_at=row.created_at)
+
+
+def clear(tx: Tx, row: RequestRow) -> None:
+    _CLEAR(tx, {"key": row.key})
+
+
+def oldest(tx: Tx, workspace: str, user: str, names: Sequence[str], most: int) -> list[str]:
+    """The keys of the Requests that wait for this person. `names` are all that cover them.
+
+    Each name is read on its own, in the index's order, so the time taken does not grow with the inbox.
+    """
+    wanted = {"workspace": workspace, "barred": f"!{user}", "most": most}
+    found = {(row["created_at"], row["request_key"]) for name in names for row in _OLDEST(tx, {**wanted, "name": name})}
+    return [key for _, key in sorted(found)[:most]]

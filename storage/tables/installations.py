@@ -1,0 +1,91 @@
+"""The workspaces that installed the app, and the installs under way. Tokens arrive here already encrypted."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import bindparam, select
+
+from storage import schema, states
+from storage.db.rows import InsertOnce, Rows, hashed
+from storage.db.transaction import Tx
+
+
+@dataclass(frozen=True, kw_only=True)
+class InstallationRow:
+    workspace: str
+    bot_user: str
+    url: str
+    token: str
+    """NULL once uninstalled. Such a row is read only by `was_removed`."""
+    refresh_token: str | None = None
+    expires_at: datetime | None = None
+    refresher: str | None = None
+    """The attempt that is spending the refresh token."""
+    installed_by: str
+    installed_at: datetime
+
+
+_table, _states = schema.installations, schema.install_states
+_rows = Rows(_table, InstallationRow)
+update = _rows.update
+
+_add = InsertOnce(_table)
+_ALL = select(_table).where(_table.c.token.is_not(None)).order_by(_table.c.workspace)
+_FIND = _ALL.where(_table.c.workspace == bindparam("workspace"))
+_REMOVED = select(1).where(_table.c.workspace == bindparam("workspace"), _table.c.token.is_(None))
+
+
+def save(tx: Tx, row: InstallationRow) -> None:
+    """Takes the place of an earlier installation in the same workspace."""
+    if not _add(tx, **vars(row)):
+        update(tx, row, **vars(row))
+
+
+def find(tx: Tx, workspace: str) -> InstallationRow | None:
+    return _rows.first(tx, _FIND, workspace=workspace)
+
+
+def lock(tx: Tx, workspace: str) -> InstallationRow | None:
+    """Take this lock before any run's."""
+    return _rows.first(tx, _FIND.with_for_update(), workspace=workspace)
+
+
+def every(tx: Tx) -> list[InstallationRow]:
+    return _rows.all(tx, _ALL)
+
+
+def remove(tx: Tx, row: InstallationRow) -> None:
+    update(tx, row, token=None, refresh_token=None, expires_at=None, refresher=None)
+
+
+def was_removed(tx: Tx, workspace: str) -> bool:
+    """False for a workspace that has yet to install, such as one that was served by a single bot token so far."""
+    return tx.execute(_REMOVED.with_for_update(), {"workspace": workspace}).first() is not None
+
+
+def live_runs(tx: Tx, workspace: str) -> list[str]:
+    run = schema.runs.c
+    live = select(run.id).where(
+        run.workspace == workspace, run.owner == "server", run.top.is_(None), run.state.in_(states.LIVE)
+    )
+    return list(tx.execute(live.order_by(run.id)).scalars())
+
+
+def drop_unsent(tx: Tx, workspace: str) -> None:
+    """A message that is in Slack keeps its row, and so does a run's status, which its other rows hang from."""
+    outbox = schema.outbox
+    unsent = (outbox.c.workspace == workspace) & outbox.c.due.is_not(None)
+    tx.execute(outbox.delete().where(unsent, outbox.c.ts.is_(None), outbox.c.kind != "status"))
+    tx.execute(outbox.update().where(unsent).values(due=None))
+
+
+def add_state(tx: Tx, state: str, expires_at: datetime) -> None:
+    tx.execute(_states.delete().where(_states.c.expires_at <= tx.now))
+    tx.execute(_states.insert(), {"hash": hashed(state), "workspace": "*", "expires_at": expires_at})
+
+
+def spend_state(tx: Tx, state: str) -> bool:
+    """True once, and only until it expires."""
+    return bool(
+        tx.execute(_states.delete().where(_states.c.hash == hashed(state), _states.c.expires_at > tx.now)).rowcount
+    )

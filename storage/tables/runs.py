@@ -1,0 +1,193 @@
+"""Runs. A run's row is also the lock for its calls, Requests and transcript."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+from sqlalchemy import bindparam, func, select
+
+from storage import schema, states
+from storage.db.prepared import Prepared
+from storage.db.rows import Rows
+from storage.db.transaction import Job, Tx
+from storage.states import RunState
+
+Owner = Literal["server", "library"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunRow:
+    id: str
+    workspace: str
+    owner: Owner
+    """Neither the server nor the library advances, recovers or answers the other's runs."""
+    agent: str
+    setup: str
+    """The hash of its prompt, tool list, model and limits."""
+    task: str
+    requester: str | None = None
+    asked_in: str | None = None
+    """The channel where it was asked for."""
+    channel: str | None = None
+    """Where it is shown: `asked_in`, or the requester's id once it has moved to a DM."""
+    thread: str | None = None
+    """The thread that it was asked for in. Without one, its status message begins a thread."""
+    conversation: str | None = None
+    """The channel and thread where a further message follows up on it."""
+    previous: str | None = None
+    """The run that it follows up on, whose transcript comes before its own."""
+    next: str | None = None
+    participants: list[str] | None = None
+    """The people besides the requester whose messages are in that history."""
+    pending_messages: list[str] | None = None
+    """What the requester has written since the model's last turn."""
+    standing: dict[str, Any] | None = None
+    """What Slack said of the requester at the start, by which a sub-agent's `users` is checked."""
+    top: str | None = None
+    """For a sub-agent, the run that a person or a program started."""
+    path: list[str] | None = None
+    key: str | None = None
+    """The id of the key that created it through the API."""
+    outside: Literal["request", "call"] | None = None
+    """What an outside agent asks. Such a run has one call and no model, and `agent` is the key's name."""
+    state: RunState = "queued"
+    epoch: int = 0
+    """Raised by each worker that claims a turn. A reply is stored only under the epoch that asked for it."""
+    worker: str | None = None
+    """Who is waiting for the model."""
+    turns: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    text: str | None = None
+    limit_reached: str | None = None
+    error: str | None = None
+    cancelled_by: str | None = None
+    created_at: datetime
+    ended_at: datetime | None = None
+    removed_at: datetime | None = None
+    """When `retention` removed its transcript."""
+
+    @property
+    def live(self) -> bool:
+        return self.state in states.LIVE
+
+    @property
+    def has_model(self) -> bool:
+        """False for an outside agent's Request or call. Such a run ends with its one call, and `agent` names a key."""
+        return self.outside is None
+
+    @property
+    def executes(self) -> bool:
+        """Whether Sayso runs its tools. Otherwise Sayso only gives a verdict, and the outside agent acts on it."""
+        return self.outside is None
+
+    @property
+    def is_bare_request(self) -> bool:
+        """Whether it only carries an outside agent's Request to a person, and so stands for no tool."""
+        return self.outside == "request"
+
+    @property
+    def can_retry(self) -> bool:
+        return self.state == "error" and self.has_model and not (self.removed_at or self.next)
+
+
+_table = schema.runs
+_rows = Rows(_table, RunRow)
+get = _rows.get
+update = _rows.update
+
+_FIND = Prepared(select(_table).where(_table.c.id == bindparam("id")))
+_own = _table.alias()
+_TOP = select(func.coalesce(_own.c.top, _own.c.id)).where(_own.c.id == bindparam("id")).scalar_subquery()
+_LOCK = Prepared(select(_table).where(_table.c.id == _TOP).with_for_update(key_share=True))
+_LIVE_CHILDREN = select(_table).where(_table.c.top == bindparam("top"), _table.c.ended_at.is_(None))
+_LOCK_BY = {
+    name: Prepared(
+        select(_table)
+        .where(_table.c.id == select(key.table.c.run_id).where(key == bindparam("key")).scalar_subquery())
+        .with_for_update(key_share=True)
+    )
+    for name, key in {"call": schema.calls.c.id, "request": schema.requests.c.key}.items()
+}
+_NTH_LATEST = (
+    select(_table.c.created_at)
+    .where(_table.c.workspace == bindparam("workspace"), _table.c.requester == bindparam("user"))
+    .where(_table.c.created_at > bindparam("since"), _table.c.top.is_(None))
+    .where(func.coalesce(_table.c.key, "") == bindparam("key"), _table.c.outside.is_not(None) == bindparam("outside"))
+    .order_by(_table.c.created_at.desc())
+    .limit(1)
+    .offset(bindparam("skip"))
+)
+
+
+def add(tx: Tx, run: RunRow) -> RunRow:
+    states.check_move(states.RUN, None, run.state)
+    links = {"channel": run.asked_in, "follows": run.previous, "top": run.top, "key": run.key}
+    tx.audit(run.workspace, "run.started", run=run.id, agent=run.agent, by=run.requester or "code", **links)
+    return _rows.insert(tx, run)
+
+
+def find(tx: Tx, id: str) -> RunRow | None:
+    return _rows.first(tx, _FIND, id=id) if id.isalnum() else None
+
+
+def newest(tx: Tx, most: int, state: str | None) -> list[RunRow]:
+    wanted = select(_table).where(_table.c.state == state) if state else select(_table)
+    return _rows.all(tx, wanted.order_by(_table.c.created_at.desc()).limit(most))
+
+
+def ended(tx: Tx, ids: list[str]) -> list[str]:
+    return list(tx.execute(select(_table.c.id).where(_table.c.id.in_(ids), _table.c.ended_at.is_not(None))).scalars())
+
+
+def live_children(tx: Tx, top: RunRow) -> list[RunRow]:
+    """Its sub-agents and theirs, deepest first."""
+    return sorted(_rows.all(tx, _LIVE_CHILDREN, top=top.id), key=lambda run: -len(run.path or ()))
+
+
+def lock(tx: Tx, id: str) -> RunRow | None:
+    """For a sub-agent, this locks and returns its top run."""
+    return _rows.first(tx, _LOCK, id=id) if id.isalnum() else None
+
+
+def lock_latest(tx: Tx, workspace: str, conversation: str) -> RunRow | None:
+    """Hold the conversation's lock, so that two messages cannot both follow up on one run."""
+    wanted = select(_table).filter_by(workspace=workspace, conversation=conversation, next=None)
+    return _rows.first(tx, wanted.with_for_update(key_share=True))
+
+
+def of_requester(tx: Tx, workspace: str, user: str, most: int, *, only_live: bool = False) -> list[RunRow]:
+    """Newest first, with the live ones ahead of the rest."""
+    theirs = (
+        select(_table).filter_by(workspace=workspace, requester=user, top=None).order_by(_table.c.created_at.desc())
+    )
+    found = _rows.all(tx, theirs.where(_table.c.ended_at.is_(None)).limit(most))
+    if len(found) < most and not only_live:
+        seen = _table.c.outside.is_(None) | _table.c.channel.is_not(None)  # Not what the rules alone decided.
+        found += _rows.all(tx, theirs.where(_table.c.ended_at.is_not(None), seen).limit(most - len(found)))
+    return found
+
+
+def nth_latest_start(
+    tx: Tx, n: int, since: datetime, workspace: str, user: str, key: str | None, *, outside: bool
+) -> datetime | None:
+    """Among the runs that a person started, or else one of their keys. None if there were fewer than `n`."""
+    values = {"workspace": workspace, "user": user, "key": key or "", "outside": outside}
+    return tx.execute(_NTH_LATEST, {**values, "since": since, "skip": n - 1}).scalar()
+
+
+def lock_by(tx: Tx, what: Literal["call", "request"], key: str) -> RunRow | None:
+    """Lock the run that a call or a Request belongs to. Read that row afterwards, or it may be stale."""
+    return _rows.first(tx, _LOCK_BY[what], key=key) if key.isalnum() else None
+
+
+def move(tx: Tx, run: RunRow, state: RunState, *, by: str | None = None, **changes: Any) -> RunRow:
+    states.check_move(states.RUN, run.state, state)
+    tx.audit(run.workspace, f"run.{state}", run=run.id, by=by, limit=changes.get("limit_reached"))
+    return update(tx, run, state=state, ended_at=None if state in states.LIVE else tx.now, **changes)
+
+
+def schedule(tx: Tx, run: RunRow, kind: str, key: str, due: datetime | None = None) -> None:
+    """The library does its own work before it returns, so its runs have no jobs for a server to pick up."""
+    if run.owner == "server":
+        tx.enqueue(Job(kind, key, run.workspace), due)

@@ -1,0 +1,49 @@
+"""What a run's model is sent: its setup, stored once by hash, and its messages, which are only ever appended."""
+
+import hashlib
+from typing import Any, Literal, NamedTuple
+
+from sqlalchemy import bindparam, select
+
+from storage.db.columns import to_json
+from storage.db.prepared import Prepared
+from storage.db.rows import InsertOnce
+from storage.db.transaction import Tx
+from storage.schema import messages, setups
+from storage.tables.runs import RunRow
+
+
+class Message(NamedTuple):
+    seq: int
+    role: Literal["user", "assistant"]
+    body: Any
+
+
+_add_setup = InsertOnce(setups)
+_SETUP = Prepared(select(setups.c.body).filter_by(workspace=bindparam("workspace"), hash=bindparam("hash")))
+_APPEND = Prepared(messages.insert())
+_MESSAGES = Prepared(
+    select(messages.c.seq, messages.c.role, messages.c.body)
+    .where(messages.c.run_id == bindparam("run"))
+    .order_by(messages.c.seq)
+)
+
+
+def save_setup(tx: Tx, workspace: str, body: dict[str, Any]) -> str:
+    digest = hashlib.sha256(to_json(body).encode()).hexdigest()[:32]
+    _add_setup(tx, workspace=workspace, hash=digest, body=body)
+    return digest
+
+
+def setup_of(tx: Tx, run: RunRow) -> dict[str, Any]:
+    body: dict[str, Any] = _SETUP(tx, {"workspace": run.workspace, "hash": run.setup})[0]["body"]
+    return body
+
+
+def append(tx: Tx, run: RunRow, message: Message) -> None:
+    _APPEND(tx, {"run_id": run.id, "workspace": run.workspace, **message._asdict()})
+
+
+def messages_of(tx: Tx, run_id: str) -> list[Message]:
+    """What came after the run's task. The results of calls are kept with the calls."""
+    return [Message(**row) for row in _MESSAGES(tx, {"run": run_id})]

@@ -1,0 +1,36 @@
+"""Votes. One person has one on a Request: that is the table's key. Read and write them under the run's lock."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import bindparam, select
+
+from storage.db.prepared import Prepared
+from storage.db.transaction import Tx
+from storage.schema import votes
+
+
+@dataclass(frozen=True, kw_only=True)
+class Vote:
+    request_key: str
+    person: str
+    workspace: str
+    seats: list[str]
+    """Those that the person could fill, by their groups at the moment of the click."""
+    remark: str | None
+    for_grant: bool
+    at: datetime
+
+
+_ADD = Prepared(votes.insert())
+_OF = Prepared(select(votes).where(votes.c.request_key == bindparam("key")).order_by(votes.c.at, votes.c.person))
+
+
+def add(tx: Tx, vote: Vote, run_id: str) -> None:
+    details = {"by": vote.person, "remark": vote.remark, "for_grant": vote.for_grant or None}
+    tx.audit(vote.workspace, "request.vote", run=run_id, request=vote.request_key, **details)
+    _ADD(tx, vars(vote))
+
+
+def of(tx: Tx, key: str) -> list[Vote]:
+    return [Vote(**row) for row in _OF(tx, {"key": key})]

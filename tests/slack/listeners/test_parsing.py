@@ -1,0 +1,60 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bot.slack.blocks.text import escape
+from bot.slack.listeners.parsing import Task, Word, as_typed, parse_command
+
+AGENTS = ["support", "Ops"]
+
+
+@pytest.mark.parametrize(
+    ("sent", "meant"),
+    [
+        ("<https://example.com/?a=1&amp;b=2>", "https://example.com/?a=1&b=2"),
+        ("<http://example.com|example.com>", "example.com"),
+        ("<https://example.com/x|the docs>", "the docs (https://example.com/x)"),
+        ("<mailto:dee@example.com|dee@example.com>", "dee@example.com"),
+        ("<mailto:dee@example.com|Dee>", "Dee (dee@example.com)"),
+        ("<tel:5550100|555-0100> <tel:5550100>", "555-0100 5550100"),
+        ("<#C1|ops> <#C2|> <#C3>", "#ops (C1) #C2 #C3"),
+        ("<@U1|dee> <@W2>", "@dee (U1) @W2"),
+        ("<!subteam^S1|@oncall> <!subteam^S2>", "@oncall (S1) @S2"),
+        ("<!here> <!channel|@channel>", "@here @channel"),
+        ("<!date^1^{date}|1 January>", "1 January"),
+        ("&lt;@U1&gt; &amp;lt; &copy;", "<@U1> &lt; &copy;"),
+        ("a < b > c <div>", "a < b > c <div>"),
+        ("say\u00a0“it’s\n🎉” :tada:", 'say "it\'s\n🎉" :tada:'),
+    ],
+)
+def test_slacks_encoding_is_undone(sent, meant):
+    assert as_typed(sent) == meant
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(st.lists(st.sampled_from(["<", ">", "&", "amp;", "lt;", "@U1", "|", "https://x", "\n", "é"])).map("".join))
+def test_what_slack_escaped_comes_back_exactly(text):
+    assert as_typed(escape(text)) == text
+
+
+@pytest.mark.parametrize("text", ["", " \u00a0\n", "help", " HELP ", "Help?", "help:", "--help"])
+def test_nothing_or_help_alone_asks_for_help(text):
+    assert parse_command(text, AGENTS) == Word("help")
+
+
+@pytest.mark.parametrize(
+    ("text", "agent", "task"),
+    [
+        ("refund order 1042", "support", "refund order 1042"),
+        ("help me refund 1042", "support", "help me refund 1042"),
+        ("ops restart web", "Ops", "restart web"),
+        ("OPS:\u00a0restart\n  web ", "Ops", "restart\n  web"),
+        ("Support, refund 1042", "support", "refund 1042"),
+        ("ops\nrestart", "Ops", "restart"),
+        ("opsgenie is down", "support", "opsgenie is down"),
+        ("ops", "Ops", ""),
+        ("ops mail <@U1> &amp;lt;", "Ops", "mail @U1 &lt;"),
+    ],
+)
+def test_a_task_goes_to_the_agent_named_or_else_the_first(text, agent, task):
+    assert parse_command(text, AGENTS) == Task(agent, task)

@@ -1,0 +1,53 @@
+import json
+
+import pytest
+from sqlalchemy import text
+
+from storage.audit import read as evidence
+
+pytestmark = pytest.mark.both_databases
+
+ONE = "workspace = 'T1' AND seq"
+DAMAGE = {
+    f"UPDATE audit SET event = replace(event, '30', '31') WHERE {ONE} = 3": "event 3 does not match its hash",
+    f"UPDATE audit SET hash = 'x' WHERE {ONE} = 5": "event 5 does not match its hash",
+    f"UPDATE audit SET event = '[1' WHERE {ONE} = 2": "event 2 cannot be read",
+    f"DELETE FROM audit WHERE {ONE} = 1": "event 1 is missing",
+    f"DELETE FROM audit WHERE {ONE} IN (2, 3)": "events 2 to 3 are missing",
+    f"UPDATE audit SET seq = -1 WHERE {ONE} = 5": "event -1 was written as event 5 of T1",
+    f"UPDATE audit SET seq = seq + 10 WHERE {ONE} IN (2, 3); UPDATE audit SET seq = 15 - seq WHERE seq > 10": (
+        "event 2 was written as event 3 of T1"
+    ),
+    "DELETE FROM audit WHERE workspace = 'T1'; UPDATE audit SET workspace = 'T1'": (
+        "event 1 was written as event 1 of T2"
+    ),
+}
+
+
+def test_each_kind_of_damage_is_found_where_it_is_and_the_rest_is_still_read(database, monkeypatch):
+    def execute(statements):
+        with database.transaction() as tx:
+            for statement in statements.split(";"):
+                tx.execute(text(statement))
+            return tx.execute(text("SELECT count(*) FROM audit WHERE workspace = 'T1'")).scalar()
+
+    monkeypatch.setattr(evidence, "PAGE", 2)
+    with database.transaction() as tx:
+        for number in range(10):
+            tx.audit(f"T{number % 2 + 1}", "noted", amount=30, text="é\u2028\0")
+    execute("CREATE TABLE kept AS SELECT * FROM audit")
+    assert evidence.workspaces(database) == ["T1", "T2"]
+
+    for entry in evidence.chain(database, "T1"):
+        assert (entry.problem, entry.event["text"]) == (None, "é\u2028\0")
+        database.ping()  # On SQLite this would wait for ever if the reader still had a transaction open.
+
+    only_sqlite = {
+        f"UPDATE audit SET event = CAST(x'7bff7d' AS TEXT) WHERE {ONE} = 2": "event 2 cannot be read",
+        f"UPDATE audit SET seq = 'x' WHERE {ONE} = 5": "event x was written as event 5 of T1",
+    }
+    for damage, problem in (DAMAGE if tx.on_postgres else DAMAGE | only_sqlite).items():
+        count = execute(f"DELETE FROM audit; INSERT INTO audit SELECT * FROM kept; {damage}")
+        entries = list(evidence.chain(database, "T1"))
+        assert next(filter(None, (entry.problem for entry in entries)), None) == problem
+        assert len([json.loads(entry.line) for entry, _ in evidence.with_subjects(iter(entries))]) == count
