@@ -34,14 +34,19 @@ def also(secrets: Iterable[str]) -> Iterator[None]:
 
 def secrets_of(call: "CallRow") -> list[str]:
     """Declared by a type or by a rule. Tokens are not among them, since they are known by their shape."""
-    return _behind(call.masked, call.args) if call.masked else []
+    return secrets_behind(call.masked, call.args)
 
 
-def _behind(shown: Any, real: Any) -> list[str]:
-    if shown == MASK:
-        return texts(real)
-    # By position, since a key may be masked too.
-    return [text for pair in zip(_parts(shown), _parts(real), strict=False) for text in _behind(*pair)]
+def secrets_behind(masked: Any, args: Any) -> list[str]:
+    """List the values in `args` that stand where `masked`, the same arguments as they are shown, has the mask.
+
+    These are the secrets declared by a type or a rule. Tokens are not among them, since they are known by their shape.
+    """
+    if masked == MASK:
+        return texts(args)
+    # Paired by position, since a key may be masked too.
+    pairs = zip(_parts(masked), _parts(args), strict=False)
+    return [secret for shown, real in pairs for secret in secrets_behind(shown, real)]
 
 
 def texts(tree: Any) -> list[str]:
