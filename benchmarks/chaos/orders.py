@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass, field
 from random import Random
 
-from bot.sandbox.message import Message, walk
+from bot.sandbox.message import ShownMessage, walk
 
 NAME = re.compile(r"order\d+try\d+(use\d+try\d+)?")
 SMALL, LARGE, GRANT_USES = 10, 500, 2
@@ -48,9 +48,9 @@ class Order:
     """What the model asks for, until someone edits it."""
     grant: Grant | None = None
     lock: threading.Lock = field(default_factory=threading.Lock)
-    messages: dict[str, Message] = field(default_factory=dict)
+    messages: dict[str, ShownMessage] = field(default_factory=dict)
     """By ts, as they are now. The dict is replaced, never changed, so any thread may read it."""
-    cards: dict[str, list[Message]] = field(default_factory=dict)
+    cards: dict[str, list[ShownMessage]] = field(default_factory=dict)
     """By their Request's key: each copy as it was while open. Replaced likewise."""
     payments: list[Payment] = field(default_factory=list)
     approvals: dict[str, int] = field(default_factory=dict)

@@ -10,7 +10,7 @@ from bot.agent import ending, history, subagents, toolsets
 from bot.approvals import gate
 from bot.approvals.open import ask_approval
 from bot.limits import call_excess
-from bot.models.conversation import ModelError, Reply, ToolCall, ToolSpec, Turn
+from bot.models.conversation import ModelError, ModelReply, ToolCall, ToolSpec, Turn
 from bot.rules.requirement import Requirement
 from bot.runs import progress
 from bot.runs.engine import LOOK_AGAIN, Engine
@@ -57,7 +57,7 @@ def _carry_out(engine: Engine, claim: _Claim | datetime | None) -> datetime | No
         return claim
     reply = _ask(engine, claim)
     # Validation runs the user's code, so it happens before the transaction.
-    planned = [_plan(engine, claim, *each) for each in enumerate(reply.calls)] if isinstance(reply, Reply) else []
+    planned = [_plan(engine, claim, *each) for each in enumerate(reply.calls)] if isinstance(reply, ModelReply) else []
     engine.retry_transaction(lambda tx: _record(tx, engine, claim, reply, planned))
     return None
 
@@ -104,7 +104,7 @@ def _limits(tx: Tx, top: RunRow, run: RunRow, setup: dict[str, Any], name: str) 
     return [(run, setup[name]), *([(top, transcripts.setup_of(tx, top)[name])] if run.top else [])]
 
 
-def _ask(engine: Engine, claim: _Claim) -> Reply | ModelError:
+def _ask(engine: Engine, claim: _Claim) -> ModelReply | ModelError:
     setup = claim.setup
     model = engine.model(claim.run, setup["model"])
     try:
@@ -163,7 +163,7 @@ def _refused(call: CallRow, why: str) -> CallRow:
     return replace(call, state="done", outcome="refused", output=why)
 
 
-def _record(tx: Tx, engine: Engine, claim: _Claim, reply: Reply | ModelError, planned: list[CallRow]) -> None:
+def _record(tx: Tx, engine: Engine, claim: _Claim, reply: ModelReply | ModelError, planned: list[CallRow]) -> None:
     top = runs.lock(tx, claim.run.id)
     assert top is not None
     run = runs.get(tx, claim.run.id) if claim.run.top else top
@@ -205,7 +205,7 @@ def _record(tx: Tx, engine: Engine, claim: _Claim, reply: Reply | ModelError, pl
     return None
 
 
-def _charge(tx: Tx, run: RunRow, reply: Reply, **changes: Any) -> RunRow:
+def _charge(tx: Tx, run: RunRow, reply: ModelReply, **changes: Any) -> RunRow:
     used = {
         "input_tokens": run.input_tokens + reply.input_tokens,
         "output_tokens": run.output_tokens + reply.output_tokens,

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from bot.models import transport
-from bot.models.conversation import AssistantTurn, CallResult, Reply, ToolSpec, Turn, UserTurn
+from bot.models.conversation import AssistantTurn, CallResult, ModelReply, ToolSpec, Turn, UserTurn
 from bot.models.failures import Failure
 from bot.models.repair import EMPTY, count, read_call
 
@@ -21,7 +21,7 @@ _UNBOUND = "stale_thinking_dropped"
 """Marks the turn for which the server had to drop thinking. Every later turn must ask for the same."""
 
 
-def complete(model: "Model", prompt: str, turns: Sequence[Turn], tools: Sequence[ToolSpec]) -> Reply:
+def complete(model: "Model", prompt: str, turns: Sequence[Turn], tools: Sequence[ToolSpec]) -> ModelReply:
     messages = _messages(turns)
     taken = {block["id"] for message in messages for block in message["content"] if block["type"] == "tool_use"}
     key = model.api_key.get_secret_value() if model.api_key else None
@@ -77,13 +77,13 @@ def _result(result: CallResult) -> Block:
     return {"type": "tool_result", "tool_use_id": result.call_id, "content": content, "is_error": result.is_error}
 
 
-def _read(response: Any, taken: set[str]) -> Reply:
+def _read(response: Any, taken: set[str]) -> ModelReply:
     stop = response.get("stop_reason")
     if stop == "schema_enforcement_failed":
         raise Failure("could not keep to a tool's schema", "Retry, or simplify the tool's arguments.", retry=True)
     content = [{**block} for block in response["content"]]
     usage = response.get("usage")
-    reply = Reply(
+    reply = ModelReply(
         raw={"content": content},
         text="".join(block["text"] for block in content if block["type"] == "text"),
         input_tokens=count(usage, "input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"),

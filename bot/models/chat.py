@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
 from bot.models import address, transport
-from bot.models.conversation import AssistantTurn, Reply, ToolSpec, Turn, UserTurn
+from bot.models.conversation import AssistantTurn, ModelReply, ToolSpec, Turn, UserTurn
 from bot.models.failures import Failure, rejection
 from bot.models.repair import EMPTY, arguments_text, count, read_call
 
@@ -18,7 +18,7 @@ _TRUNCATED = ("length", "model_length", "max_tokens")
 _BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
 
 
-def complete(model: "Model", prompt: str, turns: Sequence[Turn], tools: Sequence[ToolSpec]) -> Reply:
+def complete(model: "Model", prompt: str, turns: Sequence[Turn], tools: Sequence[ToolSpec]) -> ModelReply:
     messages = list(_messages(prompt, turns))
     taken = {call["id"] for message in messages for call in message.get("tool_calls", ())}
     # OpenAI's reasoning models refuse the old name, and Ollama silently ignores the new one.
@@ -56,7 +56,7 @@ def _text(content: Any) -> str:
     return "".join(part["text"] for part in content if part["type"] == "text")  # Mistral's reasoning models
 
 
-def _read(response: Any, taken: set[str]) -> Reply:
+def _read(response: Any, taken: set[str]) -> ModelReply:
     if not response["choices"]:
         raise Failure("sent no reply", retry=True)
     choice = response["choices"][0]
@@ -70,7 +70,7 @@ def _read(response: Any, taken: set[str]) -> Reply:
     sent_calls = message.pop("tool_calls", None) or []
     usage = response.get("usage")
     input_tokens = count(usage, "prompt_tokens")
-    reply = Reply(
+    reply = ModelReply(
         raw=message,
         text=_text(message.get("content")) or _text(message.get("refusal")),
         input_tokens=input_tokens,

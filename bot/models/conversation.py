@@ -56,7 +56,7 @@ class ToolCall:
 
 
 @dataclass(frozen=True)
-class Reply:
+class ModelReply:
     raw: Any
     """The turn as the provider sent it, to be stored and sent back. Its calls are exactly `calls`."""
     text: str = ""

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, SecretStr, ValidationInfo, field_validator
 
 from bot.models import address, anthropic, chat, responses
-from bot.models.conversation import ModelError, Reply, ToolSpec, Turn
+from bot.models.conversation import ModelError, ModelReply, ToolSpec, Turn
 from bot.models.failures import Failure, explain
 
 _ADAPTERS = {"openai": chat.complete, "openai-responses": responses.complete, "anthropic": anthropic.complete}
@@ -34,7 +34,7 @@ class Model(BaseModel):
 
     _unconfigured: bool = False
 
-    def complete(self, prompt: str, turns: Sequence[Turn], tools: Sequence[ToolSpec]) -> Reply:
+    def complete(self, prompt: str, turns: Sequence[Turn], tools: Sequence[ToolSpec]) -> ModelReply:
         """Wait for the model's next turn. Raises only `ModelError`."""
         if self.style not in _ADAPTERS:
             raise ModelError(f"This run began with a {self.style} model that is no longer configured. Start a new run.")

@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
 from bot.models import transport
-from bot.models.conversation import AssistantTurn, Reply, ToolSpec, Turn, UserTurn
+from bot.models.conversation import AssistantTurn, ModelReply, ToolSpec, Turn, UserTurn
 from bot.models.failures import Failure
 from bot.models.repair import EMPTY, arguments_text, count, read_call
 
@@ -18,8 +18,8 @@ _RESET = "earlier_reasoning_dropped"
 """Marks the turn that was made without the reasoning before it, so that later turns do not fail on it again."""
 
 
-def complete(model: "Model", prompt: str, turns: Sequence[Turn], tools: Sequence[ToolSpec]) -> Reply:
-    def ask(reasoning_from: int) -> Reply:
+def complete(model: "Model", prompt: str, turns: Sequence[Turn], tools: Sequence[ToolSpec]) -> ModelReply:
+    def ask(reasoning_from: int) -> ModelReply:
         items = [item for index, turn in enumerate(turns) for item in _items(turn, index >= reasoning_from)]
         taken = {item["call_id"] for item in items if item.get("type") == "function_call"}
         body = {
@@ -65,14 +65,14 @@ def _has_content(reasoning: Item) -> bool:
     return bool(reasoning.get("encrypted_content") or reasoning.get("content"))  # Open models send it in the clear.
 
 
-def _read(response: Any, taken: set[str]) -> Reply:
+def _read(response: Any, taken: set[str]) -> ModelReply:
     if response.get("status") not in ("completed", "incomplete", None):
         raise Failure("broke off its reply", retry=True)
     output = [{**item} for item in response["output"]]
     sent_calls = [item for item in output if item["type"] == "function_call"]
     parts = [[*item["content"]] for item in output if item["type"] == "message"]
     texts = ["".join(part.get("text") or part.get("refusal") or "" for part in message) for message in parts]
-    reply = Reply(
+    reply = ModelReply(
         raw={"output": output},
         text="\n\n".join(filter(None, texts)),
         input_tokens=count(response.get("usage"), "input_tokens"),

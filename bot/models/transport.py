@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 import httpx
 
 from bot.models import address
-from bot.models.conversation import Reply
+from bot.models.conversation import ModelReply
 from bot.models.failures import Failure, rejection
 from bot.models.repair import encode, storable
 from bot.text.urls import is_loopback
@@ -46,7 +46,9 @@ def bearer(model: "Model") -> dict[str, str]:
     return headers(model, {"authorization": f"Bearer {model.api_key.get_secret_value()}" if model.api_key else None})
 
 
-def post(model: "Model", headers: dict[str, str], body: dict[str, Any], read: Callable[[Any], Reply]) -> Reply:
+def post(
+    model: "Model", headers: dict[str, str], body: dict[str, Any], read: Callable[[Any], ModelReply]
+) -> ModelReply:
     """`read` turns the JSON of a successful response into a Reply. Raises only `Failure`."""
     try:
         content = encode(body)
@@ -84,7 +86,7 @@ def _send(model: "Model", headers: dict[str, str], content: bytes, attempt: int)
         raise Failure(cause, fix, retry=True, detail=str(error)) from None
 
 
-def _read(response: httpx.Response, read: Callable[[Any], Reply]) -> Reply:
+def _read(response: httpx.Response, read: Callable[[Any], ModelReply]) -> ModelReply:
     try:
         body = json.loads(response.content.decode("utf-8-sig", "replace"))
     except (ValueError, RecursionError):

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from bot.errors import SaysoError
 from bot.sandbox import events, inputs, payloads, views
 from bot.sandbox.api import WebApi
-from bot.sandbox.limits import Refusal
-from bot.sandbox.message import Message
+from bot.sandbox.limits import ApiError
+from bot.sandbox.message import ShownMessage
 from bot.sandbox.mrkdwn import Json
 from bot.sandbox.responses import Responder
-from bot.sandbox.state import Call, State
-from bot.sandbox.transports import Reply, Transports
+from bot.sandbox.state import ApiCall, State
+from bot.sandbox.transports import AppResponse, Transports
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Actions:
     transports: Transports
     api: WebApi
     url: str = ""
-    _sent: dict[Message, tuple[Json, int]] = field(default_factory=dict)  # each message's event, and its retries
+    _sent: dict[ShownMessage, tuple[Json, int]] = field(default_factory=dict)  # each message's event, and its retries
 
     def command(self, typed: str, user: str, channel: str, via: str | None = None) -> Ack:
         typed = typed.strip()
@@ -54,13 +54,13 @@ class Actions:
                 return _ack(reply)
             try:
                 said = responder.say(reply.body)
-            except Refusal as refusal:
+            except ApiError as refusal:
                 return self._refused(reply, refusal)
-            self.state.calls.append(Call("ack", reply.body, None))
+            self.state.calls.append(ApiCall("ack", reply.body, None))
             return Ack(True, 200, said.text)
 
     def click(
-        self, message: Message, block_id: str, button: Json, user: str, typed: inputs.Typed, via: str | None = None
+        self, message: ShownMessage, block_id: str, button: Json, user: str, typed: inputs.Typed, via: str | None = None
     ) -> Ack:
         with self.state.lock:
             payload = payloads.click(self.state, self.state.user(user), message, block_id, button, typed)
@@ -68,7 +68,7 @@ class Actions:
                 payload["response_url"] = self._response_url(Responder(self.state, user, message.channel, message))
         return _ack(self.transports.send("interactive", payload, via))  # Slack shows nothing of its acknowledgement
 
-    def submit(self, modal: Message, user: str, typed: inputs.Typed, via: str | None = None) -> Ack:
+    def submit(self, modal: ShownMessage, user: str, typed: inputs.Typed, via: str | None = None) -> Ack:
         """Its errors are by block id."""
         if not modal.view or "submit" not in modal.view:
             raise SaysoError(f"{modal} is not a modal with a submit button.")
@@ -82,15 +82,15 @@ class Actions:
         with self.state.changing():
             try:
                 errors = views.submitted(self.state, user, modal, reply.body)
-            except Refusal as refusal:
+            except ApiError as refusal:
                 return self._refused(reply, refusal)
             if "view" in reply.body:
-                self.state.calls.append(Call("ack", reply.body, None))
+                self.state.calls.append(ApiCall("ack", reply.body, None))
             return Ack(True, 200, "", errors)
 
     def say(
         self, text: str, user: str, channel: str, thread: str | None, via: str | None = None
-    ) -> tuple[Message, Ack | None]:
+    ) -> tuple[ShownMessage, Ack | None]:
         """There is no Ack if the app does not hear of the message."""
         with self.state.changing():
             person, place = self.state.user(user), self.state.channel(channel)
@@ -103,13 +103,13 @@ class Actions:
             message = self.state.post(place.id, self._content(text) | {"thread_ts": thread}, author=user)
         return message, self._announce(message, None, via)
 
-    def edit(self, before: Message, text: str, via: str | None = None) -> Message:
+    def edit(self, before: ShownMessage, text: str, via: str | None = None) -> ShownMessage:
         with self.state.changing():
             message = self.state.update(before, self._content(text))
         self._announce(message, before, via)
         return message
 
-    def redeliver(self, message: Message, via: str | None = None) -> Ack:
+    def redeliver(self, message: ShownMessage, via: str | None = None) -> Ack:
         with self.state.lock:
             if message not in self._sent:
                 raise SaysoError(f"No event was sent for {message}. The app hears of DMs, and mentions where it is.")
@@ -130,7 +130,7 @@ class Actions:
             raise SaysoError("A message needs some text.")
         return {"text": payloads.as_sent(text.strip(), self.state.names())}
 
-    def _announce(self, message: Message, before: Message | None, via: str | None) -> Ack | None:
+    def _announce(self, message: ShownMessage, before: ShownMessage | None, via: str | None) -> Ack | None:
         with self.state.lock:
             event = events.about(self.state, self.api.scopes(self.state) or frozenset(), message, before)
             if event is None:
@@ -139,8 +139,8 @@ class Actions:
             self._sent[message] = payload, 0
         return _ack(self.transports.send("events_api", payload, via))
 
-    def _refused(self, reply: Reply, refusal: Refusal) -> Ack:
-        self.state.calls.append(Call("ack", reply.body, refusal.error))
+    def _refused(self, reply: AppResponse, refusal: ApiError) -> Ack:
+        self.state.calls.append(ApiCall("ack", reply.body, refusal.error))
         return Ack(False, 200, f"The app's reply was refused: {refusal.error} {refusal.extra.get('errors', '')}")
 
     def _response_url(self, responder: Responder) -> str:
@@ -149,5 +149,5 @@ class Actions:
         return f"{self.url}/respond/{secret}"
 
 
-def _ack(reply: Reply) -> Ack:
+def _ack(reply: AppResponse) -> Ack:
     return Ack(reply.status == 200, reply.status, str(reply.body.get("text") or reply.body.get("error") or ""))

@@ -10,13 +10,13 @@ from fastapi import Request, Response
 from starlette.requests import ClientDisconnect
 
 from bot.sandbox.faults import Fault, Hold, matches
-from bot.sandbox.limits import Refusal
-from bot.sandbox.methods import METHODS, Installation
+from bot.sandbox.limits import ApiError
+from bot.sandbox.methods import METHODS, InstalledApp
 from bot.sandbox.mrkdwn import Json
 from bot.sandbox.oauth import OAuth
 from bot.sandbox.responses import Responder
 from bot.sandbox.server import json_response, until
-from bot.sandbox.state import Call, State
+from bot.sandbox.state import ApiCall, State
 
 RESPONSE_URL = "response_url"
 """Stands for a method's name in faults and in the record of calls."""
@@ -39,7 +39,7 @@ class WebApi:
     ) -> None:
         self.state = state  # the first workspace, which also records the calls that have no bot token
         self.app_token = "xapp-sandbox-" + secrets.token_hex(12)
-        self.installations: dict[str, Installation] = {}  # by bot token
+        self.installations: dict[str, InstalledApp] = {}  # by bot token
         self.oauth = OAuth(self.installations)
         self.responders: dict[str, Responder] = {}  # by the secret in the response_url
         self.faults: list[Fault] = []
@@ -60,7 +60,7 @@ class WebApi:
 
         def act(args: Json) -> Json:
             if method not in KNOWN or method == RESPONSE_URL:
-                raise Refusal("unknown_method")
+                raise ApiError("unknown_method")
             if method == "oauth.v2.access":
                 return self.oauth.access(args)
             self.oauth.check(token)
@@ -71,8 +71,8 @@ class WebApi:
             if token == self.app_token and method not in METHODS:
                 return {"url": self._open_link()}
             if installation or token == self.app_token:
-                raise Refusal("not_allowed_token_type")
-            raise Refusal("invalid_auth" if token else "not_authed")
+                raise ApiError("not_allowed_token_type")
+            raise ApiError("invalid_auth" if token else "not_authed")
 
         return await self._serve(request, installation.state if installation else self.state, method, act, headers)
 
@@ -109,7 +109,7 @@ class WebApi:
             if fault is None or fault.drop == "after":
                 try:
                     reply = {"ok": True} | act(args)
-                except Refusal as refusal:
+                except ApiError as refusal:
                     reply = {"ok": False, "error": refusal.error} | refusal.extra
                     status = 404 if method == RESPONSE_URL else 200
             if fault:
@@ -117,7 +117,7 @@ class WebApi:
                 reply, status = {"ok": False, "error": fault.error}, fault.status
                 if fault.retry_after is not None:
                     headers["Retry-After"] = str(fault.retry_after)
-            state.calls.append(Call(method, args, reply.get("error")))
+            state.calls.append(ApiCall(method, args, reply.get("error")))
         return await self._drop(request) if fault and fault.drop else json_response(reply, status, headers)
 
     async def _held(self, state: State, method: str, args: Json) -> None:

@@ -8,7 +8,7 @@ from typing import TypeVar
 from bot.errors import SaysoError
 from bot.sandbox import inputs
 from bot.sandbox.actions import Ack, Actions
-from bot.sandbox.message import Message, walk
+from bot.sandbox.message import ShownMessage, walk
 from bot.sandbox.mrkdwn import Json, unescape
 
 T = TypeVar("T")
@@ -31,30 +31,30 @@ class Driver:
         *,
         user: str = "UANA",
         channel: str = "CSUPPORT",
-        thread: Message | str | None = None,
+        thread: ShownMessage | str | None = None,
         via: str | None = None,
-    ) -> Message:
+    ) -> ShownMessage:
         """Post a message, such as "@Sayso refund 1042". A `thread` brings its own channel.
 
         If the app would hear of it (a DM, or a mention in a channel that it is in), this waits for its acknowledgement.
         """
-        if isinstance(thread, Message):
+        if isinstance(thread, ShownMessage):
             channel, thread = thread.channel, thread.thread_ts or thread.ts
         elif first := self._state.posts.get(thread or ""):
             channel = first.message.channel
         return self._actions.say(text, user, channel, thread, via)[0]
 
-    def edit(self, message: Message, text: str, *, via: str | None = None) -> Message:
+    def edit(self, message: ShownMessage, text: str, *, via: str | None = None) -> ShownMessage:
         """Change a message, as its author. A mention is sent again, marked `edited`; a DM sends message_changed."""
         return self._actions.edit(self.latest(message), text, via)
 
-    def redeliver(self, message: Message, *, via: str | None = None) -> Ack:
+    def redeliver(self, message: ShownMessage, *, via: str | None = None) -> Ack:
         """Send the event of this `say` or `edit` again, as Slack does when an acknowledgement is late."""
         return self._actions.redeliver(message, via)
 
     def click(
         self,
-        message: Message,
+        message: ShownMessage,
         label: str,
         *,
         user: str,
@@ -94,18 +94,23 @@ class Driver:
         """Open the app's Home tab. The app may publish it after it has acknowledged."""
         return self._actions.open_home(user, via)
 
-    def home(self, user: str) -> Message | None:
+    def home(self, user: str) -> ShownMessage | None:
         """The Home tab that the app last published for this person."""
         post = self._state.homes.get(self._state.user(user).id)
         return post.message if post else None
 
-    def modal(self, user: str) -> Message | None:
+    def modal(self, user: str) -> ShownMessage | None:
         """The modal that this person has open."""
         post = self._state.modals.get(self._state.user(user).id)
         return post.message if post else None
 
     def submit(
-        self, modal: Message, *, user: str, values: Mapping[str, inputs.Entry] | None = None, via: str | None = None
+        self,
+        modal: ShownMessage,
+        *,
+        user: str,
+        values: Mapping[str, inputs.Entry] | None = None,
+        via: str | None = None,
     ) -> Ack:
         """Submit a modal, with `values` as in `click`. It stays open if the result has `errors`, which are by label.
 
@@ -120,13 +125,13 @@ class Driver:
         return self._actions.event(event, via)
 
     def messages(
-        self, channel: str | None = None, *, thread: Message | str | None = None, user: str | None = None
-    ) -> list[Message]:
+        self, channel: str | None = None, *, thread: ShownMessage | str | None = None, user: str | None = None
+    ) -> list[ShownMessage]:
         """All messages, oldest first, or only those in a channel, those that a person can see, or a thread's replies.
 
         `thread` is any message of the thread, or the ts of its first.
         """
-        if isinstance(thread, Message):
+        if isinstance(thread, ShownMessage):
             thread = thread.thread_ts or thread.ts
         with self._state.lock:
             posts = self._state.visible(self._state.user(user).id) if user else self._state.posts.values()
@@ -137,7 +142,7 @@ class Driver:
                 if place in (None, post.message.channel) and thread in (None, post.message.thread_ts)
             ]
 
-    def latest(self, message: Message) -> Message:
+    def latest(self, message: ShownMessage) -> ShownMessage:
         """The same message or view as it is now."""
         shown = (self._state.homes if message.view["type"] == "home" else self._state.modals) if message.view else None
         post = self._state.posts.get(message.ts) if shown is None else shown.get(message.only_for or "")
@@ -151,13 +156,13 @@ class Driver:
         *,
         button: str | None = None,
         channel: str | None = None,
-        thread: Message | str | None = None,
+        thread: ShownMessage | str | None = None,
         user: str | None = None,
         timeout: float = 10,
-    ) -> Message:
+    ) -> ShownMessage:
         """The oldest message that now holds this text and this button, as soon as there is one."""
 
-        def first() -> Message | None:
+        def first() -> ShownMessage | None:
             for message in self.messages(channel, thread=thread, user=user):
                 if (text is None or text in message.text) and (button is None or button in message.buttons):
                     return message

@@ -4,7 +4,7 @@ import secrets
 import uuid
 
 from bot.sandbox import views
-from bot.sandbox.message import Message
+from bot.sandbox.message import ShownMessage
 from bot.sandbox.mrkdwn import Json
 from bot.sandbox.state import APP_ID, BOT_ID, BOT_USER, State, direct_id
 
@@ -26,7 +26,9 @@ def wrapped(state: State, event: Json) -> Json:
     }
 
 
-def about(state: State, scopes: frozenset[str], message: Message, before: Message | None = None) -> Json | None:
+def about(
+    state: State, scopes: frozenset[str], message: ShownMessage, before: ShownMessage | None = None
+) -> Json | None:
     """The event for a new message, or for an edit of `before`. None if the app would not hear of it."""
     channel, now = state.channels[message.channel], state.next_ts()
     said = _said(state, message) | ({"edited": {"user": message.user, "ts": now}} if before else {})
@@ -52,7 +54,7 @@ def home_opened(state: State, user: str) -> Json:
     return event | ({"view": views.on_the_wire(state.homes[user].message, {})} if user in state.homes else {})
 
 
-def _said(state: State, message: Message) -> Json:
+def _said(state: State, message: ShownMessage) -> Json:
     author = state.users[message.user]
     said: Json = {"type": "message", "user": author.id, "text": message.fallback, "ts": message.ts, "team": author.team}
     if author.bot:

@@ -18,7 +18,7 @@ Rule = Callable[[Any, str], Iterator[str]]
 """Yields what is wrong with the value at a JSON pointer."""
 
 
-class Refusal(Exception):
+class ApiError(Exception):
     """Slack's `ok: false`, with whatever else the reply holds."""
 
     def __init__(self, error: str, **extra: Any) -> None:
@@ -36,17 +36,17 @@ def check_content(content: Json) -> None:
     """Raise the Refusal that Slack would give to this `text` and these `blocks`."""
     text, blocks = content.get("text"), content.get("blocks")
     if not isinstance(text, str | None):
-        raise Refusal("invalid_arguments")
+        raise ApiError("invalid_arguments")
     if not isinstance(blocks, list | None):
-        raise Refusal("invalid_blocks_format")
+        raise ApiError("invalid_blocks_format")
     if not blocks:
         if not text:
-            raise Refusal("no_text")
+            raise ApiError("no_text")
         return
     if problems := list(_many(_BLOCK, MAX_BLOCKS)(blocks, "/blocks")) or list(_repeated_ids(blocks)):
-        raise Refusal("invalid_blocks", errors=problems, response_metadata={"messages": problems})
+        raise ApiError("invalid_blocks", errors=problems, response_metadata={"messages": problems})
     if length(json.dumps(blocks, ensure_ascii=False, separators=(",", ":"))) > MAX_SERIALIZED:
-        raise Refusal("msg_blocks_too_long")
+        raise ApiError("msg_blocks_too_long")
 
 
 def check_view(view: Any, kind: str) -> None:
@@ -55,9 +55,9 @@ def check_view(view: Any, kind: str) -> None:
     if not problems and kind == "modal" and "submit" not in view and inputs(view["blocks"]):
         problems = ["/view/submit is missing, and the modal has an input"]
     if problems:
-        raise Refusal("invalid_arguments", errors=problems, response_metadata={"messages": problems})
+        raise ApiError("invalid_arguments", errors=problems, response_metadata={"messages": problems})
     if len(json.dumps(view, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")) > MAX_VIEW_BYTES:
-        raise Refusal("view_too_large")
+        raise ApiError("view_too_large")
 
 
 def _repeated_ids(blocks: list[Json]) -> Iterator[str]:

@@ -30,7 +30,7 @@ _PINGED = {"user": "user_id", "usergroup": "usergroup_id", "broadcast": "range"}
 
 
 @dataclass(frozen=True, repr=False)
-class Message:
+class ShownMessage:
     """A snapshot: it does not change when the app updates the message. `Workspace.latest` gives a new one.
 
     A Home tab or a modal is one too, with a `view`, no channel, and the view's id as its `ts`.

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from bot.sandbox import views
-from bot.sandbox.limits import Refusal, check_content, length
-from bot.sandbox.message import Message
+from bot.sandbox.limits import ApiError, check_content, length
+from bot.sandbox.message import ShownMessage
 from bot.sandbox.mrkdwn import Json
 from bot.sandbox.state import BOT_ID, BOT_USER, Channel, State, User, direct_id, on_the_wire
 
@@ -14,7 +14,7 @@ PAGE_SIZE = 5
 
 
 @dataclass(frozen=True)
-class Installation:
+class InstalledApp:
     """What a bot token stands for."""
 
     state: State
@@ -23,10 +23,10 @@ class Installation:
 
     def need(self, scope: str) -> None:
         if scope not in self.scopes:
-            raise Refusal("missing_scope", needed=scope, provided=",".join(sorted(self.scopes)))
+            raise ApiError("missing_scope", needed=scope, provided=",".join(sorted(self.scopes)))
 
 
-def auth_test(app: Installation, args: Json) -> Json:
+def auth_test(app: InstalledApp, args: Json) -> Json:
     return {
         "url": app.url + "/",
         "team": "Sandbox",
@@ -38,52 +38,52 @@ def auth_test(app: Installation, args: Json) -> Json:
     }
 
 
-def post_message(app: Installation, args: Json) -> Json:
+def post_message(app: InstalledApp, args: Json) -> Json:
     channel = _writable(app, args)
     check_content(args)
     message = app.state.post(channel.id, args | {"text": (args.get("text") or "")[:40_000]})
     return {"channel": channel.id, "ts": message.ts, "message": on_the_wire(message)}
 
 
-def post_ephemeral(app: Installation, args: Json) -> Json:
+def post_ephemeral(app: InstalledApp, args: Json) -> Json:
     channel = _writable(app, args)
     if args.get("user") not in channel.members:
-        raise Refusal("user_not_in_channel")
+        raise ApiError("user_not_in_channel")
     check_content(args)
     return {"message_ts": app.state.post(channel.id, args, only_for=args["user"]).ts}
 
 
-def update(app: Installation, args: Json) -> Json:
+def update(app: InstalledApp, args: Json) -> Json:
     app.need("chat:write")
     channel = _known(app, args.get("channel"))
     if channel.archived:
-        raise Refusal("is_inactive")
+        raise ApiError("is_inactive")
     old = _message(app, channel, args.get("ts"))
     if old.user != BOT_USER:
-        raise Refusal("cant_update_message")
+        raise ApiError("cant_update_message")
     check_content(args)
     if length(args.get("text") or "") > 4000:
-        raise Refusal("msg_too_long")
+        raise ApiError("msg_too_long")
     if args.get("blocks") and _has_rich_text(old.blocks) and not _has_rich_text(args["blocks"]):
-        raise Refusal("block_mismatch")
+        raise ApiError("block_mismatch")
     message = app.state.update(old, {"parse": "client", "text": old.fallback} | args)
     return {"channel": channel.id, "ts": message.ts, "text": message.fallback, "message": on_the_wire(message)}
 
 
-def users_info(app: Installation, args: Json) -> Json:
+def users_info(app: InstalledApp, args: Json) -> Json:
     app.need("users:read")
     user = app.state.users.get(str(args.get("user")))
     if user is None:
-        raise Refusal("user_not_found")
+        raise ApiError("user_not_found")
     return _described(app, user)
 
 
-def _email(app: Installation, user: User) -> str | None:
+def _email(app: InstalledApp, user: User) -> str | None:
     known = "users:read.email" in app.scopes and user.team == app.state.team and not user.bot
     return f"{user.handle}@example.com" if known else None
 
 
-def _described(app: Installation, user: User) -> Json:
+def _described(app: InstalledApp, user: User) -> Json:
     profile = {"real_name": user.name, "display_name": user.name, "title": user.title, "team": user.team}
     if email := _email(app, user):
         profile["email"] = email
@@ -104,15 +104,15 @@ def _described(app: Installation, user: User) -> Json:
     }
 
 
-def users_lookup_by_email(app: Installation, args: Json) -> Json:
+def users_lookup_by_email(app: InstalledApp, args: Json) -> Json:
     app.need("users:read.email")
     for user in app.state.users.values():
         if _email(app, user) == str(args.get("email")).lower() and not user.deleted:
             return _described(app, user)
-    raise Refusal("users_not_found")
+    raise ApiError("users_not_found")
 
 
-def usergroups_list(app: Installation, args: Json) -> Json:
+def usergroups_list(app: InstalledApp, args: Json) -> Json:
     app.need("usergroups:read")
     return {
         "usergroups": [
@@ -123,7 +123,7 @@ def usergroups_list(app: Installation, args: Json) -> Json:
     }
 
 
-def conversations_info(app: Installation, args: Json) -> Json:
+def conversations_info(app: InstalledApp, args: Json) -> Json:
     channel = _readable(app, args)
     info = {"id": channel.id, "is_im": channel.direct, "is_archived": channel.archived}
     if channel.direct:
@@ -136,11 +136,11 @@ def conversations_info(app: Installation, args: Json) -> Json:
     }
 
 
-def conversations_members(app: Installation, args: Json) -> Json:
+def conversations_members(app: InstalledApp, args: Json) -> Json:
     return _page("members", _readable(app, args).members, args)
 
 
-def users_conversations(app: Installation, args: Json) -> Json:
+def users_conversations(app: InstalledApp, args: Json) -> Json:
     types = str(args.get("types") or "public_channel").split(",")
     wanted = {"private_channel" in kind for kind in types}
     for private in wanted:
@@ -153,9 +153,9 @@ def users_conversations(app: Installation, args: Json) -> Json:
 def _page(name: str, items: Sequence[object], args: Json) -> Json:
     cursor, limit = str(args.get("cursor") or "from0").removeprefix("from"), str(args.get("limit") or PAGE_SIZE)
     if not cursor.isdecimal():
-        raise Refusal("invalid_cursor")
+        raise ApiError("invalid_cursor")
     if not limit.isdecimal():
-        raise Refusal("invalid_limit")
+        raise ApiError("invalid_limit")
     end = int(cursor) + min(int(limit) or PAGE_SIZE, max(PAGE_SIZE, len(items) // 2))
     return {
         name: items[int(cursor) : end],
@@ -163,7 +163,7 @@ def _page(name: str, items: Sequence[object], args: Json) -> Json:
     }
 
 
-METHODS: dict[str, Callable[[Installation, Json], Json]] = {
+METHODS: dict[str, Callable[[InstalledApp, Json], Json]] = {
     "auth.test": auth_test,
     "chat.postEphemeral": post_ephemeral,
     "chat.postMessage": post_message,
@@ -179,38 +179,38 @@ METHODS: dict[str, Callable[[Installation, Json], Json]] = {
 }
 
 
-def _known(app: Installation, id: object) -> Channel:
+def _known(app: InstalledApp, id: object) -> Channel:
     """To an app, a private channel that it is not in does not exist."""
     channel = app.state.channels.get(str(id))
     if channel is None or (channel.private and BOT_USER not in channel.members):
-        raise Refusal("channel_not_found")
+        raise ApiError("channel_not_found")
     return channel
 
 
-def _readable(app: Installation, args: Json) -> Channel:
+def _readable(app: InstalledApp, args: Json) -> Channel:
     channel = _known(app, args.get("channel"))
     app.need("im:read" if channel.direct else "groups:read" if channel.private else "channels:read")
     return channel
 
 
-def _writable(app: Installation, args: Json) -> Channel:
+def _writable(app: InstalledApp, args: Json) -> Channel:
     app.need("chat:write")
     user = app.state.users.get(str(args.get("channel")))
     if user and user.bot:
-        raise Refusal("cannot_dm_bot")
+        raise ApiError("cannot_dm_bot")
     named = {f"#{each.name}": each.id for each in app.state.channels.values() if not each.direct}
     channel = _known(app, direct_id(user.id) if user else named.get(str(args.get("channel")), args.get("channel")))
     if channel.archived:
-        raise Refusal("is_archived")
+        raise ApiError("is_archived")
     if BOT_USER not in channel.members and "chat:write.public" not in app.scopes:
-        raise Refusal("not_in_channel")
+        raise ApiError("not_in_channel")
     return channel
 
 
-def _message(app: Installation, channel: Channel, ts: object) -> Message:
+def _message(app: InstalledApp, channel: Channel, ts: object) -> ShownMessage:
     post = app.state.posts.get(ts) if isinstance(ts, str) else None
     if post is None or post.message.channel != channel.id or post.message.only_for:
-        raise Refusal("message_not_found")
+        raise ApiError("message_not_found")
     return post.message
 
 

@@ -13,8 +13,8 @@ from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 from bot.errors import SaysoError
-from bot.sandbox.limits import Refusal
-from bot.sandbox.methods import Installation
+from bot.sandbox.limits import ApiError
+from bot.sandbox.methods import InstalledApp
 from bot.sandbox.mrkdwn import Json
 from bot.sandbox.state import APP_ID, BOT_USER, ORGANISATION, State
 from storage.db.database import utc_now
@@ -48,8 +48,8 @@ class InstallPage:
 
 
 @dataclass(frozen=True)
-class _Grant:
-    installation: Installation | None
+class _Authorization:
+    installation: InstalledApp | None
     """None for the whole organisation."""
     user: str
     scope: str
@@ -60,7 +60,7 @@ class _Grant:
 class OAuth:
     """`access`, `revoke` and `check` run with the state locked."""
 
-    def __init__(self, installations: dict[str, Installation]) -> None:
+    def __init__(self, installations: dict[str, InstalledApp]) -> None:
         self.client_id, self.client_secret = "1234.5678", secrets.token_hex(16)
         self.app_url = ""
         """Where the app's /slack/install and its one Redirect URL are."""
@@ -70,8 +70,8 @@ class OAuth:
         """Each one's state and address."""
         self.issued: list[str] = []
         self._installations = installations
-        self._codes: dict[str, _Grant] = {}
-        self._refresh_tokens: dict[str, _Grant] = {}
+        self._codes: dict[str, _Authorization] = {}
+        self._refresh_tokens: dict[str, _Authorization] = {}
         self._expiries: dict[str, datetime] = {}
         self._dead: dict[str, str] = {}  # the error that each such token gets
 
@@ -91,38 +91,38 @@ class OAuth:
             installation = None
             if form["team"] in workspaces:
                 state, url = workspaces[form["team"]]
-                installation = Installation(state, frozenset(scope.split(",")), url)
+                installation = InstalledApp(state, frozenset(scope.split(",")), url)
             outcome = {"code": secrets.token_hex(16)}
-            grant = _Grant(installation, form["user"], scope, query.get("redirect_uri"), self.clock())
+            grant = _Authorization(installation, form["user"], scope, query.get("redirect_uri"), self.clock())
             self._codes[outcome["code"]] = grant
         return RedirectResponse(f"{redirect}?{urlencode(outcome | {'state': query.get('state', '')})}", 303)
 
     def access(self, args: Json) -> Json:
         if args.get("client_id") != self.client_id:
-            raise Refusal("invalid_client_id")
+            raise ApiError("invalid_client_id")
         if args.get("client_secret") != self.client_secret:
-            raise Refusal("bad_client_secret")
+            raise ApiError("bad_client_secret")
         if args.get("grant_type") == "refresh_token":
             # Slack forgives a second use for a moment. Here there is no such grace, so that a race shows.
             if not (grant := self._refresh_tokens.pop(str(args.get("refresh_token")), None)):
-                raise Refusal("invalid_refresh_token")
+                raise ApiError("invalid_refresh_token")
             return self._issue(grant)
         grant = self._codes.pop(str(args.get("code")), None)
         if grant is None or self.clock() - grant.at > _CODE_LASTS:
-            raise Refusal("invalid_code")
+            raise ApiError("invalid_code")
         if args.get("redirect_uri") != grant.redirect_uri:
-            raise Refusal("bad_redirect_uri")
+            raise ApiError("bad_redirect_uri")
         return self._issue(grant) | {"authed_user": {"id": grant.user}}
 
     def check(self, token: str) -> None:
         if token in self._dead:
-            raise Refusal(self._dead[token])
+            raise ApiError(self._dead[token])
         if token in self._expiries and self._expiries[token] <= self.clock():
-            raise Refusal("token_expired")
+            raise ApiError("token_expired")
 
     def revoke(self, token: str) -> Json:
         if token not in self.issued and token not in self._installations:
-            raise Refusal("invalid_auth" if token else "not_authed")
+            raise ApiError("invalid_auth" if token else "not_authed")
         self._end(token, "token_revoked")
         return {"revoked": True}
 
@@ -145,7 +145,7 @@ class OAuth:
         words = re.sub(r"<title>.*</title>|<[^>]*>", " ", page.text)
         return InstallPage(page.status_code, " ".join(unescape(words).split()))
 
-    def _issue(self, grant: _Grant) -> Json:
+    def _issue(self, grant: _Authorization) -> Json:
         state = grant.installation.state if grant.installation else None
         token = ("xoxe." if self.rotating else "") + "xoxb-sandbox-" + secrets.token_hex(12)
         on_grid = state is None or state.on_grid

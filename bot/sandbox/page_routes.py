@@ -11,10 +11,10 @@ from pydantic import BaseModel, ValidationError
 from bot.errors import SaysoError
 from bot.sandbox import inputs, views
 from bot.sandbox.actions import Ack, Actions
-from bot.sandbox.message import Message, walk
+from bot.sandbox.message import ShownMessage, walk
 from bot.sandbox.mrkdwn import Json
 from bot.sandbox.server import json_response, until
-from bot.sandbox.state import BOT_USER, Post
+from bot.sandbox.state import BOT_USER, DrawnMessage
 
 Route = Callable[[Request], Awaitable[Response]]
 
@@ -29,22 +29,22 @@ _HEADERS = {
 }
 
 
-class Person(BaseModel):
+class PageAction(BaseModel):
     user: str
 
 
-class Written(Person):
+class TextAction(PageAction):
     channel: str
     text: str
     thread: str | None = None
 
 
-class Filled(Person):
+class FormAction(PageAction):
     ts: str
     typed: dict[str, str | list[str]] = {}
 
 
-class Click(Filled):
+class ClickAction(FormAction):
     block_id: str
     action_id: str
     value: str | None = None
@@ -114,11 +114,11 @@ class Page:
         return None
 
     async def _command(self, request: Request) -> Response:
-        sent = Written.model_validate_json(await request.body())
+        sent = TextAction.model_validate_json(await request.body())
         return _acknowledged(await run_in_threadpool(self.actions.command, sent.text, sent.user, sent.channel))
 
     async def _say(self, request: Request) -> Response:
-        sent = Written.model_validate_json(await request.body())
+        sent = TextAction.model_validate_json(await request.body())
         message, ack = await run_in_threadpool(self.actions.say, sent.text, sent.user, sent.channel, sent.thread)
         place, trouble = self.actions.state.channels[message.channel], ""
         if ack:
@@ -130,11 +130,11 @@ class Page:
         return json_response({"ok": True, "text": trouble})  # the message is posted, whatever the app does
 
     async def _home(self, request: Request) -> Response:
-        sent = Person.model_validate_json(await request.body())
+        sent = PageAction.model_validate_json(await request.body())
         return _acknowledged(await run_in_threadpool(self.actions.open_home, sent.user))
 
     async def _click(self, request: Request) -> Response:
-        sent = Click.model_validate_json(await request.body())
+        sent = ClickAction.model_validate_json(await request.body())
         message = self._seen(sent)
         for node in walk([block for block in message.blocks if block["block_id"] == sent.block_id]):
             if (node["type"], node.get("action_id"), node.get("value")) == ("button", sent.action_id, sent.value):
@@ -143,16 +143,16 @@ class Page:
         raise SaysoError("That button is no longer there.")
 
     async def _submit(self, request: Request) -> Response:
-        sent = Filled.model_validate_json(await request.body())
+        sent = FormAction.model_validate_json(await request.body())
         return _acknowledged(await run_in_threadpool(self.actions.submit, self._seen(sent), sent.user, sent.typed))
 
     async def _close(self, request: Request) -> Response:
-        sent = Filled.model_validate_json(await request.body())
+        sent = FormAction.model_validate_json(await request.body())
         with self.actions.state.changing():
             views.close(self.actions.state, sent.user, sent.ts)
         return json_response({"ok": True})
 
-    def _seen(self, sent: Filled) -> Message:
+    def _seen(self, sent: FormAction) -> ShownMessage:
         state = self.actions.state
         with state.lock:
             for post in [*state.visible(sent.user), state.homes.get(sent.user), state.modals.get(sent.user)]:
@@ -202,23 +202,23 @@ def _trouble(ack: Ack) -> str:
     return "" if ack.ok else ack.text
 
 
-def _surface(post: Post | None) -> Json | None:
+def _surface(post: DrawnMessage | None) -> Json | None:
     if post is None or post.message.view is None:
         return None
     labels = {key: inputs.words(text) for key in ("title", "submit", "close") if (text := post.message.view.get(key))}
     return {"ts": post.message.ts, "blocks": post.drawn} | labels
 
 
-def _waiting(message: Message) -> bool:
+def _waiting(message: ShownMessage) -> bool:
     """Whether it looks like a card that wants an answer, and not like a status with a button."""
     return message.has_reply_box or bool(set(message.buttons) - {"Revoke", "Cancel"} and message.thread_ts)
 
 
-def _asks(message: Message, user: str) -> bool:
+def _asks(message: ShownMessage, user: str) -> bool:
     return _waiting(message) and (user in message.pings or message.channel.startswith("D"))
 
 
-def _shown(post: Post, viewer: str) -> Json:
+def _shown(post: DrawnMessage, viewer: str) -> Json:
     message = post.message
     return {
         "channel": message.channel,

@@ -3,7 +3,7 @@
 import re
 
 from bot.sandbox import inputs, views
-from bot.sandbox.message import Message
+from bot.sandbox.message import ShownMessage
 from bot.sandbox.mrkdwn import BARE_NAME, BARE_URL, Json, escape
 from bot.sandbox.state import APP_ID, ORGANISATION, Channel, State, User, on_the_wire
 
@@ -43,7 +43,7 @@ def command(state: State, user: User, channel: Channel, typed: str, response_url
     }
 
 
-def click(state: State, user: User, message: Message, block_id: str, button: Json, typed: inputs.Typed) -> Json:
+def click(state: State, user: User, message: ShownMessage, block_id: str, button: Json, typed: inputs.Typed) -> Json:
     """All of it but the response_url, which only a click in a message has."""
     action = {key: button[key] for key in ("type", "action_id", "text", "value", "style", "url") if key in button}
     payload = _interaction(state, user, "block_actions")
@@ -64,7 +64,7 @@ def click(state: State, user: User, message: Message, block_id: str, button: Jso
     return payload if message.only_for else payload | {"message": on_the_wire(message)}
 
 
-def submission(state: State, user: User, modal: Message, typed: inputs.Typed) -> Json:
+def submission(state: State, user: User, modal: ShownMessage, typed: inputs.Typed) -> Json:
     # Unlike a click, this names an outsider's own team. Only the view's app_installed_team_id is the app's.
     return _interaction(state, user, "view_submission") | {
         "team": {"id": user.team, "domain": "sandbox"},

@@ -3,8 +3,8 @@
 import time
 from dataclasses import dataclass, field
 
-from bot.sandbox.limits import Refusal, check_content
-from bot.sandbox.message import Message
+from bot.sandbox.limits import ApiError, check_content
+from bot.sandbox.message import ShownMessage
 from bot.sandbox.mrkdwn import Json
 from bot.sandbox.state import State
 
@@ -19,28 +19,28 @@ class Responder:
     state: State
     user: str
     channel: str
-    clicked: Message | None = None
+    clicked: ShownMessage | None = None
     uses: int = 0
     created: float = field(default_factory=time.monotonic)
 
     def use(self, body: Json) -> Json:
         if time.monotonic() - self.created > LIFETIME:
-            raise Refusal("expired_url")
+            raise ApiError("expired_url")
         if self.uses >= USES:
-            raise Refusal("used_url")
+            raise ApiError("used_url")
         self.uses += 1
         if self.clicked and body.get("delete_original"):
             self.state.posts.pop(self.clicked.ts, None)
         elif self.clicked and body.get("replace_original", True):  # a side note must say false, or it replaces the card
             check_content(body)
             if self.clicked.ts not in self.state.posts:
-                raise Refusal("message_not_found")
+                raise ApiError("message_not_found")
             self.state.update(self.clicked, body)
         else:
             self.say(body)
         return {}
 
-    def say(self, body: Json) -> Message:
+    def say(self, body: Json) -> ShownMessage:
         check_content(body)
         public = body.get("response_type") == "in_channel"
         return self.state.post(self.channel, body, only_for=None if public else self.user)

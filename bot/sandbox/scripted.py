@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from bot.models import Model
-from bot.models.conversation import AssistantTurn, ModelError, Reply, ResultsTurn, ToolSpec, Turn, UserTurn
+from bot.models.conversation import AssistantTurn, ModelError, ModelReply, ResultsTurn, ToolSpec, Turn, UserTurn
 from bot.models.repair import read_call, storable
 
 
@@ -50,7 +50,7 @@ class ScriptedModel(Model):
         # A style of its own, so that a scripted transcript is never sent to a real model.
         return {**super().identity(), "style": "scripted"}
 
-    def complete(self, prompt: str, turns: Sequence[Turn], tools: Sequence[ToolSpec]) -> Reply:
+    def complete(self, prompt: str, turns: Sequence[Turn], tools: Sequence[ToolSpec]) -> ModelReply:
         task, position = "", 0
         results: list[str] = []
         for turn in turns:
@@ -64,7 +64,9 @@ class ScriptedModel(Model):
         text, wanted = (storable(step), []) if isinstance(step, str) else ("", step)
         calls = [read_call(f"call_{position}_{n}", call.tool, call.arguments, set()) for n, call in enumerate(wanted)]
         raw = {"text": text, "calls": [asdict(call) for call in calls]}
-        return Reply(raw, text, tuple(calls), input_tokens=_tokens(prompt, *turns, *tools), output_tokens=_tokens(raw))
+        return ModelReply(
+            raw, text, tuple(calls), input_tokens=_tokens(prompt, *turns, *tools), output_tokens=_tokens(raw)
+        )
 
 
 def next_turn(script: Script, position: int, task: str, results: list[str]) -> str | list[Call]:

@@ -13,7 +13,7 @@ from bot.sandbox.state import State
 from bot.web.listening import Listener
 
 
-class Server(Listener):
+class SandboxServer(Listener):
     async def drop(self, request: Request) -> Response:
         """Close a request's connection without a reply."""
         for connection in list(self.server_state.connections):

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from bot.errors import SaysoError
-from bot.sandbox.message import Message, flatten, links, pings, read_blocks, read_fallback, walk
+from bot.sandbox.message import ShownMessage, flatten, links, pings, read_blocks, read_fallback, walk
 from bot.sandbox.mrkdwn import BROADCASTS, Json
 
 APP_ID = "ASANDBOX"
@@ -59,15 +59,15 @@ class Trigger:
 
 
 @dataclass(frozen=True)
-class Post:
+class DrawnMessage:
     """A stored message or view: what the driver hands out, and what the page draws."""
 
-    message: Message
+    message: ShownMessage
     drawn: list[Json]
 
 
 @dataclass(frozen=True)
-class Call:
+class ApiCall:
     """One Web API call. `error` is None if the app was told that it worked."""
 
     method: str
@@ -80,12 +80,12 @@ class State:
     team: str
     users: dict[str, User] = field(default_factory=dict)
     channels: dict[str, Channel] = field(default_factory=dict)
-    posts: dict[str, Post] = field(default_factory=dict)  # by ts, oldest first
+    posts: dict[str, DrawnMessage] = field(default_factory=dict)  # by ts, oldest first
     groups: dict[str, Group] = field(default_factory=dict)
-    homes: dict[str, Post] = field(default_factory=dict)  # by user
-    modals: dict[str, Post] = field(default_factory=dict)  # by user
+    homes: dict[str, DrawnMessage] = field(default_factory=dict)  # by user
+    modals: dict[str, DrawnMessage] = field(default_factory=dict)  # by user
     triggers: dict[str, Trigger] = field(default_factory=dict)
-    calls: list[Call] = field(default_factory=list)
+    calls: list[ApiCall] = field(default_factory=list)
     version: int = 0
     closed: bool = False
     on_grid: bool = False
@@ -143,7 +143,7 @@ class State:
             | {f"@{name}": f"!{name}" for name in BROADCASTS}
         )
 
-    def visible(self, user: str) -> list[Post]:
+    def visible(self, user: str) -> list[DrawnMessage]:
         return [
             post
             for post in self.posts.values()
@@ -155,7 +155,7 @@ class State:
             self._last_microsecond = max(self._last_microsecond + 1, time.time_ns() // 1000)
             return "{}.{:06}".format(*divmod(self._last_microsecond, 1_000_000))
 
-    def post(self, channel: str, content: Json, *, only_for: str | None = None, author: str = BOT_USER) -> Message:
+    def post(self, channel: str, content: Json, *, only_for: str | None = None, author: str = BOT_USER) -> ShownMessage:
         """Add a message. `content` has chat.postMessage's arguments."""
         thread = self.thread(channel, content.get("thread_ts"))
         unfurl = {key: only_for is None and content.get(key) is not False for key in ("unfurl_links", "unfurl_media")}
@@ -163,9 +163,9 @@ class State:
             content, user=author, channel=channel, ts=self.next_ts(), thread_ts=thread, only_for=only_for, **unfurl
         )
 
-    def update(self, old: Message, content: Json) -> Message:
-        kept = ("user", "channel", "ts", "thread_ts", "only_for", "unfurl_links", "unfurl_media")
-        return self._store(content, **{key: getattr(old, key) for key in kept})
+    def update(self, old: ShownMessage, content: Json) -> ShownMessage:
+        unchanged = ("user", "channel", "ts", "thread_ts", "only_for", "unfurl_links", "unfurl_media")
+        return self._store(content, **{key: getattr(old, key) for key in unchanged})
 
     def thread(self, channel: str, ts: str | None) -> str | None:
         if not ts:
@@ -177,18 +177,18 @@ class State:
                 return message.thread_ts or ts
         return None
 
-    def _store(self, content: Json, **place: Any) -> Message:
+    def _store(self, content: Json, **place: Any) -> ShownMessage:
         post = self.draw(content, **place)
         self.posts[post.message.ts] = post
         return post.message
 
-    def draw(self, content: Json, **place: Any) -> Post:
+    def draw(self, content: Json, **place: Any) -> DrawnMessage:
         names = self.names()
         text = content.get("text") or ""
         blocks = _with_ids(content.get("blocks") or [], self.version)
         fallback = read_fallback(text, content, names)
         drawn = read_blocks(blocks, names) or [fallback]
-        message = Message(
+        message = ShownMessage(
             blocks=blocks,
             fallback=text,
             text=flatten(drawn),
@@ -198,14 +198,14 @@ class State:
             links=links([*drawn, fallback]),
             **place,
         )
-        return Post(message, drawn)
+        return DrawnMessage(message, drawn)
 
 
 def direct_id(user: str) -> str:
     return "D" + user[1:]
 
 
-def on_the_wire(message: Message) -> Json:
+def on_the_wire(message: ShownMessage) -> Json:
     """A message as Slack's replies and payloads carry it."""
     wire: Json = {"type": "message", "ts": message.ts, "text": message.fallback}
     wire |= {"user": BOT_USER, "bot_id": BOT_ID, "app_id": APP_ID}

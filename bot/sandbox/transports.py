@@ -27,30 +27,30 @@ Kind = Literal["slash_commands", "interactive", "events_api"]
 
 
 @dataclass(frozen=True)
-class Reply:
+class AppResponse:
     """What came back. With no `status` nothing did, and `body["text"]` says why."""
 
     status: int | None
     body: Json
 
 
-def _silence(why: str) -> Reply:
-    return Reply(None, {"text": why})
+def _no_response(why: str) -> AppResponse:
+    return AppResponse(None, {"text": why})
 
 
 _LATE = "The app did not answer within 3 seconds."
 
 
-class Http:
+class HttpTransport:
     def __init__(self) -> None:
         self.signing_secret = secrets.token_hex(16)
         self.urls: tuple[str, ...] = ()
         self._turn = count()
 
-    def send(self, kind: Kind, payload: Json, url: str | None, retry: int) -> Reply:
+    def send(self, kind: Kind, payload: Json, url: str | None, retry: int) -> AppResponse:
         urls = (url,) if url else self.urls
         if not urls:
-            return _silence("No app is connected.")
+            return _no_response("No app is connected.")
         if kind == "events_api":
             body, content_type = json.dumps(payload), "application/json"
         else:
@@ -76,16 +76,16 @@ class Http:
                 verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),  # loading certificates is slow, and the app is local
             )
         except httpx.TimeoutException:
-            return _silence(_LATE)
+            return _no_response(_LATE)
         except httpx.HTTPError as error:
-            return _silence(f"The app could not be reached: {error}")
+            return _no_response(f"The app could not be reached: {error}")
         if time.monotonic() - started > ACK_DEADLINE:
-            return _silence(_LATE)
+            return _no_response(_LATE)
         if "json" in response.headers.get("content-type", ""):
             with suppress(ValueError):
                 if isinstance(answer := response.json(), dict):
-                    return Reply(response.status_code, answer)
-        return Reply(response.status_code, {"text": response.text} if response.text else {})
+                    return AppResponse(response.status_code, answer)
+        return AppResponse(response.status_code, {"text": response.text} if response.text else {})
 
 
 class SocketMode:
@@ -130,7 +130,7 @@ class SocketMode:
                 self.links = [link for link in self.links if link is not socket]
                 self._open.discard(socket)
 
-    def send(self, kind: Kind, payload: Json, retry: int) -> Reply:
+    def send(self, kind: Kind, payload: Json, retry: int) -> AppResponse:
         id, lock = str(uuid.uuid4()), self._state.lock
         envelope: Json = {"type": kind, "envelope_id": id, "payload": payload}
         envelope["accepts_response_payload"] = kind == "slash_commands" or payload["type"] == "view_submission"
@@ -139,14 +139,14 @@ class SocketMode:
         deadline = time.monotonic() + ACK_DEADLINE
         with lock:
             if not lock.wait_for(lambda: self.links or self._state.closed, ACK_DEADLINE) or self._state.closed:
-                return _silence("No app is connected.")
+                return _no_response("No app is connected.")
             socket = self.links[next(self._turn) % len(self.links)]
             self._acks[id] = None
             self._soon(socket.send_text(json.dumps(envelope)))
             lock.wait_for(lambda: self._acks[id] is not None or not self._open, deadline - time.monotonic())
             if (body := self._acks.pop(id)) is not None:
-                return Reply(200, body)
-            return _silence(_LATE if self._open else "The app's connection closed before it answered.")
+                return AppResponse(200, body)
+            return _no_response(_LATE if self._open else "The app's connection closed before it answered.")
 
     def disconnect(self, warn: bool) -> None:
         with self._state.changing():
@@ -164,11 +164,11 @@ class SocketMode:
 class Transports:
     """An app has one setting for all of its workspaces."""
 
-    http: Http
+    http: HttpTransport
     sockets: SocketMode
     socket_mode: bool = False
 
-    def send(self, kind: Kind, payload: Json, via: str | None = None, retry: int = 0) -> Reply:
+    def send(self, kind: Kind, payload: Json, via: str | None = None, retry: int = 0) -> AppResponse:
         if self.socket_mode and not via:
             return self.sockets.send(kind, payload, retry)
         return self.http.send(kind, payload, via, retry)

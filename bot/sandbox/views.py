@@ -4,10 +4,10 @@ import secrets
 import time
 
 from bot.sandbox import inputs
-from bot.sandbox.limits import Refusal, check_view
-from bot.sandbox.message import Message
+from bot.sandbox.limits import ApiError, check_view
+from bot.sandbox.message import ShownMessage
 from bot.sandbox.mrkdwn import Json
-from bot.sandbox.state import APP_ID, BOT_ID, BOT_USER, Post, State, Trigger
+from bot.sandbox.state import APP_ID, BOT_ID, BOT_USER, DrawnMessage, State, Trigger
 
 TRIGGER_LIFETIME = 3.0
 
@@ -21,7 +21,7 @@ def trigger(state: State, user: str) -> str:
 def publish(state: State, args: Json) -> Json:
     user = str(args.get("user_id"))
     if user not in state.users:
-        raise Refusal("invalid_arguments", response_metadata={"messages": ["user_id is not a user"]})
+        raise ApiError("invalid_arguments", response_metadata={"messages": ["user_id is not a user"]})
     state.homes[user] = _drawn(state, user, "home", args, state.homes.get(user))
     return {"view": on_the_wire(state.homes[user].message, {})}
 
@@ -29,11 +29,11 @@ def publish(state: State, args: Json) -> Json:
 def open_modal(state: State, args: Json) -> Json:
     pulled = state.triggers.get(str(args.get("trigger_id")))
     if pulled is None:
-        raise Refusal("invalid_trigger_id")
+        raise ApiError("invalid_trigger_id")
     if pulled.used:
-        raise Refusal("exchanged_trigger_id")
+        raise ApiError("exchanged_trigger_id")
     if time.monotonic() - pulled.created > TRIGGER_LIFETIME:
-        raise Refusal("expired_trigger_id")
+        raise ApiError("expired_trigger_id")
     state.modals[pulled.user] = _drawn(state, pulled.user, "modal", args, None)
     pulled.used = True
     return {"view": on_the_wire(state.modals[pulled.user].message, {})}
@@ -44,7 +44,7 @@ def close(state: State, user: str, id: str) -> None:
         del state.modals[user]
 
 
-def submitted(state: State, user: str, modal: Message, answer: Json) -> dict[str, str]:
+def submitted(state: State, user: str, modal: ShownMessage, answer: Json) -> dict[str, str]:
     """Do what the acknowledgement of a view_submission says. Gives its errors, by block id."""
     action, errors = answer.get("response_action"), answer.get("errors")
     if action == "errors":
@@ -52,29 +52,29 @@ def submitted(state: State, user: str, modal: Message, answer: Json) -> dict[str
         if not (
             errors and isinstance(errors, dict) and all(k in ids and isinstance(v, str) for k, v in errors.items())
         ):
-            raise Refusal("invalid_arguments", errors=f"errors must give a text for some of the inputs {ids}")
+            raise ApiError("invalid_arguments", errors=f"errors must give a text for some of the inputs {ids}")
         return errors
     if action == "update":
         shown = state.modals.get(user)
         if shown is None or shown.message.ts != modal.ts:
-            raise Refusal("not_found")
+            raise ApiError("not_found")
         state.modals[user] = _drawn(state, user, "modal", {"view": answer.get("view")}, shown)
     elif action in (None, "clear"):
         close(state, user, modal.ts)
     else:
-        raise Refusal("invalid_arguments", errors="the sandbox takes the response_action errors, update or clear")
+        raise ApiError("invalid_arguments", errors="the sandbox takes the response_action errors, update or clear")
     return {}
 
 
-def on_the_wire(shown: Message, typed: inputs.Typed) -> Json:
+def on_the_wire(shown: ShownMessage, typed: inputs.Typed) -> Json:
     """A view as Slack's replies and payloads carry it."""
     return (shown.view or {}) | {"blocks": shown.blocks, "state": inputs.state(shown.blocks, typed)}
 
 
-def _drawn(state: State, user: str, kind: str, args: Json, old: Post | None) -> Post:
+def _drawn(state: State, user: str, kind: str, args: Json, old: DrawnMessage | None) -> DrawnMessage:
     check_view(args.get("view"), kind)
     if old and old.message.view and args.get("hash") not in (None, old.message.view["hash"]):
-        raise Refusal("hash_conflict")
+        raise ApiError("hash_conflict")
     id = old.message.ts if old else "V" + secrets.token_hex(5).upper()
     view = (
         {"callback_id": "", "private_metadata": "", "external_id": ""}

@@ -17,17 +17,17 @@ from bot.sandbox.actions import Ack, Actions
 from bot.sandbox.api import KNOWN, WebApi
 from bot.sandbox.driver import Driver
 from bot.sandbox.faults import Fault, Hold
-from bot.sandbox.message import Message
-from bot.sandbox.methods import Installation
+from bot.sandbox.message import ShownMessage
+from bot.sandbox.methods import InstalledApp
 from bot.sandbox.mrkdwn import Json
 from bot.sandbox.oauth import InstallPage
 from bot.sandbox.page_routes import Page
 from bot.sandbox.people import example_workspace
-from bot.sandbox.server import Server
-from bot.sandbox.state import BOT_USER, ORGANISATION, Call, Channel, Group, User
-from bot.sandbox.transports import Http, SocketMode, Transports
+from bot.sandbox.server import SandboxServer
+from bot.sandbox.state import BOT_USER, ORGANISATION, ApiCall, Channel, Group, User
+from bot.sandbox.transports import HttpTransport, SocketMode, Transports
 
-__all__ = ["Ack", "Call", "Message", "Workspace"]
+__all__ = ["Ack", "ApiCall", "ShownMessage", "Workspace"]
 
 SCOPES = (
     "commands",
@@ -64,8 +64,8 @@ class Workspace(Driver):
         self._scopes = frozenset(scopes)
         self._path = ""
         self._teams = {state.team: self}
-        self._server = Server(app)
-        self._http, self._sockets = Http(), SocketMode(state)
+        self._server = SandboxServer(app)
+        self._http, self._sockets = HttpTransport(), SocketMode(state)
         self._api = WebApi(state, self._open_link, self._server.drop)
         super().__init__(Actions(state, Transports(self._http, self._sockets), self._api))
         app.router.add_route("/api/{method}", self._api.call, ["GET", "POST"])
@@ -99,7 +99,7 @@ class Workspace(Driver):
         return self.url.removesuffix(self._path) + "/api/"
 
     @property
-    def calls(self) -> list[Call]:
+    def calls(self) -> list[ApiCall]:
         """Every Web API call so far. Other replies have the method "response_url" or, for a command's own, "ack"."""
         with self._state.lock:
             return list(self._state.calls)
@@ -125,7 +125,7 @@ class Workspace(Driver):
         """Handing out this token is what installs an app that does not use OAuth."""
         token = "xoxb-sandbox-" + secrets.token_hex(12)
         with self._state.changing():
-            self._api.installations[token] = Installation(self._state, self._scopes, self.url)
+            self._api.installations[token] = InstalledApp(self._state, self._scopes, self.url)
         return token
 
     def environment(self, transport: Literal["http", "socket"] = "http", *, oauth: bool = False) -> dict[str, str]:
@@ -230,7 +230,7 @@ class Workspace(Driver):
 
     # Faults
 
-    def delete(self, message: Message) -> None:
+    def delete(self, message: ShownMessage) -> None:
         """Delete a message, as an admin can."""
         with self._state.changing():
             del self._state.posts[self.latest(message).ts]

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from bot.sandbox.harness import SCOPES
-from bot.sandbox.limits import Refusal
+from bot.sandbox.limits import ApiError
 from bot.sandbox.message import walk
-from bot.sandbox.methods import METHODS, Installation
+from bot.sandbox.methods import METHODS, InstalledApp
 from bot.sandbox.people import example_workspace
 from bot.slack.api import SlackError
 from bot.slack.listeners.payload import Click
@@ -75,7 +75,7 @@ class Outside:
         self.ledger = []
         self.first_seen = {}
         """Each message that has had buttons, as it was then."""
-        self._slack = Installation(example_workspace(), frozenset(SCOPES), "http://127.0.0.1")
+        self._slack = InstalledApp(example_workspace(), frozenset(SCOPES), "http://127.0.0.1")
 
     def note(self, entry):
         self.ledger.append(entry)
@@ -88,7 +88,7 @@ class Outside:
         """The sandbox's Web API, without the HTTP."""
         try:
             reply = METHODS[method](self._slack, {name: value for name, value in args.items() if value is not None})
-        except Refusal as refusal:
+        except ApiError as refusal:
             raise SlackError(refusal.error) from None
         if "message" in reply and (message := self._slack.state.posts[reply["ts"]].message).buttons:
             self.first_seen.setdefault(message.ts, message)

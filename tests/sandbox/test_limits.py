@@ -1,6 +1,6 @@
 import pytest
 
-from bot.sandbox.limits import Refusal, check_content, check_view
+from bot.sandbox.limits import ApiError, check_content, check_view
 from tests.sandbox.tiny_app import (
     FORM,
     MODAL,
@@ -77,7 +77,7 @@ MISSED_BY_BLOCKKIT = {
 
 
 def refusal(**content):
-    with pytest.raises(Refusal) as raised:
+    with pytest.raises(ApiError) as raised:
         check_content(content)
     return raised.value.error
 
@@ -107,7 +107,7 @@ def test_the_sandbox_and_blockkit_refuse_a_view_beyond_the_limits(change):
     for view in (MODAL, home("Inbox")):
         check_view(view, view["type"])
         blockkit_check.check_view(view)
-    with pytest.raises(Refusal, match="invalid_arguments"):
+    with pytest.raises(ApiError, match="invalid_arguments"):
         check_view(MODAL | change, "modal")
     with pytest.raises(AssertionError, match="blockkit refuses"):
         blockkit_check.check_view(MODAL | change)

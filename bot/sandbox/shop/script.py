@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from bot.models.conversation import Reply, ResultsTurn, ToolSpec, Turn, UserTurn
+from bot.models.conversation import ModelReply, ResultsTurn, ToolSpec, Turn, UserTurn
 from bot.sandbox.scripted import Call, ScriptedModel, ScriptTurn
 
 _NUMBER = r"(?:\d{1,3}(?:,\d{3})+|\d+)(?:[.,]\d\d?)?(?!\d)|\.\d\d?"
@@ -34,7 +34,7 @@ class ShopModel(ScriptedModel):
     def __init__(self) -> None:
         super().__init__(_script)
 
-    def complete(self, prompt: str, turns: Sequence[Turn], tools: Sequence[ToolSpec]) -> Reply:
+    def complete(self, prompt: str, turns: Sequence[Turn], tools: Sequence[ToolSpec]) -> ModelReply:
         earlier: list[str] = []
         ids: list[str] = []
         unreported: list[str] = []

@@ -29,13 +29,13 @@ class NotSent(SaysoError):
 
 
 @dataclass(frozen=True)
-class Reply:
+class HttpResponse:
     status: int
     text: str
     cut: bool = False
 
 
-async def exchange(request: httpx.Request, seconds: float | None) -> Reply:
+async def exchange(request: httpx.Request, seconds: float | None) -> HttpResponse:
     """Raises NotSent or OutcomeUnknown. Neither quotes httpx, whose messages can hold the address or a header."""
     started = False
 
@@ -76,7 +76,7 @@ def _trust() -> ssl.SSLContext:
     return httpx.create_ssl_context()
 
 
-async def _read(response: httpx.Response) -> Reply:
+async def _read(response: httpx.Response) -> HttpResponse:
     status = response.status_code
     encoding = response.headers.get("content-encoding", "").strip().lower()
     # httpx would inflate each piece whole, however large it becomes.
@@ -87,7 +87,7 @@ async def _read(response: httpx.Response) -> Reply:
         try:
             data += inflater.decompress(piece, MOST_BYTES + 1 - len(data)) if inflater else piece
         except zlib.error:
-            return Reply(status, "[The reply could not be decompressed.]")
+            return HttpResponse(status, "[The reply could not be decompressed.]")
         if cut := max(len(data), received) > MOST_BYTES:
             break
     else:
@@ -96,5 +96,5 @@ async def _read(response: httpx.Response) -> Reply:
     with suppress(LookupError, ValueError):
         text = data[:MOST_BYTES].decode(response.charset_encoding or "utf-8-sig", "replace")
     if "\0" in text:
-        return Reply(status, "[The reply is not text.]")
-    return Reply(status, text.encode(errors="replace").decode(), cut)
+        return HttpResponse(status, "[The reply is not text.]")
+    return HttpResponse(status, text.encode(errors="replace").decode(), cut)

@@ -12,7 +12,7 @@ import httpx
 from bot.contract import ToolResult
 from bot.tools import background, json_arguments
 from bot.tools.definition import Arguments, BadArguments, Context, NotStarted, OutcomeUnknown, Tool
-from bot.tools.http.exchange import MOST_BYTES, NotSent, Reply, exchange
+from bot.tools.http.exchange import MOST_BYTES, HttpResponse, NotSent, exchange
 from bot.tools.http.template import Template, fields, fill_tree
 from storage.redaction.secrets import scrub
 
@@ -109,7 +109,7 @@ def _login(url: httpx.URL) -> str:
     return b64encode(f"{url.username}:{url.password}".encode()).decode()
 
 
-def _tell(reply: Reply, secrets: list[str]) -> str:
+def _tell(reply: HttpResponse, secrets: list[str]) -> str:
     """Servers quote requests back, above all in errors."""
     # Some JSON writers escape every slash.
     secrets = [*secrets, *(secret.replace("/", "\\/") for secret in secrets)]

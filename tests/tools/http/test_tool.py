@@ -16,7 +16,7 @@ from bot.config import ConfigError, load
 from bot.sandbox.scripted import Call, ScriptedModel
 from bot.tools import BadArguments, OutcomeUnknown
 from bot.tools.definition import NotStarted
-from bot.tools.http.exchange import MOST_BYTES, NotSent, Reply
+from bot.tools.http.exchange import MOST_BYTES, HttpResponse, NotSent
 
 TOKEN = "t0p/{order}+secret"
 REFUND = """\
@@ -189,7 +189,7 @@ def test_a_refused_connection_is_an_error_and_not_an_unknown_outcome(configure, 
     assert "was not sent" in result.output
 
 
-@pytest.mark.parametrize("second", [NotSent("the server could not be reached"), Reply(503, "Restarting")])
+@pytest.mark.parametrize("second", [NotSent("the server could not be reached"), HttpResponse(503, "Restarting")])
 def test_a_repeat_that_fails_does_not_hide_that_the_first_attempt_may_have_run(configure, monkeypatch, second):
     monkeypatch.setattr("bot.tools.http.tool.exchange", AsyncMock(side_effect=[OutcomeUnknown("it was lost"), second]))
     model = ScriptedModel([Call("refund", order="a"), "{results}"])
