@@ -30,6 +30,7 @@ from storage.errors import Unavailable
 from storage.log import log
 from storage.tables import calls, outbox, runs
 from storage.tables.calls import CallRow, Outcome
+from storage.tables.outbox_bodies import LateReport
 from storage.tables.runs import RunRow
 
 MOST_ATTEMPTS = 3
@@ -214,7 +215,7 @@ def _record(tx: Tx, engine: Engine, started: CallRow, result: _Result) -> None:
         tx.audit(run.workspace, "call.superseded", run=run.id, call=call.id, attempt=started.epoch)
         tool = engine.tool(run, call)
         if (late := _late(call, result)) and not (tool and (tool.read_only or tool.idempotent)):
-            outbox.show(tx, run, "call", call.id, {**late, "superseded": True})
+            outbox.show(tx, run, "call", call.id, LateReport(**late, superseded=True))
         return
     if call.state != "executing":
         if call.worker and not (isinstance(result, _Lost) and not result.stopped):
@@ -273,7 +274,8 @@ def _keep_late(tx: Tx, run: RunRow, call: CallRow, result: _Result) -> None:
     call = calls.update(tx, call, worker=None, late_result=late)
     tx.audit(run.workspace, "call.stopped_late", run=run.id, call=call.id, failed=late and late["is_error"])
     if late:
-        outbox.show(tx, run, "call", call.id, late)  # A repeat clears the call's own copy, perhaps before delivery.
+        # A repeat clears the call's own copy, perhaps before delivery.
+        outbox.show(tx, run, "call", call.id, LateReport(**late))
         if call.state == "ready" and not late["is_error"]:
             progress.finish(tx, run, call, "succeeded", late["output"])
             progress.advance(tx, run)

@@ -9,6 +9,7 @@ from bot.runs import progress
 from storage.db.transaction import Tx
 from storage.states import RunState
 from storage.tables import calls, outbox, requests, runs
+from storage.tables.outbox_bodies import RunFailure
 from storage.tables.runs import RunRow
 
 
@@ -18,7 +19,7 @@ def cancel(tx: Tx, policy: Policy, run: RunRow, by: str) -> None:
 
 def fail(tx: Tx, policy: Policy, run: RunRow, error: str) -> None:
     _stop(tx, policy, run, "error", error=error)
-    outbox.show(tx, run, "failure", str(run.epoch), error)
+    outbox.show(tx, run, "failure", str(run.epoch), RunFailure(error))
 
 
 def retry(tx: Tx, run: RunRow, by: str) -> RunRow:

@@ -21,6 +21,7 @@ from storage.db.transaction import Tx
 from storage.log import log
 from storage.tables import calls, outbox, runs, transcripts
 from storage.tables.calls import CallRow
+from storage.tables.outbox_bodies import InterimReply
 from storage.tables.runs import RunRow
 from storage.tables.transcripts import Message
 
@@ -180,7 +181,7 @@ def _record(tx: Tx, engine: Engine, claim: _Claim, reply: ModelReply | ModelErro
     if not planned and reply.ending == "complete" and run.pending_messages:
         # The model has not read the requester's last words yet, so this is not the end.
         if reply.text.strip():
-            outbox.show(tx, run, "said", body=reply.text)
+            outbox.show(tx, run, "said", body=InterimReply(reply.text))
     elif not planned and reply.ending != "paused":
         limit = {"truncated": "max_tokens", "refused": "content_filter"}.get(reply.ending)
         return _end(tx, top, run, limit=limit, text=reply.text)

@@ -9,6 +9,7 @@ from bot.runs import progress
 from bot.runs.engine import Engine
 from storage.db.transaction import Tx
 from storage.tables import outbox, requests, runs, votes
+from storage.tables.outbox_bodies import EscalationNotice, ReminderNotice
 from storage.tables.requests import RequestRow
 from storage.tables.runs import RunRow
 
@@ -32,7 +33,7 @@ def _remind(tx: Tx, run: RunRow, row: RequestRow) -> RequestRow:
         return row
     voted = {vote.person for vote in votes.of(tx, row.key)}
     destinations = [each.destination for each in outbox.of_run(tx, run.id) if each.destination not in voted]
-    outbox.beside_card(tx, run, row.key, "aside", row.key, {"what": "remind"}, people=destinations)
+    outbox.beside_card(tx, run, row.key, "aside", row.key, ReminderNotice(), people=destinations)
     tx.audit(run.workspace, "request.reminded", run=run.id, request=row.key)
     return requests.update(tx, row, terms=requirement.but(remind=None).stored())
 
@@ -44,6 +45,6 @@ def _escalate(tx: Tx, run: RunRow, row: RequestRow) -> RequestRow:
     row = requests.update(tx, row, terms=requirement.but(escalated=True).stored())
     tx.audit(run.workspace, "request.escalated", run=run.id, request=row.key, to=requirement.escalate.to)
     address(tx, run, row)
-    outbox.beside_card(tx, run, row.key, "aside", row.key, {"what": "escalate"})
+    outbox.beside_card(tx, run, row.key, "aside", row.key, EscalationNotice())
     outbox.redraw(tx, run, "copies", row.key)
     return row

@@ -9,6 +9,7 @@ from storage.db.transaction import Tx
 from storage.tables import calls, freezes, grants, outbox
 from storage.tables.calls import CallRow
 from storage.tables.grants import Grant
+from storage.tables.outbox_bodies import GrantMade, GrantUsed, NoGrantNotice
 from storage.tables.requests import RequestRow
 from storage.tables.runs import RunRow
 
@@ -21,7 +22,7 @@ def make(tx: Tx, policy: Policy, run: RunRow, row: RequestRow, call: CallRow, ap
         or requirement.fingerprint not in _fingerprints(policy)
         or freezes.frozen_by(tx, run.workspace)
     ):
-        outbox.beside_card(tx, run, row.key, "aside", row.key, {"what": "no_grant"})
+        outbox.beside_card(tx, run, row.key, "aside", row.key, NoGrantNotice())
         return
     grant = Grant(
         id=new_key(),
@@ -33,7 +34,7 @@ def make(tx: Tx, policy: Policy, run: RunRow, row: RequestRow, call: CallRow, ap
     same = {name: call.shown.get(name) for name in requirement.grant.same}
     grants.add(tx, grant, run=run.id, request=row.key, rule=requirement.rule, same=same)
     outbox.beside_card(
-        tx, run, row.key, "grant", grant.id, {"call": call.id, "same": requirement.grant.same}, people=approvers
+        tx, run, row.key, "grant", grant.id, GrantMade(call.id, tuple(requirement.grant.same)), people=approvers
     )
 
 
@@ -46,7 +47,7 @@ def spend(tx: Tx, run: RunRow, call: CallRow, requirement: Requirement) -> Grant
     )
     if grant:
         tx.audit(run.workspace, "grant.used", grant=grant.id, run=run.id, call=call.id, use=grant.uses)
-        outbox.show(tx, run, "grant", grant.id, {"call": call.id, "use": grant.uses})
+        outbox.show(tx, run, "grant", grant.id, GrantUsed(call.id, grant.uses))
     return grant
 
 

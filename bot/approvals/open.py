@@ -11,6 +11,7 @@ from storage.db.rows import new_key
 from storage.db.transaction import Tx
 from storage.tables import inbox, outbox, requests, runs
 from storage.tables.calls import CallRow
+from storage.tables.outbox_bodies import RoutedCard
 from storage.tables.requests import Origin, RequestRow
 from storage.tables.runs import RunRow
 
@@ -70,7 +71,7 @@ def _open(tx: Tx, policy: Policy, run: RunRow, call: CallRow, origin: Origin, re
     address(tx, run, row)
     if requirement.channel:
         outbox.add(
-            tx, run.workspace, requirement.channel, "card", run_id=run.id, subject=key, copy=True, body=outbox.ROUTED
+            tx, run.workspace, requirement.channel, "card", run_id=run.id, subject=key, copy=True, body=RoutedCard()
         )
         outbox.add(tx, run.workspace, requirement.channel, "copies", run_id=run.id, subject=key, copy=True)
     else:

@@ -14,6 +14,7 @@ from bot.rules.rules import Policy
 from storage.db.transaction import Tx
 from storage.tables import calls, inbox, outbox, votes
 from storage.tables.calls import CallRow
+from storage.tables.outbox_bodies import NoGrantNotice, VoteNotice
 from storage.tables.requests import RequestRow
 from storage.tables.runs import RunRow
 from storage.tables.votes import Vote
@@ -121,7 +122,7 @@ def _vote(
     votes.add(tx, vote, run.id)
     if earlier or any(missing):
         need = len(requirement.seats(run))
-        count = {"what": "vote", "by": person.id, "have": need - sum(missing), "need": need}
+        count = VoteNotice(by=person.id, have=need - sum(missing), need=need)
         outbox.beside_card(tx, run, row.key, "aside", row.key, count, people=[person.id])
     if any(missing):
         inbox.address(tx, row, [], but=[person.id])
@@ -130,7 +131,7 @@ def _vote(
     if all(each.for_grant for each in cast):
         granting.make(tx, policy, run, row, call, [each.person for each in cast])
     elif any(each.for_grant for each in cast):
-        outbox.beside_card(tx, run, row.key, "aside", row.key, {"what": "no_grant"})
+        outbox.beside_card(tx, run, row.key, "aside", row.key, NoGrantNotice())
     return None
 
 

@@ -4,7 +4,7 @@ A row is one message in one place. It stays after delivery, to remember which me
 """
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, Literal
 
@@ -15,21 +15,23 @@ from storage.db.columns import Time
 from storage.db.prepared import Prepared
 from storage.db.rows import Rows
 from storage.db.transaction import Job, Tx
+from storage.tables import outbox_bodies
+from storage.tables.outbox_bodies import Body, GrantMade, Notice, RoutedCard
 from storage.tables.runs import RunRow
 
-Kind = Literal[
-    "status",  # the run's one message in the channel; subject: the run
-    "card",  # subject: the Request
+MessageKind = Literal[
+    "status",  # the run's one message in the channel
+    "card",  # subject: the Request; body: RoutedCard or ApproverCopy, if it is away from the run's thread
     "copies",  # no message itself: adds a card for each person who cannot see the thread; subject: the Request
-    "result",  # subject: the run
-    "failure",  # subject: the run and the epoch that failed; body: the error
-    "call",  # a tool that finished after its run had ended; subject: the call; body: its result, if it came late
-    "aside",  # a vote, a reminder or an escalation, under a card; subject: the Request
-    "grant",  # its making, or one use; subject: the grant
-    "said",  # body: a reply of the model that was not its last
-    "home",  # one for each person who has opened it; body: their page, and when they last looked
-    "note",  # body: a line for the thread
-    "whisper",  # body: a line for one person, and where they clicked
+    "result",  # the model's last reply
+    "failure",  # subject: the epoch that failed; body: RunFailure
+    "call",  # a tool that finished after its run had ended; subject: the call; body: LateReport, if it was given up
+    "aside",  # a line under a card; subject: the Request; body: a Notice
+    "grant",  # subject: the grant; body: GrantMade or GrantUsed
+    "said",  # body: InterimReply
+    "home",  # one for each person who has opened it; body: HomeVisit
+    "note",  # body: ThreadNote
+    "whisper",  # body: EphemeralMessage
 ]
 
 
@@ -38,13 +40,13 @@ class OutboxRow:
     id: int
     workspace: str
     run_id: str | None
-    kind: Kind
+    kind: MessageKind
     subject: str
     destination: str
     """The channel, or the person, it goes to. Each destination has its own job, so a slow one holds up no other."""
     copy: bool
     """True for a message that is not in the run's own thread."""
-    body: Any
+    body: Body | None
     version: int
     """Raised whenever the subject changes, so that a change during delivery is not lost."""
     due: datetime | None
@@ -59,9 +61,12 @@ class OutboxRow:
     drawn: str | None
     """A digest of what the message shows now. An unchanged card is never redrawn under someone's typing."""
 
+    @property
+    def routed(self) -> bool:
+        """Whether this is the card in a rule's channel."""
+        return isinstance(self.body, RoutedCard)
 
-ROUTED = "routed"
-"""The body of a card that a rule's `channel` has sent elsewhere. The one in the thread then only points to it."""
+
 UNPOSTED: dict[str, Any] = {"parts": 0, "channel": None, "ts": None, "drawn": None, "failures": 0}
 
 _table = schema.outbox
@@ -86,6 +91,9 @@ _HOME = Prepared(
         workspace=bindparam("workspace"), kind=literal_column("'home'"), destination=bindparam("destination")
     )
 )
+_OF_GRANT = Prepared(
+    select(_table).filter_by(workspace=bindparam("workspace"), kind="grant", subject=bindparam("grant"))
+)
 _UNSENT = Prepared(
     select(_table)
     .where(
@@ -103,79 +111,100 @@ _SENT = Prepared(
 )
 
 
-def show(tx: Tx, run: RunRow, kind: Kind, subject: str = "", body: Any = None) -> None:
-    """A new message in the run's thread. A run without a channel is shown nowhere."""
+def show(tx: Tx, run: RunRow, kind: MessageKind, subject: str = "", body: Body | None = None) -> None:
+    """Add a message to the run's thread. A run without a channel is shown nowhere."""
     if run.channel:
         add(tx, run.workspace, run.channel, kind, run_id=run.id, subject=subject, body=body)
 
 
 def beside_card(
-    tx: Tx, run: RunRow, key: str, kind: Kind, subject: str, body: dict[str, Any], *, people: Collection[str] = ()
+    tx: Tx,
+    run: RunRow,
+    key: str,
+    kind: MessageKind,
+    subject: str,
+    body: Notice | GrantMade,
+    *,
+    people: Collection[str] = (),
 ) -> None:
-    """A new message in the run's thread, under the card in a rule's channel, and under the copies of `people`."""
+    """Add a message to the run's thread, under the card in a rule's channel, and under the copies of `people`."""
     show(tx, run, kind, subject, body)
-    cards = [row for row in of_run(tx, run.id) if (row.kind, row.subject, row.copy) == ("card", key, True)]
-    for destination in {row.destination for row in cards if row.body == ROUTED or row.destination in people} - {
-        run.channel
-    }:
-        add(
-            tx, run.workspace, destination, kind, run_id=run.id, subject=subject, copy=True, body={**body, "under": key}
-        )
+    copies = [row for row in about(tx, run.id, "card", key) if row.copy]
+    destinations = {row.destination for row in copies if row.routed or row.destination in people}
+    under_card = replace(body, under=key)
+    for destination in destinations - {run.channel}:
+        add(tx, run.workspace, destination, kind, run_id=run.id, subject=subject, copy=True, body=under_card)
 
 
-def add(tx: Tx, workspace: str, destination: str, kind: Kind, **values: Any) -> None:
+def add(tx: Tx, workspace: str, destination: str, kind: MessageKind, body: Body | None = None, **values: Any) -> None:
+    """Add a message for any destination. It is unposted and due now, unless `values` say otherwise."""
     row = {"subject": "", "copy": False, "version": 0, "due": tx.now, "refusals": 0, **UNPOSTED, **values}
-    _ADD(tx, {"workspace": workspace, "destination": destination, "kind": kind, **row})
+    stored = outbox_bodies.to_stored(body)
+    _ADD(tx, {"workspace": workspace, "destination": destination, "kind": kind, "body": stored, **row})
     if row["due"]:
         wake(tx, workspace, destination)
 
 
-def redraw(tx: Tx, run: RunRow, kind: Kind, subject: str = "") -> None:
+def redraw(tx: Tx, run: RunRow, kind: MessageKind, subject: str = "") -> None:
     """Bring every message about this subject up to date."""
     _touch(tx, _REDRAW, run, kind, subject)
 
 
 def redraw_cards(tx: Tx, run: RunRow, call_id: str) -> None:
+    """Bring every card of this call up to date."""
     _touch(tx, _REDRAW_CARDS, run, "card", call_id)
 
 
 def redraw_grant(tx: Tx, workspace: str, grant_id: str) -> None:
-    """Its messages are in the threads of many runs. No index serves this, since few grants end early."""
-    for row in _rows.all(tx, select(_table).filter_by(workspace=workspace, kind="grant", subject=grant_id)):
+    """Bring a grant's messages up to date, in every run. No index serves this, since few grants end early."""
+    for row in _read(tx, _OF_GRANT, workspace=workspace, grant=grant_id):
         touch(tx, row)
 
 
-def _touch(tx: Tx, statement: Prepared, run: RunRow, kind: Kind, about: str) -> None:
+def _touch(tx: Tx, statement: Prepared, run: RunRow, kind: MessageKind, subject: str) -> None:
     if run.channel:
-        for row in statement(tx, {"run": run.id, "what": kind, "about": about, "now": tx.now}):
+        for row in statement(tx, {"run": run.id, "what": kind, "about": subject, "now": tx.now}):
             wake(tx, run.workspace, row["destination"])
 
 
-def touch(tx: Tx, row: OutboxRow, **changes: Any) -> None:
+def touch(tx: Tx, row: OutboxRow, body: Body | None = None) -> None:
+    """Bring one message up to date, with a new body if one is given."""
+    changes = {} if body is None else {"body": outbox_bodies.to_stored(body)}
     due = {"version": _table.c.version + 1, "due": func.coalesce(_table.c.due, bindparam("now", tx.now, Time))}
     tx.execute(_table.update().where(_table.c.id == row.id).values(**due, **changes))
     wake(tx, row.workspace, row.destination)
 
 
 def homes(tx: Tx, workspace: str, users: list[str]) -> list[OutboxRow]:
-    """In one order, so that two transactions that touch them cannot deadlock."""
-    return [row for user in sorted(set(users)) for row in _rows.all(tx, _HOME, workspace=workspace, destination=user)]
+    """The Homes of those who have opened theirs. Sorted, so that two transactions cannot deadlock."""
+    return [row for user in sorted(set(users)) for row in _read(tx, _HOME, workspace=workspace, destination=user)]
 
 
 def wake(tx: Tx, workspace: str, destination: str) -> None:
+    """Queue the job that delivers to this destination."""
     tx.enqueue(Job("deliver", f"{workspace}/{destination}", workspace))
 
 
 def find(tx: Tx, id: int) -> OutboxRow | None:
-    return _rows.first(tx, _FIND, row=id)
+    return next(iter(_read(tx, _FIND, row=id)), None)
 
 
 def of_run(tx: Tx, run_id: str) -> list[OutboxRow]:
-    return _rows.all(tx, _OF_RUN, run=run_id)
+    return _read(tx, _OF_RUN, run=run_id)
+
+
+def about(tx: Tx, run_id: str, kind: MessageKind, subject: str = "") -> list[OutboxRow]:
+    """A run's messages of one kind about one subject, such as a card and all its copies."""
+    return [row for row in of_run(tx, run_id) if row.kind == kind and row.subject == subject]
+
+
+def status_message(tx: Tx, run_id: str) -> OutboxRow:
+    """The message that the run's thread hangs from."""
+    return next(row for row in about(tx, run_id, "status") if not row.copy)
 
 
 def unsent(tx: Tx, workspace: str, destination: str) -> list[OutboxRow]:
-    return _rows.all(tx, _UNSENT, workspace=workspace, destination=destination)
+    return _read(tx, _UNSENT, workspace=workspace, destination=destination)
 
 
 def count_unsent(tx: Tx) -> int:
@@ -183,14 +212,21 @@ def count_unsent(tx: Tx) -> int:
 
 
 def sent(tx: Tx, row: OutboxRow, **changes: Any) -> None:
-    """If its subject changed after it was read, the row is due again, even if another replica has drawn it since.
+    """Mark a message as up to date.
 
-    Ours may have been the later of the two calls to Slack.
+    If its subject changed after it was read, the row is due again, even if another replica has drawn it since:
+    ours may have been the later of the two calls to Slack.
     """
-    for now in _SENT(tx, {"row": row.id, "seen": row.version, "now": tx.now, **changes}):
-        if now["due"]:
-            wake(tx, row.workspace, now["destination"])
+    for saved in _SENT(tx, {"row": row.id, "seen": row.version, "now": tx.now, **changes}):
+        if saved["due"]:
+            wake(tx, row.workspace, saved["destination"])
 
 
 def remove(tx: Tx, row: OutboxRow) -> None:
     tx.execute(_table.delete().where(_table.c.id == row.id))
+
+
+def _read(tx: Tx, statement: Prepared, **values: Any) -> list[OutboxRow]:
+    """The rows that a statement selects, each with its stored body read into a record."""
+    rows = _rows.all(tx, statement, **values)
+    return [row if row.body is None else replace(row, body=outbox_bodies.read(row.kind, row.body)) for row in rows]

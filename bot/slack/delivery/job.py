@@ -22,6 +22,7 @@ from storage.jobs import backoff
 from storage.log import log
 from storage.tables import outbox, requests, runs
 from storage.tables.outbox import OutboxRow
+from storage.tables.outbox_bodies import EphemeralMessage
 from storage.tables.runs import RunRow
 
 _MOST_WHISPER_FAILURES = 5
@@ -97,9 +98,9 @@ def _shown(tx: Tx, letter: Letter, changes: dict[str, Any]) -> None:
         if not run.thread:
             runs.update(tx, run, conversation=f"{changes['channel']}/{changes['ts']}")
         for each in outbox.of_run(tx, run.id):
-            if each.body == outbox.ROUTED:
+            if each.routed:
                 outbox.touch(tx, each)  # It links to this message.
-    if row.body == outbox.ROUTED and "ts" in changes:
+    if row.routed and "ts" in changes:
         outbox.touch(tx, recovery.main_card(tx, run.id, row.subject, routed=False) or row)  # That links to this one.
     if row.kind in ("status", "card", "aside") and changes["drawn"] != row.drawn:
         home.refresh(tx, run, requests.find(tx, row.subject), letter.groups)
@@ -120,8 +121,9 @@ def _post(slack: Slack, letter: Letter, post: Post) -> dict[str, Any]:
 
 
 def _whisper(slack: Slack, row: OutboxRow) -> None:
-    post = Post(row.body["text"], row.body.get("blocks") or line(row.body["text"]).blocks)
-    where = {"channel": row.body["channel"], "thread_ts": row.body["thread"], "user": row.destination}
+    assert isinstance(row.body, EphemeralMessage)
+    post = Post(row.body.text, row.body.blocks or line(row.body.text).blocks)
+    where = {"channel": row.body.channel, "thread_ts": row.body.thread, "user": row.destination}
     try:
         shown = where["channel"] and slack.api.call(row.workspace, "chat.postEphemeral", **where, **post.arguments())
     except SlackError as error:

@@ -14,6 +14,7 @@ from storage.db.transaction import Tx
 from storage.log import log
 from storage.tables import outbox, requests, runs
 from storage.tables.outbox import UNPOSTED, OutboxRow
+from storage.tables.outbox_bodies import ApproverCopy, RoutedCard, ThreadNote
 from storage.tables.runs import RunRow
 
 MOST_COPIES = 20
@@ -28,7 +29,7 @@ def status_row(tx: Tx, run_id: str) -> OutboxRow:
 def main_card(tx: Tx, run_id: str, key: str, *, routed: bool) -> OutboxRow | None:
     """The one in the run's thread, or the one in a rule's channel."""
     rows = (row for row in outbox.of_run(tx, run_id) if (row.kind, row.subject) == ("card", key))
-    return next((row for row in rows if (row.body == outbox.ROUTED if routed else not row.copy)), None)
+    return next((row for row in rows if (row.routed if routed else not row.copy)), None)
 
 
 def send_copies(slack: Slack, row: OutboxRow, channel: str | None) -> None:
@@ -78,11 +79,23 @@ def send_copies(slack: Slack, row: OutboxRow, channel: str | None) -> None:
         for user in readers:
             if user not in have:
                 outbox.add(
-                    tx, run.workspace, user, "card", run_id=run.id, subject=request.key, copy=True, body=only_hope
+                    tx,
+                    run.workspace,
+                    user,
+                    "card",
+                    run_id=run.id,
+                    subject=request.key,
+                    copy=True,
+                    body=ApproverCopy(only_hope),
                 )
         if len(outside) > MOST_COPIES and not higher:
             left = len(outside) - MOST_COPIES
-            outbox.show(tx, run, "note", body=f"{MOST_COPIES} approvers got this card by DM. The other {left} did not.")
+            outbox.show(
+                tx,
+                run,
+                "note",
+                body=ThreadNote(f"{MOST_COPIES} approvers got this card by DM. The other {left} did not."),
+            )
     return None
 
 
@@ -141,19 +154,20 @@ def abandon(tx: Tx, policy: Policy, run: RunRow, row: OutboxRow, cause: str) -> 
     """This row cannot be delivered. No run is left waiting where nobody can see it."""
     if row.copy:
         outbox.remove(tx, row)
-        if row.ts is None and row.body == outbox.ROUTED:
+        if row.ts is None and row.routed:
             note = (
                 f"I cannot post in {text.channel(row.destination)} ({cause}), so the card goes to its approvers by DM."
             )
-            outbox.show(tx, run, "note", body=note)
+            outbox.show(tx, run, "note", body=ThreadNote(note))
         elif row.ts is None and row.kind == "card":
             note = f"I could not send {text.mention(row.destination)} a copy of the card ({cause})."
-            outbox.show(tx, run, "note", body=note)
+            outbox.show(tx, run, "note", body=ThreadNote(note))
             # A copy's body says that nobody who may answer can see the thread.
             others = any(
-                each.kind == "card" and each.body and each.subject == row.subject for each in outbox.of_run(tx, run.id)
+                each.kind == "card" and each.body in (RoutedCard(), ApproverCopy(True)) and each.subject == row.subject
+                for each in outbox.of_run(tx, run.id)
             )
-            if row.body and not others:
+            if row.body == ApproverCopy(True) and not others:
                 withdraw(tx, policy, run, row.subject, "Nobody who could answer this could be reached.")
     elif row.kind == "status" or cause in CANNOT_POST:
         log.error("run.unreachable", run=run.id, cause=cause)

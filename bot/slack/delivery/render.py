@@ -16,6 +16,16 @@ from storage import redaction
 from storage.db.transaction import Tx
 from storage.tables import calls, grants, outbox, requests, runs
 from storage.tables.outbox import OutboxRow
+from storage.tables.outbox_bodies import (
+    CardFollowUp,
+    GrantMade,
+    GrantUsed,
+    InterimReply,
+    LateReport,
+    Notice,
+    RunFailure,
+    ThreadNote,
+)
 from storage.tables.runs import RunRow
 
 
@@ -70,7 +80,7 @@ def _thread_of(run: RunRow) -> tuple[str, str | None]:
 
 
 def _under(row: OutboxRow) -> str | None:
-    return row.body.get("under") if isinstance(row.body, dict) else None
+    return row.body.under if isinstance(row.body, CardFollowUp) else None
 
 
 def _parent(tx: Tx, run: RunRow, row: OutboxRow) -> OutboxRow | None:
@@ -89,22 +99,22 @@ def _draw(tx: Tx, installation: Installation, row: OutboxRow, run: RunRow, group
             return run_view.status(run, installation.bot_user, reader=row.destination)
         case "card":
             return _card(tx, installation, row, Card.load(tx, run, requests.get(tx, row.subject), groups))
-        case "aside":
+        case "aside" if isinstance(row.body, Notice):
             said = card_words.aside(Card.load(tx, run, requests.get(tx, row.subject), groups), row.body)
             return [line(said)] if said else []
-        case "grant":
-            call = calls.get(tx, row.body["call"])
+        case "grant" if isinstance(row.body, GrantMade | GrantUsed):
+            call = calls.get(tx, row.body.call)
             return draw_grant(grants.get(tx, row.subject), run, call, row.body, tx.now)
         case "result":
             return run_view.result(replace(run, text=_without_secrets(tx, run, run.text)))
-        case "failure":
-            return run_view.failure(run, row.subject, row.body)
-        case "call":
+        case "failure" if isinstance(row.body, RunFailure):
+            return run_view.failure(run, row.subject, row.body.error)
+        case "call" if isinstance(row.body, LateReport | None):
             return run_view.late_call(calls.get(tx, row.subject), row.body)
-        case "said":
-            return run_view.said(_without_secrets(tx, run, row.body))
-        case "note":
-            return [line(row.body)]
+        case "said" if isinstance(row.body, InterimReply):
+            return run_view.said(_without_secrets(tx, run, row.body.markdown))
+        case "note" if isinstance(row.body, ThreadNote):
+            return [line(row.body.mrkdwn)]
     return []
 
 
@@ -118,7 +128,7 @@ def _card(tx: Tx, installation: Installation, row: OutboxRow, card: Card) -> lis
         return cards.pointer(
             card, run_view.link(installation, run, recovery.main_card(tx, run.id, row.subject, routed=True))
         )
-    if row.body == outbox.ROUTED:
+    if row.routed:
         back = run_view.link(installation, run, recovery.status_row(tx, run.id)) if run.channel else None
         return cards.draw(card, reader=row.destination, copy=True, thread=back)
     return cards.draw(card, reader=row.destination, copy=is_user_id(row.destination) and row.destination != run.channel)

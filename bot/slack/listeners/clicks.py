@@ -111,7 +111,7 @@ def _read(row: RequestRow, click: Click) -> Answer | Post:
         return Post(heading, [section(heading), prose(shorten(str(error), 1200))])
 
 
-def _adopt(tx: Tx, run: RunRow, click: Click, kind: outbox.Kind, subject: str, *, stale: bool) -> None:
+def _adopt(tx: Tx, run: RunRow, click: Click, kind: outbox.MessageKind, subject: str, *, stale: bool) -> None:
     """A post whose answer was lost leaves a message that we know nothing of. Once clicked, it is kept up to date."""
     rows = [row for row in outbox.of_run(tx, run.id) if (row.kind, row.subject) == (kind, subject)]
     if (

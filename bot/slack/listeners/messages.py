@@ -16,6 +16,7 @@ from bot.slack.listeners import commands
 from bot.slack.listeners.parsing import Task, Word, as_typed, parse_command
 from storage.db.transaction import Tx
 from storage.tables import outbox, receipts, runs
+from storage.tables.outbox_bodies import ThreadNote
 from storage.tables.runs import RunRow
 
 _WRITTEN_BY_A_PERSON = (None, "file_share", "thread_broadcast")
@@ -111,5 +112,7 @@ def _hold(tx: Tx, run: RunRow, said: _Said) -> Post | None:
     runs.update(tx, run, pending_messages=[*(run.pending_messages or ()), text])
     tx.audit(run.workspace, "run.message_held", run=run.id, by=said.user)
     waiting = " A message does not answer a card: use its buttons, or Cancel the run." if run.state == "pending" else ""
-    outbox.show(tx, run, "note", body=f"Noted. *{escape(run.agent)}* will read that at its next turn.{waiting}")
+    outbox.show(
+        tx, run, "note", body=ThreadNote(f"Noted. *{escape(run.agent)}* will read that at its next turn.{waiting}")
+    )
     return None

@@ -1,7 +1,6 @@
 """What Sayso says about a Request, as mrkdwn: who may answer, who decided, and why a click did not count."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from bot.approvals.settle import Refusal
 from bot.rules.people import ANYONE, leaves, open_ended, user_ids
@@ -9,6 +8,7 @@ from bot.rules.requirement import Requirement
 from bot.slack.blocks.text import date, escape, fallback, mention
 from bot.slack.views.card_content import Card
 from bot.slack.views.controls import kind_of
+from storage.tables.outbox_bodies import EscalationNotice, NoGrantNotice, Notice, VoteNotice
 
 _MOST_MENTIONS = 40
 _MOST_LISTS = 10
@@ -48,17 +48,17 @@ def verdict(card: Card) -> str:
     return f"*{what}* by {everyone(deciders)}"
 
 
-def aside(card: Card, note: dict[str, Any]) -> str | None:
+def aside(card: Card, note: Notice) -> str | None:
     """A line under the card. None when it is no longer worth saying."""
     tool, until = f"`{card.call.tool}`", date(card.row.expires_at)
-    if note["what"] == "vote":
-        return f"{mention(note['by'])} approved {card.mark}: {note['have']} of {note['need']}."
-    if note["what"] == "no_grant":
+    if isinstance(note, VoteNotice):
+        return f"{mention(note.by)} approved {card.mark}: {note.have} of {note.need}."
+    if isinstance(note, NoGrantNotice):
         why = "that takes every approver's choice of it, an unchanged rule and no freeze"
         return f"{tool} was approved this once. No grant was made: {why}."
     if card.row.state != "open":
         return None
-    if note["what"] == "escalate" and card.requirement.escalate:
+    if isinstance(note, EscalationNotice) and card.requirement.escalate:
         higher = _people(card, card.requirement, card.requirement.escalate.to)
         return f"{tool} is still waiting, so {higher} may now answer too, until {until}."
     awaited = _people(card, card.requirement, _still_needed(card), but=[vote.person for vote in card.votes])

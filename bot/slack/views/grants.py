@@ -1,7 +1,6 @@
 """A grant in Slack: a message when it is made and at each use, and the Revoke button on them."""
 
 from datetime import datetime
-from typing import Any
 
 from bot.rules.people import includes
 from bot.slack.blocks import text
@@ -14,20 +13,21 @@ from bot.text.literal import show
 from storage.tables import grants, outbox
 from storage.tables.calls import CallRow
 from storage.tables.grants import Grant
+from storage.tables.outbox_bodies import GrantMade, GrantUsed
 from storage.tables.runs import RunRow
 
 _ENDED = {"revoked": "Revoked", "freeze": "Ended by a freeze", "rule_changed": "Ended, because its rule changed"}
 
 
-def draw(grant: Grant, run: RunRow, call: CallRow, note: dict[str, Any], now: datetime) -> list[Post]:
+def draw(grant: Grant, run: RunRow, call: CallRow, note: GrantMade | GrantUsed, now: datetime) -> list[Post]:
     """A use shows its arguments whole, since nobody saw them on a card."""
-    use = note.get("use")
+    use = note.use if isinstance(note, GrantUsed) else None
     who, limit = card_words.everyone(grant.approvers), f" of {grant.most_uses}" if grant.most_uses else ""
-    if use is None:
+    if isinstance(note, GrantMade):
         calls = f"up to {grant.most_uses} more times" if grant.most_uses else "again"
         holder = mention(grant.requester) if run.has_model else f"*{escape(run.agent)}*"
         said = f"*Granted* by {who}: {holder} may run `{call.tool}` {calls} without a card"
-        said += f", with the same {card_words.argument_names(note['same'])}" if note["same"] else ""
+        said += f", with the same {card_words.argument_names(note.same)}" if note.same else ""
     else:
         # Only the making of a grant notifies its approvers. Being left in peace is what they made it for.
         began = "started" if run.executes else "was allowed"

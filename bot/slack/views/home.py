@@ -1,6 +1,6 @@
 """App Home: an inbox of the Requests that wait for this person by name, and then their own runs."""
 
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from bot.rules.people import ANYONE, Groups, includes
 from bot.rules.requirement import Requirement
@@ -13,6 +13,7 @@ from bot.slack.views.card_content import Card
 from storage.db.transaction import Tx
 from storage.tables import inbox, outbox, requests, runs
 from storage.tables.outbox import OutboxRow
+from storage.tables.outbox_bodies import HomeVisit
 from storage.tables.requests import RequestRow
 from storage.tables.runs import RunRow
 
@@ -30,7 +31,7 @@ def show(tx: Tx, workspace: str, user: str, starts: list[int] | None = None) -> 
     """The person is looking. `starts` is where each page up to theirs begins; without it they stay on their page."""
     tx.lock(f"{workspace}/home/{user}")
     rows = outbox.homes(tx, workspace, [user])
-    body = {"starts": starts or (rows[0].body["starts"] if rows else [0]), "seen": tx.now.isoformat()}
+    body = HomeVisit(starts or (_visit(rows[0]).starts if rows else [0]), tx.now)
     if rows:
         outbox.touch(tx, rows[0], body=body)
     else:
@@ -41,7 +42,7 @@ def refresh(tx: Tx, run: RunRow, row: RequestRow | None, groups: Groups) -> None
     """A run or one of its Requests has changed. Redraw the Homes that show it, if anyone is looking."""
     named = Requirement.of(row).named(run, groups) if row else []
     for home in outbox.homes(tx, run.workspace, [run.requester or "", *named]):
-        if tx.now - datetime.fromisoformat(home.body["seen"]) < _STILL_LOOKING:
+        if tx.now - _visit(home).seen < _STILL_LOOKING:
             outbox.touch(tx, home)
 
 
@@ -51,10 +52,10 @@ def publish(slack: Slack, row: OutboxRow, installation: Installation) -> None:
     person = slack.directory.person(row.workspace, user, known, policy.groups)
     names = [user, *(name for name in known if includes([name], person, policy.groups))]
     with slack.engine.database.transaction(write=False) as tx:
-        counted = row.body["starts"][-1] + _COUNTED
+        counted = _visit(row).starts[-1] + _COUNTED
         keys = inbox.oldest(tx, row.workspace, user, names, counted + 1)
         total = len(keys)
-        starts = [start for start in row.body["starts"] if start < total] or [0]
+        starts = [start for start in _visit(row).starts if start < total] or [0]
         blocks, shown = [_header("Waiting for you")], 0
         for key in keys[starts[-1] :][:_PAGE]:
             request = requests.get(tx, key)
@@ -78,9 +79,7 @@ def _card(tx: Tx, slack: Slack, request: RequestRow, home: OutboxRow, installati
     posted = [
         each for each in outbox.of_run(tx, run.id) if (each.kind, each.subject) == ("card", request.key) and each.ts
     ]
-    theirs = min(
-        posted, key=lambda each: (each.destination != user, each.body != outbox.ROUTED, each.copy), default=None
-    )
+    theirs = min(posted, key=lambda each: (each.destination != user, not each.routed, each.copy), default=None)
     link = run_view.link(installation, run, theirs)
     card = Card.load(tx, run, request, slack.engine.policy.groups)
     return [*cards.in_home(card, user, link, brief=home.refusals > 0), {"type": "divider"}]
@@ -91,6 +90,11 @@ def _pages(starts: list[int], shown: int, total: int, counted: int) -> list[Bloc
     ways = [("Previous", "page_back", starts[:-1]), ("Next", "page_on", [*starts[-200:], end] if end < total else [])]
     buttons = [button(label, action, ",".join(map(str, to))) for label, action, to in ways if to]
     return [context(f"{starts[-1] + 1} to {end} of {of}, oldest first"), actions("pages", *buttons)] if buttons else []
+
+
+def _visit(row: OutboxRow) -> HomeVisit:
+    assert isinstance(row.body, HomeVisit)
+    return row.body
 
 
 def _header(title: str) -> Block:

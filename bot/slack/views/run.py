@@ -1,7 +1,5 @@
 """A run's own messages: its status in the channel, and its result or failure in the thread."""
 
-from typing import Any
-
 from bot.slack.blocks import text
 from bot.slack.blocks.markdown import markdown_parts
 from bot.slack.blocks.post import Post, actions, button, line
@@ -10,6 +8,7 @@ from bot.slack.connection import Installation
 from bot.text.literal import show
 from storage.tables.calls import CallRow
 from storage.tables.outbox import OutboxRow
+from storage.tables.outbox_bodies import LateReport
 from storage.tables.runs import RunRow
 
 _STATUS = {
@@ -97,18 +96,18 @@ def failure(run: RunRow, epoch: str, error: str) -> list[Post]:
     return [Post(f"The run failed: {text.fallback(error)}", blocks)]
 
 
-def late_call(call: CallRow, late: dict[str, Any] | None) -> list[Post]:
+def late_call(call: CallRow, late: LateReport | None) -> list[Post]:
     """A result that came after the run was stopped or the call was given up, so no model has reported it."""
     if late is None:
         heading = f"`{call.tool}` had already started when the run stopped."
-    elif late.get("superseded"):
+    elif late.superseded:
         heading = (
             f":warning: An earlier attempt at `{call.tool}` finished after its repeat had started, "
             "so *its effect may have happened twice*. The model is not given this result."
         )
     else:
         heading = f"`{call.tool}` finished after all."
-    output, failed = (late["output"], late["is_error"]) if late else (call.output or "", call.outcome == "failed")
+    output, failed = (late.output, late.is_error) if late else (call.output or "", call.outcome == "failed")
     parts = text.literal_parts([("Error" if failed else "Result", show(output))])
     return [Post(heading, [context(heading), *part]) for part in parts]
 

@@ -1,0 +1,186 @@
+"""What an outbox row holds besides its subject: one record for each case, and the JSON that it is stored as."""
+
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from typing import Any
+
+
+@dataclass(frozen=True)
+class RoutedCard:
+    """A card that a rule's `channel` has sent elsewhere. The one in the run's thread then only points to it."""
+
+
+@dataclass(frozen=True)
+class ApproverCopy:
+    """A card in an approver's DM."""
+
+    essential: bool
+    """Nobody who may answer can see the card anywhere else, so one such copy must arrive."""
+
+
+@dataclass(frozen=True)
+class RunFailure:
+    error: str
+
+
+@dataclass(frozen=True)
+class InterimReply:
+    """A reply of the model that was not its last."""
+
+    markdown: str
+
+
+@dataclass(frozen=True)
+class ThreadNote:
+    """A line from Sayso in the run's thread."""
+
+    mrkdwn: str
+
+
+@dataclass(frozen=True)
+class LateReport:
+    """A tool's result that came after its call was given up."""
+
+    output: str
+    is_error: bool
+    superseded: bool = False
+    """A repeat of the call had started by then."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class CardFollowUp:
+    """A message that follows a card, in each place where the card is."""
+
+    under: str | None = None
+    """Away from the run's thread, the key of the Request whose card it is posted under."""
+
+
+@dataclass(frozen=True)
+class VoteNotice(CardFollowUp):
+    by: str
+    have: int
+    need: int
+
+
+@dataclass(frozen=True)
+class ReminderNotice(CardFollowUp):
+    """The card still waits."""
+
+
+@dataclass(frozen=True)
+class EscalationNotice(CardFollowUp):
+    """More people may answer now."""
+
+
+@dataclass(frozen=True)
+class NoGrantNotice(CardFollowUp):
+    """Somebody asked for a grant, but the call was approved only once."""
+
+
+@dataclass(frozen=True)
+class GrantMade(CardFollowUp):
+    call: str
+    same: tuple[str, ...]
+    """The names of the arguments that may not vary."""
+
+
+@dataclass(frozen=True)
+class GrantUsed:
+    call: str
+    use: int
+    """Counted from 1."""
+
+
+@dataclass(frozen=True)
+class HomeVisit:
+    starts: list[int]
+    """Where each page of the inbox begins, up to the one that the person is on."""
+    seen: datetime
+
+
+@dataclass(frozen=True)
+class EphemeralMessage:
+    """A message for one person, and where they acted. Without a channel it is a DM."""
+
+    text: str
+    blocks: list[dict[str, Any]]
+    channel: str | None
+    thread: str | None
+
+
+Notice = VoteNotice | ReminderNotice | EscalationNotice | NoGrantNotice
+Body = (
+    RoutedCard
+    | ApproverCopy
+    | RunFailure
+    | InterimReply
+    | ThreadNote
+    | LateReport
+    | Notice
+    | GrantMade
+    | GrantUsed
+    | HomeVisit
+    | EphemeralMessage
+)
+
+_ROUTED = "routed"
+_NOTICES: dict[str, type[Notice]] = {
+    "vote": VoteNotice,
+    "remind": ReminderNotice,
+    "escalate": EscalationNotice,
+    "no_grant": NoGrantNotice,
+}
+_NOTICE_NAMES: dict[type, str] = {notice: name for name, notice in _NOTICES.items()}
+
+
+def read(kind: str, stored: Any) -> Body | None:
+    """The record for the stored body of a row of this kind. None if the row has no body."""
+    if stored is None:
+        return None
+    match kind:
+        case "card":
+            return RoutedCard() if stored == _ROUTED else ApproverCopy(essential=stored)
+        case "failure":
+            return RunFailure(stored)
+        case "said":
+            return InterimReply(stored)
+        case "note":
+            return ThreadNote(stored)
+        case "call":
+            return LateReport(**stored)
+        case "aside":
+            fields = dict(stored)
+            return _NOTICES[fields.pop("what")](**fields)
+        case "grant" if "use" in stored:
+            return GrantUsed(**stored)
+        case "grant":
+            return GrantMade(stored["call"], tuple(stored["same"]), under=stored.get("under"))
+        case "home":
+            return HomeVisit(stored["starts"], datetime.fromisoformat(stored["seen"]))
+        case "whisper":
+            return EphemeralMessage(**stored)
+    return None
+
+
+def to_stored(body: Body | None) -> Any:
+    """The JSON value that `read` turns back into this record."""
+    match body:
+        case None:
+            return None
+        case RoutedCard():
+            return _ROUTED
+        case ApproverCopy(value) | RunFailure(value) | InterimReply(value) | ThreadNote(value):
+            return value
+        case LateReport(superseded=False):
+            return {"output": body.output, "is_error": body.is_error}
+        case GrantMade():
+            return _follow_up_fields(body) | {"same": list(body.same)}
+        case CardFollowUp():
+            return {"what": _NOTICE_NAMES[type(body)]} | _follow_up_fields(body)
+        case HomeVisit():
+            return {"starts": body.starts, "seen": body.seen.isoformat()}
+    return asdict(body)
+
+
+def _follow_up_fields(body: CardFollowUp) -> dict[str, Any]:
+    return {name: value for name, value in asdict(body).items() if value is not None}
