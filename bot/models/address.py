@@ -10,7 +10,10 @@ _OLLAMA_PORT = 11434
 
 
 def normalise(typed: str | None, style: str | None) -> str:
-    """Raises ValueError without repeating the URL, which may hold a secret."""
+    """The one spelling of a typed `base_url`, or the default for the style.
+
+    Raises ValueError without repeating the URL, which may hold a secret.
+    """
     if typed is None:
         return "https://api.anthropic.com/v1" if style == "anthropic" else "https://api.openai.com/v1"
     url = _parse(typed.strip())
@@ -41,11 +44,12 @@ def _parse(typed: str) -> httpx.URL:
 
 
 def endpoint(base_url: str, style: str) -> str:
+    """The URL to which a request of this style is posted."""
     base, mark, query = base_url.partition("?")
     return base + _PATHS[style] + mark + query
 
 
 def is_openai(base_url: str) -> bool:
-    """OpenAI's own service or Azure's copy of it, and not a compatible server."""
+    """Whether this is OpenAI's own service or Azure's copy of it, and not a compatible server."""
     host = httpx.URL(base_url).host
     return host == "api.openai.com" or host.endswith((".api.openai.com", *_AZURE))

@@ -2,28 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from bot.models import transport
-from bot.models.conversation import AssistantTurn, CallResult, ModelReply, ToolSpec, Turn, UserTurn
-from bot.models.failures import Failure
-from bot.models.repair import EMPTY, count, read_call
-
-if TYPE_CHECKING:
-    from bot.models.model import Model
+from bot.models.conversation import AssistantTurn, CallResult, ModelReply, ResultsTurn, ToolSpec, Turn, UserTurn
+from bot.models.failures import FailedAttempt
+from bot.models.repair import EMPTY, read_call, token_count
+from bot.models.settings import ModelSettings
 
 Block = dict[str, Any]
 
 _DEFAULT_MAX_TOKENS = 8192
 _THINKING = ("thinking", "redacted_thinking")
 _BINDING_BETA = "thinking-binding-controls-2026-08-01"
-_UNBOUND = "stale_thinking_dropped"
+_THINKING_DROPPED = "stale_thinking_dropped"
 """Marks the turn for which the server had to drop thinking. Every later turn must ask for the same."""
 
 
-def complete(model: "Model", prompt: str, turns: Sequence[Turn], tools: Sequence[ToolSpec]) -> ModelReply:
+def complete(model: ModelSettings, prompt: str, turns: Sequence[Turn], tools: Sequence[ToolSpec]) -> ModelReply:
+    """Ask for the next turn. If the server refuses earlier thinking, ask again and let it drop that."""
     messages = _messages(turns)
-    taken = {block["id"] for message in messages for block in message["content"] if block["type"] == "tool_use"}
+    used_ids = {block["id"] for message in messages for block in message["content"] if block["type"] == "tool_use"}
     key = model.api_key.get_secret_value() if model.api_key else None
     headers = transport.headers(model, {"x-api-key": key, "anthropic-version": "2023-06-01"})
     specs = [{"name": tool.name, "description": tool.description, "input_schema": tool.parameters} for tool in tools]
@@ -36,21 +35,25 @@ def complete(model: "Model", prompt: str, turns: Sequence[Turn], tools: Sequence
     }
     body = transport.overlay(body, model.extra_body)
 
-    if not any(isinstance(turn, AssistantTurn) and _UNBOUND in turn.raw for turn in turns):
+    dropped_before = any(isinstance(turn, AssistantTurn) and _THINKING_DROPPED in turn.raw for turn in turns)
+    if not dropped_before:
         try:
-            return transport.post(model, headers, body, lambda response: _read(response, taken))
-        except Failure as failure:
+            return transport.post(model, headers, body, lambda response: _read(response, used_ids))
+        except FailedAttempt as failure:
             if "bound to a different" not in failure.error:
                 raise
     headers["anthropic-beta"] = ",".join(filter(None, [headers.get("anthropic-beta"), _BINDING_BETA]))
     thinking = body["thinking"] if isinstance(body.get("thinking"), dict) else {"type": "adaptive"}
     body["thinking"] = {**thinking, "block_binding": {"prefix_mismatch_behavior": "drop_block"}}
-    reply = transport.post(model, headers, body, lambda response: _read(response, taken))
-    return replace(reply, raw={**reply.raw, _UNBOUND: True})
+    reply = transport.post(model, headers, body, lambda response: _read(response, used_ids))
+    return replace(reply, raw={**reply.raw, _THINKING_DROPPED: True})
 
 
 def _messages(turns: Sequence[Turn]) -> list[dict[str, Any]]:
-    """Neighbouring turns of one role share a message, which puts results ahead of any text that follows them."""
+    """The conversation as messages.
+
+    Neighbouring turns of one role share a message, which puts results ahead of any text that follows them.
+    """
     messages: list[dict[str, Any]] = []
     for turn in turns:
         role = "assistant" if isinstance(turn, AssistantTurn) else "user"
@@ -63,7 +66,7 @@ def _messages(turns: Sequence[Turn]) -> list[dict[str, Any]]:
 def _blocks(turn: Turn) -> list[Block]:
     if isinstance(turn, UserTurn):
         return [{"type": "text", "text": turn.text if turn.text.strip() else EMPTY}]
-    if not isinstance(turn, AssistantTurn):
+    if isinstance(turn, ResultsTurn):
         return [_result(result) for result in turn.results]
     # The API refuses blank text, an empty message, and a message that ends in thinking.
     blocks = [block for block in turn.raw["content"] if block["type"] != "text" or block["text"].strip()]
@@ -77,17 +80,18 @@ def _result(result: CallResult) -> Block:
     return {"type": "tool_result", "tool_use_id": result.call_id, "content": content, "is_error": result.is_error}
 
 
-def _read(response: Any, taken: set[str]) -> ModelReply:
+def _read(response: Any, used_ids: set[str]) -> ModelReply:
+    """The reply in a response, with its calls mended so that it can be sent back."""
     stop = response.get("stop_reason")
     if stop == "schema_enforcement_failed":
-        raise Failure("could not keep to a tool's schema", "Retry, or simplify the tool's arguments.", retry=True)
+        raise FailedAttempt("could not keep to a tool's schema", "Retry, or simplify the tool's arguments.", retry=True)
     content = [{**block} for block in response["content"]]
     usage = response.get("usage")
     reply = ModelReply(
         raw={"content": content},
         text="".join(block["text"] for block in content if block["type"] == "text"),
-        input_tokens=count(usage, "input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"),
-        output_tokens=count(usage, "output_tokens"),
+        input_tokens=token_count(usage, "input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"),
+        output_tokens=token_count(usage, "output_tokens"),
     )
 
     if stop in ("refusal", "max_tokens", "model_context_window_exceeded"):
@@ -98,7 +102,8 @@ def _read(response: Any, taken: set[str]) -> ModelReply:
     calls = []
     for block in content:
         if block["type"] == "tool_use":
-            call = read_call(block.get("id"), block.get("name"), block.get("input"), taken)
+            call = read_call(block.get("id"), block.get("name"), block.get("input"), used_ids)
             calls.append(call)
             block.update(id=call.id, name=call.name, input=call.arguments)
-    return replace(reply, calls=tuple(calls), ending="paused" if stop == "pause_turn" and not calls else "complete")
+    paused = stop == "pause_turn" and not calls
+    return replace(reply, calls=tuple(calls), ending="paused" if paused else "complete")

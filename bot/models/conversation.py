@@ -12,6 +12,8 @@ class ModelError(SaysoError):
 
 @dataclass(frozen=True)
 class ToolSpec:
+    """A tool, as it is offered to a model."""
+
     name: str
     description: str
     parameters: dict[str, Any]
@@ -25,7 +27,7 @@ class UserTurn:
 @dataclass(frozen=True)
 class AssistantTurn:
     raw: Any
-    """JSON, as `Reply.raw` gave it. Only the adapter that made it reads it."""
+    """JSON, as `ModelReply.raw` gave it. Only the adapter that made it reads it."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,8 @@ Turn = UserTurn | AssistantTurn | ResultsTurn
 
 @dataclass(frozen=True)
 class ToolCall:
+    """A call that a model asked for."""
+
     id: str
     """Unique in the conversation, and accepted by every provider."""
     name: str
@@ -57,6 +61,8 @@ class ToolCall:
 
 @dataclass(frozen=True)
 class ModelReply:
+    """One turn of a model."""
+
     raw: Any
     """The turn as the provider sent it, to be stored and sent back. Its calls are exactly `calls`."""
     text: str = ""

@@ -2,20 +2,18 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from bot.models.model import Model
+from bot.models.settings import ModelSettings
 
 _BILLING = re.compile(r"insufficient_quota|billing_error|billing_hard_limit|spend_limit_reached|credit balance is")
 _TOO_LONG = re.compile(r"context[ _](length|size|window)|prompt is too long|request_too_large", re.IGNORECASE)
-# An error inside a 200 has no status of its own, but its type implies one.
 _IMPLIED_STATUS = {"rate_limit": 429, "authentication": 401, "invalid_api_key": 401, "invalid_": 400}
 
 
 @dataclass(eq=False)
-class Failure(Exception):
-    """One failed attempt. It may hold secrets that the server repeated, so only `explain` may put it in words."""
+class FailedAttempt(Exception):
+    """One failed request. It may hold secrets that the server repeated, so only `explain` may put it in words."""
 
     cause: str
     fix: str = ""
@@ -25,40 +23,57 @@ class Failure(Exception):
     error: str = field(default="", repr=False)
     """The server's whole error as text, because each provider keeps its codes somewhere else."""
     status: int | None = None
-    wait: float | None = None
+    retry_after: float | None = None
+    """The seconds that the server asked Sayso to wait."""
     attempts: int = 1
 
     def __str__(self) -> str:
         return self.cause
 
 
-def rejection(status: int, body: Any, should_retry: str | None = None) -> Failure:
+def read_error(status: int, body: Any, should_retry: str | None = None) -> FailedAttempt:
     """The failure that an error reply stands for. `should_retry` is its `x-should-retry` header."""
-    if isinstance(body, list) and body:  # Gemini
-        body = body[0]
-    error = body.get("error") or body if isinstance(body, dict) else body
+    error = _error_in(body)
     text = str(error)
     cause = f"answered HTTP {status}"
     if status == 200:
-        cause = "reported an error"
-        code = error.get("code") if isinstance(error, dict) else None
-        implied = next((number for word, number in _IMPLIED_STATUS.items() if word in text), 500)
-        status = code if isinstance(code, int) and 400 <= code < 600 else implied
+        cause, status = "reported an error", _implied_status(error)
     if status == 402 or _BILLING.search(text):
         status, retry = 402, False
     elif should_retry in ("true", "false"):
         retry = should_retry == "true"
     else:
         retry = status in (408, 409, 429) or status >= 500
-    return Failure(cause, retry=retry, detail=_words(error), error=text, status=status)
+    return FailedAttempt(cause, retry=retry, detail=_message_in(error), error=text, status=status)
 
 
-def _words(error: Any) -> str:
-    words = error.get("message") or error.get("detail") if isinstance(error, dict) else error
-    return words if isinstance(words, str) and not words.lstrip().startswith("<") else ""  # Not a proxy's HTML page.
+def _error_in(body: Any) -> Any:
+    """The part of a body that describes the error, or else all of it."""
+    if isinstance(body, list) and body:  # Gemini
+        body = body[0]
+    if isinstance(body, dict) and body.get("error"):
+        return body["error"]
+    return body
 
 
-def explain(failure: Failure, model: "Model", *, unconfigured: bool) -> str:
+def _implied_status(error: Any) -> int:
+    """The status that an error inside a 200 stands for, by its code or else its type."""
+    code = error.get("code") if isinstance(error, dict) else None
+    if isinstance(code, int) and 400 <= code < 600:
+        return code
+    return next((status for word, status in _IMPLIED_STATUS.items() if word in str(error)), 500)
+
+
+def _message_in(error: Any) -> str:
+    """The server's own words, unless they are a proxy's HTML page."""
+    message = (error.get("message") or error.get("detail")) if isinstance(error, dict) else error
+    if not isinstance(message, str) or message.lstrip().startswith("<"):
+        return ""
+    return message
+
+
+def explain(failure: FailedAttempt, model: ModelSettings, *, unconfigured: bool) -> str:
+    """Say what failed and how to fix it, without the model's secrets."""
     message = f"The model {model.name} at {model.base_url} {failure.cause}"
     if failure.attempts > 1:
         message += f" (tried {failure.attempts} times)"
@@ -67,7 +82,7 @@ def explain(failure: Failure, model: "Model", *, unconfigured: bool) -> str:
     return f"{message}. {failure.fix or _fix(failure, model, unconfigured)}"
 
 
-def _fix(failure: Failure, model: "Model", unconfigured: bool) -> str:
+def _fix(failure: FailedAttempt, model: ModelSettings, unconfigured: bool) -> str:
     status = failure.status or 500
     if status in (401, 403) and unconfigured:
         return (
@@ -79,7 +94,7 @@ def _fix(failure: Failure, model: "Model", unconfigured: bool) -> str:
     if status == 402:
         return "Add credit or raise the spending limit with the provider, then retry."
     if status == 429:
-        pause = f"in {failure.wait:.0f} seconds" if failure.wait and failure.wait >= 2 else "later"
+        pause = f"in {failure.retry_after:.0f} seconds" if failure.retry_after and failure.retry_after >= 2 else "later"
         return f"Retry {pause}, or raise the rate limit with the provider."
     if status in (408, 409) or status >= 500:
         return "The fault is on the provider's side: retry later."
@@ -94,7 +109,7 @@ def _fix(failure: Failure, model: "Model", unconfigured: bool) -> str:
     return "Check the model's name, style, max_tokens and extra_body."
 
 
-def _quotable(detail: str, model: "Model") -> str:
+def _quotable(detail: str, model: ModelSettings) -> str:
     values = [secret.get_secret_value() for secret in (model.api_key, *model.extra_headers.values()) if secret]
     tokens = [value.split()[-1] for value in values]  # The token of "Bearer token" may come back alone.
     for secret in sorted({*values, *tokens}, key=len, reverse=True):

@@ -2,26 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from bot.models import transport
-from bot.models.conversation import AssistantTurn, ModelReply, ToolSpec, Turn, UserTurn
-from bot.models.failures import Failure
-from bot.models.repair import EMPTY, arguments_text, count, read_call
-
-if TYPE_CHECKING:
-    from bot.models.model import Model
+from bot.models.conversation import AssistantTurn, ModelReply, ResultsTurn, ToolSpec, Turn, UserTurn
+from bot.models.failures import FailedAttempt
+from bot.models.repair import EMPTY, arguments_text, read_call, token_count
+from bot.models.settings import ModelSettings
 
 Item = dict[str, Any]
 
-_RESET = "earlier_reasoning_dropped"
+_REASONING_DROPPED = "earlier_reasoning_dropped"
 """Marks the turn that was made without the reasoning before it, so that later turns do not fail on it again."""
 
 
-def complete(model: "Model", prompt: str, turns: Sequence[Turn], tools: Sequence[ToolSpec]) -> ModelReply:
+def complete(model: ModelSettings, prompt: str, turns: Sequence[Turn], tools: Sequence[ToolSpec]) -> ModelReply:
+    """Ask for the next turn. If the server cannot read earlier reasoning, ask again without it."""
+
     def ask(reasoning_from: int) -> ModelReply:
+        """Send the conversation, leaving out the reasoning of turns before this index."""
         items = [item for index, turn in enumerate(turns) for item in _items(turn, index >= reasoning_from)]
-        taken = {item["call_id"] for item in items if item.get("type") == "function_call"}
+        used_ids = {item["call_id"] for item in items if item.get("type") == "function_call"}
         body = {
             "model": model.name,
             "instructions": prompt if prompt.strip() else None,
@@ -32,24 +33,30 @@ def complete(model: "Model", prompt: str, turns: Sequence[Turn], tools: Sequence
             "include": ["reasoning.encrypted_content"],
         }
         body = transport.overlay(body, model.extra_body)
-        return transport.post(model, transport.bearer(model), body, lambda response: _read(response, taken))
+        return transport.post(model, transport.bearer_headers(model), body, lambda response: _read(response, used_ids))
 
-    resets = [index for index, turn in enumerate(turns) if isinstance(turn, AssistantTurn) and _RESET in turn.raw]
+    drops = [
+        index for index, turn in enumerate(turns) if isinstance(turn, AssistantTurn) and _REASONING_DROPPED in turn.raw
+    ]
     try:
-        return ask(max(resets, default=0))
-    except Failure as failure:
+        return ask(max(drops, default=0))
+    except FailedAttempt as failure:
         # Reasoning is encrypted for one organisation, and the key may have changed while the run was parked.
         if "invalid_encrypted_content" not in failure.error:
             raise
     reply = ask(len(turns))
-    return replace(reply, raw={**reply.raw, _RESET: True})
+    return replace(reply, raw={**reply.raw, _REASONING_DROPPED: True})
 
 
 def _items(turn: Turn, with_reasoning: bool) -> list[Item]:
+    """One turn as input items."""
     if isinstance(turn, UserTurn):
         return [{"role": "user", "content": turn.text if turn.text.strip() else EMPTY}]
-    if not isinstance(turn, AssistantTurn):
-        return [{"type": "function_call_output", "call_id": r.call_id, "output": r.output} for r in turn.results]
+    if isinstance(turn, ResultsTurn):
+        return [
+            {"type": "function_call_output", "call_id": result.call_id, "output": result.output}
+            for result in turn.results
+        ]
     output = turn.raw["output"]
     # Reasoning is refused without its content, or without an item that it led to.
     items = [item for item in output if item["type"] != "reasoning" or (with_reasoning and _has_content(item))]
@@ -65,9 +72,10 @@ def _has_content(reasoning: Item) -> bool:
     return bool(reasoning.get("encrypted_content") or reasoning.get("content"))  # Open models send it in the clear.
 
 
-def _read(response: Any, taken: set[str]) -> ModelReply:
+def _read(response: Any, used_ids: set[str]) -> ModelReply:
+    """The reply in a response, with its calls mended so that it can be sent back."""
     if response.get("status") not in ("completed", "incomplete", None):
-        raise Failure("broke off its reply", retry=True)
+        raise FailedAttempt("broke off its reply", retry=True)
     output = [{**item} for item in response["output"]]
     sent_calls = [item for item in output if item["type"] == "function_call"]
     parts = [[*item["content"]] for item in output if item["type"] == "message"]
@@ -75,20 +83,21 @@ def _read(response: Any, taken: set[str]) -> ModelReply:
     reply = ModelReply(
         raw={"output": output},
         text="\n\n".join(filter(None, texts)),
-        input_tokens=count(response.get("usage"), "input_tokens"),
-        output_tokens=count(response.get("usage"), "output_tokens"),
+        input_tokens=token_count(response.get("usage"), "input_tokens"),
+        output_tokens=token_count(response.get("usage"), "output_tokens"),
     )
 
     reason = (response.get("incomplete_details") or {}).get("reason")
     refused = reason == "content_filter" or any(part["type"] == "refusal" for message in parts for part in message)
-    if refused or any(item.get("status") == "incomplete" for item in (response, *output)):
+    cut_off = any(item.get("status") == "incomplete" for item in (response, *output))
+    if refused or cut_off:
         # The reasoning may have led to a call that is now gone, so only the words are kept, tied to nothing.
         words = [{**item, "id": None} for item in output if item["type"] == "message" and item["content"]]
         return replace(reply, raw={"output": words}, ending="refused" if refused else "truncated")
 
     calls = []
     for item in sent_calls:
-        call = read_call(item.get("call_id"), item.get("name"), item.get("arguments"), taken)
+        call = read_call(item.get("call_id"), item.get("name"), item.get("arguments"), used_ids)
         calls.append(call)
         item.update(call_id=call.id, name=call.name, arguments=arguments_text(call, item.get("arguments")))
     return replace(reply, calls=tuple(calls))

@@ -7,7 +7,6 @@ connection: on one that was kept open, a server's idle timeout looks the same as
 import asyncio
 import ssl
 import zlib
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -18,10 +17,12 @@ import httpx
 from bot.errors import SaysoError
 from bot.text.urls import is_loopback
 from bot.tools.definition import OutcomeUnknown
+from bot.tools.python.plain import encodable
 
 MOST_BYTES = 100_000
 
 _GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
+_NOT_TEXT = "[The reply is not text.]"
 
 
 class NotSent(SaysoError):
@@ -33,10 +34,14 @@ class HttpResponse:
     status: int
     text: str
     cut: bool = False
+    """Whether the body went on beyond MOST_BYTES."""
 
 
-async def exchange(request: httpx.Request, seconds: float | None) -> HttpResponse:
-    """Raises NotSent or OutcomeUnknown. Neither quotes httpx, whose messages can hold the address or a header."""
+async def send_once(request: httpx.Request, seconds: float | None) -> HttpResponse:
+    """Send a request and read its response, or raise NotSent or OutcomeUnknown.
+
+    Neither error quotes httpx, whose messages can hold the address or a header.
+    """
     started = False
 
     async def trace(event: str, details: dict[str, Any]) -> None:
@@ -53,48 +58,61 @@ async def exchange(request: httpx.Request, seconds: float | None) -> HttpRespons
         raise
     except Exception as error:
         if started:
-            late = f"it had not finished after {seconds:g} s" if limit.expired() else None
-            raise OutcomeUnknown(late or "the connection was lost before the whole reply came") from None
+            if limit.expired():
+                raise OutcomeUnknown(f"it had not finished after {seconds:g} s") from None
+            raise OutcomeUnknown("the connection was lost before the whole reply came") from None
         if "CERTIFICATE_VERIFY_FAILED" in str(error):
             raise NotSent("the server's certificate is not trusted. Check the tool's url, or SSL_CERT_FILE") from None
         raise NotSent("the server could not be reached. Check the tool's url, and that the server is up") from None
 
 
 def _transport(url: httpx.URL) -> httpx.AsyncHTTPTransport:
-    proxies = {} if is_loopback(str(url)) or proxy_bypass(url.netloc.decode()) else getproxies()
-    proxy = proxies.get(url.scheme) or proxies.get("all")
     try:
-        return httpx.AsyncHTTPTransport(
-            verify=_trust(), proxy=f"http://{proxy}" if proxy and "://" not in proxy else proxy
-        )
+        return httpx.AsyncHTTPTransport(verify=_ssl_context(), proxy=_proxy_for(url))
     except (ImportError, OSError, ValueError, httpx.InvalidURL):
         raise NotSent("a network setting cannot be used. Check HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE") from None
 
 
+def _proxy_for(url: httpx.URL) -> str | None:
+    """The proxy that the environment names for this URL. Loopback never has one."""
+    if is_loopback(str(url)) or proxy_bypass(url.netloc.decode()):
+        return None
+    proxies = getproxies()
+    proxy = proxies.get(url.scheme) or proxies.get("all")
+    return f"http://{proxy}" if proxy and "://" not in proxy else proxy
+
+
 @cache
-def _trust() -> ssl.SSLContext:
+def _ssl_context() -> ssl.SSLContext:
     return httpx.create_ssl_context()
 
 
 async def _read(response: httpx.Response) -> HttpResponse:
+    """The start of a response's body as text, or a note that says why there is none."""
     status = response.status_code
-    encoding = response.headers.get("content-encoding", "").strip().lower()
+    try:
+        body, cut = await _read_body(response)
+    except zlib.error:
+        return HttpResponse(status, "[The reply could not be decompressed.]")
+    response.default_encoding = "utf-8-sig"
+    try:
+        text = body.decode(str(response.encoding), "replace")
+    except (LookupError, ValueError):  # Its charset names a codec that is not for text, such as hex.
+        return HttpResponse(status, _NOT_TEXT)
+    if "\0" in text:
+        return HttpResponse(status, _NOT_TEXT)
+    return HttpResponse(status, encodable(text), cut)
+
+
+async def _read_body(response: httpx.Response) -> tuple[bytes, bool]:
+    """At most MOST_BYTES of the decompressed body, and whether there was more."""
+    compression = response.headers.get("content-encoding", "").strip().lower()
     # httpx would inflate each piece whole, however large it becomes.
-    inflater = zlib.decompressobj(_GZIP_OR_ZLIB) if encoding in ("gzip", "x-gzip", "deflate") else None
-    data, received = b"", 0
+    inflater = zlib.decompressobj(_GZIP_OR_ZLIB) if compression in ("gzip", "x-gzip", "deflate") else None
+    body, received = b"", 0
     async for piece in response.aiter_raw():
         received += len(piece)
-        try:
-            data += inflater.decompress(piece, MOST_BYTES + 1 - len(data)) if inflater else piece
-        except zlib.error:
-            return HttpResponse(status, "[The reply could not be decompressed.]")
-        if cut := max(len(data), received) > MOST_BYTES:
-            break
-    else:
-        cut = False
-    text = data[:MOST_BYTES].decode("utf-8-sig", "replace")
-    with suppress(LookupError, ValueError):
-        text = data[:MOST_BYTES].decode(response.charset_encoding or "utf-8-sig", "replace")
-    if "\0" in text:
-        return HttpResponse(status, "[The reply is not text.]")
-    return HttpResponse(status, text.encode(errors="replace").decode(), cut)
+        body += inflater.decompress(piece, MOST_BYTES + 1 - len(body)) if inflater else piece
+        if max(len(body), received) > MOST_BYTES:
+            return body[:MOST_BYTES], True
+    return body, False

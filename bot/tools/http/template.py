@@ -30,7 +30,10 @@ class Template:
         return self.names[0] if len(self.parts) == len(self.names) == 1 else None
 
     def fill(self, values: dict[str, Any], encode: Callable[[str, str, str], str] | None = None) -> str:
-        """`encode` gets an argument's name, its text, and all that comes before it."""
+        """The text with each placeholder replaced by its argument.
+
+        `encode` gets an argument's name, its text, and all that comes before it.
+        """
         text = ""
         for part in self.parts:
             if isinstance(part, str):
@@ -43,7 +46,7 @@ class Template:
 
 
 def template(text: str, literal: Sequence[tuple[int, int]] = ()) -> Template:
-    """No placeholder is looked for in the `literal` spans, which came from variables."""
+    """Parse a text. No placeholder is looked for in the `literal` spans, which came from variables."""
     parts: list[str | Placeholder] = []
     at = 0
     for start, end in [*literal, (len(text), len(text))]:
@@ -56,11 +59,15 @@ def template(text: str, literal: Sequence[tuple[int, int]] = ()) -> Template:
 
 
 def spell(value: Any) -> str:
+    """An argument as text: a string as it is, and anything else as JSON."""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def fill_tree(tree: Any, values: dict[str, Any]) -> Any:
-    """A whole placeholder keeps its argument's type, and is left out when the argument is."""
+    """Fill each Template in a tree of JSON.
+
+    A whole placeholder keeps its argument's type, and is left out when the argument is.
+    """
     if isinstance(tree, Template):
         return values.get(tree.whole) if tree.whole else tree.fill(values)
     if isinstance(tree, dict):
@@ -75,7 +82,10 @@ def _absent(item: Any, values: dict[str, Any]) -> bool:
 
 
 def fields(tree: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    """As in a query or a form: a list repeats its key, an object nests as `key[inner]`, and null is left out."""
+    """Flatten JSON into the names and texts of a query or a form.
+
+    A list repeats its key, an object nests as `key[inner]`, and null is left out.
+    """
     for key, value in tree.items():
         if isinstance(value, dict):
             yield from fields({f"{key}[{inner}]": item for inner, item in value.items()})

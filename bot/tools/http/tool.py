@@ -12,7 +12,7 @@ import httpx
 from bot.contract import ToolResult
 from bot.tools import background, json_arguments
 from bot.tools.definition import Arguments, BadArguments, Context, NotStarted, OutcomeUnknown, Tool
-from bot.tools.http.exchange import MOST_BYTES, HttpResponse, NotSent, exchange
+from bot.tools.http.exchange import MOST_BYTES, HttpResponse, NotSent, send_once
 from bot.tools.http.template import Template, fields, fill_tree
 from storage.redaction.secrets import scrub
 
@@ -41,6 +41,7 @@ class HttpTool(Tool):
         return arguments
 
     def request(self, values: dict[str, Any], ctx: Context) -> httpx.Request:
+        """Build the request for these arguments, or raise BadArguments."""
         address = self.url.fill(values, _in_url)
         if query := urlencode(list(fields(fill_tree(self.query, values))), quote_via=quote):
             address += ("&" if "?" in address else "?") + query
@@ -49,31 +50,30 @@ class HttpTool(Tool):
         except httpx.InvalidURL:
             raise BadArguments("Invalid arguments: they are too long for a URL. Send shorter ones.") from None
 
+        headers = self._headers(url, values, ctx)
+        content = None
+        if (body := fill_tree(self.body, values)) is not None:
+            content = _encode_body(body, headers.setdefault("Content-Type", "application/json"))
+        return httpx.Request(self.method, url, headers=headers, content=content)
+
+    def _headers(self, url: httpx.URL, values: dict[str, Any], ctx: Context) -> httpx.Headers:
         headers = httpx.Headers(
             {"User-Agent": "sayso", "Accept": "application/json, */*", "Accept-Encoding": "gzip"}, encoding="utf-8"
         )
         if ctx.idempotency_key:
             headers["Idempotency-Key"] = ctx.idempotency_key
         if url.userinfo:
-            headers["Authorization"] = f"Basic {_login(url)}"
+            headers["Authorization"] = f"Basic {_basic_credentials(url)}"
         for name, text in self.headers.items():
-            if not text.whole or values.get(text.whole) is not None:
+            argument_is_missing = text.whole is not None and values.get(text.whole) is None
+            if not argument_is_missing:
                 headers[name] = text.fill(values, _in_header).strip()
-
-        content = None
-        if (body := fill_tree(self.body, values)) is not None:
-            if not headers.setdefault("Content-Type", "application/json").lower().startswith(FORM):
-                content = json.dumps(body, ensure_ascii=False).encode()
-            elif isinstance(body, dict):
-                content = urlencode(list(fields(body))).encode()
-            else:
-                raise BadArguments("Invalid arguments: the body is a form, so it must be an object.")
-        return httpx.Request(self.method, url, headers=headers, content=content)
+        return headers
 
     def run(self, values: dict[str, Any], ctx: Context) -> ToolResult:
         try:
             request = self.request(values, ctx)
-            reply = background.wait(exchange(request, self.timeout))
+            reply = background.wait(send_once(request, self.timeout))
         except BadArguments as error:
             return ToolResult(output=str(error), is_error=True)
         except NotSent as error:
@@ -82,11 +82,20 @@ class HttpTool(Tool):
             return ToolResult(output=f"The request was not sent: {error}.", is_error=True)
         if reply.status in _GATEWAY_GAVE_UP and not self.read_only:
             raise OutcomeUnknown(f"a gateway answered HTTP {reply.status} in the server's place")
-        secrets = [*self.secrets, *([_login(request.url)] if request.url.userinfo else [])]
-        return ToolResult(output=_tell(reply, secrets), is_error=not httpx.codes.is_success(reply.status))
+        secrets = [*self.secrets, *([_basic_credentials(request.url)] if request.url.userinfo else [])]
+        return ToolResult(output=_describe(reply, secrets), is_error=not httpx.codes.is_success(reply.status))
+
+
+def _encode_body(body: Any, content_type: str) -> bytes:
+    if not content_type.lower().startswith(FORM):
+        return json.dumps(body, ensure_ascii=False).encode()
+    if not isinstance(body, dict):
+        raise BadArguments("Invalid arguments: the body is a form, so it must be an object.")
+    return urlencode(list(fields(body))).encode()
 
 
 def _in_url(name: str, text: str, before: str) -> str:
+    """Encode an argument for the URL. In the path, refuse one that could lead to another path."""
     if "?" not in before:
         # Proxies and servers each decode a path, and some drop what follows a semicolon.
         decoded = unquote(unquote(unquote(text)))
@@ -100,17 +109,18 @@ def _in_url(name: str, text: str, before: str) -> str:
 
 
 def _in_header(name: str, text: str, _: str) -> str:
+    """Check that an argument can stand in a header as it is."""
     if CONTROL.search(text) or text != text.strip():
         raise BadArguments(f"Invalid arguments: {name} goes in a header. Send one line, with no space at either end.")
     return text
 
 
-def _login(url: httpx.URL) -> str:
+def _basic_credentials(url: httpx.URL) -> str:
     return b64encode(f"{url.username}:{url.password}".encode()).decode()
 
 
-def _tell(reply: HttpResponse, secrets: list[str]) -> str:
-    """Servers quote requests back, above all in errors."""
+def _describe(reply: HttpResponse, secrets: list[str]) -> str:
+    """A response as the model reads it, without secrets: servers quote requests back, above all in errors."""
     # Some JSON writers escape every slash.
     secrets = [*secrets, *(secret.replace("/", "\\/") for secret in secrets)]
     lines = [f"HTTP {reply.status} {httpx.codes.get_reason_phrase(reply.status)}".strip()]

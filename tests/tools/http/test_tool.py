@@ -39,6 +39,15 @@ REFUND = """\
           tags: {type: array}
 """
 CTX = Context(idempotency_key="call-1")
+BODIES = {
+    "bom": "café".encode("utf-8-sig"),
+    "charset-latin-1": "café".encode("latin-1"),
+    "charset-utf-16": "café".encode("utf-16"),
+    "charset-unheard-of": "café".encode(),
+    "broken": b"caf\xff",
+    "binary": b"\x89PNG\0",
+    "charset-hex": b"cafe",
+}
 
 
 class Shop(BaseHTTPRequestHandler):
@@ -54,7 +63,12 @@ class Shop(BaseHTTPRequestHandler):
         self.send_header("Location", "/orders/elsewhere/refunds")
         if order == "bomb":
             self.send_header("Content-Encoding", "gzip")
+        if order.startswith("charset-"):
+            self.send_header("Content-Type", f"text/plain; charset={order.removeprefix('charset-')}")
         self.end_headers()
+        if order in BODIES:
+            self.wfile.write(BODIES[order])
+            return
         with suppress(OSError):
             while order == "trickle" and not self.server.closing.wait(0.01):
                 self.wfile.write(b" ")
@@ -191,7 +205,7 @@ def test_a_refused_connection_is_an_error_and_not_an_unknown_outcome(configure, 
 
 @pytest.mark.parametrize("second", [NotSent("the server could not be reached"), HttpResponse(503, "Restarting")])
 def test_a_repeat_that_fails_does_not_hide_that_the_first_attempt_may_have_run(configure, monkeypatch, second):
-    monkeypatch.setattr("bot.tools.http.tool.exchange", AsyncMock(side_effect=[OutcomeUnknown("it was lost"), second]))
+    monkeypatch.setattr("bot.tools.http.tool.send_once", AsyncMock(side_effect=[OutcomeUnknown("it was lost"), second]))
     model = ScriptedModel([Call("refund", order="a"), "{results}"])
     with Runtime([replace(configure(REFUND + "      idempotent: true\n"), model=model)], "sqlite://") as runtime:
         assert "An earlier attempt at refund may have run" in runtime.run("support", "Refund it.").text
@@ -226,3 +240,15 @@ def test_a_mistake_is_reported_once_at_its_line(configure, old, new, line, probl
     assert f"sayso.yml:{line}: " in said
     assert problem in said
     assert "t0p" not in said
+
+
+@pytest.mark.parametrize(
+    ("order", "text"),
+    [
+        *((order, "café") for order in ("bom", "charset-latin-1", "charset-utf-16", "charset-unheard-of")),
+        ("broken", "caf\ufffd"),
+        *((order, "[The reply is not text.]") for order in ("binary", "charset-hex")),
+    ],
+)
+def test_a_reply_is_read_in_the_charset_that_it_declares_or_else_as_utf_8(configure, order, text):
+    assert call(configure(), order=order).output == f"HTTP 200 OK\n{text}"
