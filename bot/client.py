@@ -22,6 +22,7 @@ from pydantic import BaseModel, ValidationError
 from bot.contract import Answer, Request
 from bot.errors import NotApproved, SaysoError
 from bot.text.urls import web_address
+from storage.redaction import replace_secrets
 
 log = logging.getLogger(__name__)
 
@@ -204,7 +205,8 @@ class _Errand:
 
     def _error(self, what: str) -> SaysoError:
         # A proxy's error may quote the headers that it got.
-        return SaysoError(f"The server at {self._client._url} {what}".replace(self._client._key, "[key]")[:1000])
+        message = replace_secrets(f"The server at {self._client._url} {what}", {self._client._key: "[key]"})
+        return SaysoError(message[:1000])
 
 
 def _complaint(response: httpx.Response) -> str:

@@ -1,12 +1,8 @@
 """Running agents from Python."""
 
-import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from typing import Any, Self
-
-from pydantic import ValidationError
 
 from bot.agent import inline
 from bot.contract import Answer, Request
@@ -14,7 +10,6 @@ from bot.errors import SaysoError
 from bot.rules.rules import Policy, Rule
 from bot.runs.definition import Agent
 from bot.runs.engine import Engine
-from bot.text.spelling import closest, nearly_matches
 from storage.db.database import Database
 from storage.states import RunState
 
@@ -35,7 +30,10 @@ class Run:
 
 
 class Runtime:
-    """Without `rules` nothing is gated, and only tools suspend. With them, they apply as they do in the config."""
+    """Runs agents in this process, and stores their runs in a database.
+
+    Without `rules` nothing is gated, and only tools suspend. With them, they apply as they do in the config.
+    """
 
     def __init__(
         self,
@@ -48,7 +46,7 @@ class Runtime:
         for agent in agents:
             if unknown := set(agent.subagents) - {each.name for each in agents}:
                 raise SaysoError(f"{min(unknown)!r} is a sub-agent of {agent.name!r}, but is not in `agents`. Add it.")
-        policy = _policy([{"tool": "*", "action": "allow"}] if rules is None else rules, agents)
+        policy = _policy(rules, agents)
         self._engine = Engine(Database(database), tuple(agents), policy, "library")
 
     def __enter__(self) -> Self:
@@ -89,38 +87,10 @@ class Runtime:
         return Run(run.id, run.state, run.text or "", pending, run.limit_reached, run.error)
 
 
-def _policy(rules: Sequence[Mapping[str, Any]], agents: Sequence[Agent]) -> Policy:
-    if isinstance(rules, Mapping):
-        raise SaysoError("`rules` is a list, even of one rule. Put it in brackets.")
-    parsed = []
-    for number, rule in enumerate(rules, 1):
-        try:
-            parsed.append(Rule.model_validate(rule))
-            problems = list(_misspellings(parsed[-1], agents))
-        except ValidationError as error:
-            problems = [
-                f"{'.'.join(map(str, each['loc'])) or 'it'}: {each['msg'].removeprefix('Value error, ')}"
-                for each in error.errors()
-            ]
-        if problems:
-            raise SaysoError(f"Rule {number} is not valid. {'; '.join(problems)}.")
-    return Policy(rules=tuple(parsed))
+def _policy(rules: Sequence[Mapping[str, Any]] | None, agents: Sequence[Agent]) -> Policy:
+    if rules is None:
+        return Policy(rules=(Rule(tool=("*",), action="allow"),))
+    # Imported here, since `bot.config` brings in the readers of YAML and .env files.
+    from bot.config.checks.library import read_rules
 
-
-def _misspellings(rule: Rule, agents: Sequence[Agent]) -> Iterator[str]:
-    """A misspelt rule would leave its tool to a later one, or its secret unmasked.
-
-    A name that is far from all of ours passes, since one list of rules may serve several Runtimes.
-    """
-    tools = [tool for agent in agents for tool in agent.offered]
-    for key, globs, named in (("tool", rule.tool, tools), ("agent", rule.agent, agents)):
-        names = [each.name for each in named]
-        for glob in (glob for glob in globs if not any(fnmatchcase(name, glob) for name in names)):
-            slips = (name for name in names if nearly_matches(name, glob))
-            near = next(slips, None) if re.search(r"[*?\[]", glob) else closest(glob, names, 0.75)
-            if near:
-                yield f"{key}: there is no {key} {glob!r}. Write {near!r}, or remove it"
-    if covered := [tool for tool in tools if rule.covers(tool.name)]:
-        known = {name for tool in covered for name in tool.parameters.get("properties", ())}
-        for name in (name for name in rule.secret if name not in known):
-            yield f"secret: there is no argument {name!r}. The rule's tools take {', '.join(sorted(known)) or 'none'}"
+    return Policy(rules=read_rules(rules, agents))

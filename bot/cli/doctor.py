@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from urllib.parse import unquote
 
-from bot.cli.rule_checkup import check_rules
+from bot.cli.doctor_rules import check_rules
 from bot.config import Config, Environment, load, load_environment
 from bot.errors import SaysoError
 from bot.models import Model

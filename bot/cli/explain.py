@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from bot.cli.summary import one_line, who
+from bot.cli.summary import one_line
 from bot.config import Config
-from bot.config.checks.warnings import reachable
+from bot.config.checks.outcomes import describe_approvers
+from bot.config.checks.warnings import has_enough_people
 from bot.errors import SaysoError
 from bot.rules.cel import conditions
 from bot.rules.people import REQUESTER, Groups, is_user_id, leaves
@@ -47,7 +48,7 @@ def explanation(
         yield "The call runs unasked." if requirement.action == "allow" else "The call is refused."
         return
     by_default = not requirement.rule and requirement.approvers == policy.default_approvers
-    yield f"The call waits for {who(requirement)}{' (default_approvers)' if by_default else ''}."
+    yield f"The call waits for {describe_approvers(requirement)}{' (default_approvers)' if by_default else ''}."
     yield from (f"  {line}" for line in _details(requirement, policy.groups, facts, shown))
     if tool.has_preview:
         yield "  The card shows the tool's preview."
@@ -107,7 +108,7 @@ def _details(requirement: Requirement, groups: Groups, facts: Facts, shown: dict
         yield f"{requester} cannot approve."
     else:
         yield f"{requester} can approve{'' if 'requester' in requirement.approvers else ' if among these'}."
-    if not reachable(requirement, groups, facts.requester):
+    if not has_enough_people(requirement, groups, facts.requester):
         yield "That leaves too few people, so the call would be refused at once."
         return
     if requirement.channel:

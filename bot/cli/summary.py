@@ -3,55 +3,36 @@
 from collections.abc import Iterator
 
 from bot.config import Config
-from bot.rules.requirement import Requirement
-from bot.rules.rules import Facts, Policy, Rule
-from bot.runs.definition import Agent
-from bot.tools import Tool
+from bot.config.checks.outcomes import PossibleOutcome, describe_approvers, possible_outcomes
 
 
 def summary(config: Config) -> Iterator[str]:
+    """Give a line for each agent, and under it what happens to calls of each of its tools."""
     for agent in config.agents:
         yield f"{agent.name} ({agent.model.name})"
-        ruled = {tool.name: outcomes(config.policy, agent, tool) for tool in agent.offered}
-        own = [*agent.tools, *agent.mcp.tools]
-        shown = [tool.name for tool in agent.offered if tool in own or ruled[tool.name][0][1].rule]
+        own_tools = [*agent.tools, *agent.mcp.tools]
+        shown = {}
+        for tool in agent.offered:
+            outcomes = possible_outcomes(config.policy, agent, tool)
+            # A built-in tool is worth a line only if a rule covers it.
+            if tool in own_tools or outcomes[0].requirement.rule:
+                shown[tool.name] = outcomes
         width = max(map(len, shown), default=0)
-        for name in shown:
-            for at, (when, requirement) in enumerate(ruled[name]):
-                what = {"allow": "runs unasked", "deny": "is denied", "ask": f"waits for {who(requirement)}"}[
-                    requirement.action
-                ]
-                what += f" when {one_line(when)}" if when else ""
-                rule = f" (rule {requirement.rule})" if requirement.rule else ""
-                yield f"  {'' if at else name:<{width}}  {'otherwise ' * bool(at)}{what}{rule}"
+        for name, (first, *others) in shown.items():
+            yield f"  {name:<{width}}  {_describe(first)}"
+            for outcome in others:
+                yield f"  {'':<{width}}  otherwise {_describe(outcome)}"
 
 
-def outcomes(policy: Policy, agent: Agent, tool: Tool) -> list[tuple[str | None, Requirement]]:
-    """What may decide a call, in order, each with its condition. The last has none."""
-    found: list[tuple[str | None, Requirement]] = []
-    for number, rule in enumerate(policy.rules, 1):
-        if reaches(rule, agent, tool) and rule.when != "false":
-            found.append((None if rule.when == "true" else rule.when, policy.requirement_of_rule(number)))
-            if found[-1][0] is None:
-                return found
-    unruled = Policy(default_approvers=policy.default_approvers)
-    return [*found, (None, unruled.requirement_for(Facts(tool.name), read_only=tool.read_only))]
-
-
-def reaches(rule: Rule, agent: Agent, tool: Tool) -> bool:
-    return rule.covers(tool.name) and rule.covers_agent(agent.name)
-
-
-def who(requirement: Requirement) -> str:
-    if len(requirement.all_of) > 1:
-        return f"{len(requirement.all_of)} people: " + " and ".join(
-            f"one of {', '.join(names)}" for names in requirement.all_of
-        )
-    return (
-        f"{requirement.quorum} of {', '.join(requirement.approvers)}"
-        if requirement.quorum > 1
-        else " or ".join(requirement.approvers)
-    )
+def _describe(outcome: PossibleOutcome) -> str:
+    when, requirement = outcome
+    actions = {"allow": "runs unasked", "deny": "is denied", "ask": f"waits for {describe_approvers(requirement)}"}
+    text = actions[requirement.action]
+    if when:
+        text += f" when {one_line(when)}"
+    if requirement.rule:
+        text += f" (rule {requirement.rule})"
+    return text
 
 
 def one_line(when: str) -> str:

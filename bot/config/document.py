@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from bot.limits import DEFAULTS, Limits
+from storage.redaction import replace_secrets
+
 Place = tuple[str | int, ...]
 """The keys and indexes that lead to a value."""
 
@@ -13,6 +16,8 @@ Place = tuple[str | int, ...]
 @dataclass
 class Document:
     file: Path
+    limits: Limits = DEFAULTS
+    """The limits on reading this file, and the file of MCP servers that it names."""
     data: Any = field(default=None, repr=False)
     lines: dict[Place, int] = field(default_factory=dict)
     filled: dict[Place, tuple[str, str]] = field(default_factory=dict, repr=False)
@@ -28,46 +33,54 @@ class Document:
         return [f"{self.file}:{line}: {message}" for line, message in in_order]
 
     def note(self, line: int, message: str) -> None:
+        """Record a problem by its line."""
         self._problems.append((line, message))
 
     def report(self, place: Place, message: str) -> None:
-        """Note what is wrong with a value, unless something is already: later checks would only echo the first."""
+        """Record what is wrong with a value. Only its first problem is kept, since later ones would echo it."""
         if place in self.faulty:
             return
         self.faulty.add(place)
         if place in self.filled:
             value, written = self.filled[place]
-            for form in (value, value.strip()):
-                message = message.replace(repr(form), f"The value of {written}")
+            quoted = (repr(value), repr(value.strip()))
+            message = replace_secrets(message, dict.fromkeys(quoted, f"The value of {written}"))
         self.note(self.lines.get(self.nearest(place), 1), message)
 
     def inserted(self, place: Place) -> list[str]:
-        """The values of the variables in one value. Any of them may be a secret."""
-        return [self.filled[place][0][start:end] for start, end in self.spans.get(place, ()) if place in self.filled]
+        """List the values of the variables that were filled in at a place. Any of them may be a secret."""
+        if place not in self.filled:
+            return []
+        value, _ = self.filled[place]
+        return [value[start:end] for start, end in self.spans.get(place, ())]
 
     def nearest(self, place: Place) -> Place:
+        """Find the place itself, or else the closest one around it, that is written in the file."""
         while place and place not in self.lines:
             place = place[:-1]
         return place
 
     def find(self, *pattern: str) -> Iterator[tuple[Place, Any]]:
-        """The values at a place, where `*` stands for every key or index."""
+        """Find the values at a place, where `*` stands for every key or index."""
         found: list[tuple[Place, Any]] = [((), self.data)]
         for step in pattern:
             found = [((*at, key), item) for at, value in found for key, item in _items(value) if step in ("*", key)]
         return iter(found)
 
     def strings(self, *pattern: str) -> Iterator[tuple[Place, str]]:
-        """The strings in the lists at a place. One string stands for a list of one."""
+        """Find the strings in the lists at a place, except faulty ones. One string stands for a list of one."""
         for place, value in self.find(*pattern):
-            items = (
-                [((*place, n), item) for n, item in enumerate(value)] if isinstance(value, list) else [(place, value)]
-            )
+            if isinstance(value, list):
+                items = [((*place, index), item) for index, item in enumerate(value)]
+            else:
+                items = [(place, value)]
             yield from ((at, item) for at, item in items if isinstance(item, str) and at not in self.faulty)
 
 
 def _items(value: Any) -> Iterable[tuple[Any, Any]]:
-    return value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+    if isinstance(value, dict):
+        return value.items()
+    return enumerate(value) if isinstance(value, list) else ()
 
 
 def label(place: Place) -> str:
@@ -78,5 +91,5 @@ def label(place: Place) -> str:
 
 
 def quoted_key(key: str) -> str:
-    """Without its space, `api_key:sk-123` is one key, and the rest of it is a secret."""
+    """Quote a key up to its first : or =. Without its space, `api_key:sk-123` is one key that holds a secret."""
     return repr(re.sub(r"(?s)([:=]).+", r"\1…", key))

@@ -1,4 +1,4 @@
-"""`sayso.yml` into agents and a policy."""
+"""Loading `sayso.yml`: parse it, check it, import its tools, and build the agents and the policy."""
 
 import re
 import unicodedata
@@ -23,8 +23,10 @@ from bot.tools import Tool
 from bot.tools.builtin.question import QUESTION
 from bot.tools.builtin.task import TASK, TaskTool
 from bot.tools.mcp.server import Selection, Server, running
+from storage.redaction import replace_secrets
 
 _SHORTEST_SECRET = 8
+_SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASS|CREDENTIAL|DSN|URL", re.IGNORECASE)
 _API_KEYS = [("model", "api_key"), ("agents", "*", "model", "api_key")]
 
 
@@ -46,26 +48,31 @@ def load(path: Path, *, model: Model | None = None, connect: bool = False) -> Co
     check_rule_agents(document)
     sections = read_sections(document)
     variables.export()
-    tools, in_python = import_tools(document, directory)
+    tools, python_problems = import_tools(document, directory)
     tools = with_http_tools(document, tools)
     children = [child for _, child in document.strings("agents", "*", "subagents")]
     built_in = [QUESTION, *([TaskTool(children)] if children else [])]
-    nameable = None if tools is None else {tool.name: tool for tool in built_in} | tools
-    for place, _ in document.find("agents", "*", "subagents") if tools and TASK in tools else ():
-        document.report(place, f"Sub-agents need the name {TASK!r}, which one of your tools has. Rename that tool.")
+    known_tools = None if tools is None else {tool.name: tool for tool in built_in} | tools
+    if tools and TASK in tools:
+        clash = f"Sub-agents need the name {TASK!r}, which one of your tools has. Rename that tool."
+        for place, _ in document.find("agents", "*", "subagents"):
+            document.report(place, clash)
     servers = read_servers(document, directory, variables, tools or ())
-    if connect and nameable is not None and not document.problems:
+    if connect and known_tools is not None and not document.problems:
         with running(servers):
-            nameable |= {tool.name: tool for server in servers if server.tried.wait() for tool in server.tools}
+            known_tools |= {tool.name: tool for server in servers if server.tried.wait() for tool in server.tools}
 
-    def unseen(glob: str) -> bool:
+    def may_be_unlisted(glob: str) -> bool:
+        """Whether a glob may be meant for an MCP server that has not listed its tools."""
         unread = any(place[:2] == ("tools", "mcp") for place in document.faulty)
         return unread or any(server.settings.may_match(glob) and not server.tools for server in servers)
 
-    check_globs(document, nameable, unseen)
-    check_arguments(document, nameable or {}, unseen)
+    check_globs(document, known_tools, may_be_unlisted)
+    check_arguments(document, known_tools or {}, may_be_unlisted)
 
-    problems = [*variables.problems, *(_scrub(each, variables, document) for each in [*document.problems, *in_python])]
+    labels = _secret_labels(variables, document)
+    problems = list(variables.problems)
+    problems += [replace_secrets(problem, labels) for problem in [*document.problems, *python_problems]]
     if problems or sections is None or tools is None:
         raise ConfigError(*dict.fromkeys(problems))
     return Config(
@@ -109,15 +116,10 @@ def _agent(
     )
 
 
-def _scrub(problem: str, variables: Variables, document: Document) -> str:
-    """An exception from a tools file can quote anything that the file read."""
-    hidden = {
-        value: f"${{{name}}}"
-        for name, value in variables.values.items()
-        if re.search(r"KEY|TOKEN|SECRET|PASS|CREDENTIAL|DSN|URL", name, re.IGNORECASE)
-    }
-    hidden |= {key: "the API key" for at in _API_KEYS for _, key in document.find(*at) if isinstance(key, str)}
-    for value in sorted(hidden, key=len, reverse=True):
-        if len(value) >= _SHORTEST_SECRET and "${" not in value:
-            problem = problem.replace(value, hidden[value])
-    return problem
+def _secret_labels(variables: Variables, document: Document) -> dict[str, str]:
+    """Say what stands for each secret in a problem. An exception from a tools file can quote anything that it read."""
+    labels = {value: f"${{{name}}}" for name, value in variables.values.items() if _SECRET_NAME.search(name)}
+    for pattern in _API_KEYS:
+        labels |= {key: "the API key" for _, key in document.find(*pattern) if isinstance(key, str)}
+    # A value that still holds ${ is a variable that was not filled in, and the problem must be able to name it.
+    return {value: label for value, label in labels.items() if len(value) >= _SHORTEST_SECRET and "${" not in value}

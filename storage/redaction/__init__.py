@@ -1,5 +1,25 @@
 """Keeping secrets out of cards, logs and the audit log: declared ones by their value, tokens by their shape."""
 
-from storage.redaction.secrets import also, conceal, current, scrub, scrub_request, secrets_behind, secrets_of, texts
+from storage.redaction.secrets import (
+    also,
+    conceal,
+    current,
+    replace_secrets,
+    scrub,
+    scrub_request,
+    secrets_behind,
+    secrets_of,
+    texts,
+)
 
-__all__ = ["also", "conceal", "current", "scrub", "scrub_request", "secrets_behind", "secrets_of", "texts"]
+__all__ = [
+    "also",
+    "conceal",
+    "current",
+    "replace_secrets",
+    "scrub",
+    "scrub_request",
+    "secrets_behind",
+    "secrets_of",
+    "texts",
+]

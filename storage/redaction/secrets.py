@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from bot.contract import Request
     from storage.tables.calls import CallRow
 
+_SHORTEST_INSIDE_A_WORD = 4
+"""Masking the 1 in 1042 would spoil the text and give the 1 away."""
+
 _current: ContextVar[tuple[str, ...]] = ContextVar("secrets", default=())
 
 
@@ -24,7 +27,7 @@ def current() -> tuple[str, ...]:
 
 @contextmanager
 def also(secrets: Iterable[str]) -> Iterator[None]:
-    """Add to `current`, and so keep these out of the log."""
+    """Add secrets to `current` for the length of a block, which keeps them out of the log."""
     before = _current.set((*current(), *secrets))
     try:
         yield
@@ -50,16 +53,20 @@ def secrets_behind(masked: Any, args: Any) -> list[str]:
 
 
 def texts(tree: Any) -> list[str]:
-    """Every string and number in a tree, as a message would quote it."""
-    return [str(tree)] if type(tree) in (str, int, float) else [text for part in _parts(tree) for text in texts(part)]
+    """List every string and number in a JSON value, as a message would quote it."""
+    if type(tree) in (str, int, float):
+        return [str(tree)]
+    return [text for part in _parts(tree) for text in texts(part)]
 
 
 def _parts(tree: Any) -> Iterable[Any]:
-    return tree.values() if isinstance(tree, dict) else tree if isinstance(tree, list) else ()
+    if isinstance(tree, dict):
+        return tree.values()
+    return tree if isinstance(tree, list) else ()
 
 
 def conceal(value: Any, secrets: Iterable[str]) -> Any:
-    """A JSON value with neither these secrets nor any token. Secrets go first, since one may hold a token."""
+    """Mask these secrets and every token in a JSON value. Secrets go first, since one may hold a token."""
     return mask_tokens(scrub(value, secrets))
 
 
@@ -69,7 +76,7 @@ def scrub(value: Any, secrets: Iterable[str]) -> Any:
     if not forms:
         return value
     # The mask is among them, so that a secret such as "secret" is not found in it again.
-    pattern = re.compile("|".join(map(_pattern, sorted({MASK, *forms}, key=len, reverse=True))))
+    pattern = _any_of({MASK, *forms}, _SHORTEST_INSIDE_A_WORD)
 
     def change(leaf: Any) -> Any:
         if isinstance(leaf, str):
@@ -95,6 +102,23 @@ def _spellings(secret: str) -> Iterator[str]:
         yield from (json.dumps(text)[1:-1], json.dumps(text, ensure_ascii=False)[1:-1])
 
 
-def _pattern(form: str) -> str:
-    """A very short secret counts only on its own: masking the 1 in 1042 would spoil the text and give the 1 away."""
-    return re.escape(form) if len(form) > 3 else f"(?<![A-Za-z0-9]){re.escape(form)}(?![A-Za-z0-9])"
+def replace_secrets(text: str, labels: Mapping[str, str], *, shortest_inside_a_word: int = 1) -> str:
+    """Put each secret's label in its place, for a message that says what was left out. Only exact spellings count.
+
+    A secret shorter than `shortest_inside_a_word` is replaced only where it stands alone.
+    """
+    secrets = [secret for secret in labels if secret]
+    if not secrets:
+        return text
+    return _any_of(secrets, shortest_inside_a_word).sub(lambda found: labels[found[0]], text)
+
+
+def _any_of(secrets: Iterable[str], shortest_inside_a_word: int) -> re.Pattern[str]:
+    """Build a pattern that finds the secrets. The longest goes first, since one may hold another."""
+    patterns = []
+    for secret in sorted(secrets, key=len, reverse=True):
+        if len(secret) >= shortest_inside_a_word:
+            patterns.append(re.escape(secret))
+        else:
+            patterns.append(f"(?<![A-Za-z0-9]){re.escape(secret)}(?![A-Za-z0-9])")
+    return re.compile("|".join(patterns))

@@ -66,7 +66,10 @@ _CREDENTIALS = {
 
 
 def _any_of(shapes: dict[str, str]) -> re.Pattern[str]:
-    """What is masked already is matched too, with no group, so that its last four characters start nothing new."""
+    """Build a pattern that finds any of these shapes, with the part to mask as a group.
+
+    What is masked already is matched too, with no group, so that its last four characters start nothing new.
+    """
     choices = "|".join(f"(?:{prefix})({body})" for prefix, body in shapes.items())
     return re.compile(rf"{_DOTS}[\w=+/.~-]{{4}}|{_START}(?:{choices})", re.ASCII)
 
@@ -86,7 +89,7 @@ _KEY_LINES = re.compile(
 
 
 def mask_tokens(value: Any) -> Any:
-    """The same JSON value. Each token in it keeps its prefix, its last four characters and all the text around it."""
+    """Mask the tokens in a JSON value. Each keeps its prefix, its last four characters and the text around it."""
     return rewrite(value, lambda leaf: _mask_text(leaf) if isinstance(leaf, str) else leaf)
 
 

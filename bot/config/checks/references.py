@@ -1,4 +1,4 @@
-"""Names in the file that must mean something: agents, groups, tools.
+"""Checking that the names in the config mean something: agents, people, groups and tools.
 
 These checks read the raw data, so that a fault in one key does not hide a fault in the next.
 """
@@ -6,14 +6,15 @@ These checks read the raw data, so that a fault in one key does not hide a fault
 import re
 import unicodedata
 from collections.abc import Callable, Collection
-from fnmatch import fnmatchcase
 
+from bot.config.checks.names import has_wildcards, matches_any, misspelling_of
 from bot.config.document import Document, Place, label
 from bot.rules.people import ANYONE, REQUESTER, is_email, is_user_id
 from bot.text.spelling import closest, nearly_matches, suggest
 from bot.tools.builtin.external import REQUEST
 
 RESERVED = ("help", "list", "status", "cancel", "freeze", "unfreeze")
+_GLOB = r"([\w*?-]|\[!?[\w-]+\])+"
 _PEOPLE = [
     ("default_approvers",),
     ("admins",),
@@ -26,6 +27,7 @@ _PEOPLE = [
 
 
 def check_agents(document: Document, *, has_model: bool) -> None:
+    """Report agents with an unusable name, with no model, or with a sub-agent that does not exist."""
     seen: dict[str, str] = {}
     has_model = has_model or any(document.find("model"))
     for place, agent in document.find("agents", "*"):
@@ -47,80 +49,95 @@ def check_agents(document: Document, *, has_model: bool) -> None:
 
 
 def check_people(document: Document) -> None:
-    groups = [f"@{place[-1]}" for place, _ in document.find("groups", "*")]
+    """Report bad group names, and each entry in a list of people that is probably a mistake."""
+    groups = []
     for place, _ in document.find("groups", "*"):
+        groups.append(f"@{place[-1]}")
         if not re.fullmatch(r"[^@\s]+", str(place[-1])):
             document.note(document.lines[place], f"{label(place)} is not a group name. Write one word, without the @.")
     for pattern in _PEOPLE:
-        senseless = {"admins": (REQUESTER, ANYONE), "users": (REQUESTER,)}.get(pattern[-1], ())
-        words = [word for word in (REQUESTER, ANYONE) if word not in senseless]
         for place, written in document.strings(*pattern):
-            name = written.strip()
-            if name.lower() in senseless:
-                document.report(place, f"{name!r} makes no sense in {pattern[-1]}. Name user ids or a '@group'.")
-            elif name in groups or name.lower() in words or is_user_id(name) or is_email(name):
-                continue
-            elif "," in name:
-                document.report(place, f"{name!r} is read as one name. Write a list in brackets: [a, b].")
-            elif name.lower() in ("@here", "@channel", "@everyone"):
-                document.report(place, f"{name!r} is not a group. Write a '@group', or anyone for every full member.")
-            elif name.startswith("@"):
-                # Any other is a Slack user group.
-                if match := closest(name, [*groups, *words]):
-                    by_id = "For a Slack user group of that name, write its id, as in '@S012AB3CD'."
-                    document.report(place, f"{name!r} is not a group. Did you mean {match!r}? {by_id}")
-                elif is_user_id(name[1:]) and re.search(r"\d", name):
-                    document.report(place, f"{name!r} is not a group. Write a user id without the @.")
-            elif match := closest(name, [*groups, *words]):
-                document.report(place, f"{name!r} names nobody. Did you mean {match!r}?")
+            if problem := _person_problem(written.strip(), pattern[-1], groups):
+                document.report(place, problem)
 
 
-def check_globs(document: Document, tools: Collection[str] | None, unseen: Callable[[str], bool]) -> None:
-    """A misspelt rule would leave its tool to a later one. `tools` is None when some failed to load.
+def _person_problem(name: str, key: str, groups: list[str]) -> str | None:
+    senseless = {"admins": (REQUESTER, ANYONE), "users": (REQUESTER,)}.get(key, ())
+    if name.lower() in senseless:
+        return f"{name!r} makes no sense in {key}. Name user ids or a '@group'."
+    words = [word for word in (REQUESTER, ANYONE) if word not in senseless]
+    if name in groups or name.lower() in words or is_user_id(name) or is_email(name):
+        return None
+    if "," in name:
+        return f"{name!r} is read as one name. Write a list in brackets: [a, b]."
+    if name.lower() in ("@here", "@channel", "@everyone"):
+        return f"{name!r} is not a group. Write a '@group', or anyone for every full member."
+    meant = closest(name, [*groups, *words])
+    if not name.startswith("@"):
+        return f"{name!r} names nobody. Did you mean {meant!r}?" if meant else None
+    if meant:
+        by_id = "For a Slack user group of that name, write its id, as in '@S012AB3CD'."
+        return f"{name!r} is not a group. Did you mean {meant!r}? {by_id}"
+    if is_user_id(name[1:]) and re.search(r"\d", name):
+        return f"{name!r} is not a group. Write a user id without the @."
+    return None  # A Slack user group.
 
-    `unseen` says whether a glob may be meant for an MCP server that has not listed its tools.
+
+def check_globs(document: Document, tools: Collection[str] | None, may_be_unlisted: Callable[[str], bool]) -> None:
+    """Report misspelt tools in agents and rules. Such a rule would leave its tool to a later one.
+
+    `tools` is None when some failed to load. `may_be_unlisted` says whether a glob may be meant for an MCP server
+    that has not listed its tools.
     """
     for_keys = rules_for_keys(document)
     for place, glob in [*document.strings("agents", "*", "tools"), *document.strings("rules", "*", "tool")]:
-        outside = place[:2] in for_keys or (place[0], glob) == ("rules", REQUEST)
-        if not re.fullmatch(r"([\w*?-]|\[!?[\w-]+\])+", glob, re.ASCII):
+        for_outside_agent = place[:2] in for_keys or (place[0] == "rules" and glob == REQUEST)
+        if not re.fullmatch(_GLOB, glob, re.ASCII):
             document.report(
                 place, f'{glob!r} can match no tool\'s name. Write a name, a glob such as "drop_*", or a list: [a, b].'
             )
-        elif tools is None or outside or unseen(glob) or any(fnmatchcase(name, glob) for name in tools):
+        elif tools is None or for_outside_agent or may_be_unlisted(glob) or matches_any(glob, tools):
             continue
-        elif not re.search(r"[*?\[]", glob):
+        elif not has_wildcards(glob):
             hint = suggest(glob, tools) or "List the file that defines it under `tools: python:`."
             document.report(place, f"{glob!r} is not a tool. {hint}")
-        elif near := [name for name in tools if nearly_matches(name, glob)]:
-            document.report(place, _near_miss(glob, "tool", near[0]))
+        elif meant := misspelling_of(glob, tools):
+            document.report(place, _near_miss(glob, "tool", meant))
 
 
 def check_rule_agents(document: Document) -> None:
+    """Report misspelt agents in rules."""
     agents = agent_names(document)
-    for place, written in document.strings("rules", "*", "agent") if agents else ():
+    if not agents:
+        return
+    for place, written in document.strings("rules", "*", "agent"):
         glob = unicodedata.normalize("NFC", written)
-        if any(fnmatchcase(name, glob) for name in agents) or _may_name_a_key(glob, agents):
+        if matches_any(glob, agents) or _may_name_a_key(glob, agents):
             continue
-        if not re.fullmatch(r"([\w*?-]|\[!?[\w-]+\])+", glob):
+        if not re.fullmatch(_GLOB, glob):
             document.report(place, f"{written!r} can match no agent's name. Write a name, a glob, or a list: [a, b].")
-        elif not re.search(r"[*?\[]", glob):
+        elif not has_wildcards(glob):
             document.report(place, f"{written!r} is not an agent. {suggest(glob, agents)}")
-        elif near := [name for name in agents if nearly_matches(name, glob)]:
-            document.report(place, _near_miss(written, "agent", near[0]))
+        elif meant := misspelling_of(glob, agents):
+            document.report(place, _near_miss(written, "agent", meant))
 
 
 def rules_for_keys(document: Document) -> set[Place]:
-    """Keys are in the database, and their tools are elsewhere, so the file cannot be held against either."""
+    """Find the rules that may be for an API key.
+
+    Keys are in the database, and their tools are elsewhere, so the file cannot be checked against either.
+    """
     agents = agent_names(document)
-    return {at[:2] for at, glob in document.strings("rules", "*", "agent") if _may_name_a_key(glob, agents)}
+    return {place[:2] for place, glob in document.strings("rules", "*", "agent") if _may_name_a_key(glob, agents)}
 
 
 def _may_name_a_key(glob: str, agents: list[str]) -> bool:
-    """A name that is close to one of our agents' is taken for a misspelling."""
-    ours = any(nearly_matches(name, glob) for name in agents)
-    misspelt = not re.search(r"[*?]", glob) and closest(glob, agents)
-    return bool(re.fullmatch(r"([a-z0-9_*?-]|\[[a-z0-9]\])+", glob)) and not (ours or misspelt)
+    """Whether it has the form of a key's name. One that is close to an agent's is taken for a misspelling."""
+    if not re.fullmatch(r"([a-z0-9_*?-]|\[[a-z0-9]\])+", glob):
+        return False
+    if any(nearly_matches(name, glob) for name in agents):
+        return False
+    return "*" in glob or "?" in glob or not closest(glob, agents)
 
 
 def agent_names(document: Document) -> list[str]:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
 
-from bot.cli.summary import who
 from bot.config import Config, Environment
-from bot.config.checks.warnings import reachable, slacks_names
+from bot.config.checks.outcomes import describe_approvers
+from bot.config.checks.warnings import has_enough_people, names_known_to_slack
 from bot.rules.people import is_email
 from bot.slack.api import SlackApi, SlackError
 from bot.slack.directory import Directory
@@ -19,11 +19,12 @@ _MOST_PAGES = 10
 
 
 def check_rules(config: Config, environment: Environment, database: Database | None) -> Iterator[Finding]:
-    if not slacks_names(config) and not any(rule.channel for rule in config.policy.rules):
+    """Look up the config's names and channels in each workspace where Sayso is installed."""
+    if not names_known_to_slack(config) and not any(rule.channel for rule in config.policy.rules):
         return
     if not environment.uses_oauth:
         with closing(SlackApi(environment.slack_api_url, lambda _: environment.slack_bot_token or "", utc_now)) as api:
-            yield from _workspace(config, api, "")
+            yield from _check_workspace(config, api, "")
     elif database:
         tokens = StoredTokens(environment, config.workspaces, database)
         with database.transaction(write=False) as tx:
@@ -31,45 +32,47 @@ def check_rules(config: Config, environment: Environment, database: Database | N
         with closing(tokens.api):
             for row in rows:
                 if tokens.admits(row.workspace) and tokens.can_read(row):
-                    yield from _workspace(config, tokens.api, row.workspace)
+                    yield from _check_workspace(config, tokens.api, row.workspace)
 
 
-def _workspace(config: Config, api: SlackApi, workspace: str) -> Iterator[Finding]:
-    of, policy = f"{workspace} " if workspace else "", config.policy
+def _check_workspace(config: Config, api: SlackApi, workspace: str) -> Iterator[Finding]:
+    policy = config.policy
+    prefix = f"{workspace} " if workspace else ""
     try:
         team = api.call(workspace, "auth.test")["team_id"]
     except SlackError:
-        yield Finding("note", f"{of}rules", "Not checked until the bot token works.")
+        yield Finding("note", f"{prefix}rules", "Not checked until the bot token works.")
         return
     directory, groups = Directory(api, utc_now), policy.groups
-    for name in slacks_names(config):
+    for name in names_known_to_slack(config):
         try:
             groups = directory.roster(team, [name], groups)
         except SlackError as error:
-            yield _unanswered(f"{of}{name}", error)
+            yield _unanswered(f"{prefix}{name}", error)
             continue
         if found := groups[name.removeprefix("@")]:
-            yield Finding("ok", f"{of}{name}", f"{found[0]}." if len(found) == 1 else f"{len(found)} people.")
+            yield Finding("ok", f"{prefix}{name}", f"{found[0]}." if len(found) == 1 else f"{len(found)} people.")
         elif is_email(name):
             text = "No full member has confirmed this email. Correct it, or write their user id."
-            yield Finding("FAIL", f"{of}{name}", text)
+            yield Finding("FAIL", f"{prefix}{name}", text)
         else:
             text = "Slack has no such user group, or it is empty. Correct it, or define it under `groups`."
-            yield Finding("FAIL", f"{of}{name}", text)
+            yield Finding("FAIL", f"{prefix}{name}", text)
     for requirement in policy.every_rule:
-        if requirement.action == "ask" and not reachable(requirement, groups):
-            text = f"It needs {who(requirement)}, and there are not that many people. Name more, or need fewer."
-            yield Finding("FAIL", f"{of}rule {requirement.rule}", text)
+        if requirement.action == "ask" and not has_enough_people(requirement, groups):
+            needed = describe_approvers(requirement)
+            text = f"It needs {needed}, and there are not that many people. Name more, or need fewer."
+            yield Finding("FAIL", f"{prefix}rule {requirement.rule}", text)
     for channel in dict.fromkeys(rule.channel for rule in policy.rules if rule.channel):
         try:
-            yield _channel(api, workspace, channel, f"{of}{channel}")
+            yield _check_channel(api, workspace, channel, f"{prefix}{channel}")
         except SlackError as error:
-            yield _unanswered(f"{of}{channel}", error)
+            yield _unanswered(f"{prefix}{channel}", error)
 
 
-def _channel(api: SlackApi, workspace: str, channel: str, subject: str) -> Finding:
+def _check_channel(api: SlackApi, workspace: str, channel: str, subject: str) -> Finding:
     if channel.startswith("#"):
-        if any(each["name"] == channel[1:] for each in _joined(api, workspace)):
+        if any(each["name"] == channel[1:] for each in _joined_channels(api, workspace)):
             return Finding("ok", subject, "Sayso is in it.")
         text = (
             "Sayso is in no channel of this name. Cards arrive only if it is public. To be sure, /invite Sayso there."
@@ -88,7 +91,7 @@ def _channel(api: SlackApi, workspace: str, channel: str, subject: str) -> Findi
     return Finding("ok", subject, f"Cards can go to #{info.get('name')}.")
 
 
-def _joined(api: SlackApi, workspace: str) -> Iterator[dict[str, Any]]:
+def _joined_channels(api: SlackApi, workspace: str) -> Iterator[dict[str, Any]]:
     types, cursor = "public_channel,private_channel", None
     for _ in range(_MOST_PAGES):
         page = api.call(workspace, "users.conversations", types=types, exclude_archived=True, limit=200, cursor=cursor)
