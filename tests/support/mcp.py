@@ -12,6 +12,24 @@ from bot.testing import Sandbox, ScriptedModel
 from tests.support.sayso import check_messages
 
 ALLOW = [{"tool": "ops_*", "action": "allow"}]
+HUNG = 100
+"""Seconds, for every limit on real time that a test is not about. Waits end at their event, so only a hang meets it."""
+
+_OTHER_LIMITS = (
+    "bot.sandbox.transports.ACK_DEADLINE",
+    "bot.sandbox.views.TRIGGER_LIFETIME",
+    "mcp.client.session.DISCOVER_TIMEOUT_SECONDS",
+)
+
+
+class PatientSandbox(Sandbox):
+    """Waits for as long as a server's process takes on a busy machine."""
+
+    def wait_for(self, text=None, **where):
+        return super().wait_for(text, **where, timeout=HUNG)
+
+    def wait_until(self, predicate):
+        return super().wait_until(predicate, timeout=HUNG)
 
 
 class Ops:
@@ -20,7 +38,7 @@ class Ops:
 
     def own(self, protocol="old", **more):
         script = Path(__file__).with_name("mcp_server.py")
-        return {"command": sys.executable, "args": ["-S", str(script), "ledger", protocol], **more}
+        return {"command": sys.executable, "args": ["-S", str(script), "ledger", protocol], "timeout": HUNG, **more}
 
     def write(self, server=None, *, rules=ALLOW, mcp=None, **agent):
         model = {"name": "example", "base_url": "http://127.0.0.1:9/v1"}
@@ -31,7 +49,7 @@ class Ops:
 
     def start(self, *script, server=None, **settings):
         self.config = load(self.write(server, **settings))
-        slack = Sandbox(self.config, model=ScriptedModel([*script, "Got: {results}"]), database=self._url)
+        slack = PatientSandbox(self.config, model=ScriptedModel([*script, "Got: {results}"]), database=self._url)
         self._stack.callback(check_messages, slack)
         self._stack.enter_context(slack).command("/agent go")
         return slack
@@ -43,8 +61,8 @@ class Ops:
 
 
 @pytest.fixture
-def ops(tmp_path, database_url):
-    import bot.tools.mcp.connection  # noqa: F401  The SDK is slow to import, and no wait should include that.
-
+def ops(tmp_path, database_url, monkeypatch):
+    for limit in _OTHER_LIMITS:
+        monkeypatch.setattr(limit, HUNG)
     with ExitStack() as stack:
         yield Ops(tmp_path, database_url, stack)

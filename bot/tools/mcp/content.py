@@ -13,6 +13,7 @@ Question = dict[str, Any]
 
 
 def result_of(result: types.CallToolResult) -> ToolResult:
+    """A tool's result as text. Structured content is used only where there is no text."""
     parts = [_text(block) for block in result.content]
     if result.structured_content is not None and not any(block.type == "text" for block in result.content):
         parts.append(json.dumps(result.structured_content, ensure_ascii=False))
@@ -36,13 +37,16 @@ def question_of(params: types.ElicitRequestParams) -> Question:
 
 
 def request_of(question: Question) -> Request:
+    """The Request that puts a server's question to a person."""
     if "url" in question:
         return Request(kind="authorization", prompt=question["message"], url=question["url"])
     return Request(kind="input", prompt=question["message"], data={"schema": question["schema"]})
 
 
 def acceptance(question: Question, answer: Answer | None) -> types.ElicitResult:
+    """The reply that accepts a question, with only those values that it asked for."""
     if "url" in question:
         return types.ElicitResult(action="accept")
-    asked, given = question["schema"].get("properties") or {}, (answer and answer.data) or {}
+    asked = question["schema"].get("properties") or {}
+    given = answer.data if answer and answer.data else {}
     return types.ElicitResult(action="accept", content={name: given[name] for name in asked if name in given})

@@ -12,38 +12,46 @@ from typing import TYPE_CHECKING
 
 from bot.tools import Tool, background
 from bot.tools.mcp.settings import Settings
+from bot.tools.mcp.status import ServerStatus
 from storage.log import log
 
 if TYPE_CHECKING:
-    from bot.tools.mcp.connection import Connection
+    from mcp import types
 
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 60.0
+_FIRST_PAUSE = 0.5
+_LONGEST_PAUSE = 60.0
 
 
 class Server:
+    """Connects, lists the tools, and reconnects after each loss, from `start` until `stop`."""
+
     def __init__(self, settings: Settings, taken: Callable[[str], bool] = lambda _: False) -> None:
-        self.settings, self.taken = settings, taken
+        """`taken` says whether a name belongs to a tool from elsewhere."""
+        self.settings = settings
+        self.taken = taken
+        self._status = ServerStatus(settings)
         self.tools: Sequence[Tool] = ()
         """As last listed. They outlast a lost connection, so that a run can call them once it is back."""
-        self.connection: Connection | None = None
-        self.problem: str | None = None
-        """Why it is not connected, as a sentence without secrets."""
         self.tried = threading.Event()
+        """Set once the first attempt to connect has ended, either way."""
         self.stopped = True
         self._task: asyncio.Task[None] | None = None
 
     async def start(self) -> None:
-        self.tools, self.problem, self.stopped = (), None, False
+        """Begin connecting, without waiting for it."""
+        self.tools = ()
+        self._status.problem = None
+        self.stopped = False
         self.tried.clear()
-        self._wanted = asyncio.Event()
+        self._retry_now = asyncio.Event()
         self._task = asyncio.create_task(self._keep_connected())
         self._task.add_done_callback(lambda _: self.tried.set())  # Whatever ends it, nobody waits for ever.
 
     async def stop(self) -> None:
         self.stopped = True
-        self._wanted.set()
-        if self.connection:
-            self.connection.close()
+        self._retry_now.set()
+        if self._status.connection:
+            self._status.connection.close()
         if self._task:
             await self._task
 
@@ -51,37 +59,58 @@ class Server:
         """Wait for it to be connected, for as long as its timeout."""
         self.tried.wait()
         give_up = time.monotonic() + self.settings.timeout
-        while not self.stopped and not background.wait(self._is_there()) and time.monotonic() < give_up:
+        while not self.stopped:
+            connected = background.wait(self._check_connection())
+            if connected or time.monotonic() >= give_up:
+                return
             time.sleep(0.25)
 
     @property
-    def down(self) -> str:
-        return f"The MCP server {self.settings.name!r} is not connected. {self.problem or ''}".strip()
+    def problem(self) -> str | None:
+        """Why it is not connected, as a sentence without secrets."""
+        return self._status.problem
 
-    async def _is_there(self) -> bool:
-        if self.connection and await self.connection.is_there():
+    @property
+    def down(self) -> str:
+        """What to say when a call finds it not connected."""
+        return self._status.down
+
+    async def _check_connection(self) -> bool:
+        """Whether it is connected. If not, the pause before the next attempt is cut short."""
+        if self._status.connection and await self._status.connection.is_alive():
             return True
-        self._wanted.set()
+        self._retry_now.set()
         return False
 
     async def _keep_connected(self) -> None:
-        await asyncio.to_thread(import_module, "bot.tools.mcp.connection")  # Not on the loop, which others share.
+        # The SDK is slow to import, so that is done only now, and not on the loop, which others share.
+        await asyncio.to_thread(import_module, "bot.tools.mcp.connection")
         from bot.tools.mcp.connection import Connection
 
         pause = _FIRST_PAUSE
         while not self.stopped:
-            began, self.connection = time.monotonic(), Connection(self)
-            problem = await self.connection.hold()
-            self.connection = None
+            began = time.monotonic()
+            self._status.connection = Connection(self.settings, self._on_listed)
+            problem = await self._status.connection.run()
+            self._status.connection = None
             if self.stopped:
                 return
-            self.problem = self.settings.conceal(problem)
+            self._status.problem = self.settings.conceal(problem)
             self.tried.set()
             log.warning("mcp.down", server=self.settings.name, cause=self.problem)
-            pause = _FIRST_PAUSE if time.monotonic() - began > _LONGEST_PAUSE else min(pause * 2, _LONGEST_PAUSE)
-            self._wanted.clear()
+            was_stable = time.monotonic() - began > _LONGEST_PAUSE
+            pause = _FIRST_PAUSE if was_stable else min(pause * 2, _LONGEST_PAUSE)
+            self._retry_now.clear()
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._wanted.wait(), pause)
+                await asyncio.wait_for(self._retry_now.wait(), pause)
+
+    def _on_listed(self, listed: "dict[str, types.Tool]") -> None:
+        from bot.tools.mcp.tool import McpTool
+
+        names = self.settings.names(list(listed), self.taken)
+        self.tools = [McpTool.of(self._status, names[own_name], tool) for own_name, tool in listed.items()]
+        self._status.problem = None
+        self.tried.set()
 
 
 @dataclass(frozen=True)
@@ -108,7 +137,7 @@ class Selection:
 
 @contextmanager
 def running(servers: Sequence[Server]) -> Iterator[None]:
-    """Entering waits for no server. Leaving ends their processes."""
+    """Keep the servers connected for the block. Entering waits for none of them. Leaving ends their processes."""
 
     async def stop() -> None:
         await asyncio.gather(*(server.stop() for server in servers))

@@ -1,29 +1,30 @@
-"""A server's tool: calling it, suspending when it asks, and carrying on with the answer.
-
-What is kept on the call's row meanwhile is the `question`, and one of: the `key` and `state` to send back (protocol
-2026-07-28), the `exchange` that is parked in this process (older), or nothing, if the server ended the call to ask.
-"""
+"""A server's tool: calling it, suspending when it asks, and carrying on with the answer."""
 
 import asyncio
+from collections.abc import Awaitable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from mcp import MCPError, types
 from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 
 from bot.contract import ToolResult
 from bot.tools import Arguments, Context, OutcomeUnknown, Tool, background, json_arguments
-from bot.tools.definition import NotStarted, Suspension
+from bot.tools.definition import NotStarted
 from bot.tools.mcp import content
-from bot.tools.mcp.exchange import Exchange
+from bot.tools.mcp.open_calls import OpenCall
+from bot.tools.mcp.questions import (
+    AnswerInNewRequest,
+    AnswerInOpenCall,
+    CallEnded,
+    PendingQuestion,
+    read_pending,
+    suspend,
+)
+from bot.tools.mcp.status import ServerStatus
 from storage import redaction
 from storage.log import log
-
-if TYPE_CHECKING:
-    from bot.tools.mcp.server import Server
-
-Kept = dict[str, Any]
 
 _CALL_BACK_SECONDS = 0.25
 # The SDK's stand-ins for a reply that was not MCP, such as a proxy's 504. They say nothing of what the tool did.
@@ -32,14 +33,27 @@ _LOST = "the connection to its server was lost"
 _FORGOTTEN = "its server no longer holds the call that asked, so finishing means calling it again from the start"
 
 
+@dataclass(frozen=True)
+class CallBackLater:
+    """The server asks nothing, and only wants to be called again with this state."""
+
+    request_state: str | None
+
+
+CallOutcome = ToolResult | PendingQuestion
+
+
 @dataclass(kw_only=True, eq=False)
 class McpTool(Tool):
-    server: "Server" = field(repr=False)
+    """One tool of an MCP server. Its public methods block a worker's thread, and the rest run on the shared loop."""
+
+    server: ServerStatus = field(repr=False)
     own_name: str
     """What the server calls it."""
 
     @classmethod
-    def of(cls, server: "Server", name: str, listed: types.Tool) -> Self:
+    def of(cls, server: ServerStatus, name: str, listed: types.Tool) -> Self:
+        """The tool that a server listed, under Sayso's name for it."""
         hints = (listed.annotations if server.settings.trust_hints else None) or types.ToolAnnotations()
         return cls(
             name=name,
@@ -57,125 +71,146 @@ class McpTool(Tool):
         return json_arguments.validate(self.parameters, raw)
 
     def run(self, values: dict[str, Any], ctx: Context) -> ToolResult:
-        return background.wait(self._in_time(self._call(values)))
+        return self._wait_for(self._call(values))
 
-    def resume(self, values: dict[str, Any], ctx: Context, kept: Kept, *, afresh: bool) -> ToolResult:
-        return background.wait(self._in_time(self._resume(values, ctx, kept, afresh)))
+    def resume(self, values: dict[str, Any], ctx: Context, resume_state: dict[str, Any], *, afresh: bool) -> ToolResult:
+        pending = read_pending(resume_state)
+        reply = content.acceptance(pending.question, ctx.answer)
+        if afresh:
+            return self._wait_for(self._call_again(values, pending.question, reply))
+        return self._wait_for(self._answer(values, pending, reply))
 
-    def dismiss(self, values: dict[str, Any], kept: Kept, *, declined: bool, may_call: bool) -> None:
-        if not may_call and "exchange" not in kept:
+    def dismiss(self, values: dict[str, Any], resume_state: dict[str, Any], *, declined: bool, may_call: bool) -> None:
+        pending = read_pending(resume_state)
+        needs_new_call = not isinstance(pending, AnswerInOpenCall)
+        if needs_new_call and not may_call:
             return
         reply = types.ElicitResult(action="decline" if declined else "cancel")
         try:
-            background.wait(self._in_time(self._dismiss(values, kept, reply)))
+            self._wait_for(self._refuse(values, pending, reply))
         except (OutcomeUnknown, NotStarted) as error:
             log.warning("mcp.not_told", tool=self.name, action=reply.action, cause=str(error))
 
-    async def _in_time(self, work: Any) -> ToolResult:
+    def _wait_for(self, work: Awaitable[CallOutcome]) -> ToolResult:
+        """Block until the work ends or asks a question, or raise OutcomeUnknown at the timeout."""
+        return background.wait(self._within_timeout(work))
+
+    async def _within_timeout(self, work: Awaitable[CallOutcome]) -> ToolResult:
         try:
             async with asyncio.timeout(self.timeout):
-                result: ToolResult = await work
-                return result
+                outcome = await work
         except TimeoutError:
             if self.server.connection:
-                self.server.connection.doubt()
+                self.server.connection.relist_tools()  # A server that cannot do even that is connected afresh.
             raise OutcomeUnknown(f"it had not finished after {self.timeout:g} s") from None
+        return outcome if isinstance(outcome, ToolResult) else suspend(outcome)
 
-    async def _resume(self, values: dict[str, Any], ctx: Context, kept: Kept, afresh: bool) -> ToolResult:
-        reply = content.acceptance(kept["question"], ctx.answer)
-        if not afresh:
-            return await self._reply(values, kept, reply)
-        result = await self._call(values)
-        if isinstance(result, Suspension) and result.kept["question"] == kept["question"] and len(result.kept) > 1:
-            return await self._reply(values, result.kept, reply)
-        return result
+    async def _call(
+        self, values: dict[str, Any], request_state: str | None = None, replies: types.InputResponses | None = None
+    ) -> CallOutcome:
+        """Call the tool, and wait until it ends or asks."""
+        return await self._follow(values, self._send(values, request_state, replies), sent_state=bool(request_state))
 
-    async def _dismiss(self, values: dict[str, Any], kept: Kept, reply: types.ElicitResult) -> ToolResult:
-        result = await self._reply(values, kept, reply)
-        if isinstance(result, Suspension) and (insisting := self._parked(result.kept)):
-            insisting.answer(types.ElicitResult(action="cancel"))
-            insisting.task.cancel()
-        return result
+    async def _call_again(
+        self, values: dict[str, Any], answered: content.Question, reply: types.ElicitResult
+    ) -> CallOutcome:
+        """Call the tool from the start, and give it the reply only if it asks the very same question."""
+        outcome = await self._call(values)
+        if isinstance(outcome, AnswerInNewRequest | AnswerInOpenCall) and outcome.question == answered:
+            return await self._answer(values, outcome, reply)
+        return outcome
 
-    async def _reply(self, values: dict[str, Any], kept: Kept, reply: types.ElicitResult) -> ToolResult:
-        if "key" in kept:
-            return await self._call(values, kept["state"], {kept["key"]: reply})
-        if exchange := self._parked(kept):
-            exchange.answer(reply)
-            return await self._follow(values, exchange)
+    async def _answer(self, values: dict[str, Any], pending: PendingQuestion, reply: types.ElicitResult) -> CallOutcome:
+        """Give the server the reply to its question, and wait until the call ends or asks again."""
+        if isinstance(pending, AnswerInNewRequest):
+            return await self._call(values, pending.request_state, {pending.key: reply})
+        if call := self._parked_call(pending):
+            call.answer(reply)
+            return await self._follow(values, call, sent_state=False)
         raise OutcomeUnknown(_FORGOTTEN)
 
-    def _parked(self, kept: Kept) -> Exchange | None:
-        exchange = self.server.connection and self.server.connection.exchanges.open.get(kept.get("exchange", ""))
-        return exchange if exchange and exchange.parked else None
+    async def _refuse(self, values: dict[str, Any], pending: PendingQuestion, reply: types.ElicitResult) -> CallOutcome:
+        """Decline or cancel a question. If the server then asks another, cancel the whole call."""
+        outcome = await self._answer(values, pending, reply)
+        if call := self._parked_call(outcome):
+            call.answer(types.ElicitResult(action="cancel"))
+            call.task.cancel()
+        return outcome
 
-    async def _call(self, values: dict[str, Any], state: str | None = None, replies: Any = None) -> ToolResult:
-        return await self._follow(values, self._begin(values, state, replies), continued=bool(state))
+    def _parked_call(self, outcome: CallOutcome) -> OpenCall | None:
+        """The open call that waits for this question's answer, if this process still holds one."""
+        if not isinstance(outcome, AnswerInOpenCall) or self.server.connection is None:
+            return None
+        call = self.server.connection.calls.by_key.get(outcome.call_key)
+        return call if call and call.parked else None
 
-    def _begin(self, values: dict[str, Any], state: str | None, replies: Any = None) -> Exchange:
+    def _send(
+        self, values: dict[str, Any], request_state: str | None, replies: types.InputResponses | None = None
+    ) -> OpenCall:
+        """Send one `tools/call` request, or raise NotStarted."""
         connection = self.server.connection
         if connection is None or connection.client is None:
             raise NotStarted(self.server.down)
         connection.hide(redaction.current())
-        call = connection.client.session.call_tool(
-            self.own_name, values, request_state=state, input_responses=replies, allow_input_required=True
+        request = connection.client.session.call_tool(
+            self.own_name, values, request_state=request_state, input_responses=replies, allow_input_required=True
         )
-        return connection.exchanges.begin(call)
+        return connection.calls.begin(request)
 
-    async def _follow(self, values: dict[str, Any], exchange: Exchange, *, continued: bool = False) -> ToolResult:
-        """Wait until the call ends or asks."""
-        result = await self._round(exchange, continued)
-        while not isinstance(result, ToolResult):
+    async def _follow(self, values: dict[str, Any], call: OpenCall, *, sent_state: bool) -> CallOutcome:
+        """Wait until the call ends or asks, calling back as often as the server wants."""
+        outcome = await self._read_response(call, sent_state=sent_state)
+        while isinstance(outcome, CallBackLater):
             await asyncio.sleep(_CALL_BACK_SECONDS)
+            state = outcome.request_state
             try:
-                result = await self._round(self._begin(values, result.request_state), bool(result.request_state))
-            except NotStarted:  # Only this round did not start. An earlier one may have set the work going.
+                outcome = await self._read_response(self._send(values, state), sent_state=bool(state))
+            except NotStarted:  # Only this request did not start. An earlier one may have set the work going.
                 raise OutcomeUnknown(_LOST) from None
-        return result
+        return outcome
 
-    async def _round(self, exchange: Exchange, continued: bool) -> ToolResult | types.InputRequiredResult:
-        """The second means that the server asks nothing, and only wants to be called back."""
+    async def _read_response(self, call: OpenCall, *, sent_state: bool) -> CallOutcome | CallBackLater:
+        """Wait for what the server does with one request. `sent_state` is whether that continued an earlier one."""
         try:
-            await asyncio.wait([exchange.task, exchange.question], return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait([call.task, call.question], return_when=asyncio.FIRST_COMPLETED)
         except asyncio.CancelledError:
-            exchange.task.cancel()  # The SDK tells the server.
+            call.task.cancel()  # The SDK tells the server.
             raise
-        if not exchange.task.done():
-            return _suspend(exchange.question.result(), exchange=exchange.key)
-        if exchange.task.cancelled():
+        if not call.task.done():
+            return AnswerInOpenCall(content.question_of(call.question.result()), call.key)
+        if call.task.cancelled():
             raise OutcomeUnknown(_LOST)
-        if error := exchange.task.exception():
-            return self._failure(error, continued)
-        result: types.CallToolResult | types.InputRequiredResult = exchange.task.result()
-        if isinstance(result, types.CallToolResult):
-            done = content.result_of(result)
-            return self._error(done.output) if done.is_error else done
+        if error := call.task.exception():
+            return self._read_error(error, sent_state=sent_state)
+        response: types.CallToolResult | types.InputRequiredResult = call.task.result()
+        if isinstance(response, types.CallToolResult):
+            result = content.result_of(response)
+            return self._error_result(result.output) if result.is_error else result
 
-        if not result.input_requests:
-            return result
-        (key, first), *more = result.input_requests.items()
+        if not response.input_requests:
+            return CallBackLater(response.request_state)
+        (key, first), *more = response.input_requests.items()
         if not more and isinstance(first, types.ElicitRequest):
-            return _suspend(first.params, key=key, state=result.request_state)
-        return self._error(f"unresolved: {self.name} asked for several things at once, or for what no person can give.")
+            return AnswerInNewRequest(content.question_of(first.params), key, response.request_state)
+        return self._error_result(
+            f"unresolved: {self.name} asked for several things at once, or for what no person can give."
+        )
 
-    def _failure(self, error: BaseException, continued: bool) -> ToolResult:
+    def _read_error(self, error: BaseException, *, sent_state: bool) -> CallOutcome:
+        """What a failed request means. Raises NotStarted or OutcomeUnknown unless the tool itself answered."""
         if isinstance(error, SessionNotFoundError):
             raise NotStarted(f"The MCP server {self.server.settings.name!r} had just ended its session.")
         if isinstance(error, ConnectionClosedError):  # Even a refused connection: it may have been to resume a reply.
             raise OutcomeUnknown(_LOST)
         if not isinstance(error, MCPError) or error.message.startswith(_NO_REPLY):
             raise OutcomeUnknown("its server's reply could not be read")
-        if continued and error.code == types.INVALID_PARAMS:
+        if sent_state and error.code == types.INVALID_PARAMS:
             raise OutcomeUnknown(_FORGOTTEN)
         if error.code == types.URL_ELICITATION_REQUIRED:
             with suppress(ValueError, LookupError, TypeError):
-                return _suspend(types.ElicitRequestURLParams.model_validate(error.data["elicitations"][0]))
-        return self._error(error.message)
+                link = types.ElicitRequestURLParams.model_validate(error.data["elicitations"][0])
+                return CallEnded(content.question_of(link))
+        return self._error_result(error.message)
 
-    def _error(self, text: str) -> ToolResult:
+    def _error_result(self, text: str) -> ToolResult:
         return ToolResult(output=self.server.settings.conceal(text), is_error=True)
-
-
-def _suspend(params: types.ElicitRequestParams, **how: str | None) -> Suspension:
-    question = content.question_of(params)
-    return Suspension(metadata={"pending": content.request_of(question)}, kept={"question": question, **how})

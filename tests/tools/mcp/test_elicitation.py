@@ -7,9 +7,10 @@ from bot import Answer
 from bot.agent import inline
 from bot.config import load
 from bot.runs.engine import Engine
-from bot.testing import Call, Sandbox, ScriptedModel
+from bot.testing import Call, ScriptedModel
 from bot.tools.mcp.server import running
 from tests.support.loop import bench  # noqa: F401
+from tests.support.mcp import PatientSandbox
 
 both = pytest.mark.parametrize("protocol", ["old", "new"])
 CALLED, ACCEPTED = ["called", "deploy"], ["accept", {"region": "eu", "confirm": True}]
@@ -116,7 +117,7 @@ def test_a_sub_agents_question_outlasts_a_restart_and_a_freeze_beats_running_it_
 
     config = load(ops.write(subagents=["support"]))
     config = replace(config, policy=replace(config.policy, admins=("UDEE",)))
-    with Sandbox(config, model=ScriptedModel(script)) as slack:
+    with PatientSandbox(config, model=ScriptedModel(script)) as slack:
         slack.command("/agent go")
         slack.wait_for("which asked support", button="Send")
         slack.restart()

@@ -16,8 +16,9 @@ from pydantic import BaseModel
 
 from bot.testing import Call
 from bot.tools import background
-from bot.tools.mcp.exchange import Exchanges
+from bot.tools.mcp.open_calls import OpenCalls
 from storage.redaction.tokens import MASK
+from tests.support.mcp import HUNG
 
 
 def test_every_tool_is_gated_and_its_card_shows_the_defaults(ops):
@@ -76,22 +77,22 @@ def test_a_server_that_hangs_is_left_out_and_the_others_work(ops):
 
 
 def test_a_child_that_ignores_the_end_of_its_input_ends_when_sayso_is_killed(tmp_path):
-    leash = Path(background.__file__).with_name("mcp") / "leash.py"
+    watchdog = Path(background.__file__).with_name("mcp") / "watchdog.py"
     child = [sys.executable, "-S", "-c", "import time; print(flush=True); time.sleep(100)"]
     with subprocess.Popen(
-        [sys.executable, "-IS", leash, "", *child], stdin=-1, stdout=-1, start_new_session=True
+        [sys.executable, "-IS", watchdog, "", *child], stdin=-1, stdout=-1, start_new_session=True
     ) as it:
         it.stdout.readline()
         it.stdin.close()  # All that a child sees of its parent's death.
-        assert it.wait(60) and it.stdout.read() == b""
+        assert it.wait(HUNG) and it.stdout.read() == b""
 
 
 def test_questions_asked_at_once_are_never_put_to_the_wrong_call():
     async def race():
-        exchanges, ends = Exchanges(), [asyncio.Event(), asyncio.Event()]
-        calls = [exchanges.begin(end.wait()) for end in ends]
+        open_calls, ends = OpenCalls(), [asyncio.Event(), asyncio.Event()]
+        calls = [open_calls.begin(end.wait()) for end in ends]
         params = [types.ElicitRequestFormParams(message=text, requested_schema={}) for text in "ab"]
-        asking = [asyncio.create_task(exchanges.asked(None, each)) for each in params]
+        asking = [asyncio.create_task(open_calls.on_question(None, each)) for each in params]
         assert (await asking[1]).action == "cancel" and not any(call.parked for call in calls)
         ends[1].set()
         assert (await calls[0].question).message == "a"
@@ -141,7 +142,7 @@ def test_over_http_headers_are_sent_questions_reach_their_own_calls_and_a_lost_s
         return serve(server.streamable_http_app(), port)
 
     with listen(0) as port:
-        entry = {"url": f"http://127.0.0.1:{port}/mcp", "headers": {"X-Team": "sre"}, "legacy": True}
+        entry = {"url": f"http://127.0.0.1:{port}/mcp", "headers": {"X-Team": "sre"}, "legacy": True, "timeout": HUNG}
         calls, rules = [Call("ops_deploy", app=app) for app in "ab"], [{"tool": "ops_[ds]*", "action": "allow"}]
         slack = ops.start(calls, Call("ops_who"), Call("ops_stall"), server=entry, rules=rules)
         for app, region in (("b", "us"), ("a", "eu")):

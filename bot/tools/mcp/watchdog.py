@@ -20,6 +20,7 @@ def _end_group() -> None:
 
 
 def _watch(server: "subprocess.Popen[bytes]") -> None:
+    """Wait until Sayso's end of standard input closes, then end the server: politely first."""
     hang_up = select.poll()
     hang_up.register(0, select.POLLHUP)  # It reads nothing: standard input is the server's.
     hang_up.poll()
