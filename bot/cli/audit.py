@@ -38,14 +38,14 @@ def verify(
     config: ConfigOption = DEFAULT_CONFIG,
 ) -> None:
     """Check that no event was altered, removed or reordered, and print each chain's head to keep elsewhere."""
-    from storage.audit import read as evidence
+    from storage.audit.read import read_chain
 
     unseen = set(map(_hash, head or ()))
     heads, problems = [], []
     with existing(configured_url(config)) as database:
         for name in _chosen(database, workspace):
             faults, last = 0, None
-            for last in evidence.chain(database, name):
+            for last in read_chain(database, name):
                 unseen.discard(last.hash)
                 faults += bool(last.problem)
                 if last.problem and faults <= _MOST_PROBLEMS:
@@ -74,7 +74,7 @@ def export(
     config: ConfigOption = DEFAULT_CONFIG,
 ) -> None:
     """Print the events, oldest first, one workspace after another."""
-    from storage.audit import read as evidence
+    from storage.audit.read import EventFilter, read_chain, with_subjects
     from storage.db.database import utc_now
 
     if format.lower() not in ("jsonl", "json", "csv"):
@@ -84,7 +84,7 @@ def export(
     if start and end and start >= end:
         raise SaysoError("--since is later than --until, so nothing could match. Swap them.")
     people = tuple(map(_member_id, person or ()))
-    wanted = evidence.Filter(start, end, tuple(tool or ()), people)
+    wanted = EventFilter(start, end, tuple(tool or ()), people)
     table = csv.writer(sys.stdout, lineterminator="\n") if format.lower() == "csv" else None
     problem, matched = None, False
     with existing(configured_url(config)) as database, _until_the_pipe_closes():
@@ -92,7 +92,7 @@ def export(
         if table:
             table.writerow([*_COLUMNS, "details", "hash"])
         for name in names:
-            for entry, subject in evidence.with_subjects(evidence.chain(database, name)):
+            for entry, subject in with_subjects(read_chain(database, name)):
                 problem = problem or (entry.problem and f"{name}: {entry.problem}")
                 if wanted.admits(entry, subject):
                     matched = True
@@ -106,9 +106,9 @@ def export(
 
 
 def _chosen(database: "Database", workspace: str | None) -> list[str]:
-    from storage.audit import read as evidence
+    from storage.audit.read import audited_workspaces
 
-    names = evidence.workspaces(database)
+    names = audited_workspaces(database)
     if workspace is None:
         return names
     if chosen := [name for name in names if str(name).lower() == workspace.strip().lower()]:

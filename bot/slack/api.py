@@ -10,7 +10,6 @@ from typing import Any
 import httpx
 
 from bot.text.urls import is_loopback
-from storage.db.precedence import stepping_aside
 from storage.db.transaction import Clock
 
 CANNOT_POST = {
@@ -80,8 +79,7 @@ class SlackApi:
         if "text" in given or "view" in given:  # The methods that write take JSON. Those that read take only a form.
             body, headers["Content-Type"] = {"content": json.dumps(given)}, "application/json; charset=utf-8"
         try:
-            with stepping_aside():
-                response = self._http.post(method, **body, headers=headers, timeout=timeout)
+            response = self._http.post(method, **body, headers=headers, timeout=timeout)
         except httpx.HTTPError as error:
             raise SlackError(f"no answer ({type(error).__name__})") from None
         if response.status_code == 429:

@@ -95,8 +95,7 @@ class SlackService:
 
     def listen(self) -> None:
         if self._environment.slack_app_token:
-            precedence = self.connection.engine.database.precedence
-            self._socket = socket_mode.connect(self._app, self._environment.slack_app_token, precedence)
+            self._socket = socket_mode.connect(self._app, self._environment.slack_app_token)
 
     def stop_listening(self) -> None:
         if self._socket:

@@ -16,9 +16,9 @@ from bot.web.body import read_body
 
 
 def build(slack: SlackService, waiting: Waiting, why_not_ready: Callable[[], str | None]) -> FastAPI:
+    """The app on the main port: Slack's requests, the HTTP API, installs and probes."""
     app = FastAPI(title="Sayso", version="1", docs_url=None, redoc_url=None)
-    engine = slack.connection.engine
-    largest = engine.limits.slack_body_bytes
+    largest = slack.connection.engine.limits.slack_body_bytes
     api.add(app, slack.connection, waiting)
     app.include_router(install.routes(slack.installer), include_in_schema=False)
 
@@ -40,8 +40,7 @@ def build(slack: SlackService, waiting: Waiting, why_not_ready: Callable[[], str
             return Response(f"The request is larger than {spell_size(largest)} (limits.slack_body_bytes).", 413)
         try:
             # Bolt's own ASGI adapter would run each listener on the event loop, one after another.
-            with engine.database.precedence.listening():
-                status, text, media_type = await run_in_threadpool(slack.dispatch, sent, request.headers)
+            status, text, media_type = await run_in_threadpool(slack.dispatch, sent, request.headers)
         except RecursionError:
             return Response("The request is nested more deeply than any that Slack sends.", 400)
         return Response(text, status, media_type=media_type)

@@ -11,12 +11,13 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from fnmatch import fnmatchcase
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import LargeBinary, cast, select
 
 from storage.audit.write import encode, link
 from storage.db.database import Database
+from storage.db.transaction import Tx
 from storage.schema import audit
 
 PAGE = 200
@@ -24,6 +25,8 @@ PAGE = 200
 
 @dataclass(frozen=True)
 class Entry:
+    """One row of a chain, as it is stored and as it was found to be."""
+
     workspace: str
     seq: int
     text: str
@@ -35,6 +38,7 @@ class Entry:
 
     @property
     def fields(self) -> dict[str, Any]:
+        """The event, or a stand-in that holds the text of a damaged one."""
         return self.event or {"workspace": self.workspace, "seq": self.seq, "event": "damaged", "text": self.text}
 
     @property
@@ -44,29 +48,56 @@ class Entry:
         return f'{text[:-1]},"hash":{encode(self.hash)}}}'
 
 
-def workspaces(database: Database) -> list[str]:
+def read_events(tx: Tx, workspace: str) -> Iterator[dict[str, Any]]:
+    """A workspace's events, oldest first and unchecked. Use `read_chain` for a log that may be long or damaged."""
+    for event in tx.execute(select(audit.c.event).filter_by(workspace=workspace).order_by(audit.c.seq)).scalars():
+        yield json.loads(event)
+
+
+def audited_workspaces(database: Database) -> list[str]:
+    """The workspaces that have a chain."""
     with database.transaction(write=False) as tx:
         return list(tx.execute(select(audit.c.workspace).distinct().order_by(audit.c.workspace)).scalars())
 
 
-def chain(database: Database, workspace: str) -> Iterator[Entry]:
-    """Each entry is checked against the stored hash before it, so one fault does not hide the next."""
-    due, previous = 1, ""
-    for seq, text, hash in _rows(database, workspace):
-        event, problem = _parse(text), None
-        if event and (event.get("workspace"), event.get("seq")) != (workspace, seq):
-            problem = f"event {seq} was written as event {event.get('seq')} of {event.get('workspace')}"
-            event = None
-        elif not event or link(previous, text) != hash or seq != due:
-            problem = f"event {seq} does not match its hash" if event else f"event {seq} cannot be read"
-        if isinstance(seq, int) and seq > due:
-            problem = f"event {due} is missing" if seq == due + 1 else f"events {due} to {seq - 1} are missing"
-        yield Entry(workspace, seq, text, hash, event, problem)
-        if isinstance(seq, int) and seq >= due:
-            due, previous = seq + 1, hash
+def read_chain(database: Database, workspace: str) -> Iterator[Entry]:
+    """A workspace's entries, oldest first, each with its problem if it has one.
+
+    Each is checked against the stored hash before it, so one fault does not hide the next.
+    """
+    expected_seq, previous_hash = 1, ""
+    for row in _rows(database, workspace):
+        yield _check(workspace, row, expected_seq, previous_hash)
+        if isinstance(row.seq, int) and row.seq >= expected_seq:
+            expected_seq, previous_hash = row.seq + 1, row.hash
 
 
-def _rows(database: Database, workspace: str) -> Iterator[tuple[Any, str, str]]:
+class _StoredEntry(NamedTuple):
+    seq: Any
+    """A whole number, unless the row was tampered with."""
+    text: str
+    hash: str
+
+
+def _check(workspace: str, row: _StoredEntry, expected_seq: int, previous_hash: str) -> Entry:
+    seq, event = row.seq, _parse(row.text)
+    problem = None
+    if not event:
+        problem = f"event {seq} cannot be read"
+    elif (event.get("workspace"), event.get("seq")) != (workspace, seq):
+        problem = f"event {seq} was written as event {event.get('seq')} of {event.get('workspace')}"
+        event = None
+    elif seq != expected_seq or link(previous_hash, row.text) != row.hash:
+        problem = f"event {seq} does not match its hash"
+    # A gap explains a wrong hash, so it is what gets reported.
+    if isinstance(seq, int) and seq == expected_seq + 1:
+        problem = f"event {expected_seq} is missing"
+    elif isinstance(seq, int) and seq > expected_seq:
+        problem = f"events {expected_seq} to {seq - 1} are missing"
+    return Entry(workspace, seq, row.text, row.hash, event, problem)
+
+
+def _rows(database: Database, workspace: str) -> Iterator[_StoredEntry]:
     after: list[Any] = []
     while True:
         with database.transaction(write=False) as tx:
@@ -75,7 +106,7 @@ def _rows(database: Database, workspace: str) -> Iterator[tuple[Any, str, str]]:
             wanted = select(audit.c.seq, *texts).where(audit.c.workspace == workspace, *after)
             page = tx.execute(wanted.order_by(audit.c.seq).limit(PAGE)).all()
         for seq, text, hash in page:
-            yield seq, _decoded(text), _decoded(hash)
+            yield _StoredEntry(seq, _decoded(text), _decoded(hash))
         if len(page) < PAGE:
             return
         after = [audit.c.seq > page[-1].seq]
@@ -102,9 +133,10 @@ class Subject:
 
 
 def with_subjects(entries: Iterator[Entry]) -> Iterator[tuple[Entry, Subject]]:
-    """From the chain alone, since other tables can be changed unnoticed and lose their rows to `retention`.
+    """Pair each entry with what it is about.
 
-    A card can be clicked at any later time, so nothing may be forgotten. It is kept in a temporary file.
+    Only the chain is read, since other tables can be changed unnoticed and lose their rows to `retention`. A card can
+    be clicked at any later time, so no subject may be forgotten. They are kept in a temporary file.
     """
     with closing(sqlite3.connect("")) as known:
         known.execute("CREATE TABLE subjects (id TEXT PRIMARY KEY, subject TEXT) WITHOUT ROWID")
@@ -115,14 +147,15 @@ def with_subjects(entries: Iterator[Entry]) -> Iterator[tuple[Entry, Subject]]:
             for id in ids:
                 for (stored,) in known.execute("SELECT subject FROM subjects WHERE id = ?", [id]):
                     found |= json.loads(stored)
-            found |= _says(event)
+            found |= _subject_fields(event)
             # An id first appears as the narrowest one of its event.
             if ids:
                 known.execute("INSERT OR IGNORE INTO subjects VALUES (?, ?)", [ids[-1], encode(found)])
             yield entry, Subject(found.get("tool"), found.get("requester"), tuple(found.get("grantors", ())))
 
 
-def _says(event: dict[str, Any]) -> dict[str, Any]:
+def _subject_fields(event: dict[str, Any]) -> dict[str, Any]:
+    """What an event itself says of its subject."""
     said: dict[str, Any] = {name: str(event[name]) for name in ("tool", "requester") if name in event}
     if event.get("event") in ("run.started", "run.refused"):
         said["requester"] = str(event.get("by"))
@@ -132,7 +165,9 @@ def _says(event: dict[str, Any]) -> dict[str, Any]:
 
 
 @dataclass(frozen=True)
-class Filter:
+class EventFilter:
+    """The events that an auditor asks for. A field that is left out admits all."""
+
     since: datetime | None = None
     before: datetime | None = None
     tools: tuple[str, ...] = ()
@@ -140,14 +175,27 @@ class Filter:
     people: tuple[str, ...] = ()
 
     def admits(self, entry: Entry, subject: Subject) -> bool:
-        """A damaged entry may have been anything, so it is never left out."""
+        """Whether to show an entry. A damaged one may have been anything, so it is never left out."""
         if entry.event is None:
             return True
-        with suppress(KeyError, TypeError, ValueError):
-            at = datetime.fromisoformat(entry.event["at"])
-            if (self.since and at < self.since) or (self.before and at >= self.before):
-                return False
-        if self.tools and not (subject.tool and any(fnmatchcase(subject.tool, glob) for glob in self.tools)):
-            return False
-        involved = (entry.event.get("by"), subject.requester, *subject.grantors)
+        return (
+            self._admits_time(entry.event) and self._admits_tool(subject) and self._admits_people(entry.event, subject)
+        )
+
+    def _admits_time(self, event: dict[str, Any]) -> bool:
+        try:
+            at = datetime.fromisoformat(event["at"])
+            too_early = self.since is not None and at < self.since
+            too_late = self.before is not None and at >= self.before
+        except (KeyError, TypeError, ValueError):
+            return True
+        return not (too_early or too_late)
+
+    def _admits_tool(self, subject: Subject) -> bool:
+        if not self.tools:
+            return True
+        return any(fnmatchcase(subject.tool, glob) for glob in self.tools) if subject.tool else False
+
+    def _admits_people(self, event: dict[str, Any], subject: Subject) -> bool:
+        involved = (event.get("by"), subject.requester, *subject.grantors)
         return not self.people or any(person in involved for person in self.people)

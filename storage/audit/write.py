@@ -6,7 +6,6 @@ The format is public, and docs/audit.md describes it. A change would make every 
 import hashlib
 import json
 import logging
-from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -31,38 +30,36 @@ encode = json.JSONEncoder(separators=(",", ":"), default=partial(to_jsonable_pyt
 
 
 def link(previous: str, event: str) -> str:
+    """An event's hash, from the hash before it and its own text."""
     return hashlib.sha256((previous + event).encode()).hexdigest()
 
 
-def write(tx: Tx) -> None:
+def append_events(tx: Tx) -> None:
     """Append the transaction's events. Chains are locked in name order, so that two writers cannot deadlock."""
     for workspace in sorted({workspace for workspace, _ in tx.events}):
-        if tx.on_postgres:
-            _LOCK(tx, {"workspace": workspace})
-        last = _HEAD(tx, {"workspace": workspace})
-        seq, head = (last[0]["seq"], last[0]["hash"]) if last else (0, "")
-        rows = []
-        for event in (event for owner, event in tx.events if owner == workspace):
-            seq += 1
-            encoded = encode({"workspace": workspace, "seq": seq, **event})
-            head = link(head, encoded)
-            rows.append({"workspace": workspace, "seq": seq, "event": encoded, "hash": head})
-        if tx.on_postgres:
-            _APPEND_ALL(tx, {"rows": json.dumps(rows)})
-        else:
-            for row in rows:
-                _APPEND(tx, row)
+        _append(tx, workspace, [event for owner, event in tx.events if owner == workspace])
+
+
+def _append(tx: Tx, workspace: str, events: list[dict[str, Any]]) -> None:
+    if tx.on_postgres:
+        _LOCK(tx, {"workspace": workspace})
+    last = _HEAD(tx, {"workspace": workspace})
+    seq, head = (last[0]["seq"], last[0]["hash"]) if last else (0, "")
+    rows = []
+    for event in events:
+        seq += 1
+        encoded = encode({"workspace": workspace, "seq": seq, **event})
+        head = link(head, encoded)
+        rows.append({"workspace": workspace, "seq": seq, "event": encoded, "hash": head})
+    if tx.on_postgres:
+        _APPEND_ALL(tx, {"rows": json.dumps(rows)})
+    else:
+        for row in rows:
+            _APPEND(tx, row)
 
 
 def log_events(tx: Tx) -> None:
-    """The log gets each event's ids, and nothing that a person, a model or a tool wrote."""
+    """Log a committed transaction's events: their ids, and nothing that a person, a model or a tool wrote."""
     if log.isEnabledFor(logging.INFO):
         for workspace, event in tx.events:
             log.info(event["event"], workspace=workspace, **{name: event[name] for name in _LOGGED if name in event})
-
-
-def events(tx: Tx, workspace: str) -> Iterator[dict[str, Any]]:
-    for (event,) in tx.execute(
-        select(audit.c.event).where(_IN_WORKSPACE).order_by(audit.c.seq), {"workspace": workspace}
-    ):
-        yield json.loads(event)

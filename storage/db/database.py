@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 from sqlalchemy import URL, exc, false, make_url
 
 from storage import migrations, schema
-from storage.audit import write as audit
-from storage.db.precedence import Precedence
+from storage.audit.write import append_events, log_events
 from storage.db.rows import new_key
 from storage.db.sqlite import Sqlite
 from storage.db.transaction import Clock, Tx
@@ -25,30 +24,38 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_RETRY_SECONDS = 0.5
+_JOB_WAIT_SECONDS = 30
+"""How long a job waits for other jobs' connections. No person is waiting for it, so it outlasts a burst."""
+
 
 def utc_now() -> datetime:
     return datetime.now(UTC)
 
 
 class Database:
-    """Opening it brings its schema up to date. `patience` is how many seconds a transaction waits for a lock."""
+    """An open database, with its schema brought up to date.
+
+    `patience` is how many seconds a transaction waits for a connection or a lock.
+    """
 
     def __init__(self, url: str, *, clock: Clock = utc_now, patience: float = 30, create: bool = True) -> None:
         self.clock = clock
         parsed = _parse(url)
         self.name = "/".join(filter(None, (parsed.host, parsed.database)))
-        """For messages. The URL may hold a password."""
+        """What messages call it, since the URL may hold a password."""
         self.backend = _backend(parsed, patience, create)
-        self.queue: Queue = self.backend.queue
+        self.queue: Queue = self.backend.open_queue(self.transaction, self.worker)
         self.on_jobs: Callable[[], None] = lambda: None
         """Called when a job has been enqueued."""
-        self.precedence = Precedence()
+        self._job_connections = threading.Semaphore(self.backend.connections_for_jobs)
+        self._this_thread = threading.local()
         self._closed = threading.Event()
-        self._joining = threading.Lock()
+        self._registering = threading.Lock()
         self._worker: str | None = None
         self._attempts: set[str] = set()
         try:
-            migrations.upgrade(self)
+            migrations.upgrade(self.transaction, self.backend.lock_schema)
         except BaseException as error:
             self.close()
             if isinstance(error, Unavailable):
@@ -59,19 +66,21 @@ class Database:
 
     @contextmanager
     def transaction(self, *, write: bool = True) -> Iterator[Tx]:
-        """Never nest two, and never call a model, a tool or Slack inside one."""
-        with self.precedence.transaction():
-            try:
-                with self.backend.begin(write=write) as connection:
-                    tx = Tx(connection, self)
-                    yield tx
-                    if tx.jobs:
-                        self.queue.enqueue(tx)
-                    if tx.events:
-                        audit.write(tx)
-            except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
-                raise Unavailable(f"The database is unavailable: {_cause(error)}.") from error
-            audit.log_events(tx)
+        """Open a transaction, and commit it with its jobs and audit events when the block ends.
+
+        Raises `Unavailable` in an outage. Never nest two, and never call a model, a tool or Slack inside one.
+        """
+        try:
+            with self._job_limit(), self.backend.begin(write=write) as connection:
+                tx = Tx(connection, self.clock, self._is_running)
+                yield tx
+                if tx.jobs:
+                    self.queue.enqueue(tx)
+                if tx.events:
+                    append_events(tx)
+        except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
+            raise Unavailable(f"The database is unavailable: {_cause(error)}.") from error
+        log_events(tx)
         if tx.jobs:
             self.on_jobs()
         for callback in tx.after_commit:
@@ -80,29 +89,56 @@ class Database:
     def retry_transaction(self, write: Callable[[Tx], T], *, seconds: float | None) -> T:
         """Repeat a transaction through an outage, for what exists only in memory: a tool's result, a model's reply.
 
-        A commit that seemed to fail may have gone through, so `write` must recognise its own work.
+        It gives up after `seconds`, or when the database is closed. A commit that seemed to fail may have gone
+        through, so `write` must recognise its own work.
         """
-        start, said = time.monotonic(), False
+        started = time.monotonic()
+        warned = False
         while True:
             try:
                 with self.transaction() as tx:
                     return write(tx)
             except Unavailable as error:
-                if (seconds is not None and time.monotonic() - start >= seconds) or self._closed.wait(0.5):
+                if seconds is not None and time.monotonic() - started >= seconds:
                     raise
-                if not said:
+                closed_meanwhile = self._closed.wait(_RETRY_SECONDS)
+                if closed_meanwhile:
+                    raise
+                if not warned:
                     log.warning("database.waiting", cause=str(error))
-                said = True
+                    warned = True
+
+    def mark_job_thread(self) -> None:
+        """Keep this thread to the connections that jobs may use. The others stay free for listeners.
+
+        Slack waits three seconds for an acknowledgement, so a click must never queue behind every busy job.
+        """
+        self._this_thread.runs_jobs = True
+
+    @contextmanager
+    def _job_limit(self) -> Iterator[None]:
+        """On a job's thread, wait until jobs are using less than their share of the connections."""
+        if not getattr(self._this_thread, "runs_jobs", False):
+            yield
+            return
+        if not self._job_connections.acquire(timeout=_JOB_WAIT_SECONDS):
+            raise Unavailable("The database is busy.")
+        try:
+            yield
+        finally:
+            self._job_connections.release()
 
     def worker(self) -> str:
         """This process's name among those that work on the database. From now on, others can tell that it lives."""
-        with self._joining:
-            self._worker = self._worker or self.backend.join(self, lambda: self.on_jobs())
+        with self._registering:
+            if self._worker is None:
+                # `on_jobs` is looked up at each call, since the workers may set it later.
+                self._worker = self.backend.register_worker(self.transaction, lambda: self.on_jobs())
             return self._worker
 
     @contextmanager
     def attempt(self) -> Iterator[str]:
-        """A name for one execution of a tool or one call to a model, which `is_running` answers for in any process."""
+        """Name one execution of a tool or one call to a model. `Tx.is_running` answers for it in any process."""
         name = f"{self.worker()}:{new_key()}"
         self._attempts.add(name)
         try:
@@ -110,17 +146,19 @@ class Database:
         finally:
             self._attempts.discard(name)
 
-    def is_running(self, tx: Tx, attempt: str) -> bool:
+    def _is_running(self, tx: Tx, attempt: str) -> bool:
         worker = attempt.partition(":")[0]
-        return attempt in self._attempts if worker == self._worker else self.backend.is_alive(tx, worker)
+        if worker == self._worker:
+            return attempt in self._attempts
+        return self.backend.is_alive(tx, worker)
 
     def ping(self) -> None:
-        """A write of no rows, which a read-only database refuses as it would a click."""
+        """Raise `Unavailable` unless a click could be saved. It writes no rows, but a read-only database refuses it."""
         with self.transaction() as tx:
             tx.execute(schema.receipts.delete().where(false()))
 
     def clock_moved(self, by: timedelta) -> None:
-        """For tests, which put the clock forward instead of waiting."""
+        """Tell the queue that a test has put the clock forward instead of waiting."""
         self.retry_transaction(lambda tx: self.queue.clock_moved(tx, by), seconds=10)
         self.on_jobs()
 
@@ -134,7 +172,7 @@ def _cause(error: exc.SQLAlchemyError) -> str:
 
 
 def _parse(url: str) -> URL:
-    """Errors do not repeat the URL, since it may hold a password."""
+    """Read a database URL. Errors do not repeat it, since it may hold a password."""
     try:
         parsed = make_url(url)
     except (exc.ArgumentError, ValueError):
@@ -153,7 +191,7 @@ def _parse(url: str) -> URL:
 def _backend(url: URL, patience: float, create: bool) -> "Sqlite | Postgres":
     if url.get_backend_name() == "sqlite":
         return Sqlite(url, patience, create=create)
-    try:
+    try:  # Its driver is an optional extra.
         from storage.db.postgres import Postgres
     except ImportError:
         raise SaysoError(queue_schema.NOT_INSTALLED) from None

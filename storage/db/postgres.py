@@ -2,18 +2,15 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import psycopg
 from sqlalchemy import URL, Connection, create_engine, event, exc, text
 
 from storage.db.heartbeat import GONE, Heartbeat
-from storage.db.transaction import Tx
+from storage.db.transaction import OpenTransaction, Tx
 from storage.errors import SaysoError, Unavailable
 from storage.jobs.procrastinate import ProcrastinateQueue
-
-if TYPE_CHECKING:
-    from storage.db.database import Database
 
 CONNECTIONS = 10
 
@@ -23,6 +20,11 @@ _IS_ALIVE = text(f"SELECT NOT ({GONE} AND :can_judge) FROM procrastinate_workers
 
 
 class Postgres:
+    """The backend for PostgreSQL."""
+
+    connections_for_jobs = 4
+    """Of `CONNECTIONS`. One more fetches jobs, and the rest are always free for listeners and the HTTP API."""
+
     def __init__(self, url: URL, patience: float) -> None:
         self._patience = patience
         self._closed = False
@@ -43,7 +45,9 @@ class Postgres:
         self._engine.dialect.use_insertmanyvalues_wo_returning = True
         self._settings = {**_DEFAULTS, **self._engine.dialect.create_connect_args(url)[1]}
         self._heartbeat = Heartbeat(self._connect)
-        self.queue = ProcrastinateQueue(self._heartbeat)
+
+    def open_queue(self, transaction: OpenTransaction, worker: Callable[[], str]) -> ProcrastinateQueue:
+        return ProcrastinateQueue(transaction, worker, self._heartbeat)
 
     @contextmanager
     def begin(self, *, write: bool) -> Iterator[Connection]:
@@ -64,15 +68,16 @@ class Postgres:
             raise Unavailable(f"The database is unavailable: {type(error.orig).__name__}.") from error
 
     def lock_schema(self, tx: Tx) -> None:
-        """Replicas that start together wait here, and then find the work done."""
+        """Lock the schema until the commit. Replicas that start together wait here, and then find the work done."""
         tx.execute(text("SET LOCAL lock_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = '60s'"))
         tx.execute(text("SELECT pg_advisory_xact_lock(hashtext('sayso schema'))"))
 
     def claim_server(self) -> None:
-        """Any number of servers may share the database."""
+        """Nothing to do: any number of servers may share the database."""
 
-    def join(self, database: "Database", on_jobs: Callable[[], None]) -> str:
-        with database.transaction() as tx:
+    def register_worker(self, transaction: OpenTransaction, on_jobs: Callable[[], None]) -> str:
+        """Name a new worker and start its heartbeat. `on_jobs` is called when any replica enqueues a job."""
+        with transaction() as tx:
             tx.execute(text("SELECT procrastinate_prune_stalled_workers_v1(86400)"))
             worker: int = tx.execute(text("SELECT * FROM procrastinate_register_worker_v1()")).scalar_one()
         self._worker = worker
@@ -114,7 +119,7 @@ class Postgres:
 
 
 def _begin(connection: psycopg.Connection[Any], *_: object) -> None:
-    """This is also the test that a pooled connection still works, which would otherwise cost its own round trip."""
+    """Begin a transaction as a connection leaves the pool. That also tests it, without a round trip of its own."""
     try:
         # The run's lock is what keeps rows consistent, and each statement must see what its last holder wrote.
         connection.execute("BEGIN ISOLATION LEVEL READ COMMITTED", prepare=False)

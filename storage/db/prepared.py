@@ -5,27 +5,35 @@ once, with its own type conversions, and then handed straight to the driver.
 """
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Delete, Dialect, Insert, Select, TextClause, TextualSelect, Update, exc
 
-if TYPE_CHECKING:
-    from storage.db.transaction import Tx
+from storage.db.transaction import Tx
 
-_Convert = Callable[[Any], Any] | None
+_Convert = Callable[[Any], Any]
 _Statement = Select[*tuple[Any, ...]] | Insert | Update | Delete | TextClause | TextualSelect
+
+
+class _Parameter(NamedTuple):
+    name: str
+    default: Any
+    """The value that the statement itself gives it."""
+    convert: _Convert | None
 
 
 class _Compiled(NamedTuple):
     sql: str
-    names: list[str]
-    parameters: list[tuple[str, Any, _Convert]]
-    """Each with its name, the value that the statement itself gives it, and its conversion."""
-    results: list[tuple[str, Callable[[Any], Any]]]
+    parameters: list[_Parameter]
+    result_converters: dict[str, _Convert]
+    """By column, for those that need one."""
 
 
 class Prepared:
-    """For a statement without `IN` lists, whose SQL depends only on the names of the values that it is given."""
+    """A statement that is compiled once. Call it with a transaction and values, and it returns its rows.
+
+    Its SQL may depend only on the names of the values that it is given, so it cannot hold an `IN` list.
+    """
 
     def __init__(self, statement: _Statement) -> None:
         self._statement = statement
@@ -33,46 +41,54 @@ class Prepared:
         self._columns = [str(column.key) for column in self._returned]
         self._compiled: dict[tuple[str, ...], _Compiled] = {}
 
-    def __call__(self, tx: "Tx", values: Mapping[str, Any]) -> list[dict[str, Any]]:
-        dialect, pooled = tx.connection.dialect, tx.connection.connection
+    def __call__(self, tx: Tx, values: Mapping[str, Any]) -> list[dict[str, Any]]:
+        dialect = tx.connection.dialect
         shape = (dialect.name, *values)
         if shape not in self._compiled:
             self._compiled[shape] = self._compile(dialect, list(values))
-        sql, names, parameters, results = self._compiled[shape]
-        bound = [
-            value if (value := values.get(name, fixed)) is None or convert is None else convert(value)
-            for name, fixed, convert in parameters
-        ]
-        try:
-            # A cursor that is given the same statement again has less to work out.
-            cursor = pooled.info.get(sql) or pooled.info.setdefault(sql, pooled.cursor())
-            cursor.execute(sql, bound if dialect.positional else dict(zip(names, bound, strict=True)))
-            found = cursor.fetchall() if self._columns else ()
-        except dialect.loaded_dbapi.Error as error:
-            raise _as_sqlalchemy_would(tx.connection, sql, error) from error
-        rows = [dict(zip(self._columns, row, strict=True)) for row in found]
+        compiled = self._compiled[shape]
+
+        bound = {}
+        for name, default, convert in compiled.parameters:
+            value = values.get(name, default)
+            bound[name] = convert(value) if convert and value is not None else value
+
+        rows = [dict(zip(self._columns, row, strict=True)) for row in self._execute(tx.connection, compiled, bound)]
         for row in rows:
-            for name, read in results:
+            for name, read in compiled.result_converters.items():
                 if row[name] is not None:
                     row[name] = read(row[name])
         return rows
 
+    def _execute(self, connection: Connection, compiled: _Compiled, bound: dict[str, Any]) -> Any:
+        dialect, pooled, sql = connection.dialect, connection.connection, compiled.sql
+        try:
+            # Each statement keeps its cursor, which has less to work out when it is given the same SQL again.
+            if sql not in pooled.info:
+                pooled.info[sql] = pooled.cursor()
+            cursor = pooled.info[sql]
+            cursor.execute(sql, [bound[each.name] for each in compiled.parameters] if dialect.positional else bound)
+            return cursor.fetchall() if self._columns else []
+        except dialect.loaded_dbapi.Error as error:
+            raise _as_sqlalchemy_would(connection, sql, error) from error
+
     def _compile(self, dialect: Dialect, given: list[str]) -> _Compiled:
         compiled = self._statement.compile(dialect=dialect, column_keys=given)
-        names = list(compiled.positiontup or compiled.bind_names.values())
-        binds = [(name, compiled.binds[name]) for name in names]
-        if missing := [name for name, bind in binds if bind.required and name not in given]:
-            raise TypeError(f"no value for {missing}")
-        readers = [each.type.dialect_impl(dialect).result_processor(dialect, None) for each in self._returned]
-        return _Compiled(
-            compiled.string,
-            names,
-            [(name, bind.value, bind.type.dialect_impl(dialect).bind_processor(dialect)) for name, bind in binds],
-            [(name, read) for name, read in zip(self._columns, readers, strict=True) if read],
-        )
+        parameters = []
+        for name in compiled.positiontup or compiled.bind_names.values():
+            bind = compiled.binds[name]
+            if bind.required and name not in given:
+                raise TypeError(f"no value for {[name]}")
+            parameters.append(_Parameter(name, bind.value, bind.type.dialect_impl(dialect).bind_processor(dialect)))
+        result_converters = {}
+        for name, column in zip(self._columns, self._returned, strict=True):
+            if convert := column.type.dialect_impl(dialect).result_processor(dialect, None):
+                result_converters[name] = convert
+        return _Compiled(compiled.string, parameters, result_converters)
 
 
 def _as_sqlalchemy_would(connection: Connection, sql: str, error: Any) -> Any:
+    """Wrap a driver's error in SQLAlchemy's, and drop the connection from the pool if it was lost."""
     dialect = connection.dialect
     if lost := dialect.is_disconnect(error, connection.connection.dbapi_connection, None):
         connection.invalidate(error)

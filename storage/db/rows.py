@@ -2,7 +2,6 @@
 
 import hashlib
 import secrets
-from collections.abc import Mapping
 from typing import Any, Generic, TypeVar
 
 from sqlalchemy import Executable, Table, bindparam, select
@@ -15,6 +14,7 @@ R = TypeVar("R")
 
 
 def new_key() -> str:
+    """A random id for a new row."""
     return secrets.token_hex(8)
 
 
@@ -24,7 +24,7 @@ def hashed(secret: str) -> str:
 
 
 class Rows(Generic[R]):
-    """The record's fields are the table's columns, and the table has a one-column primary key."""
+    """Reads and writes a table as records, whose fields are its columns. Its primary key must be one column."""
 
     def __init__(self, table: Table, record: type[R]) -> None:
         (key,) = table.primary_key
@@ -38,25 +38,21 @@ class Rows(Generic[R]):
         return record
 
     def get(self, tx: Tx, key: str | int) -> R:
+        """The record with this primary key, which must exist."""
         (record,) = self.all(tx, self._get, key=key)
         return record
 
     def all(self, tx: Tx, statement: Prepared | Executable, **values: Any) -> list[R]:
         rows = statement(tx, values) if isinstance(statement, Prepared) else tx.execute(statement, values).mappings()
-        return [self._make(row) for row in rows]
+        return [self._record(**row) for row in rows]
 
     def first(self, tx: Tx, statement: Prepared | Executable, **values: Any) -> R | None:
         return next(iter(self.all(tx, statement, **values)), None)
 
     def update(self, tx: Tx, record: R, /, **changes: Any) -> R:
+        """Store the changes, and return the record with them."""
         self._update(tx, {"_key": getattr(record, self._key), **changes})
-        return self._make(vars(record) | changes)
-
-    def _make(self, row: Mapping[Any, Any]) -> R:
-        """A frozen dataclass sets its fields one by one, which takes longer than reading the row."""
-        record = object.__new__(self._record)
-        vars(record).update(row)
-        return record
+        return self._record(**(vars(record) | changes))
 
 
 class InsertOnce:
@@ -68,5 +64,6 @@ class InsertOnce:
         self._sqlite = Prepared(sqlite.insert(table).on_conflict_do_nothing().returning(key))
 
     def __call__(self, tx: Tx, **values: Any) -> bool:
-        """True if the row is new."""
-        return bool((self._postgres if tx.on_postgres else self._sqlite)(tx, values))
+        """Insert the row, and return whether it is new."""
+        insert = self._postgres if tx.on_postgres else self._sqlite
+        return bool(insert(tx, values))

@@ -7,43 +7,47 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 from sqlalchemy import URL, Connection, StaticPool, create_engine
 
 from storage.db.rows import new_key
-from storage.db.transaction import Tx
+from storage.db.transaction import OpenTransaction, Tx
 from storage.errors import SaysoError, Unavailable
 from storage.jobs.embedded import EmbeddedQueue
 
-if TYPE_CHECKING:
-    from storage.db.database import Database
-
 
 class Sqlite:
+    """The backend for an SQLite file, or for a database in memory."""
+
+    connections_for_jobs = 1
+    """SQLite has one writer at a time. Jobs queue among themselves first, so a click finds at most one ahead of it."""
+
     def __init__(self, url: URL, patience: float, *, create: bool = True) -> None:
         self._path = None if url.database in (None, "", ":memory:") else Path(url.database or "").resolve()
-        if not (create or (self._path and self._path.is_file())):
+        exists = self._path is not None and self._path.is_file()
+        if not exists and not create:
             raise SaysoError(
                 f"There is no database at {self._path or ':memory:'}. "
                 "Run this beside sayso.yml, or set --config or DATABASE_URL."
             )
-        self._moved = Path(f"{self._path}-moved")
+        self._moved_note = Path(f"{self._path}-moved")
         self._patience = patience
-        self._turn = threading.Lock()
+        self._in_use = threading.Lock()
         self._locks: list[FileLock] = []
         self._driver = _open(self._path, patience)
         self._engine = create_engine(
             "sqlite://", creator=lambda: self._driver, poolclass=StaticPool, hide_parameters=True
         )
         self._connection = self._engine.connect()
-        self.queue = EmbeddedQueue()
+
+    def open_queue(self, transaction: OpenTransaction, worker: Callable[[], str]) -> EmbeddedQueue:
+        return EmbeddedQueue(transaction)
 
     @contextmanager
     def begin(self, *, write: bool) -> Iterator[Connection]:
-        # Threads wait here, in order, rather than in SQLite's busy handler, which polls with long sleeps.
-        if not self._turn.acquire(timeout=self._patience):
+        # Threads wait here rather than in SQLite's busy handler, which polls with long sleeps.
+        if not self._in_use.acquire(timeout=self._patience):
             raise Unavailable("The database is busy.")
         try:
             if self._connection.closed:
@@ -56,46 +60,47 @@ class Sqlite:
                     raise Unavailable(f"The database is unavailable: {error}.") from error
                 yield self._connection
         finally:
-            self._turn.release()
+            self._in_use.release()
 
     def lock_schema(self, tx: Tx) -> None:
-        """A writing transaction already has the whole file to itself."""
+        """Nothing to do: a writing transaction already has the whole file to itself."""
 
     def claim_server(self, *, if_taken: str | None = None) -> None:
-        if not self._hold("serve"):
+        """Become the file's one server, or raise. `if_taken` replaces the error's text when there is another."""
+        if not self._take_lock_file("serve"):
             raise SaysoError(
                 if_taken
                 or f"Another `sayso serve` is using {self._path}. An SQLite file serves one process: stop the other "
                 "one, or set DATABASE_URL to a PostgreSQL database to run several."
             )
-        if self._path and self._moved.exists():
+        if self._path and self._moved_note.exists():
             raise SaysoError(
                 f"{self._path} has been copied to PostgreSQL, and using both could run an approved call twice. Set "
-                f"DATABASE_URL to the copy. Only if the copy was never served, delete {self._moved} to go back."
+                f"DATABASE_URL to the copy. Only if the copy was never served, delete {self._moved_note} to go back."
             )
 
     def retire(self, successor: str) -> None:
-        """No server may use this file from now on. The note is a file of its own, so that a person can undo it."""
+        """Bar servers from this file from now on. The note is a file of its own, so that a person can undo it."""
         try:
-            self._moved.write_text(f"`sayso db copy` moved this installation to {successor}.\n", "utf-8")
+            self._moved_note.write_text(f"`sayso db copy` moved this installation to {successor}.\n", "utf-8")
         except OSError as error:
-            raise SaysoError(f"Cannot write {self._moved}: {error.strerror}. Nothing was changed.") from None
+            raise SaysoError(f"Cannot write {self._moved_note}: {error.strerror}. Nothing was changed.") from None
 
-    def join(self, database: "Database", on_jobs: Callable[[], None]) -> str:
-        """A worker holds a lock file, which the system releases the moment its process dies."""
+    def register_worker(self, transaction: OpenTransaction, on_jobs: Callable[[], None]) -> str:
+        """Name a new worker. It holds a lock file, which the system releases the moment its process dies."""
         if self._path:
             for file in self._path.parent.glob(f"{glob.escape(self._path.name)}-worker-*.lock"):
-                _is_held(file)
-        # Another process that is tidying up may hold a new file for an instant.
-        while not self._hold(f"worker-{(worker := 'w' + new_key())}"):
-            pass
-        return worker
+                _remove_if_released(file)
+        while True:  # Another process that is tidying up may hold a new file for an instant.
+            worker = f"w{new_key()}"
+            if self._take_lock_file(f"worker-{worker}"):
+                return worker
 
     def is_alive(self, tx: Tx, worker: str) -> bool:
-        return _is_held(Path(f"{self._path}-worker-{worker}.lock"))
+        return not _remove_if_released(Path(f"{self._path}-worker-{worker}.lock"))
 
     def close(self) -> None:
-        with self._turn:
+        with self._in_use:
             self._connection.close()
             self._engine.dispose()
         while self._locks:
@@ -104,7 +109,8 @@ class Sqlite:
             if "-worker-" in Path(lock.lock_file).name:
                 Path(lock.lock_file).unlink(missing_ok=True)
 
-    def _hold(self, name: str) -> bool:
+    def _take_lock_file(self, name: str) -> bool:
+        """Hold a lock file until `close`. False if another process holds it."""
         if self._path:
             lock = FileLock(f"{self._path}-{name}.lock", thread_local=False)
             try:
@@ -115,14 +121,14 @@ class Sqlite:
         return True
 
 
-def _is_held(file: Path) -> bool:
-    """Also tidies away the file of a worker that has died."""
+def _remove_if_released(file: Path) -> bool:
+    """Remove the lock file of a worker that has died. False if the worker still holds it."""
     try:
         with FileLock(file, blocking=False), suppress(OSError):  # Windows removes the file itself, on release.
             file.unlink()
     except Timeout:
-        return True
-    return False
+        return False
+    return True
 
 
 def _open(path: Path | None, patience: float) -> sqlite3.Connection:

@@ -12,7 +12,10 @@ _BATCH = 1000
 
 
 def copy(source: Database, target: Database) -> dict[str, int]:
-    """All or nothing. Returns the number of rows in each table. Keys are kept, so open cards go on working."""
+    """Copy every row and job, or nothing, and return the number of rows in each table.
+
+    Keys are kept, so open cards go on working.
+    """
     file = source.backend
     assert isinstance(file, Sqlite)
     file.claim_server(if_taken="`sayso serve` is using the SQLite file. Stop it first, so that no click is lost.")
@@ -29,7 +32,7 @@ def copy(source: Database, target: Database) -> dict[str, int]:
                 new.execute(table.insert(), [dict(row) for row in rows])
                 counts[table.name] += len(rows)
         new.execute(select(func.setval(func.pg_get_serial_sequence("outbox", "id"), func.max(schema.outbox.c.id))))
-        new.jobs.update(embedded.everything(old))
+        new.jobs.update(embedded.all_jobs(old))
         # Before the commit, so that there is no moment at which both could be served.
         file.retire(target.name)
     return counts

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import structlog
 
@@ -11,14 +11,13 @@ from storage.db.transaction import Clock, Job, Tx
 from storage.errors import Unavailable
 from storage.log import log
 
-if TYPE_CHECKING:
-    from storage.db.database import Database
-
 MOST_FAILURES = 5
 
 
 @dataclass(frozen=True)
 class Handler:
+    """How one kind of job is run."""
+
     run: Callable[[str], datetime | None]
     """Does what is due for a key, and says when to come back, if at all. Running it twice is safe."""
     concurrency: int
@@ -31,52 +30,75 @@ class Handler:
 Handlers = Mapping[str, Handler]
 
 
-class Taken(NamedTuple):
+class TakenJob(NamedTuple):
+    """A job that the queue has handed to this process."""
+
     job: Job
     failures: int
-    ticket: tuple[int, ...]
-    """The queue's own note of which hand-out this is."""
+    """How many times in a row it has failed."""
+    version: int
+    """Of its row in the queue. If the row has changed by the time the job finishes, it is left alone."""
+    id: int | None = None
+    """Procrastinate's id for it. On SQLite, its kind and key name the row."""
+
+
+class Comeback(NamedTuple):
+    """What becomes of a job that has run."""
+
+    due: datetime | None
+    """When it runs again. None if it is finished."""
+    failures: int
 
 
 class Queue(Protocol):
+    """Where jobs wait: a table on SQLite, Procrastinate on PostgreSQL."""
+
     def enqueue(self, tx: Tx) -> None:
         """Store `tx.jobs`, as part of that transaction."""
 
-    def take(self, database: "Database", room: Mapping[str, int], running: Collection[Taken]) -> list[Taken]:
-        """Due jobs, up to the room for each kind, and none whose key is at work anywhere."""
+    def take(self, room: Mapping[str, int], running: Collection[TakenJob]) -> list[TakenJob]:
+        """Take due jobs, up to the room for each kind, and none whose key is at work anywhere."""
 
-    def finish(self, tx: Tx, taken: Taken, due: datetime | None, failures: int) -> None:
-        """Be done with a job, or have it come back when `due`."""
+    def finish(self, tx: Tx, taken: TakenJob, due: datetime | None, failures: int) -> None:
+        """Remove a job, or have it come back when `due`."""
 
-    def lag(self, tx: Tx, kind: str, running: Collection[Taken]) -> timedelta:
+    def lag(self, tx: Tx, kind: str, running: Collection[TakenJob]) -> timedelta:
         """How long the oldest job that could start has been due."""
 
     def clock_moved(self, tx: Tx, by: timedelta) -> None:
-        """A test has put the clock forward."""
+        """Bring jobs forward, since a test has put the clock forward."""
 
 
 def backoff(failures: int) -> timedelta:
+    """How long to wait after this many failures in a row: a second, doubling up to a minute."""
     return timedelta(seconds=min(2 ** min(failures - 1, 10), 60))
 
 
-def perform(handler: Handler, job: Job, failures: int, clock: Clock) -> tuple[datetime | None, int]:
-    """Run a job once. Returns when it is next due, if ever, and its count of failures in a row."""
+def perform(handler: Handler, job: Job, failures: int, clock: Clock) -> Comeback:
+    """Run a job once. One that raises comes back later, until its handler gives it up."""
     with structlog.contextvars.bound_contextvars(job=job.kind, key=job.key):
         try:
-            try:
-                return handler.run(job.key), 0
-            except Unavailable:
-                raise
-            except Exception as error:
-                failures += 1
-                log.exception("job.failed", failures=failures)
-                if handler.give_up and failures >= MOST_FAILURES:
-                    handler.give_up(job.key, type(error).__name__)
-                    return None, 0
-        except Unavailable as error:
-            # An outage is not the job's fault, so it never counts towards giving up.
-            log.warning("database.waiting", cause=str(error))
-            return clock() + backoff(1), failures
+            return Comeback(handler.run(job.key), failures=0)
+        except Unavailable as outage:
+            return _after_outage(outage, failures, clock)
+        except Exception as error:
+            log.exception("job.failed", failures=failures + 1)
+            return _after_failure(handler, job, error, failures + 1, clock)
+
+
+def _after_failure(handler: Handler, job: Job, error: Exception, failures: int, clock: Clock) -> Comeback:
+    if handler.give_up and failures >= MOST_FAILURES:
+        try:
+            handler.give_up(job.key, type(error).__name__)
+            return Comeback(due=None, failures=0)
+        except Unavailable as outage:
+            return _after_outage(outage, failures, clock)
         except Exception:
             log.exception("job.cannot_give_up")
-        return clock() + backoff(failures), failures
+    return Comeback(clock() + backoff(failures), failures)
+
+
+def _after_outage(outage: Unavailable, failures: int, clock: Clock) -> Comeback:
+    """Try again soon. An outage is not the job's fault, so it never counts towards giving up."""
+    log.warning("database.waiting", cause=str(outage))
+    return Comeback(clock() + backoff(1), failures)

@@ -6,20 +6,17 @@ every deploy; it exits when the database restarts; and it finishes a job without
 
 import json
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING
+from typing import Any
 
 from sqlalchemy import column, exc, text
 
 from storage.db.heartbeat import GONE, Heartbeat
 from storage.db.prepared import Prepared
-from storage.db.transaction import Job, Tx
-from storage.jobs import Taken
+from storage.db.transaction import Job, OpenTransaction, Tx
+from storage.jobs import TakenJob
 from storage.log import log
-
-if TYPE_CHECKING:
-    from storage.db.database import Database
 
 _SWEEP_SECONDS = 1
 
@@ -83,53 +80,60 @@ _HASTEN = text("""
 
 
 class ProcrastinateQueue:
-    def __init__(self, heartbeat: Heartbeat) -> None:
+    """A `Queue` in Procrastinate's tables. `worker` gives this process's id there."""
+
+    def __init__(self, transaction: OpenTransaction, worker: Callable[[], str], heartbeat: Heartbeat) -> None:
+        self._transaction = transaction
+        self._worker = worker
         self._heartbeat = heartbeat
         self._next_sweep = 0.0
 
     def enqueue(self, tx: Tx) -> None:
         _defer(tx, tx.jobs, failures=0)
 
-    def take(self, database: "Database", room: Mapping[str, int], running: Collection[Taken]) -> list[Taken]:
-        worker = int(database.worker())
+    def take(self, room: Mapping[str, int], running: Collection[TakenJob]) -> list[TakenJob]:
+        worker = int(self._worker())
         if time.monotonic() >= self._next_sweep:
             self._next_sweep = time.monotonic() + _SWEEP_SECONDS
-            self._sweep(database, worker, running)
+            self._take_over_stalled(worker, running)
         try:
-            with database.transaction() as tx:
+            with self._transaction() as tx:
                 rows = _FETCH(tx, {"kinds": list(room), "room": list(room.values()), "worker": worker})
-                found = [
-                    Taken(Job(kind, args["key"], args["workspace"]), args["failures"], (id, attempts))
-                    for id, attempts, kind, args in map(dict.values, rows)
-                ]
+                found = [_taken(row) for row in rows]
                 if found:
                     _MERGE(tx, {"locks": [f"{taken.job.kind}/{taken.job.key}" for taken in found]})
         except exc.IntegrityError:
             return []  # Another replica took a job with the same lock at the same moment.
         return found
 
-    def finish(self, tx: Tx, taken: Taken, due: datetime | None, failures: int) -> None:
-        id, attempts = taken.ticket
-        _FINISH(tx, {"id": id, "attempts": attempts})
+    def finish(self, tx: Tx, taken: TakenJob, due: datetime | None, failures: int) -> None:
+        _FINISH(tx, {"id": taken.id, "attempts": taken.version})
         if due:
             _defer(tx, {taken.job: due}, failures)
 
-    def lag(self, tx: Tx, kind: str, running: Collection[Taken]) -> timedelta:
+    def lag(self, tx: Tx, kind: str, running: Collection[TakenJob]) -> timedelta:
         return tx.execute(_LAG, {"kind": kind}).scalar() or timedelta(0)
 
     def clock_moved(self, tx: Tx, by: timedelta) -> None:
         tx.execute(_HASTEN, {"by": by})
 
-    def _sweep(self, database: "Database", worker: int, running: Collection[Taken]) -> None:
-        ours = [taken.ticket[0] for taken in running]
-        with database.transaction() as tx:
+    def _take_over_stalled(self, worker: int, running: Collection[TakenJob]) -> None:
+        """Put back in the queue the jobs that are marked as running, but that nobody is running."""
+        ours = [taken.id for taken in running]
+        with self._transaction() as tx:
             stalled = tx.execute(_SWEEP, {"worker": worker, "running": ours, "can_judge": self._heartbeat.can_judge()})
             for lock, _ in stalled:
                 log.info("job.taken_over", job=lock)
 
 
+def _taken(row: dict[str, Any]) -> TakenJob:
+    args = row["args"]
+    job = Job(row["kind"], args["key"], args["workspace"])
+    return TakenJob(job, args["failures"], version=row["attempts"], id=row["id"])
+
+
 def _defer(tx: Tx, jobs: Mapping[Job, datetime], failures: int) -> None:
-    """As delays, since PostgreSQL decides what is due by its own clock."""
+    """Add jobs to the queue. Their times are sent as delays, since PostgreSQL decides what is due by its own clock."""
     now = tx.now
     rows = [
         {**job._asdict(), "failures": failures, "delay": max((due - now).total_seconds(), 0)}

@@ -3,31 +3,29 @@
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterable
 from datetime import timedelta
 from queue import SimpleQueue
-from typing import TYPE_CHECKING
 
+from storage.db.database import Database
 from storage.db.transaction import Tx
 from storage.errors import Unavailable
-from storage.jobs import Handlers, Taken, perform
+from storage.jobs import Handlers, TakenJob, perform
 from storage.log import log
-
-if TYPE_CHECKING:
-    from storage.db.database import Database
 
 POLL_SECONDS = 0.25
 """For jobs that fall due. A commit that enqueues one wakes the workers at once."""
 
 
 class Workers:
-    def __init__(self, database: "Database", handlers: Handlers) -> None:
+    """One thread that takes due jobs from the queue, and as many as are needed to run them."""
+
+    def __init__(self, database: Database, handlers: Handlers) -> None:
         self._database, self._handlers = database, handlers
         self._changed = threading.Condition()
         self._awake = True
         self._stopped = False
-        self._running: set[Taken] = set()
-        self._tasks: SimpleQueue[Taken | None] = SimpleQueue()
+        self._running: set[TakenJob] = set()
+        self._tasks: SimpleQueue[TakenJob | None] = SimpleQueue()
         self._threads = 0
         self._dispatcher = threading.Thread(target=self._dispatch, name="sayso-jobs", daemon=True)
 
@@ -36,11 +34,13 @@ class Workers:
         self._dispatcher.start()
 
     def wake(self) -> None:
+        """Have the queue read now, instead of at the next poll."""
         with self._changed:
             self._awake = True
             self._changed.notify_all()
 
     def lag(self, tx: Tx) -> dict[str, timedelta]:
+        """For each kind of job, how long the oldest that could start has been due."""
         with self._changed:
             running = frozenset(self._running)
         return {kind: self._database.queue.lag(tx, kind, running) for kind in self._handlers}
@@ -54,36 +54,37 @@ class Workers:
         if self._dispatcher.is_alive():
             self._dispatcher.join()
         with self._changed:
-            finished = self._changed.wait_for(lambda: not any(self._must_finish()), give_up - time.monotonic())
+            finished = self._changed.wait_for(self._may_exit, give_up - time.monotonic())
         for _ in range(self._threads):
             self._tasks.put(None)
         return finished
 
-    def _must_finish(self) -> Iterable[bool]:
-        return (self._handlers[taken.job.kind].finish_on_stop for taken in self._running)
+    def _may_exit(self) -> bool:
+        return not any(self._handlers[taken.job.kind].finish_on_stop for taken in self._running)
 
     def _dispatch(self) -> None:
-        self._database.precedence.works_on_jobs()
-        trouble = None
+        """Take due jobs and hand them to threads, until stopped. An error that persists is logged once."""
+        last_error = None
         while True:
             with self._changed:
                 self._changed.wait_for(lambda: self._stopped or self._awake, POLL_SECONDS)
                 if self._stopped:
                     return
                 # Copied before the queue is read: a job that finishes in between must not start from its old row.
-                self._awake, running = False, frozenset(self._running)
+                running = frozenset(self._running)
+                self._awake = False
             busy = Counter(taken.job.kind for taken in running)
             room = {kind: handler.concurrency - busy[kind] for kind, handler in self._handlers.items()}
             try:
-                for taken in self._database.queue.take(self._database, room, running):
+                for taken in self._database.queue.take(room, running):
                     self._hand_out(taken)
-                trouble = None
+                last_error = None
             except Exception as error:
-                if trouble != str(error):
+                if last_error != str(error):
                     log.warning("queue.waiting", cause=str(error), exc_info=not isinstance(error, Unavailable))
-                trouble = str(error)
+                last_error = str(error)
 
-    def _hand_out(self, taken: Taken) -> None:
+    def _hand_out(self, taken: TakenJob) -> None:
         with self._changed:
             self._running.add(taken)
             if self._threads < len(self._running):
@@ -93,7 +94,7 @@ class Workers:
         self._tasks.put(taken)
 
     def _work(self) -> None:
-        self._database.precedence.works_on_jobs()
+        self._database.mark_job_thread()
         while taken := self._tasks.get():
             try:
                 self._run(taken)
@@ -106,7 +107,7 @@ class Workers:
                 self._running.discard(taken)
             self.wake()
 
-    def _run(self, taken: Taken) -> None:
+    def _run(self, taken: TakenJob) -> None:
         database = self._database
         due, failures = perform(self._handlers[taken.job.kind], taken.job, taken.failures, database.clock)
         database.retry_transaction(lambda tx: database.queue.finish(tx, taken, due, failures), seconds=None)

@@ -1,18 +1,15 @@
 """Alembic migrations, applied whenever the database is opened."""
 
 import threading
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from sqlalchemy import inspect, text
 
-from storage.db.transaction import Tx
+from storage.db.transaction import OpenTransaction, Tx
 from storage.errors import SaysoError
 from storage.migrations import queue_schema
 from storage.schema import metadata
-
-if TYPE_CHECKING:
-    from storage.db.database import Database
 
 FOLDER = Path(__file__).parent
 VERSION_TABLE = "sayso_version"
@@ -21,17 +18,18 @@ REVISIONS = sorted(file.name[:4] for file in FOLDER.glob("versions/[0-9]*.py"))
 _ONE_AT_A_TIME = threading.Lock()  # Alembic keeps its context in a module.
 
 
-def upgrade(database: "Database") -> None:
-    with database.transaction(write=False) as tx:
-        if _revision(tx) == REVISIONS[-1] and not (tx.on_postgres and queue_schema.missing(tx)):
+def upgrade(transaction: OpenTransaction, lock_schema: Callable[[Tx], None]) -> None:
+    """Apply the migrations that the database lacks, ours and Procrastinate's, in one transaction."""
+    with transaction(write=False) as tx:
+        if _is_up_to_date(tx):
             return
 
     from alembic import command
     from alembic.config import Config
 
-    with _ONE_AT_A_TIME, database.transaction() as tx:
-        database.backend.lock_schema(tx)
-        _revision(tx)
+    with _ONE_AT_A_TIME, transaction() as tx:
+        lock_schema(tx)
+        _checked_revision(tx)  # Again: a newer Sayso may have held the lock.
         config = Config(attributes={"connection": tx.connection})
         config.set_main_option("script_location", str(FOLDER).replace("%", "%%"))
         command.upgrade(config, "head")
@@ -39,7 +37,14 @@ def upgrade(database: "Database") -> None:
             queue_schema.upgrade(tx)
 
 
-def _revision(tx: Tx) -> str | None:
+def _is_up_to_date(tx: Tx) -> bool:
+    if _checked_revision(tx) != REVISIONS[-1]:
+        return False
+    return not (tx.on_postgres and queue_schema.missing(tx))
+
+
+def _checked_revision(tx: Tx) -> str | None:
+    """The database's revision, or None if it is new. Raises if it is another program's, or a newer Sayso's."""
     tables = set(inspect(tx.connection).get_table_names())
     if VERSION_TABLE not in tables:
         if taken := sorted(tables & set(metadata.tables)):

@@ -19,6 +19,7 @@ _OURS = """
 
 
 def missing(tx: Tx) -> list[Path]:
+    """Procrastinate's migration files that the database lacks. Raises if it has some that are not installed."""
     files = sorted(_sql_folder().glob("migrations/*.sql"))
     if not _exists(tx, "sayso_queue_versions"):
         return files
@@ -32,7 +33,7 @@ def missing(tx: Tx) -> list[Path]:
 
 
 def upgrade(tx: Tx) -> None:
-    """Hold the schema lock."""
+    """Create Procrastinate's schema, or apply its missing migrations. The caller holds the schema lock."""
     files = missing(tx)
     if _exists(tx, "sayso_queue_versions"):
         scripts = [file.read_text("utf-8") for file in files]

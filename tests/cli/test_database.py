@@ -13,7 +13,7 @@ from bot.errors import SaysoError
 from bot.sandbox.people import TEAM
 from bot.testing import Call, Sandbox
 from storage import schema
-from storage.audit import write as audit
+from storage.audit.write import link
 from storage.db.database import Database
 from storage.tables import keys
 from tests.support import postgres
@@ -63,7 +63,7 @@ def test_after_a_copy_old_cards_work_deadlines_fire_and_the_file_is_not_served_a
         rows = tx.execute(select(schema.audit).order_by("seq")).all()
         assert keys.find(tx, key).name == "ci"
     assert sum("run.started" in row.event for row in rows) == 2
-    assert [row.hash for row in rows] == list(map(audit.link, ["", *(r.hash for r in rows)], (r.event for r in rows)))
+    assert [row.hash for row in rows] == list(map(link, ["", *(r.hash for r in rows)], (r.event for r in rows)))
 
 
 def test_a_copy_that_is_refused_changes_neither_side(cli, postgres_server, postgres_template, sqlite_template):

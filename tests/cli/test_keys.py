@@ -5,7 +5,7 @@ import pytest
 from bot.config import ConfigError, load
 from bot.sandbox.people import TEAM
 from bot.testing import Sandbox
-from storage.audit import write as audit
+from storage.audit.read import read_events
 from storage.tables import keys
 from tests.support.sayso import closed, config
 
@@ -52,7 +52,7 @@ def test_a_key_works_until_it_is_revoked_which_closes_its_cards(served, cli):
     successor = cli("keys", "create", "deploy", *PLACE).out.strip()
     assert served.get(f"/v1/calls/{opened['id']}", key=successor).status_code == 404
     with served.database.transaction(write=False) as tx:
-        events, stored = list(audit.events(tx, TEAM)), keys.every(tx)
+        events, stored = list(read_events(tx, TEAM)), keys.every(tx)
     assert [each["event"] for each in events if each.get("name") == "deploy"] == [
         "key.created",
         "key.revoked",

@@ -16,7 +16,7 @@ from bot.sandbox.harness import SCOPES
 from bot.sandbox.workspace import Workspace
 from bot.testing import Call, ScriptedModel
 from bot.web.server import Server
-from storage.audit import write as audit
+from storage.audit.read import read_events
 from storage.db.database import Database, utc_now
 from tests.support import postgres
 from tests.support.sayso import config
@@ -172,4 +172,4 @@ def test_no_write_uses_a_pipeline_in_which_a_frozen_replica_would_keep_its_locks
             tx.audit("T1", "first")
             tx.audit("T1", "second")
         with database.transaction(write=False) as tx:
-            assert [event["event"] for event in audit.events(tx, "T1")] == ["first", "second"]
+            assert [event["event"] for event in read_events(tx, "T1")] == ["first", "second"]

@@ -7,7 +7,7 @@ import re
 from collections import Counter
 
 from bot.sandbox.people import TEAM
-from storage.audit import write as audit
+from storage.audit.read import read_events
 from storage.tables import calls, requests, runs
 from tests.proof.decisions import EXPIRES, Decisions, seats
 from tests.proof.outside import Acknowledged, Dismissed, Effect, ModelAsked, Started, buttons
@@ -26,7 +26,7 @@ class Oracle:
             self.runs = {run.id: run for run in runs.newest(tx, 1000, None)}
             self.calls = {call.id: call for run in self.runs for call in calls.of_run(tx, run)}
             self.requests = {row.key: row for run in self.runs for row in requests.of_run(tx, run)}
-            self.events = list(audit.events(tx, TEAM))
+            self.events = list(read_events(tx, TEAM))
         self._wanted = {
             call.arguments["label"]: (call.tool, call.arguments["amount"])
             for run in self.runs.values()

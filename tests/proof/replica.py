@@ -112,7 +112,7 @@ class Replica:
 
     def take(self, kinds=KINDS, running=()):
         """At most one due job of each kind."""
-        return self.database.queue.take(self.database, dict.fromkeys(kinds, 1), running)
+        return self.database.queue.take(dict.fromkeys(kinds, 1), running)
 
     def perform(self, taken):
         due, failures = perform(self._handlers[taken.job.kind], taken.job, taken.failures, self.database.clock)
@@ -142,7 +142,7 @@ class Replica:
 
     def show_life(self):
         if self.url.startswith("sqlite"):
-            self.database.backend._hold(f"worker-{self.name}")
+            self.database.backend._take_lock_file(f"worker-{self.name}")
         else:
             with self.database.transaction() as tx:
                 tx.execute(_BEAT, {"id": int(self.name)})

@@ -120,14 +120,3 @@ def test_a_websocket_that_does_not_open_stops_the_start(workspace, settings, mon
     monkeypatch.setattr("bot.sandbox.transports.SocketMode.ticket", lambda self: "never-issued")
     with pytest.raises(SaysoError, match="Cannot open a Socket Mode connection"), Server(config(), settings):
         pass
-
-
-@pytest.mark.parametrize("transport", ["http", "socket"])
-def test_jobs_are_told_to_give_way_while_a_listener_is_at_work(sayso, transport, monkeypatch):
-    listeners = []
-    monkeypatch.setattr(
-        "bot.slack.listeners.commands.on_command",
-        lambda slack, *_: listeners.append(slack.engine.database.precedence._listeners),
-    )
-    assert sayso("Done.", transport=transport).command("/agent go").ok
-    assert listeners == [1]

@@ -1,4 +1,5 @@
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from datetime import timedelta
 from queue import SimpleQueue
@@ -7,6 +8,7 @@ import pytest
 
 from storage.db.database import Database
 from storage.db.heartbeat import GONE_SECONDS
+from storage.db.postgres import CONNECTIONS
 from storage.db.transaction import Job
 from storage.errors import Unavailable
 from storage.jobs import MOST_FAILURES, Handler, perform
@@ -23,7 +25,7 @@ def enqueue(database, *keys, kind="turn", **delay):
 
 
 def take(database, running=(), room=10):
-    return database.queue.take(database, {"turn": room}, running)
+    return database.queue.take({"turn": room}, running)
 
 
 def finish(database, taken, due=None, failures=0):
@@ -126,6 +128,33 @@ def test_busy_jobs_of_one_kind_hold_up_no_other_kind(database):
         assert seen.get(timeout=10) == "quick"
         release.set()
         assert started | {seen.get(timeout=10)} == {"a", "b", "c"}
+
+
+def test_a_listener_gets_a_connection_however_many_jobs_want_one(database):
+    """Each job stays in its transaction until it is let go. On SQLite, the rest wait apart from the listener."""
+    jobs = 2 * CONNECTIONS
+    all_started, inside, may_leave = threading.Barrier(jobs + 1), SimpleQueue(), threading.Semaphore(0)
+
+    def job(key):
+        all_started.wait(30)
+        with database.transaction(write=False):
+            inside.put(key)
+            may_leave.acquire(timeout=30)
+
+    enqueue(database, *map(str, range(jobs)))
+    with working(database, turn=Handler(job, jobs)), ThreadPoolExecutor(1) as listener:
+        all_started.wait(30)
+        for _ in range(database.backend.connections_for_jobs):
+            inside.get(timeout=30)
+        try:
+            assert not database._job_connections.acquire(blocking=False)
+            if database.backend.connections_for_jobs > 1:
+                listener.submit(database.ping).result(30)
+            assert inside.empty()
+        finally:
+            may_leave.release(jobs)
+        for _ in range(jobs - database.backend.connections_for_jobs):
+            inside.get(timeout=30)
 
 
 @pytest.mark.parametrize("finish_on_stop", [True, False])

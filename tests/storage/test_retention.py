@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from bot.testing import Call
 from storage import retention, schema
-from storage.audit import write as audit
+from storage.audit.read import read_events
 from storage.db.database import Database
 from storage.tables import receipts, runs
 from tests.support.sayso import closed, config, told
@@ -48,7 +48,7 @@ def test_a_server_removes_a_finished_runs_words_keeps_its_audit_and_explains_its
 
     def events():
         with database.transaction() as tx:
-            return list(audit.events(tx, "TSANDBOX"))
+            return list(read_events(tx, "TSANDBOX"))
 
     refunds = Refunds()
     script = Call("refund", amount=1), "hush {results}"

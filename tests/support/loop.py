@@ -18,7 +18,7 @@ import pytest
 
 from bot import Agent, Answer, Context, Model, Request, Runtime, ToolResult, tool
 from bot.sandbox.scripted import ScriptedModel
-from storage.audit import write as audit
+from storage.audit.read import read_events
 from storage.db.database import Database
 from storage.tables import calls
 
@@ -72,7 +72,7 @@ class Bench:
             return reader(tx, *arguments)
 
     def events(self, workspace="library"):
-        return self.read(lambda tx: list(audit.events(tx, workspace)))
+        return self.read(lambda tx: list(read_events(tx, workspace)))
 
     def outcomes(self, run):
         return [call.outcome for call in self.read(calls.of_run, run.id)]

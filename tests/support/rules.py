@@ -4,7 +4,7 @@ from contextlib import closing
 
 from bot.sandbox.people import TEAM
 from bot.testing import Call, ScriptedModel
-from storage.audit import write as audit
+from storage.audit.read import read_events
 from storage.db.database import Database
 
 
@@ -41,4 +41,4 @@ def cards_in(slack, channel):
 def audited(database_url, *names):
     """The events with these names, or all of them."""
     with closing(Database(database_url)) as database, database.transaction(write=False) as tx:
-        return [event for event in audit.events(tx, TEAM) if not names or event["event"] in names]
+        return [event for event in read_events(tx, TEAM) if not names or event["event"] in names]

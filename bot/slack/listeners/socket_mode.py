@@ -1,7 +1,6 @@
 """The Socket Mode connection. The SDK keeps it open; this starts it and ends it."""
 
 from contextlib import suppress
-from typing import Any
 
 from slack_bolt import App
 from slack_bolt.adapter.socket_mode import SocketModeHandler
@@ -10,19 +9,14 @@ from slack_sdk.socket_mode import SocketModeClient
 
 from bot.errors import SaysoError
 from bot.text.urls import is_loopback
-from storage.db.precedence import Precedence
 
 # The SDK replaces a connection that closed without warning only at its next ping. Until then, every click fails.
 _PING_SECONDS = 3
 
 
-def connect(app: App, app_token: str, precedence: Precedence) -> SocketModeClient:
-    class Handler(SocketModeHandler):
-        def handle(self, *arguments: Any) -> None:
-            with precedence.listening():
-                super().handle(*arguments)
-
-    client = Handler(app, app_token, concurrency=32, ping_interval=_PING_SECONDS).client
+def connect(app: App, app_token: str) -> SocketModeClient:
+    """Open the connection, and pass what Slack sends on it to the app."""
+    client = SocketModeHandler(app, app_token, concurrency=32, ping_interval=_PING_SECONDS).client
     if is_loopback(app.client.base_url):
         client.proxy = None
     try:
@@ -45,9 +39,11 @@ def connect(app: App, app_token: str, precedence: Precedence) -> SocketModeClien
 def close(client: SocketModeClient) -> None:
     """Stop reading, acknowledge what has been read, and hang up.
 
-    The SDK's own `close` hangs up first, and then sits out two blocking reads, of three seconds and of one.
+    The SDK has no public way to do that. Its `close` hangs up first, so a click that was just saved would show as
+    failed. It then sits out two blocking reads, of three seconds and of one.
     """
-    client.closed, client.auto_reconnect_enabled = True, False
+    client.closed = True
+    client.auto_reconnect_enabled = False
     client.current_session_runner.event.set()
     client.current_session_state.terminated = True
     if client.current_session:

@@ -17,7 +17,7 @@ from bot.config import Environment, load
 from bot.errors import SaysoError
 from bot.slack.manifest import SCOPES
 from bot.web.server import Server
-from storage.audit import write as audit
+from storage.audit.read import read_events
 from storage.tables import outbox, runs
 from tests.support.emulate import emulator
 from tests.support.oauth import card_for, errors_of, shop_config, stored, taking_installs
@@ -78,7 +78,7 @@ def test_two_workspaces_run_side_by_side_and_neither_sees_or_answers_the_other(s
     assert not any("apples" in message.text for message in other.messages())
     assert (len(errors_of(slack, "auth.test")), len(errors_of(other, "auth.test"))) == (2, 1)  # one for each install
     kept = repr(
-        [stored(slack._sayso.database), read(slack._sayso, lambda tx: list(audit.events(tx, "TOTHER"))), caplog.text]
+        [stored(slack._sayso.database), read(slack._sayso, lambda tx: list(read_events(tx, "TOTHER"))), caplog.text]
     )
     assert "workspace.installed" in kept
     assert [token for token in slack._api.oauth.issued if token in kept] == []

@@ -3,7 +3,7 @@ import json
 import pytest
 from sqlalchemy import text
 
-from storage.audit import read as evidence
+from storage.audit.read import audited_workspaces, read_chain, with_subjects
 
 pytestmark = pytest.mark.both_databases
 
@@ -31,14 +31,14 @@ def test_each_kind_of_damage_is_found_where_it_is_and_the_rest_is_still_read(dat
                 tx.execute(text(statement))
             return tx.execute(text("SELECT count(*) FROM audit WHERE workspace = 'T1'")).scalar()
 
-    monkeypatch.setattr(evidence, "PAGE", 2)
+    monkeypatch.setattr("storage.audit.read.PAGE", 2)
     with database.transaction() as tx:
         for number in range(10):
             tx.audit(f"T{number % 2 + 1}", "noted", amount=30, text="é\u2028\0")
     execute("CREATE TABLE kept AS SELECT * FROM audit")
-    assert evidence.workspaces(database) == ["T1", "T2"]
+    assert audited_workspaces(database) == ["T1", "T2"]
 
-    for entry in evidence.chain(database, "T1"):
+    for entry in read_chain(database, "T1"):
         assert (entry.problem, entry.event["text"]) == (None, "é\u2028\0")
         database.ping()  # On SQLite this would wait for ever if the reader still had a transaction open.
 
@@ -48,6 +48,6 @@ def test_each_kind_of_damage_is_found_where_it_is_and_the_rest_is_still_read(dat
     }
     for damage, problem in (DAMAGE if tx.on_postgres else DAMAGE | only_sqlite).items():
         count = execute(f"DELETE FROM audit; INSERT INTO audit SELECT * FROM kept; {damage}")
-        entries = list(evidence.chain(database, "T1"))
+        entries = list(read_chain(database, "T1"))
         assert next(filter(None, (entry.problem for entry in entries)), None) == problem
-        assert len([json.loads(entry.line) for entry, _ in evidence.with_subjects(iter(entries))]) == count
+        assert len([json.loads(entry.line) for entry, _ in with_subjects(iter(entries))]) == count

@@ -8,7 +8,8 @@ import pytest
 from sqlalchemy import exc, make_url, select, text
 
 from storage import schema
-from storage.audit import write as audit
+from storage.audit.read import read_events
+from storage.audit.write import link
 from storage.db.database import Database
 from storage.db.transaction import Job
 from storage.errors import SaysoError, Unavailable
@@ -29,8 +30,8 @@ def test_rows_events_and_jobs_are_committed_together_or_not_at_all(database, add
 
     with database.transaction() as tx:
         assert (runs.find(tx, lost.id), runs.find(tx, kept.id)) == (None, kept)
-        assert [event["run"] for event in audit.events(tx, "T1")] == [kept.id]
-    assert [taken.job.key for taken in database.queue.take(database, {"turn": 5}, [])] == [kept.id]
+        assert [event["run"] for event in read_events(tx, "T1")] == [kept.id]
+    assert [taken.job.key for taken in database.queue.take({"turn": 5}, [])] == [kept.id]
 
 
 def test_a_state_change_is_undone_if_its_event_cannot_be_written(database, add_run):
@@ -56,9 +57,7 @@ def test_each_workspace_has_one_unbroken_chain_of_events_under_concurrent_writer
         with database.transaction() as tx:
             rows = tx.execute(select(schema.audit).filter_by(workspace=workspace).order_by("seq")).all()
         assert [row.seq for row in rows] == list(range(1, 31))
-        assert [row.hash for row in rows] == list(
-            map(audit.link, ["", *(r.hash for r in rows)], (r.event for r in rows))
-        )
+        assert [row.hash for row in rows] == list(map(link, ["", *(r.hash for r in rows)], (r.event for r in rows)))
 
 
 def test_the_runs_lock_makes_writers_take_turns(database, database_url, add_run):
@@ -81,7 +80,7 @@ def test_any_text_comes_back_unchanged(database, add_run, task):
         run = add_run(tx, task=task)
         tx.audit("T1", "noted", text=task)
     with database.transaction() as tx:
-        assert runs.get(tx, run.id).task == list(audit.events(tx, "T1"))[-1]["text"] == task
+        assert runs.get(tx, run.id).task == list(read_events(tx, "T1"))[-1]["text"] == task
         assert runs.find(tx, task) is runs.lock(tx, task) is runs.lock_by(tx, "request", task) is None
 
 

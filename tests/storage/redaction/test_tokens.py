@@ -11,7 +11,7 @@ from structlog.stdlib import ProcessorFormatter
 
 from bot.telemetry import logs
 from storage import redaction
-from storage.audit import write as audit
+from storage.audit.read import read_events
 from storage.log import log
 from storage.redaction.tokens import MASK, mask_tokens
 
@@ -138,7 +138,7 @@ def test_every_audit_event_is_masked(database):
     with database.transaction() as tx:
         tx.audit("T1", "noted", reason=f"use {GITHUB}", data={GITHUB: (GITHUB,)})
     with database.transaction() as tx:
-        (event,) = audit.events(tx, "T1")
+        (event,) = read_events(tx, "T1")
     assert (event["reason"], event["data"]) == ("use ghp_••••••T4iL", {"ghp_••••••T4iL": ["ghp_••••••T4iL"]})
 
 
