@@ -4,7 +4,7 @@ import hashlib
 import secrets
 from typing import Any, Generic, TypeVar
 
-from sqlalchemy import Executable, Table, bindparam, select
+from sqlalchemy import Executable, Row, Table, bindparam, select
 from sqlalchemy.dialects import postgresql, sqlite
 
 from storage.db.prepared import Prepared
@@ -23,12 +23,17 @@ def hashed(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
+def fields_of(table: Table, row: Row[*tuple[Any, ...]]) -> dict[str, Any]:
+    """A whole row of a table, by the names that the code uses. Some columns are stored under another name."""
+    return dict(zip(table.columns.keys(), row, strict=True))
+
+
 class Rows(Generic[R]):
     """Reads and writes a table as records, whose fields are its columns. Its primary key must be one column."""
 
     def __init__(self, table: Table, record: type[R]) -> None:
         (key,) = table.primary_key
-        self._key, self._record = key.name, record
+        self._table, self._key, self._record = table, key.key, record
         self._insert = Prepared(table.insert())
         self._get = Prepared(select(table).where(key == bindparam("key")))
         self._update = Prepared(table.update().where(key == bindparam("_key")))
@@ -43,7 +48,11 @@ class Rows(Generic[R]):
         return record
 
     def all(self, tx: Tx, statement: Prepared | Executable, **values: Any) -> list[R]:
-        rows = statement(tx, values) if isinstance(statement, Prepared) else tx.execute(statement, values).mappings()
+        """The records that a statement gives. It must give whole rows of the table."""
+        if isinstance(statement, Prepared):
+            rows = statement(tx, values)
+        else:
+            rows = [fields_of(self._table, row) for row in tx.execute(statement, values)]
         return [self._record(**row) for row in rows]
 
     def first(self, tx: Tx, statement: Prepared | Executable, **values: Any) -> R | None:

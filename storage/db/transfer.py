@@ -4,6 +4,7 @@ from sqlalchemy import func, select, text
 
 from storage import schema
 from storage.db.database import Database
+from storage.db.rows import fields_of
 from storage.db.sqlite import Sqlite
 from storage.errors import SaysoError
 from storage.jobs import embedded
@@ -28,8 +29,8 @@ def copy(source: Database, target: Database) -> dict[str, int]:
         if any(new.execute(select(table).limit(1)).first() for table in tables):
             raise SaysoError("The PostgreSQL database already holds data. Copy into an empty one. Nothing was changed.")
         for table in tables:
-            for rows in old.execute(select(table).order_by(text("rowid"))).mappings().partitions(_BATCH):
-                new.execute(table.insert(), [dict(row) for row in rows])
+            for rows in old.execute(select(table).order_by(text("rowid"))).partitions(_BATCH):
+                new.execute(table.insert(), [fields_of(table, row) for row in rows])
                 counts[table.name] += len(rows)
         new.execute(select(func.setval(func.pg_get_serial_sequence("outbox", "id"), func.max(schema.outbox.c.id))))
         new.jobs.update(embedded.all_jobs(old))

@@ -42,7 +42,7 @@ def sql(tmp_path, sqlite_template):
     path = shutil.copy(sqlite_template, tmp_path / "sayso.db")
     with closing(Database(f"sqlite:///{path}")) as database, database.transaction() as tx:
         for number, (event, details) in enumerate(STORY):
-            database.clock = lambda number=number: START + number * timedelta(hours=6)
+            tx.clock = lambda number=number: START + number * timedelta(hours=6)
             tx.audit("T1", event, **details)
         tx.audit("T2", "workspace.frozen", by="UZOE")
     with closing(sqlite3.connect(path, isolation_level=None)) as connection:
