@@ -92,6 +92,8 @@ def describe_schema(path, schema, document, *, is_reply=False):
         things[path] = {"offers": offers, "requires": [] if is_reply else required}
         for name, field in shape["properties"].items():
             offers += describe_field(name, field, document)
+            if not is_reply and name not in required and field.get("default") in (None, [], {}):
+                offers.append(f"{name} is empty by default")
             things |= describe_schema(f"{path}.{name}", field, document, is_reply=is_reply)
     return things
 
@@ -101,7 +103,7 @@ def describe_field(name, field, document):
     for shape in shapes(field, document):
         facts += [f"{name} may be {value!r}" for value in shape.get("enum", ())]
     # A section's default is those of its keys, which are held one by one.
-    if field.get("default") is not None and not isinstance(field["default"], dict):
+    if field.get("default") not in (None, []) and not isinstance(field["default"], dict):
         facts.append(f"{name} defaults to {field['default']!r}")
     return facts
 

@@ -44,6 +44,7 @@ def test_a_function_may_gain_but_not_lose_or_demand(today, is_break):
         pytest.param({"properties": {"verb": {"enum": ["ask"]}}}, True, id="renamed"),
         pytest.param({"properties": {"action": {"enum": ["deny"]}}}, True, id="value removed"),
         pytest.param({"properties": {"action": {"enum": ["ask"]}}, "required": ["action"]}, True, id="now required"),
+        pytest.param({"properties": {"action": {"enum": ["ask"], "default": "ask"}}}, True, id="another default"),
         pytest.param({"type": "string"}, True, id="no longer a section"),
     ],
 )
