@@ -16,9 +16,8 @@ from bot.sandbox.scripted import Call, ScriptedModel
 from bot.slack.connection import Installation, Slack
 from bot.slack.delivery.job import deliver
 from bot.slack.directory import Directory
-from bot.slack.listeners import clicks, commands, edit
+from bot.slack.listeners import clicks, commands, edit, revoke
 from bot.slack.listeners.payload import Click
-from bot.slack.views import grants
 from bot.tools.definition import Suspension
 from storage import schema
 from storage.db.database import Database
@@ -47,7 +46,7 @@ IDEMPOTENT = {"put"}
 KEEPER = "ask"
 """It keeps something while it waits, as an MCP tool does."""
 KINDS = ("turn", "call", "dismiss", "deliver", "deadline")
-_LISTENERS = {"cancel": clicks.on_cancel_or_retry, "retry": clicks.on_cancel_or_retry, "revoke": grants.on_revoke}
+_LISTENERS = {"cancel": clicks.on_cancel_or_retry, "retry": clicks.on_cancel_or_retry, "revoke": revoke.on_revoke}
 
 _BEAT = text("""
     INSERT INTO procrastinate_workers (id, last_heartbeat) OVERRIDING SYSTEM VALUE VALUES (:id, now() + '1 day')

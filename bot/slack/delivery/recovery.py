@@ -1,186 +1,197 @@
-"""Making sure that somebody sees a run: moving it to a DM, copying cards, and saying so when nobody can be reached."""
+"""What to do when a message cannot be delivered: retry, draw it more plainly, post it elsewhere, or give up.
+
+Whatever happens, no run is left waiting where nobody can see it.
+"""
+
+from datetime import datetime
 
 from bot.agent import ending
 from bot.approvals.settle import Withdrawal, settle
-from bot.rules.people import ANYONE, leaves, open_ended, user_ids
-from bot.rules.requirement import Requirement
+from bot.forms import Undrawable
 from bot.rules.rules import Policy
 from bot.runs import progress
-from bot.slack.api import CANNOT_POST, SlackError
+from bot.runs.engine import Engine
+from bot.slack.api import BAD_CONTENT, CANNOT_POST, CANNOT_UPDATE, SlackError
 from bot.slack.blocks import text
-from bot.slack.connection import Slack
-from bot.slack.views.controls import kind_of
+from bot.slack.blocks.post import BUTTONS_LOST
+from bot.telemetry.metrics import DELIVERY_FAILURES
+from bot.text.literal import visible
 from storage.db.transaction import Tx
+from storage.jobs import backoff
 from storage.log import log
 from storage.tables import outbox, requests, runs
 from storage.tables.outbox import UNPOSTED, OutboxRow
-from storage.tables.outbox_bodies import ApproverCopy, RoutedCard, ThreadNote
+from storage.tables.outbox_bodies import ApproverCopy, ThreadNote
 from storage.tables.runs import RunRow
 
-MOST_COPIES = 20
-_MOST_LOOK_UP_FAILURES = 2
+_MOST_FAILURES_WITHOUT_RUN = 5
+_BAD_VIEW = BAD_CONTENT | {"invalid_arguments", "view_too_large"}
 
 
-def status_row(tx: Tx, run_id: str) -> OutboxRow:
-    """The message that the run's thread hangs from."""
-    return next(row for row in outbox.of_run(tx, run_id) if row.kind == "status" and not row.copy)
-
-
-def main_card(tx: Tx, run_id: str, key: str, *, routed: bool) -> OutboxRow | None:
-    """The one in the run's thread, or the one in a rule's channel."""
-    rows = (row for row in outbox.of_run(tx, run_id) if (row.kind, row.subject) == ("card", key))
-    return next((row for row in rows if (row.routed if routed else not row.copy)), None)
-
-
-def send_copies(slack: Slack, row: OutboxRow, channel: str | None) -> None:
-    """Give a card of their own to each named approver who cannot see `channel`, where the card is, if anywhere."""
-    database, policy = slack.engine.database, slack.engine.policy
-    with database.transaction(write=False) as tx:
-        request = requests.get(tx, row.subject)
-        run = runs.get(tx, request.run_id)
-    requirement, is_open = Requirement.of(request), request.state == "open"
-    last_try = row.failures >= _MOST_LOOK_UP_FAILURES
-    groups = slack.directory.roster(
-        run.workspace, requirement.names(run) if is_open else (), policy.groups, or_less=last_try
-    )
-    named = requirement.named(run, groups)
-    shared = channel is not None and not channel.startswith("D")
-    outside = [user for user in named if user != run.requester or requirement.channel]
-    if kind_of(request) == "authorization":
-        outside = named if run.channel != run.requester else []
-    elif outside and channel and shared and is_open:
-        outside = _not_in(slack, row, channel, outside)
-    # Those whom Slack could not name may still find the card in a channel, or in their Home.
-    unnamed = {name for name in leaves(requirement.names(run), groups) if open_ended(name)} - (
-        set() if shared else {ANYONE}
-    )
-    only_hope = outside == named and not unnamed
-    # Those it is escalated to come first, or a long list of approvers would keep the card from them.
-    higher = user_ids(requirement.escalate.to, groups) if requirement.escalate and requirement.escalated else []
-    first = sorted(outside, key=lambda user: user not in higher)[:MOST_COPIES] if is_open else []
-    by_id = requirement.named(run, policy.groups)
-    readers = [user for user in first if user in by_id or _is_full_member(slack, row, user)]
-
-    with database.transaction() as tx:
-        run = runs.lock(tx, run.id) or run
-        outbox.sent(tx, row)
-        if requests.get(tx, request.key).state != "open":
+def recover(engine: Engine, failed: OutboxRow, error: SlackError) -> datetime | None:
+    """Deal with a row that Slack did not take. Returns when to look at its destination again, if at all."""
+    log.warning("delivery.failed", run=failed.run_id, kind=failed.kind, cause=error.code)
+    DELIVERY_FAILURES.labels(error.code).inc()
+    policy = engine.policy
+    with engine.database.transaction() as tx:
+        run = runs.lock(tx, failed.run_id or "")
+        row = outbox.find(tx, failed.id)
+        if row is None:
             return None
-        if not requirement.can_be_met(run, groups):
-            return withdraw(tx, policy, run, request.key, requirement.why_nobody)
-        if not requirement.can_be_met(run, groups, in_private=not shared):
-            advice = "Invite me to the rule's channel" if requirement.channel else "Ask again in a channel that I am in"
-            return withdraw(tx, policy, run, request.key, f"Too few who could approve this can see its card. {advice}.")
-        have = {
-            each.destination
-            for each in outbox.of_run(tx, run.id)
-            if each.kind == "card" and each.subject == request.key
-        }
-        for user in readers:
-            if user not in have:
-                outbox.add(
-                    tx,
-                    run.workspace,
-                    user,
-                    "card",
-                    run_id=run.id,
-                    subject=request.key,
-                    copy=True,
-                    body=ApproverCopy(only_hope),
-                )
-        if len(outside) > MOST_COPIES and not higher:
-            left = len(outside) - MOST_COPIES
-            outbox.show(
-                tx,
-                run,
-                "note",
-                body=ThreadNote(f"{MOST_COPIES} approvers got this card by DM. The other {left} did not."),
-            )
-    return None
+        if run is None:
+            return _recover_without_run(tx, row, error)
+        if error.code in BAD_CONTENT:
+            _try_plainer(tx, policy, run, row, error.code)
+            return tx.now
+        if error.code in CANNOT_POST:
+            _move_or_abandon(tx, policy, run, row, error.code)
+            return None
+        thread_is_gone = error.code == "thread_not_found"
+        if thread_is_gone or error.code in CANNOT_UPDATE:
+            _post_again(tx, run, row, whole_thread=thread_is_gone or row.kind == "status")
+            return None
+        return _postpone(tx, row, error)
 
 
-def _is_full_member(slack: Slack, row: OutboxRow, user: str) -> bool:
-    """A guest in a user group has no say, and so is not sent the arguments either."""
-    try:
-        return slack.directory.is_full_member(row.workspace, user)
-    except SlackError:
-        if row.failures >= _MOST_LOOK_UP_FAILURES:
-            return False
-        raise
+def withdraw_undrawable(engine: Engine, row: OutboxRow, error: Undrawable) -> None:
+    """Close a Request whose form Slack cannot show, and say why."""
+    with engine.database.transaction() as tx:
+        if run := runs.lock(tx, row.run_id or ""):
+            withdraw(tx, engine.policy, run, row.subject, text.shorten(visible(str(error)), 500))
 
 
-def _not_in(slack: Slack, row: OutboxRow, channel: str, users: list[str]) -> list[str]:
-    try:
-        return slack.directory.outside(row.workspace, channel, users)
-    except SlackError as error:
-        if error.code in CANNOT_POST or error.code == "missing_scope" or row.failures >= _MOST_LOOK_UP_FAILURES:
-            return users  # One card too many is better than none.
-        raise
+def withdraw(tx: Tx, policy: Policy, run: RunRow, key: str, problem: str) -> None:
+    """Close a Request that nobody can answer, and let its run go on. Hold the run's lock."""
+    if settle(tx, policy, run, requests.get(tx, key), Withdrawal(problem)) != "settled":
+        progress.advance(tx, run)
 
 
-def move_or_abandon(tx: Tx, policy: Policy, run: RunRow, row: OutboxRow, cause: str) -> None:
-    """The bot cannot post where this row goes."""
+def _recover_without_run(tx: Tx, row: OutboxRow, error: SlackError) -> datetime | None:
+    """Deal with a failed Home or ephemeral message. Nothing waits on these, so they may be dropped."""
+    if row.kind == "home" and error.code in _BAD_VIEW and not row.refusals:
+        outbox.update(tx, row, refusals=1)
+        return tx.now
+    hopeless = error.code in CANNOT_POST or error.code in BAD_CONTENT
+    if hopeless or row.failures >= _MOST_FAILURES_WITHOUT_RUN:
+        outbox.remove(tx, row)
+        return None
+    return _postpone(tx, row, error)
+
+
+def _postpone(tx: Tx, row: OutboxRow, error: SlackError) -> datetime:
+    """Make the row due later. A rate limit names its own time, and does not count as a failure."""
+    if error.until:
+        due, failures = error.until, row.failures
+    else:
+        due, failures = tx.now + backoff(row.failures + 1), row.failures + 1
+    outbox.update(tx, row, due=due, failures=failures)
+    return due
+
+
+def _try_plainer(tx: Tx, policy: Policy, run: RunRow, row: OutboxRow, cause: str) -> None:
+    """Have a message whose content Slack refused drawn more plainly, for as long as there is a plainer form."""
+    # A new copy without buttons is of no use, and no reason to close the card that others have.
+    is_new_copy = row.copy and row.ts is None
+    plainest = BUTTONS_LOST - 1 if is_new_copy else BUTTONS_LOST
+    if row.refusals < plainest:
+        refusals = row.refusals + 1
+        outbox.update(tx, row, refusals=refusals, parts=0)
+        if row.kind == "card" and refusals == BUTTONS_LOST:
+            withdraw(tx, policy, run, row.subject, f"Slack refused to show this card ({cause}).")
+    elif row.ts is None:
+        _abandon(tx, policy, run, row, cause)
+    elif row.kind == "status":
+        outbox.sent(tx, row)  # A status that has fallen behind still holds the thread.
+    else:
+        _post_again(tx, run, row, whole_thread=False)
+
+
+def _move_or_abandon(tx: Tx, policy: Policy, run: RunRow, row: OutboxRow, cause: str) -> None:
+    """Move a run whose channel takes no posts to its requester's DM. A copy, or a run already there, is given up."""
     if row.copy or run.channel == run.requester:
-        abandon(tx, policy, run, row, cause)
+        _abandon(tx, policy, run, row, cause)
     else:
         tx.audit(run.workspace, "run.moved", run=run.id, cause=cause)
-        post_again(tx, runs.update(tx, run, channel=run.requester), row, whole_thread=True)
+        _post_again(tx, runs.update(tx, run, channel=run.requester), row, whole_thread=True)
 
 
-def post_again(tx: Tx, run: RunRow, failed: OutboxRow, *, whole_thread: bool) -> None:
+def _post_again(tx: Tx, run: RunRow, failed: OutboxRow, *, whole_thread: bool) -> None:
     """Post a message anew, or begin a new thread with everything that people still need from the old one."""
     if failed.copy:
         outbox.remove(tx, failed)
         return
+    rows = [failed]
     if whole_thread:
         run = runs.update(tx, run, thread=None)
-    still_open = {request.key for request in requests.still_open(tx, run.id)}
-    for row in outbox.of_run(tx, run.id) if whole_thread else [failed]:
-        if row.copy:
-            continue
-        retryable = row.kind == "failure" and run.can_retry and row.subject == str(run.epoch)
-        if row.kind == "status" or row.due or row.subject in still_open or retryable:
-            if row.ts and row.id != failed.id:
-                # The old message may still be there, with its buttons, so it is kept up to date too.
-                old = {name: getattr(row, name) for name in ("run_id", "subject", "body", "channel", "ts", "drawn")}
-                outbox.add(tx, run.workspace, row.destination, row.kind, **old, copy=True, due=row.due)
-            outbox.update(tx, row, **UNPOSTED, destination=run.channel, due=tx.now)
-        else:
+        rows = [row for row in outbox.of_run(tx, run.id) if not row.copy]
+    open_requests = {request.key for request in requests.still_open(tx, run.id)}
+    for row in rows:
+        if not _is_still_needed(run, row, open_requests):
             outbox.update(tx, row, copy=True)
+            continue
+        if row.ts and row.id != failed.id:
+            _keep_as_copy(tx, row)
+        outbox.update(tx, row, **UNPOSTED, destination=run.channel, due=tx.now)
     outbox.wake(tx, run.workspace, run.channel or "")
 
 
-def abandon(tx: Tx, policy: Policy, run: RunRow, row: OutboxRow, cause: str) -> None:
-    """This row cannot be delivered. No run is left waiting where nobody can see it."""
+def _is_still_needed(run: RunRow, row: OutboxRow, open_requests: set[str]) -> bool:
+    offers_retry = row.kind == "failure" and run.can_retry and row.subject == str(run.epoch)
+    return row.kind == "status" or row.due is not None or row.subject in open_requests or offers_retry
+
+
+def _keep_as_copy(tx: Tx, row: OutboxRow) -> None:
+    """Go on updating a message in the old thread, since it may still be there with its buttons."""
+    outbox.add(
+        tx,
+        row.workspace,
+        row.destination,
+        row.kind,
+        run_id=row.run_id,
+        subject=row.subject,
+        body=row.body,
+        channel=row.channel,
+        ts=row.ts,
+        drawn=row.drawn,
+        due=row.due,
+        copy=True,
+    )
+
+
+def _abandon(tx: Tx, policy: Policy, run: RunRow, row: OutboxRow, cause: str) -> None:
+    """Give up on a row that cannot be delivered."""
     if row.copy:
         outbox.remove(tx, row)
-        if row.ts is None and row.routed:
-            note = (
-                f"I cannot post in {text.channel(row.destination)} ({cause}), so the card goes to its approvers by DM."
-            )
-            outbox.show(tx, run, "note", body=ThreadNote(note))
-        elif row.ts is None and row.kind == "card":
-            note = f"I could not send {text.mention(row.destination)} a copy of the card ({cause})."
-            outbox.show(tx, run, "note", body=ThreadNote(note))
-            # A copy's body says that nobody who may answer can see the thread.
-            others = any(
-                each.kind == "card" and each.body in (RoutedCard(), ApproverCopy(True)) and each.subject == row.subject
-                for each in outbox.of_run(tx, run.id)
-            )
-            if row.body == ApproverCopy(True) and not others:
-                withdraw(tx, policy, run, row.subject, "Nobody who could answer this could be reached.")
+        if row.kind == "card" and row.ts is None:
+            _report_unposted_card(tx, policy, run, row, cause)
     elif row.kind == "status" or cause in CANNOT_POST:
-        log.error("run.unreachable", run=run.id, cause=cause)
-        if run.live:
-            ending.fail(tx, policy, run, f"Slack let Sayso show this run neither in its channel nor in a DM ({cause}).")
-        for each in outbox.of_run(tx, run.id):
-            if not each.copy:
-                outbox.remove(tx, each)
-        runs.update(tx, run, channel=None)
+        _fail_unreachable_run(tx, policy, run, cause)
     else:
         outbox.sent(tx, row)
 
 
-def withdraw(tx: Tx, policy: Policy, run: RunRow, key: str, problem: str) -> None:
-    if settle(tx, policy, run, requests.get(tx, key), Withdrawal(problem)) != "settled":
-        progress.advance(tx, run)
+def _report_unposted_card(tx: Tx, policy: Policy, run: RunRow, row: OutboxRow, cause: str) -> None:
+    """Tell the thread that a card did not arrive. Withdraw it if that was the last way to an approver."""
+    if row.routed:
+        note = f"I cannot post in {text.channel(row.destination)} ({cause}), so the card goes to its approvers by DM."
+    else:
+        note = f"I could not send {text.mention(row.destination)} a copy of the card ({cause})."
+    outbox.show(tx, run, "note", body=ThreadNote(note))
+    if _is_essential(row):
+        others = outbox.about(tx, run.id, "card", row.subject)
+        if not any(other.routed or _is_essential(other) for other in others):
+            withdraw(tx, policy, run, row.subject, "Nobody who could answer this could be reached.")
+
+
+def _is_essential(row: OutboxRow) -> bool:
+    return isinstance(row.body, ApproverCopy) and row.body.essential
+
+
+def _fail_unreachable_run(tx: Tx, policy: Policy, run: RunRow, cause: str) -> None:
+    log.error("run.unreachable", run=run.id, cause=cause)
+    if run.live:
+        ending.fail(tx, policy, run, f"Slack let Sayso show this run neither in its channel nor in a DM ({cause}).")
+    for row in outbox.of_run(tx, run.id):
+        if not row.copy:
+            outbox.remove(tx, row)
+    runs.update(tx, run, channel=None)

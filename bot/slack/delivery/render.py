@@ -1,4 +1,4 @@
-"""An outbox row as the messages that it stands for now, and where they go."""
+"""Turning an outbox row into the messages that it stands for now, and the place where they go."""
 
 from dataclasses import dataclass, field, replace
 
@@ -7,11 +7,11 @@ from bot.rules.people import Groups, is_user_id
 from bot.rules.requirement import Requirement
 from bot.slack.blocks.post import Post, line, simplify
 from bot.slack.connection import Installation, Slack
-from bot.slack.delivery import recovery
+from bot.slack.delivery.posting import Place
 from bot.slack.views import card_words, cards
 from bot.slack.views import run as run_view
-from bot.slack.views.card_content import Card
-from bot.slack.views.grants import draw as draw_grant
+from bot.slack.views.card_state import Card
+from bot.slack.views.grants import grant_made, grant_used
 from storage import redaction
 from storage.db.transaction import Tx
 from storage.tables import calls, grants, outbox, requests, runs
@@ -28,45 +28,57 @@ from storage.tables.outbox_bodies import (
 )
 from storage.tables.runs import RunRow
 
+_KINDS_ABOUT_A_CARD = ("card", "aside")
+
 
 @dataclass(frozen=True)
-class Letter:
+class Rendered:
     row: OutboxRow
-    posts: list[Post]
-    channel: str
-    thread: str | None = None
-    groups: Groups = field(default_factory=dict)
+    """As it was when the posts were drawn."""
+    place: Place
+    posts: list[Post] = field(default_factory=list)
+    """The last is the row's own message. Any others hold what is too long for it, and go ahead of it."""
+    card: Card | None = None
+    """What the posts were drawn from, if they are a card or a notice under one."""
 
 
-def prepare(slack: Slack, installation: Installation, listed: OutboxRow) -> Letter | None:
-    """None if there is nothing to do yet."""
-    groups = _roster(slack, listed)
+def render(slack: Slack, installation: Installation, listed: OutboxRow) -> Rendered | None:
+    """Read a row afresh and draw it. None if it is no longer due here, or must wait for the message that it follows."""
+    groups = _groups_to_show(slack, listed)
     with slack.engine.database.transaction(write=False) as tx:
         # The row is read before the state that it shows, so its version is never newer than the drawing.
         row = outbox.find(tx, listed.id)
         if row is None or row.due is None or row.destination != listed.destination:
             return None
+        place = Place(row.destination)
         if row.run_id is None:
-            return Letter(row, [], row.destination)
+            return Rendered(row, place)
         run = runs.get(tx, row.run_id)
-        channel, in_thread = row.destination, None
-        if row.kind != "status" and (not row.copy or row.kind == "copies" or _under(row)):
+
+        if _is_reply(row):
             parent = _parent(tx, run, row)
             if parent is None:
-                return Letter(row, [], row.destination)
+                return Rendered(row, place)
             if parent.ts is None:
-                return None  # It follows a message that is earlier in this destination, and still due.
-            channel, in_thread = (parent.channel or "", parent.ts) if row.copy else _thread_of(run)
+                return None  # The parent is earlier in this destination, and still due.
+            place = Place(parent.channel or "", parent.ts) if row.copy else _thread_of(run)
         elif run.thread and not row.copy:
-            channel, in_thread = _thread_of(run)
-        posts = simplify(_draw(tx, installation, row, run, groups), row.refusals)
-        return Letter(row, posts[-1:] if row.kind == "status" else posts, channel, in_thread, groups)
+            place = _thread_of(run)
+
+        if row.kind in _KINDS_ABOUT_A_CARD:
+            card = Card.load(tx, run, requests.get(tx, row.subject), groups)
+            return Rendered(row, place, simplify(_draw_about_card(tx, installation, row, card), row.refusals), card)
+        posts = simplify(_draw_about_run(tx, installation, row, run), row.refusals)
+        return Rendered(row, place, posts[-1:] if row.kind == "status" else posts)
 
 
-def _roster(slack: Slack, row: OutboxRow) -> Groups:
-    """A card is never held up for this: without Slack's word, it shows a group's name instead of its people."""
+def _groups_to_show(slack: Slack, row: OutboxRow) -> Groups:
+    """The config's groups, with the people behind the user groups and emails that this row's card names.
+
+    A card is never held up for this: if Slack cannot say, it shows a group's name instead of its people.
+    """
     groups = slack.engine.policy.groups
-    if row.kind not in ("card", "aside"):
+    if row.kind not in _KINDS_ABOUT_A_CARD:
         return groups
     with slack.engine.database.transaction(write=False) as tx:
         request = requests.find(tx, row.subject)
@@ -74,61 +86,70 @@ def _roster(slack: Slack, row: OutboxRow) -> Groups:
     return slack.directory.roster(row.workspace, names, groups, or_less=True)
 
 
-def _thread_of(run: RunRow) -> tuple[str, str | None]:
-    channel, _, ts = (run.conversation or "").partition("/")
-    return channel, ts
+def _is_reply(row: OutboxRow) -> bool:
+    """Whether the row belongs under another message: the run's status, or a card away from the run's thread."""
+    if row.kind == "status":
+        return False
+    return not row.copy or row.kind == "copies" or _card_above(row) is not None
 
 
-def _under(row: OutboxRow) -> str | None:
+def _card_above(row: OutboxRow) -> str | None:
     return row.body.under if isinstance(row.body, CardFollowUp) else None
 
 
 def _parent(tx: Tx, run: RunRow, row: OutboxRow) -> OutboxRow | None:
-    """The run's status message, or away from its thread, the card in the same destination."""
+    """The message that a reply goes under. None if that was a card which could not be delivered."""
     if not row.copy:
-        return recovery.status_row(tx, run.id)
-    card = ("card", _under(row) or row.subject, row.destination)
-    return next(
-        (each for each in outbox.of_run(tx, run.id) if (each.kind, each.subject, each.destination) == card), None
-    )
+        return outbox.status_message(tx, run.id)
+    card_rows = outbox.about(tx, run.id, "card", _card_above(row) or row.subject)
+    return next((card for card in card_rows if card.destination == row.destination), None)
 
 
-def _draw(tx: Tx, installation: Installation, row: OutboxRow, run: RunRow, groups: Groups) -> list[Post]:
-    match row.kind:
-        case "status":
-            return run_view.status(run, installation.bot_user, reader=row.destination)
-        case "card":
-            return _card(tx, installation, row, Card.load(tx, run, requests.get(tx, row.subject), groups))
-        case "aside" if isinstance(row.body, Notice):
-            said = card_words.aside(Card.load(tx, run, requests.get(tx, row.subject), groups), row.body)
-            return [line(said)] if said else []
-        case "grant" if isinstance(row.body, GrantMade | GrantUsed):
-            call = calls.get(tx, row.body.call)
-            return draw_grant(grants.get(tx, row.subject), run, call, row.body, tx.now)
-        case "result":
+def _thread_of(run: RunRow) -> Place:
+    channel, _, ts = (run.conversation or "").partition("/")
+    return Place(channel, ts)
+
+
+def _draw_about_card(tx: Tx, installation: Installation, row: OutboxRow, card: Card) -> list[Post]:
+    """Draw a notice under a card, the pointer to a routed card, or the card itself."""
+    run = card.run
+    if isinstance(row.body, Notice):
+        notice = card_words.notice(card, row.body)
+        return [line(notice)] if notice else []
+    if card.requirement.channel and not row.copy:
+        routed = next((other for other in outbox.about(tx, run.id, "card", row.subject) if other.routed), None)
+        return cards.pointer(card, run_view.message_link(installation, run, routed))
+    if row.routed:
+        status = outbox.status_message(tx, run.id) if run.channel else None
+        thread_link = run_view.message_link(installation, run, status)
+        return cards.draw(card, destination=row.destination, copy=True, thread_link=thread_link)
+    in_approvers_dm = is_user_id(row.destination) and row.destination != run.channel
+    return cards.draw(card, destination=row.destination, copy=in_approvers_dm)
+
+
+def _draw_about_run(tx: Tx, installation: Installation, row: OutboxRow, run: RunRow) -> list[Post]:
+    """Draw any other message of a run. A row that is no message itself gives none."""
+    match row.kind, row.body:
+        case "status", _:
+            return run_view.status(run, installation.bot_user, destination=row.destination)
+        case "result", _:
             return run_view.result(replace(run, text=_without_secrets(tx, run, run.text)))
-        case "failure" if isinstance(row.body, RunFailure):
-            return run_view.failure(run, row.subject, row.body.error)
-        case "call" if isinstance(row.body, LateReport | None):
-            return run_view.late_call(calls.get(tx, row.subject), row.body)
-        case "said" if isinstance(row.body, InterimReply):
-            return run_view.said(_without_secrets(tx, run, row.body.markdown))
-        case "note" if isinstance(row.body, ThreadNote):
-            return [line(row.body.mrkdwn)]
+        case "said", InterimReply(markdown):
+            return run_view.model_reply(_without_secrets(tx, run, markdown))
+        case "failure", RunFailure(error):
+            return run_view.failure(run, row.subject, error)
+        case "call", LateReport() as report:
+            return run_view.late_result(calls.get(tx, row.subject), report)
+        case "call", None:
+            return run_view.result_after_stop(calls.get(tx, row.subject))
+        case "grant", GrantMade() as made:
+            return grant_made(grants.get(tx, row.subject), run, calls.get(tx, made.call), made.same, tx.now)
+        case "grant", GrantUsed() as used:
+            return grant_used(grants.get(tx, row.subject), run, calls.get(tx, used.call), used.use, tx.now)
+        case "note", ThreadNote(mrkdwn):
+            return [line(mrkdwn)]
     return []
 
 
 def _without_secrets(tx: Tx, run: RunRow, reply: str | None) -> str:
     return str(redaction.scrub(reply or "", history.secrets(tx, run)))
-
-
-def _card(tx: Tx, installation: Installation, row: OutboxRow, card: Card) -> list[Post]:
-    run = card.run
-    if card.requirement.channel and not row.copy:
-        return cards.pointer(
-            card, run_view.link(installation, run, recovery.main_card(tx, run.id, row.subject, routed=True))
-        )
-    if row.routed:
-        back = run_view.link(installation, run, recovery.status_row(tx, run.id)) if run.channel else None
-        return cards.draw(card, reader=row.destination, copy=True, thread=back)
-    return cards.draw(card, reader=row.destination, copy=is_user_id(row.destination) and row.destination != run.channel)

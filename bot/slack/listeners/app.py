@@ -15,9 +15,10 @@ from bot.config import Environment
 from bot.slack.api import SlackError
 from bot.slack.blocks.post import line
 from bot.slack.connection import Slack
-from bot.slack.listeners import clicks, commands, edit, messages
+from bot.slack.delivery import home
+from bot.slack.listeners import clicks, commands, edit, messages, revoke
 from bot.slack.listeners.payload import Click
-from bot.slack.views import controls, grants, home
+from bot.slack.views import controls
 from bot.text.urls import is_loopback
 from storage.errors import Unavailable
 from storage.log import log
@@ -76,7 +77,7 @@ def build(slack: Slack, environment: Environment) -> App:
                 messages.on_message(slack, workspace, context.bot_user_id or "", event)
             elif event.get("tab") == "home":
                 with slack.engine.database.transaction() as tx:
-                    home.show(tx, workspace, event["user"], [0])
+                    home.visit(tx, workspace, event["user"], [0])
         except Unavailable:
             return BoltResponse(status=503, body=_NOT_SAVED)  # Slack sends an event again.
         return None
@@ -93,7 +94,7 @@ def build(slack: Slack, environment: Environment) -> App:
                     handle(slack, click)
                 except SlackError as error:
                     log.warning("click.not_understood", key=click.value, cause=error.code)
-                    click.tell(slack, _NO_ANSWER)
+                    click.reply_and_commit(slack, _NO_ANSWER)
             except Unavailable as error:
                 log.warning("click.not_saved", key=click.value, cause=str(error))
                 threading.Thread(target=_say_not_saved, args=[slack, click], daemon=True).start()
@@ -102,11 +103,11 @@ def build(slack: Slack, environment: Environment) -> App:
 
         return on_click
 
-    app.action(re.compile(f"^({'|'.join(controls.ACTIONS)})$"))(listener(clicks.on_answer))
+    app.action(re.compile(f"^({'|'.join(controls.ANSWER_ACTIONS)})$"))(listener(clicks.on_answer))
     app.action(re.compile("^(cancel|cancel_listed|retry)$"))(listener(clicks.on_cancel_or_retry))
     app.action(re.compile("^page_(back|on)$"))(listener(clicks.on_page))
     app.action("edit")(listener(edit.on_edit))
-    app.action("revoke")(listener(grants.on_revoke))
+    app.action("revoke")(listener(revoke.on_revoke))
 
     @app.view(edit.MODAL)
     def submit(ack: Ack, body: dict[str, Any], context: BoltContext) -> BoltResponse:

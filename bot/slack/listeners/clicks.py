@@ -2,20 +2,17 @@
 
 from bot.agent import ending
 from bot.approvals.settle import Reply, record_refusal, settle
-from bot.contract import Answer
-from bot.forms import Mistakes, Undrawable
 from bot.rules.people import Person
 from bot.rules.requirement import Requirement
 from bot.runs import progress
 from bot.slack.api import SlackError
-from bot.slack.blocks.post import Post, line
-from bot.slack.blocks.text import prose, section, shorten
 from bot.slack.connection import Slack
-from bot.slack.delivery import ephemeral
+from bot.slack.delivery import ephemeral, home
 from bot.slack.listeners import commands
+from bot.slack.listeners.inputs import read_submission
 from bot.slack.listeners.payload import UNKNOWN, Click
-from bot.slack.views import card_words, controls, home
-from bot.slack.views.card_content import Card
+from bot.slack.views import card_words, controls
+from bot.slack.views.card_state import Card
 from storage.db.transaction import Tx
 from storage.tables import outbox, requests, runs
 from storage.tables.requests import RequestRow
@@ -27,35 +24,31 @@ def on_answer(slack: Slack, click: Click) -> None:
     with database.transaction(write=False) as tx:
         row = requests.find(tx, click.value)
         run = row and runs.find(tx, row.run_id)
-    if (
-        not row
-        or not run
-        or row.workspace != click.workspace
-        or click.action not in ("decline", *controls.offered(row))
-    ):
-        return click.tell(slack, UNKNOWN)
-    person, answer = _who(slack, run, row, click), _read(row, click)
+        card = Card.load(tx, run, row, policy.groups) if row and run and row.workspace == click.workspace else None
+    if card is None or click.action not in ("decline", *controls.yes_buttons(card)):
+        return click.reply_and_commit(slack, UNKNOWN)
+    row = card.request
+    person = _who(slack, card.run, row, click)
+    submission = read_submission(card, click.action, click.values)
 
     with database.transaction() as tx:
         run = runs.lock(tx, row.run_id)
         if run is None or (row := requests.find(tx, row.key)) is None:
-            return click.whisper(tx, UNKNOWN)
+            return click.reply(tx, UNKNOWN)
         _adopt(tx, run, click, "card", row.key, stale=row.state != "open")
         if person is None:
             record_refusal(tx, row, click.user, "identity_unknown")
-            return click.whisper(tx, ephemeral.TRY_AGAIN)
-        if isinstance(answer, Post):
-            if row.state == "open" and click.user == run.requester:
-                return click.whisper(tx, answer)
-            answer = Answer(id=row.host_id, ok=True)  # It will be refused for a better reason than a typing mistake.
-        refusal = settle(tx, policy, run, row, Reply(answer, person, for_grant=click.action == "grant"))
+            return click.reply(tx, ephemeral.TRY_AGAIN)
+        if submission.mistake and row.state == "open" and click.user == run.requester:
+            return click.reply(tx, submission.mistake)
+        refusal = settle(tx, policy, run, row, Reply(submission.answer, person, for_grant=click.action == "grant"))
         if refusal in (None, "late"):
             progress.advance(tx, run)
         if refusal:
             card = Card.load(tx, run, requests.get(tx, row.key), policy.groups)
-            click.whisper(tx, card_words.refusal(card, click.user, refusal))
+            click.reply(tx, card_words.refusal(card, click.user, refusal))
         if click.channel is None:
-            home.show(tx, click.workspace, click.user)
+            home.visit(tx, click.workspace, click.user)
     return None
 
 
@@ -65,7 +58,7 @@ def on_cancel_or_retry(slack: Slack, click: Click) -> None:
     with slack.engine.database.transaction() as tx:
         run = runs.lock(tx, run_id)
         if run is None or run.removed_at or run.workspace != click.workspace or run.owner != "server":
-            return click.whisper(tx, UNKNOWN)
+            return click.reply(tx, UNKNOWN)
         if click.action != "retry":
             if click.action == "cancel":
                 _adopt(tx, run, click, "status", "", stale=not run.live)
@@ -79,15 +72,15 @@ def on_cancel_or_retry(slack: Slack, click: Click) -> None:
             if not (why := commands.not_theirs(tx, run, actor, "retry") if possible else gone):
                 ending.retry(tx, run, click.user)
         if why:
-            click.whisper(tx, why)
+            click.reply(tx, why)
         if click.channel is None:
-            home.show(tx, click.workspace, click.user)
+            home.visit(tx, click.workspace, click.user)
     return None
 
 
 def on_page(slack: Slack, click: Click) -> None:
     with slack.engine.database.transaction() as tx:
-        home.show(tx, click.workspace, click.user, [int(start) for start in click.value.split(",")])
+        home.visit(tx, click.workspace, click.user, [int(start) for start in click.value.split(",")])
 
 
 def _who(slack: Slack, run: RunRow, row: RequestRow, click: Click) -> Person | None:
@@ -98,17 +91,6 @@ def _who(slack: Slack, run: RunRow, row: RequestRow, click: Click) -> Person | N
         return slack.directory.admitted(click.workspace, click.user, seats, slack.engine.policy.groups)
     except SlackError:
         return None
-
-
-def _read(row: RequestRow, click: Click) -> Answer | Post:
-    """The Answer, or what to tell the person. The card is left alone, so that what they typed stays."""
-    try:
-        return controls.answer(row, click.action, click.values)
-    except controls.EmptyBox:
-        return line("The box is empty. Type your reply, then press Send.")
-    except (Mistakes, Undrawable) as error:
-        heading = "Nothing was sent yet. What you typed is still on the card."
-        return Post(heading, [section(heading), prose(shorten(str(error), 1200))])
 
 
 def _adopt(tx: Tx, run: RunRow, click: Click, kind: outbox.MessageKind, subject: str, *, stale: bool) -> None:

@@ -15,9 +15,10 @@ from bot.slack.blocks.post import plain_text
 from bot.slack.blocks.text import Block, arguments, context, escape, fits, section, shorten
 from bot.slack.connection import Slack
 from bot.slack.delivery import ephemeral
+from bot.slack.listeners.inputs import form_values
 from bot.slack.listeners.payload import UNKNOWN, Click
 from bot.slack.views import card_words, forms
-from bot.slack.views.card_content import Card
+from bot.slack.views.card_state import Card
 from bot.text.literal import visible
 from storage.tables import requests, runs
 
@@ -29,22 +30,22 @@ def on_edit(slack: Slack, click: Click) -> None:
     by = time.monotonic() + LISTENER_SECONDS
     card = _find(slack, click.workspace, click.value)
     if card is None:
-        return click.tell(slack, UNKNOWN)
+        return click.reply_and_commit(slack, UNKNOWN)
     editor = _editor(slack, card, click.user, by)
     if isinstance(editor, str):
-        return click.tell(slack, editor)
+        return click.reply_and_commit(slack, editor)
     try:
         inputs = forms.blocks(_form(slack, card), MODAL, room=_ROOM)
     except SaysoError as error:
-        return click.tell(slack, escape(shorten(visible(str(error)), 500)))
+        return click.reply_and_commit(slack, escape(shorten(visible(str(error)), 500)))
     about = context(
         f"Saving is not an approval. It posts a new card for `{card.call.tool}`, and earlier approvals lapse."
     )
-    editable = edits.fields(card.row, card.call)
+    editable = edits.fields(card.request, card.call)
     fixed = arguments({name: value for name, value in card.args.items() if name not in editable})
     view = _view([about, *(fixed if fits(fixed) else []), *inputs]) | {
         "submit": plain_text("Save"),
-        "private_metadata": card.row.key,
+        "private_metadata": card.request.key,
     }
     slack.api.call(click.workspace, "views.open", timeout=within(by), trigger_id=click.trigger, view=view)
     return None
@@ -62,23 +63,23 @@ def on_submit(slack: Slack, workspace: str, body: dict[str, Any]) -> dict[str, A
         return refuse(view, person) if person == ephemeral.TRY_AGAIN else _ends_with(person)
     try:
         form = _form(slack, card)
-        typed = form.read(forms.typed(form, MODAL, view["state"]["values"]))
-        edit = edits.propose(engine, card.run, card.call, person, typed, edits.fields(card.row, card.call))
+        typed = form.read(form_values(form, MODAL, view["state"]["values"]))
+        edit = edits.propose(engine, card.run, card.call, person, typed, edits.fields(card.request, card.call))
     except Mistakes as error:
         return _errors({forms.block_id(form, MODAL, name): advice for name, advice in error.by_field.items()})
     except edits.Denied as error:
         with engine.database.transaction() as tx:
-            record_refusal(tx, card.row, user, "edit_denied", args=error.shown)
+            record_refusal(tx, card.request, user, "edit_denied", args=error.shown)
         return refuse(view, str(error))
     except SaysoError as error:
         return refuse(view, str(error))
 
     with engine.database.transaction() as tx:
         run = runs.lock(tx, card.run.id) or card.run
-        refusal = settle(tx, engine.policy, run, requests.get(tx, card.row.key), edit)
+        refusal = settle(tx, engine.policy, run, requests.get(tx, card.request.key), edit)
         if refusal in (None, "late"):
             progress.advance(tx, run)
-        now = Card.load(tx, run, requests.get(tx, card.row.key), card.groups)
+        now = Card.load(tx, run, requests.get(tx, card.request.key), card.groups)
     return _ends_with(card_words.refusal(now, user, refusal)) if refusal else {}
 
 
@@ -97,7 +98,7 @@ def _find(slack: Slack, workspace: str, key: str) -> Card | None:
 
 def _editor(slack: Slack, card: Card, user: str, by: float | None = None) -> Person | str:
     """The person, if they may edit. Otherwise what to tell them, and the refusal is in the audit log."""
-    run, row = card.run, card.row
+    run, row = card.run, card.request
     seats = card.requirement.seats(run).values() if row.state == "open" else ()
     why: Refusal | None = None
     with suppress(SlackError):
@@ -111,7 +112,7 @@ def _editor(slack: Slack, card: Card, user: str, by: float | None = None) -> Per
 
 
 def _form(slack: Slack, card: Card) -> Form:
-    tool, fields = slack.engine.tool(card.run, card.call), edits.fields(card.row, card.call)
+    tool, fields = slack.engine.tool(card.run, card.call), edits.fields(card.request, card.call)
     if tool is None or not fields:
         raise Undrawable(None, "has nothing that can be edited")
     return form_for(tool.parameters, fields, card.call.args or {})

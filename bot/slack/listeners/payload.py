@@ -1,4 +1,4 @@
-"""A click, read from Slack's payload, and the private word that may go back to whoever made it."""
+"""A click, read from Slack's payload, and the private reply to whoever made it."""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -26,18 +26,24 @@ class Click:
     thread: str | None
     trigger: str
 
+    @property
+    def in_home(self) -> bool:
+        return self.channel is None
+
     @classmethod
     def read(cls, workspace: str, body: dict[str, Any]) -> Self:
+        """Read the payload of a `block_actions` request."""
         action, container = body["actions"][0], body["container"]
         in_view = container.get("type") == "view"
         ts = None if in_view else container["message_ts"]
         thread = container.get("thread_ts") or body.get("message", {}).get("thread_ts")
+        surface = body["view"] if in_view else body
         return cls(
             workspace=workspace,
             user=body["user"]["id"],
             action=action["action_id"],
             value=action.get("value", ""),
-            values=dict(((body["view"] if in_view else body).get("state") or {}).get("values") or {}),
+            values=dict((surface.get("state") or {}).get("values") or {}),
             channel=None if in_view else container["channel_id"],
             ts=None if container.get("is_ephemeral") else ts,
             # A thread's first message names itself as its thread, but the person is looking at the channel.
@@ -45,11 +51,12 @@ class Click:
             trigger=body.get("trigger_id", ""),
         )
 
-    def whisper(self, tx: Tx, message: str | Post) -> None:
+    def reply(self, tx: Tx, message: str | Post) -> None:
+        """Queue a message that only this person sees, where they clicked. A string is mrkdwn."""
         post = line(message) if isinstance(message, str) else message
         ephemeral.tell(tx, self.workspace, self.user, post, self.channel, self.thread)
 
-    def tell(self, slack: Slack, mrkdwn: str) -> None:
-        """As `whisper`, in a transaction of its own."""
+    def reply_and_commit(self, slack: Slack, mrkdwn: str) -> None:
+        """Queue a reply in a transaction of its own."""
         with slack.engine.database.transaction() as tx:
-            self.whisper(tx, mrkdwn)
+            self.reply(tx, mrkdwn)

@@ -6,74 +6,78 @@ from bot.approvals.settle import Refusal
 from bot.rules.people import ANYONE, leaves, open_ended, user_ids
 from bot.rules.requirement import Requirement
 from bot.slack.blocks.text import date, escape, fallback, mention
-from bot.slack.views.card_content import Card
-from bot.slack.views.controls import kind_of
+from bot.slack.views.card_state import Card
 from storage.tables.outbox_bodies import EscalationNotice, NoGrantNotice, Notice, VoteNotice
 
 _MOST_MENTIONS = 40
 _MOST_LISTS = 10
-_DECIDED = {"approval": "Approved", "authorization": "Signed in", "input": "Answered"}
+_ACCEPTED = {
+    "approval": "Approved",
+    "uncertain": "Run again: approved",
+    "authorization": "Signed in",
+    "input": "Answered",
+}
 
 
 def needs(card: Card) -> str:
-    """A sentence without its full stop."""
-    rules = [requirement.but(also=()) for requirement in (card.requirement, *card.requirement.also)]
+    """Say whose approval the card needs, as a sentence without its full stop."""
     if len(card.requirement.seats(card.run)) == 1:
         return f"{answerers(card)} may answer"
-    opening = "Running it again needs" if card.row.origin == "uncertain" else "It needs"
-    return f"{opening} " + ", and also ".join(
-        _need(card, requirement, _MOST_MENTIONS // len(rules)) for requirement in rules
-    )
+    rules = [requirement.but(also=()) for requirement in (card.requirement, *card.requirement.also)]
+    each_rule = [_rule_needs(card, requirement, _MOST_MENTIONS // len(rules)) for requirement in rules]
+    opening = "Running it again needs" if card.kind == "uncertain" else "It needs"
+    return f"{opening} " + ", and also ".join(each_rule)
 
 
 def answerers(card: Card) -> str:
+    """List everyone who may answer, to begin a sentence."""
     listed = _people(card, card.requirement, card.requirement.names(card.run))
     return listed[0].upper() + listed[1:]
 
 
 def verdict(card: Card) -> str:
-    row = card.row
-    if row.state == "expired":
+    """Say how a closed card ended, and who decided."""
+    request = card.request
+    if request.state == "expired":
         return "*Expired* without an answer"
-    if row.state == "cancelled" and not row.edited:
-        return "*Closed*" if row.problem else "*Cancelled* with its run"
-    deciders = [row.decided_by or ""]
-    if row.state != "answered":
-        what = "Edited" if row.edited else "Declined"
-    elif row.origin == "uncertain" and (row.answer or {})["data"]["output"] != "retry":
-        what = "It ran: confirmed"
-    else:
-        what = "Run again: approved" if row.origin == "uncertain" else _DECIDED[kind_of(row)]
-        deciders = [vote.person for vote in card.votes] or deciders
-    return f"*{what}* by {everyone(deciders)}"
+    if request.state == "cancelled" and not request.edited:
+        return "*Closed*" if request.problem else "*Cancelled* with its run"
+    decider = mention(request.decided_by or "")
+    if request.state != "answered":
+        return f"*Edited* by {decider}" if request.edited else f"*Declined* by {decider}"
+    if card.kind == "uncertain" and (request.answer or {})["data"]["output"] != "retry":
+        return f"*It ran: confirmed* by {decider}"
+    voters = everyone(vote.person for vote in card.votes)
+    return f"*{_ACCEPTED[card.kind]}* by {voters or decider}"
 
 
-def aside(card: Card, note: Notice) -> str | None:
-    """A line under the card. None when it is no longer worth saying."""
-    tool, until = f"`{card.call.tool}`", date(card.row.expires_at)
-    if isinstance(note, VoteNotice):
-        return f"{mention(note.by)} approved {card.mark}: {note.have} of {note.need}."
-    if isinstance(note, NoGrantNotice):
+def notice(card: Card, event: Notice) -> str | None:
+    """Word a line that goes under the card. None when it is no longer worth saying."""
+    tool, until = f"`{card.call.tool}`", date(card.request.expires_at)
+    if isinstance(event, VoteNotice):
+        return f"{mention(event.by)} approved {card.mark}: {event.have} of {event.need}."
+    if isinstance(event, NoGrantNotice):
         why = "that takes every approver's choice of it, an unchanged rule and no freeze"
         return f"{tool} was approved this once. No grant was made: {why}."
-    if card.row.state != "open":
+    if not card.is_open:
         return None
-    if isinstance(note, EscalationNotice) and card.requirement.escalate:
-        higher = _people(card, card.requirement, card.requirement.escalate.to)
-        return f"{tool} is still waiting, so {higher} may now answer too, until {until}."
-    awaited = _people(card, card.requirement, _still_needed(card), but=[vote.person for vote in card.votes])
+    if isinstance(event, EscalationNotice) and card.requirement.escalate:
+        escalated_to = _people(card, card.requirement, card.requirement.escalate.to)
+        return f"{tool} is still waiting, so {escalated_to} may now answer too, until {until}."
+    awaited = _people(card, card.requirement, _still_needed(card), without=[vote.person for vote in card.votes])
     return f"Reminder: {tool} is waiting for {awaited}, until {until}."
 
 
 def refusal(card: Card, user: str, why: Refusal) -> str:
+    """Tell a person why their click did not count."""
     own = "your own request" if user == card.run.requester else "a request in a conversation that you wrote in"
     match why:
-        case "settled" if card.row.edited:
+        case "settled" if card.request.edited:
             return f"This card is out of date, so your click changed nothing. {verdict(card)}: see the new card."
         case "settled":
             return f"This was already settled, so your click changed nothing. {verdict(card)}."
         case "late":
-            return f"This expired {date(card.row.expires_at)}, so your click changed nothing."
+            return f"This expired {date(card.request.expires_at)}, so your click changed nothing."
         case "not_allowed":
             return f"You may not answer this. {answerers(card)} may."
         case "own_request":
@@ -93,35 +97,38 @@ def everyone(users: Iterable[str]) -> str:
 
 
 def argument_names(names: Sequence[str]) -> str:
-    """They come from a tool's schema, so they are cut and disarmed all the same."""
+    """List the names of arguments. They come from a tool's schema, so they are shortened and escaped."""
     shown = [f"`{fallback(name.replace('`', ''))[:60]}`" for name in names[:20]]
     return ", ".join(shown) + (" and every other argument" if len(names) > len(shown) else "")
 
 
 def _still_needed(card: Card) -> list[str]:
+    """The names on each seat where one more vote would help."""
+    run, requirement = card.run, card.requirement
     cast = [vote.seats for vote in card.votes]
-    missing, seats = card.requirement.missing(card.run, cast), card.requirement.seats(card.run)
-    return [
-        n
-        for seat, names in seats.items()
-        if card.requirement.missing(card.run, [*cast, [seat]]) != missing
-        for n in names
-    ]
+    missing = requirement.missing(run, cast)
+    needed = []
+    for seat, names in requirement.seats(run).items():
+        if requirement.missing(run, [*cast, [seat]]) != missing:
+            needed += names
+    return needed
 
 
-def _need(card: Card, requirement: Requirement, most: int) -> str:
+def _rule_needs(card: Card, requirement: Requirement, most_mentions: int) -> str:
+    """Say how many approvals one rule needs, and from whom."""
     seats = list(requirement.seats(card.run).values())
-    if not requirement.all_of:
-        if len(seats) == 1:
-            return f"1 approval from {_people(card, requirement, seats[0], most=most)}"
-        all_needed = len(requirement.named(card.run, card.groups)) == len(seats) and ANYONE not in seats[0]
-        people = _people(card, requirement, seats[0], most=most, last="and")
-        return f"{len(seats)} approvals from {people if all_needed else f'among {people}'}"
-    lists = [
-        f"one from {_people(card, requirement, names, most=max(most // len(seats), 1))}"
-        for names in seats[:_MOST_LISTS]
-    ]
-    return f"{len(seats)} approvals: " + "; ".join(lists) + ("; and more" if len(seats) > _MOST_LISTS else "")
+    if requirement.all_of:
+        per_list = max(most_mentions // len(seats), 1)
+        lists = [f"one from {_people(card, requirement, names, most=per_list)}" for names in seats[:_MOST_LISTS]]
+        if len(seats) > _MOST_LISTS:
+            lists.append("and more")
+        return f"{len(seats)} approvals: " + "; ".join(lists)
+    names = seats[0]
+    if len(seats) == 1:
+        return f"1 approval from {_people(card, requirement, names, most=most_mentions)}"
+    people = _people(card, requirement, names, most=most_mentions, conjunction="and")
+    all_needed = len(requirement.named(card.run, card.groups)) == len(seats) and ANYONE not in names
+    return f"{len(seats)} approvals from {people}" if all_needed else f"{len(seats)} approvals from among {people}"
 
 
 def _people(
@@ -130,19 +137,30 @@ def _people(
     names: Sequence[str],
     *,
     most: int = _MOST_MENTIONS,
-    but: Sequence[str] = (),
-    last: str = "or",
+    without: Sequence[str] = (),
+    conjunction: str = "or",
 ) -> str:
+    """Mention the people behind these names, leaving out those who may not approve."""
     barred = requirement.barred(card.run)
-    users = [user for user in user_ids(names, card.groups) if user not in (*barred, *but)]
+    users = [user for user in user_ids(names, card.groups) if user not in barred and user not in without]
     # Slack could not be asked who these are. In backticks they notify nobody.
     unknown = dict.fromkeys(name for name in leaves(names, card.groups) if open_ended(name) and name != ANYONE)
     words = [*map(mention, users), *(f"`{escape(name)}`" for name in unknown)]
-    words[most:] = [f"{len(words) - most} more"] if len(words) > most else []
+    if len(words) > most:
+        words = [*words[:most], f"{len(words) - most} more"]
     if ANYONE in names:
-        words.append("any full member" + ["", " but the one who asked", " but those who asked"][min(len(barred), 2)])
-    return _joined(words, last) or "nobody"
+        words.append(_any_member(barred))
+    return _joined(words, conjunction) or "nobody"
 
 
-def _joined(words: list[str], last: str) -> str:
-    return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+def _any_member(barred: Sequence[str]) -> str:
+    if not barred:
+        return "any full member"
+    return "any full member but the one who asked" if len(barred) == 1 else "any full member but those who asked"
+
+
+def _joined(words: list[str], conjunction: str) -> str:
+    """Join words as in "a, b and c"."""
+    if len(words) < 2:
+        return "".join(words)
+    return f"{', '.join(words[:-1])} {conjunction} {words[-1]}"

@@ -8,9 +8,9 @@ from bot.slack.blocks import text
 from bot.slack.blocks.post import Post
 from bot.slack.blocks.text import Block, context, date, escape, mention, section
 from bot.slack.views import card_words, controls
-from bot.slack.views.card_content import Card, content, sign_in_link
-from bot.slack.views.controls import KINDS, kind_of
-from bot.slack.views.run import outsider
+from bot.slack.views.card_content import draw_body, sign_in_link
+from bot.slack.views.card_state import Card
+from bot.slack.views.run import outside_agent_asked
 from bot.text.durations import spell
 
 _OUTCOMES = {
@@ -21,72 +21,108 @@ _OUTCOMES = {
 }
 
 
-def draw(card: Card, *, reader: str, copy: bool, thread: str | None = None) -> list[Post]:
-    """The card comes last. Whatever is too long for it is in the messages before it.
+def draw(card: Card, *, destination: str, copy: bool, thread_link: str | None = None) -> list[Post]:
+    """Draw a card for a channel or a person. It is the last post, after whatever is too long for it.
 
-    `reader` is its place. A copy is read away from the run, and links to its `thread`. Raises Undrawable for an open
-    Request whose form Slack cannot show.
+    A `copy` is read away from the run's thread, so it says more about the run. Raises Undrawable for an open Request
+    whose form Slack cannot show.
     """
-    run, row, head = card.run, card.row, _head(card, copy, thread)
-    if kind_of(row) == "authorization" and reader != run.requester:
+    run = card.run
+    head = _head(card, copy=copy, thread_link=thread_link)
+    if card.kind == "authorization" and destination != run.requester:
+        asker = card.call.tool if run.executes else run.agent
         where = f"The link went to {mention(run.requester or '')} in a direct message."
-        return [_stub(card, head, f"{card.call.tool if run.executes else run.agent} asked for a sign-in.", where, [])]
+        return [_stand_in(card, head, f"{asker} asked for a sign-in.", where, buttons=[])]
 
-    ahead, body = content(card)
-    if row.state != "open":
-        return [*ahead, Post(_summary(card), [*head, *body, *_aftermath(card)], card.mark)]
+    body = draw_body(card)
+    if not card.is_open:
+        return [*body.ahead, Post(_closed_text(card), [*head, *body.blocks, *_closed_footer(card)], card.mark)]
     needs = card_words.needs(card)
-    requirement = [section(f"{needs}, until {date(row.expires_at)}."), *_grant_terms(card)]
-    blocks = [*head, *body, *sign_in_link(row), *requirement, *controls.draw(row, card.call)]
-    return [*ahead, Post(f"{KINDS[kind_of(row)].title}: {text.fallback(card.prompt)} {needs}", blocks, card.mark)]
+    blocks = [
+        *head,
+        *body.blocks,
+        *sign_in_link(card),
+        section(f"{needs}, until {date(card.request.expires_at)}."),
+        *_grant_terms(card),
+        *controls.draw(card),
+    ]
+    return [*body.ahead, Post(f"{_title(card)}: {text.fallback(card.prompt)} {needs}", blocks, card.mark)]
 
 
 def pointer(card: Card, link: str | None) -> list[Post]:
-    """In the run's thread, for a card that a rule's `channel` has sent elsewhere."""
+    """Draw what stands in the run's thread for a card that a rule's `channel` has sent elsewhere."""
     place = text.channel(card.requirement.channel or "")
     where = f"<{link}|The card> is in {place}." if link else f"The card goes to {place}."
-    decline = controls.draw(card.row, card.call, only_decline=True)
-    return [_stub(card, _head(card, False, None), text.shorten(card.prompt, 300), where, decline)]
+    what = text.shorten(card.prompt, 300)
+    return [_stand_in(card, _head(card, copy=False), what, where, controls.draw_decline_only(card))]
 
 
 def in_home(card: Card, user: str, link: str | None, *, brief: bool) -> list[Block]:
-    """The same card, where it fits whole. Otherwise it points to the message, and offers no way to say yes."""
-    notes = [f"Approved so far by {card_words.everyone(vote.person for vote in card.votes)}"] if card.votes else []
-    notes += [f"<{link}|Open the message>"] if link else []
+    """Draw an open card for Home. One that does not fit whole points to its message, and offers no way to say yes."""
     with suppress(Undrawable):
-        *ahead, whole = draw(card, reader=user, copy=True)
+        *ahead, whole = draw(card, destination=user, copy=True)
         if not ahead and not brief:
-            return [*whole.blocks, *([context(" · ".join(notes))] if notes else [])]
+            return [*whole.blocks, *_home_footer(card, link)]
     where = f"<{link}|its message>" if link else "its message, which is on its way"
     elsewhere = section(f"`{card.call.tool}` cannot be shown whole here. Read it and answer in {where}.")
-    return [_head(card, True, None)[0], elsewhere, *controls.draw(card.row, card.call, only_decline=True)]
+    return [_heading(card, copy=True), elsewhere, *controls.draw_decline_only(card)]
 
 
-def _stub(card: Card, head: list[Block], what: str, where: str, buttons: list[Block]) -> Post:
-    if card.row.state != "open":
-        return Post(_summary(card), [*head, text.prose(what), *_aftermath(card)])
-    return Post(f"{KINDS[kind_of(card.row)].title}. {where}", [*head, text.prose(what), section(where), *buttons])
+def _home_footer(card: Card, link: str | None) -> list[Block]:
+    notes = []
+    if card.votes:
+        notes.append(f"Approved so far by {card_words.everyone(vote.person for vote in card.votes)}")
+    if link:
+        notes.append(f"<{link}|Open the message>")
+    return [context(" · ".join(notes))] if notes else []
 
 
-def _head(card: Card, copy: bool, thread: str | None) -> list[Block]:
-    run, row = card.run, card.row
-    title = f"*{KINDS[kind_of(row)].title}*" if row.state == "open" else card_words.verdict(card)
-    chain = ", which asked ".join(f"*{escape(agent)}*" for agent in card.call.path or [run.agent])
-    asked = f"{mention(run.requester or '')} asked {chain}" if run.has_model else outsider(run)
-    if copy and run.asked_in and not (run.asked_in.startswith("D") or is_user_id(run.asked_in)):
+def _stand_in(card: Card, head: list[Block], what: str, where: str, buttons: list[Block]) -> Post:
+    """A short message in place of a card, which says what it is about and, while it is open, where it is."""
+    if not card.is_open:
+        return Post(_closed_text(card), [*head, text.prose(what), *_closed_footer(card)])
+    return Post(f"{_title(card)}. {where}", [*head, text.prose(what), section(where), *buttons])
+
+
+def _title(card: Card) -> str:
+    return controls.LABELS[card.kind].title
+
+
+def _head(card: Card, *, copy: bool, thread_link: str | None = None) -> list[Block]:
+    """The heading, and on a copy the start of the run's task."""
+    heading = _heading(card, copy=copy, thread_link=thread_link)
+    return [heading, text.quote(text.shorten(card.run.task, 150))] if copy else [heading]
+
+
+def _heading(card: Card, *, copy: bool, thread_link: str | None = None) -> Block:
+    """The title or the verdict, then who asked, then who edited."""
+    lines = [f"*{_title(card)}*" if card.is_open else card_words.verdict(card), _who_asked(card, copy, thread_link)]
+    if card.call.edits and card.follows_edit:
+        edit = card.call.edits[-1]
+        edited = f"{mention(edit['by'])} edited {card_words.argument_names(list(edit['changes']))}."
+        lines.append(f"{edited} Only approvals of this card count." if card.is_open else edited)
+    return section("\n".join(lines))
+
+
+def _who_asked(card: Card, copy: bool, thread_link: str | None) -> str:
+    run = card.run
+    agents = ", which asked ".join(f"*{escape(agent)}*" for agent in card.call.path or [run.agent])
+    asked = f"{mention(run.requester or '')} asked {agents}" if run.has_model else outside_agent_asked(run)
+    if copy and run.asked_in and not _is_dm(run.asked_in):
         asked += f" in {text.channel(run.asked_in)}"
-    if thread:
-        asked += f" (<{thread}|the run's thread>)"
+    if thread_link:
+        asked += f" (<{thread_link}|the run's thread>)"
     if len(card.requirement.seats(run)) > 1:
-        asked += f" · {card.mark}"  # Each vote's note names it so.
-    if card.call.edits and row.origin == "gate" and not row.shown:
-        last = card.call.edits[-1]
-        asked += f"\n{mention(last['by'])} edited {card_words.argument_names(list(last['changes']))}."
-        asked += " Only approvals of this card count." if row.state == "open" else ""
-    return [section(f"{title}\n{asked}"), *([text.quote(text.shorten(run.task, 150))] if copy else [])]
+        asked += f" · {card.mark}"  # Each vote's notice names it so.
+    return asked
+
+
+def _is_dm(destination: str) -> bool:
+    return destination.startswith("D") or is_user_id(destination)
 
 
 def _grant_terms(card: Card) -> list[Block]:
+    """Say what the "Approve for …" button would allow, if the card has one."""
     grant = card.requirement.grant
     if grant is None:
         return []
@@ -99,37 +135,52 @@ def _grant_terms(card: Card) -> list[Block]:
     return [context(f"_{label}_ also lets {who} make {calls}{same}, unasked. {varying}")]
 
 
-def _summary(card: Card) -> str:
+def _closed_text(card: Card) -> str:
     """A closed card's top-level text, which is all that is left of it if Slack refuses its blocks."""
-    problem = card.row.problem
+    problem = card.request.problem
     return f"{card_words.verdict(card)}: {card.call.tool}" + (f". {escape(problem)}" if problem else "")
 
 
-def _typed(card: Card) -> str:
-    row, answer = card.row, card.row.answer or {}
-    if row.state == "declined":
-        return "" if answer["reason"] == "declined" else str(answer["reason"])
-    if row.state != "answered":
-        return ""
-    if form := controls.form(row):
-        return "\n".join(f"{label}: {value}" for label, value in form.describe(answer["data"]))
-    remarks = "\n".join(vote.remark for vote in card.votes if vote.remark)
-    return str(answer["data"]["output"]) if kind_of(row) == "input" else remarks
-
-
-def _aftermath(card: Card) -> list[Block]:
-    row, call = card.row, card.call
-    blocks = [section(escape(row.problem))] if row.problem else []
-    if typed := _typed(card):
+def _closed_footer(card: Card) -> list[Block]:
+    """What takes the place of the controls: why the card closed, what people typed, and what became of the call."""
+    request, output = card.request, card.call.output or ""
+    blocks = []
+    if request.problem:
+        blocks.append(section(escape(request.problem)))
+    if typed := _what_people_typed(card):
         blocks.append(text.quote(text.shorten(typed, 200)))
-    outcome = ""
-    if row.shown:
-        outcome = " · a newer card takes the place of this one"
-    elif call.outcome and (row.origin == "gate" or not card.run.executes or call.outcome != "refused"):
+    footer = date(request.decided_at or request.expires_at)
+    if request.shown:
+        footer += " · a newer card takes the place of this one"
+    elif outcome := _call_outcome(card):
+        footer += f" · {outcome}"
+        if request.state == "answered" and output.startswith("Not run: "):
+            blocks.append(text.prose(text.shorten(output.partition("\n")[0], 200)))
+    return [*blocks, context(footer)]
+
+
+def _what_people_typed(card: Card) -> str:
+    """The reason for a decline, the reply to a question, or the approvers' notes."""
+    state, answer = card.request.state, card.request.answer or {}
+    if state == "declined":
+        return "" if answer["reason"] == "declined" else str(answer["reason"])
+    if state != "answered":
+        return ""
+    if form := card.form():
+        return "\n".join(f"{label}: {value}" for label, value in form.describe(answer["data"]))
+    if card.kind == "input":
+        return str(answer["data"]["output"])
+    return "\n".join(vote.remark for vote in card.votes if vote.remark)
+
+
+def _call_outcome(card: Card) -> str | None:
+    """Say what became of the call, where that is known."""
+    run, call = card.run, card.call
+    if not call.outcome:
+        return None
+    if not run.executes:  # Sayso never learns whether it ran.
+        return f"*{escape(run.agent)}* {'may' if call.outcome == 'succeeded' else 'may not'} go ahead"
+    if call.outcome == "refused" and card.request.origin != "gate":
         # Only the gate knows that the tool had not started. After a tool's own Request, it may have done anything.
-        outcome = f" · `{call.tool}` {_OUTCOMES[call.outcome]}"
-        if not card.run.executes:  # Sayso never learns whether it ran.
-            outcome = f" · *{escape(card.run.agent)}* {'may' if call.outcome == 'succeeded' else 'may not'} go ahead"
-        if row.state == "answered" and (call.output or "").startswith("Not run: "):
-            blocks.append(text.prose(text.shorten((call.output or "").partition("\n")[0], 200)))
-    return [*blocks, context(date(row.decided_at or row.expires_at) + outcome)]
+        return None
+    return f"`{call.tool}` {_OUTCOMES[call.outcome]}"

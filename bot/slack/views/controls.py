@@ -1,92 +1,90 @@
-"""The part of a card that people act on, and the Answer that a click on it means."""
+"""The part of a card that people act on: its form, its reply box and its buttons."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from bot.approvals import edits
-from bot.contract import Answer
-from bot.forms import Form, form_of
-from bot.rules.requirement import Requirement
 from bot.slack.blocks.post import actions, button, plain_text
 from bot.slack.blocks.text import Block
 from bot.slack.views import forms
+from bot.slack.views.card_state import Card, CardKind
 from bot.text.durations import spell
-from storage.tables.calls import CallRow
-from storage.tables.requests import RequestRow
 
-_BOX = "reply"
-_FIXED_OUTPUTS = {"ran": "ran", "again": "retry", "done": "authorized"}
+REPLY_BOX = "reply"
+"""The action id of the reply box."""
+_ONLY_FOR_DECLINING = "Reason, if you decline"
 
 
 @dataclass(frozen=True)
-class Kind:
+class CardLabels:
     title: str
-    box: str | None
-    """The label of the reply box."""
+    reply_box: str | None
+    """None for a card without one."""
     buttons: dict[str, str]
-    """Labels by action id. The first is the primary button."""
+    """By action id. The first is the primary button."""
 
 
-KINDS = {
-    "approval": Kind("Approval needed", "Note or reason", {"approve": "Approve"}),
-    "uncertain": Kind("Outcome unknown", "Reason, if you decline", {"ran": "It ran", "again": "Run again"}),
+LABELS: dict[CardKind, CardLabels] = {
+    "approval": CardLabels("Approval needed", "Note or reason", {"approve": "Approve"}),
+    "uncertain": CardLabels("Outcome unknown", _ONLY_FOR_DECLINING, {"ran": "It ran", "again": "Run again"}),
     # Secrets never pass through Slack or the model, so there is nowhere to type one.
-    "authorization": Kind("Sign-in needed", None, {"done": "Done"}),
-    "input": Kind("Question", "Your reply", {"send": "Send"}),
+    "authorization": CardLabels("Sign-in needed", None, {"done": "Done"}),
+    "input": CardLabels("Question", "Your reply", {"send": "Send"}),
 }
-ACTIONS = ["decline", "grant", *(action for kind in KINDS.values() for action in kind.buttons)]
+ANSWER_ACTIONS = ["decline", "grant", *(action for labels in LABELS.values() for action in labels.buttons)]
+"""The action id of every button that answers a Request."""
 
 
-class EmptyBox(Exception):
-    """Send was pressed with nothing to send."""
+def draw(card: Card) -> list[Block]:
+    """Draw all the controls of an open card. Raises Undrawable."""
+    key, inputs = card.request.key, form_inputs(card)
+    box_label = _ONLY_FOR_DECLINING if inputs else LABELS[card.kind].reply_box
+    box = _reply_box(card, box_label, required=card.kind == "input" and not inputs)
+    labels = yes_buttons(card)
+    if edits.fields(card.request, card.call):
+        labels["edit"] = "Edit"
+    primary = next(iter(labels))
+    buttons = [button(label, action, key, "primary" if action == primary else None) for action, label in labels.items()]
+    return [*inputs, *box, actions(key, *buttons, _decline_button(card))]
 
 
-def kind_of(row: RequestRow) -> str:
-    """A tool may name any kind. Only Sayso itself can say that a call is uncertain."""
-    kind = row.body["kind"]
-    return "uncertain" if row.origin == "uncertain" else kind if kind in ("approval", "authorization") else "input"
+def draw_decline_only(card: Card) -> list[Block]:
+    """Draw the controls for a place that does not show the whole card, where nobody may say yes."""
+    return [*_reply_box(card, _ONLY_FOR_DECLINING, required=False), actions(card.request.key, _decline_button(card))]
 
 
-def form(row: RequestRow) -> Form | None:
-    """Raises Undrawable."""
-    return form_of(row.body.get("data")) if kind_of(row) == "input" else None
+def form_inputs(card: Card) -> list[Block]:
+    """Draw the card's form, if it has one. Raises Undrawable.
+
+    Every id holds the Request's key, since Home shows several cards in one view.
+    """
+    form = card.form()
+    return forms.blocks(form, card.request.key) if form else []
 
 
-def fields(row: RequestRow) -> list[Block]:
-    """Raises Undrawable. Every id holds the Request's key, since Home shows several cards in one view."""
-    found = form(row)
-    return forms.blocks(found, row.key) if found else []
+def yes_buttons(card: Card) -> dict[str, str]:
+    """The labels of the buttons that say yes, by action id."""
+    labels = dict(LABELS[card.kind].buttons)
+    if grant := card.requirement.grant:
+        labels["grant"] = f"Approve for {spell(grant.lasts)}"
+    return labels
 
 
-def offered(row: RequestRow) -> dict[str, str]:
-    """The ways to say yes: labels by action id."""
-    grant = Requirement.of(row).grant
-    return KINDS[kind_of(row)].buttons | ({"grant": f"Approve for {spell(grant.lasts)}"} if grant else {})
+def reply_box_id(card: Card) -> str:
+    return f"{card.request.key}:{REPLY_BOX}"
 
 
-def draw(row: RequestRow, call: CallRow, *, only_decline: bool = False) -> list[Block]:
-    kind, inputs = KINDS[kind_of(row)], [] if only_decline else fields(row)
-    label = "Reason, if you decline" if inputs or only_decline else kind.box
+def _reply_box(card: Card, label: str | None, *, required: bool) -> list[Block]:
+    if LABELS[card.kind].reply_box is None:
+        return []
     box = {
         "type": "input",
-        "block_id": f"{row.key}:{_BOX}",
-        "optional": label != KINDS["input"].box,
+        "block_id": reply_box_id(card),
+        "optional": not required,
         "label": plain_text(label or ""),
-        "element": {"type": "plain_text_input", "action_id": _BOX, "multiline": True},
+        "element": {"type": "plain_text_input", "action_id": REPLY_BOX, "multiline": True},
     }
-    labels = {} if only_decline else offered(row) | ({"edit": "Edit"} if edits.fields(row, call) else {})
-    yes = [button(text, action, row.key, None if n else "primary") for n, (action, text) in enumerate(labels.items())]
-    return [*inputs, *([box] if kind.box else []), actions(row.key, *yes, button("Decline", "decline", row.key))]
+    return [box]
 
 
-def answer(row: RequestRow, action: str, values: dict[str, Any]) -> Answer:
-    """`values` is the state of the clicked surface. Raises EmptyBox, or Mistakes for a form."""
-    reply = values.get(f"{row.key}:{_BOX}", {}).get(_BOX, {}).get("value") or ""
-    typed = reply if reply.strip() else ""
-    if action == "decline":
-        return Answer.declined(row.host_id, typed)
-    if action == "send" and (found := form(row)):
-        return Answer(id=row.host_id, ok=True, data=found.read(forms.typed(found, row.key, values)))
-    if action == "send" and not typed:
-        raise EmptyBox
-    return Answer.output(row.host_id, _FIXED_OUTPUTS.get(action) or typed or "approved")
+def _decline_button(card: Card) -> Block:
+    return button("Decline", "decline", card.request.key)

@@ -1,8 +1,7 @@
-"""A form as Block Kit inputs, and back. Only elements that work in messages, Home and modals alike are used."""
+"""A form as Block Kit inputs. Only elements that work in messages, Home and modals alike are used."""
 
 import html
 import unicodedata
-from typing import Any
 
 from bot.forms import Field, Form, Undrawable
 from bot.slack.blocks.text import Block, length, prose, shorten, size
@@ -12,20 +11,20 @@ _MAX_LABEL = 2000
 _MAX_OPTION = 75
 _MAX_TEXT = 3000
 _MOST_IN_VIEW = 5
-_ACTION = "value"
-_NO_SUCH_OPTION = "\0"  # no label holds a control character
+INPUT_ACTION = "value"
 
 
 def blocks(form: Form, prefix: str, *, room: int = 5500) -> list[Block]:
-    """Raises Undrawable unless they fit in `room` serialized characters.
+    """Draw a form's inputs. Raises Undrawable unless they fit in `room` serialized characters.
 
     A menu costs over 60 characters for each option. Where there is no room for that, the options are listed as text
     and the choice is typed.
     """
     drawn = [_draw(form, prefix, field, listed=False) for field in form.fields]
     listed = [_draw(form, prefix, field, listed=True) for field in form.fields]
-    for n in sorted(range(len(drawn)), key=lambda n: size(listed[n]) - size(drawn[n])):
-        if size(drawn) > room and size(listed[n]) < size(drawn[n]):
+    savings = [size(menu) - size(text) for menu, text in zip(drawn, listed, strict=True)]
+    for n in sorted(range(len(drawn)), key=savings.__getitem__, reverse=True):
+        if size(drawn) > room and savings[n] > 0:
             drawn[n] = listed[n]
     result = [block for each in drawn for block in each]
     if len(result) > _MAX_BLOCKS:
@@ -36,32 +35,14 @@ def blocks(form: Form, prefix: str, *, room: int = 5500) -> list[Block]:
     return result
 
 
-def typed(form: Form, prefix: str, state_values: dict[str, Any] | None) -> dict[str, str | list[str] | None]:
-    """What `Form.read` takes, from the `state.values` of a click or a submission."""
-    found: dict[str, str | list[str] | None] = {}
-    for field in form.fields:
-        for key in [field.name, *([field.other] if field.other else [])]:
-            entry = _get(_get(state_values, block_id(form, prefix, key)), _ACTION)
-            if not isinstance(entry, dict):
-                continue
-            chosen = entry.get("selected_options") or entry.get("selected_option")
-            if chosen:
-                labels = {str(n): option.label for n, option in enumerate(field.options)}
-                values = [str(_get(each, "value")) for each in (chosen if isinstance(chosen, list) else [chosen])]
-                found[key] = [labels.get(value, _NO_SUCH_OPTION) for value in values]
-            else:
-                text = entry.get("value") or entry.get("selected_date")
-                found[key] = text if isinstance(text, str) else None
-    return found
-
-
 def block_id(form: Form, prefix: str, name: str) -> str:
-    """The block of a field, for a modal's errors."""
+    """The id of a field's input block, under which Slack reports its value and shows its error."""
     keys = [field.name for field in form.fields] + [field.other for field in form.fields if field.other]
     return f"{prefix}:{keys.index(name)}"
 
 
 def _draw(form: Form, prefix: str, field: Field, *, listed: bool) -> list[Block]:
+    """Draw one field. `listed` shows a choice's options as text, with a box to type one in."""
     if length(field.label) > _MAX_LABEL:
         raise Undrawable(field.label, f"has a label of over {_MAX_LABEL} characters")
     ahead: list[str] = []
@@ -81,7 +62,7 @@ def _draw(form: Form, prefix: str, field: Field, *, listed: bool) -> list[Block]
     else:
         labels = [option.label for option in field.options]
         too_long = any(length(label) > _MAX_OPTION for label in labels)
-        if too_long or len({_look(label) for label in labels}) < len(labels):
+        if too_long or len({_appearance(label) for label in labels}) < len(labels):
             labels = [f"{n}. {label}" for n, label in enumerate(labels, 1)]
         # What tells two options apart may be in the part that is cut.
         ahead = labels if any(length(label) > _MAX_OPTION for label in labels) else []
@@ -118,7 +99,12 @@ def _box(field: Field, text: str, *, multiline: bool = False) -> Block:
 
 def _input(block: str, label: str, element: Block, hint: str, *, optional: bool) -> Block:
     extras = {"hint": hint and _plain(shorten(hint, _MAX_LABEL)), "optional": optional}
-    fixed = {"type": "input", "block_id": block, "label": _plain(label), "element": element | {"action_id": _ACTION}}
+    fixed = {
+        "type": "input",
+        "block_id": block,
+        "label": _plain(label),
+        "element": element | {"action_id": INPUT_ACTION},
+    }
     return fixed | {key: value for key, value in extras.items() if value}
 
 
@@ -127,10 +113,6 @@ def _plain(text: str) -> Block:
     return {"type": "plain_text", "text": text} | ({"emoji": False} if text.count(":") > 1 else {})
 
 
-def _look(label: str) -> str:
-    """Equal for labels that Slack may draw alike."""
+def _appearance(label: str) -> str:
+    """A form of the label that is equal for labels that Slack may draw alike."""
     return unicodedata.normalize("NFKC", html.unescape(label))
-
-
-def _get(node: object, key: str) -> object:
-    return node.get(key) if isinstance(node, dict) else None

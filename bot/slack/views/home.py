@@ -1,100 +1,83 @@
 """App Home: an inbox of the Requests that wait for this person by name, and then their own runs."""
 
-from datetime import timedelta
+from dataclasses import dataclass
+from typing import Any
 
-from bot.rules.people import ANYONE, Groups, includes
-from bot.rules.requirement import Requirement
 from bot.slack.blocks.post import actions, button, plain_text
 from bot.slack.blocks.text import Block, context, section
-from bot.slack.connection import Installation, Slack
+from bot.slack.connection import Installation
 from bot.slack.views import cards
 from bot.slack.views import run as run_view
-from bot.slack.views.card_content import Card
-from storage.db.transaction import Tx
-from storage.tables import inbox, outbox, requests, runs
-from storage.tables.outbox import OutboxRow
-from storage.tables.outbox_bodies import HomeVisit
-from storage.tables.requests import RequestRow
+from bot.slack.views.card_state import Card
 from storage.tables.runs import RunRow
 
-_PAGE = 5
-_COUNTED = 100
-"""How far past the start of the page the inbox is counted."""
-_MOST_RUNS = 5
 _ROOM = 80
-"""For cards, of the 100 blocks that a view may have."""
-_STILL_LOOKING = timedelta(hours=1)
-"""After that, a Home is left as it is. Slack says so each time somebody opens it again."""
+"""For the inbox, of the 100 blocks that a view may have."""
+_MOST_PAGES_BACK = 200
+"""A button's value lists where the earlier pages begin, and Slack limits its length."""
 
 
-def show(tx: Tx, workspace: str, user: str, starts: list[int] | None = None) -> None:
-    """The person is looking. `starts` is where each page up to theirs begins; without it they stay on their page."""
-    tx.lock(f"{workspace}/home/{user}")
-    rows = outbox.homes(tx, workspace, [user])
-    body = HomeVisit(starts or (_visit(rows[0]).starts if rows else [0]), tx.now)
-    if rows:
-        outbox.touch(tx, rows[0], body=body)
-    else:
-        outbox.add(tx, workspace, user, "home", body=body)
+@dataclass(frozen=True)
+class InboxEntry:
+    card: Card
+    link: str | None
+    """To the card's message, once that is posted."""
 
 
-def refresh(tx: Tx, run: RunRow, row: RequestRow | None, groups: Groups) -> None:
-    """A run or one of its Requests has changed. Redraw the Homes that show it, if anyone is looking."""
-    named = Requirement.of(row).named(run, groups) if row else []
-    for home in outbox.homes(tx, run.workspace, [run.requester or "", *named]):
-        if tx.now - _visit(home).seen < _STILL_LOOKING:
-            outbox.touch(tx, home)
+@dataclass(frozen=True)
+class InboxPage:
+    entries: list[InboxEntry]
+    """Those that do not fit are left for the next page."""
+    starts: list[int]
+    """Where each page up to this one begins."""
+    total: int
+    counted: int
+    """Where counting stopped. A larger `total` only means that there are more."""
 
 
-def publish(slack: Slack, row: OutboxRow, installation: Installation) -> None:
-    policy, user = slack.engine.policy, row.destination
-    known = [name for name in (*policy.approvers, *(f"@{group}" for group in policy.groups)) if name != ANYONE]
-    person = slack.directory.person(row.workspace, user, known, policy.groups)
-    names = [user, *(name for name in known if includes([name], person, policy.groups))]
-    with slack.engine.database.transaction(write=False) as tx:
-        counted = _visit(row).starts[-1] + _COUNTED
-        keys = inbox.oldest(tx, row.workspace, user, names, counted + 1)
-        total = len(keys)
-        starts = [start for start in _visit(row).starts if start < total] or [0]
-        blocks, shown = [_header("Waiting for you")], 0
-        for key in keys[starts[-1] :][:_PAGE]:
-            request = requests.get(tx, key)
-            card = _card(tx, slack, request, row, installation) if request.state == "open" else []
-            if shown and len(blocks) + len(card) > _ROOM:
+def draw(
+    user: str, page: InboxPage, own_runs: list[RunRow], installation: Installation, *, brief: bool
+) -> dict[str, Any]:
+    """Draw the whole view. `brief` links to each card instead of showing it, for when Slack refused the full view."""
+    return {"type": "home", "blocks": [*_inbox(user, page, brief=brief), *_runs(own_runs, installation)]}
+
+
+def _inbox(user: str, page: InboxPage, *, brief: bool) -> list[Block]:
+    blocks = [_header("Waiting for you")]
+    if not page.total:
+        return [*blocks, section("Nothing is waiting for you.")]
+    shown = 0
+    for entry in page.entries:
+        if entry.card.is_open:
+            drawn = [*cards.in_home(entry.card, user, entry.link, brief=brief), {"type": "divider"}]
+            if shown and len(blocks) + len(drawn) > _ROOM:
                 break
-            blocks, shown = [*blocks, *card], shown + 1
-        blocks += _pages(starts, shown, total, counted) if total else [section("Nothing is waiting for you.")]
-        own = [
-            block
-            for run in runs.of_requester(tx, row.workspace, user, _MOST_RUNS)
-            for block in run_view.summary(run, installation)
-        ]
-    blocks += [_header("Your runs"), *(own or [section("None yet. Send me a message to start one.")])]
-    slack.api.call(row.workspace, "views.publish", user_id=user, view={"type": "home", "blocks": blocks})
-    slack.engine.retry_transaction(lambda tx: outbox.sent(tx, row, refusals=0))
+            blocks += drawn
+        shown += 1
+    return [*blocks, *_paging(page, shown)]
 
 
-def _card(tx: Tx, slack: Slack, request: RequestRow, home: OutboxRow, installation: Installation) -> list[Block]:
-    run, user = runs.get(tx, request.run_id), home.destination
-    posted = [
-        each for each in outbox.of_run(tx, run.id) if (each.kind, each.subject) == ("card", request.key) and each.ts
-    ]
-    theirs = min(posted, key=lambda each: (each.destination != user, not each.routed, each.copy), default=None)
-    link = run_view.link(installation, run, theirs)
-    card = Card.load(tx, run, request, slack.engine.policy.groups)
-    return [*cards.in_home(card, user, link, brief=home.refusals > 0), {"type": "divider"}]
+def _paging(page: InboxPage, shown: int) -> list[Block]:
+    """Previous and Next, where there is more than one page. Each button's value is the `starts` that it leads to."""
+    start, end = page.starts[-1], page.starts[-1] + shown
+    buttons = []
+    if len(page.starts) > 1:
+        buttons.append(_page_button("Previous", "page_back", page.starts[:-1]))
+    if end < page.total:
+        buttons.append(_page_button("Next", "page_on", [*page.starts[-_MOST_PAGES_BACK:], end]))
+    if not buttons:
+        return []
+    total = f"more than {page.counted}" if page.total > page.counted else page.total
+    return [context(f"{start + 1} to {end} of {total}, oldest first"), actions("pages", *buttons)]
 
 
-def _pages(starts: list[int], shown: int, total: int, counted: int) -> list[Block]:
-    end, of = starts[-1] + shown, f"more than {counted}" if total > counted else total
-    ways = [("Previous", "page_back", starts[:-1]), ("Next", "page_on", [*starts[-200:], end] if end < total else [])]
-    buttons = [button(label, action, ",".join(map(str, to))) for label, action, to in ways if to]
-    return [context(f"{starts[-1] + 1} to {end} of {of}, oldest first"), actions("pages", *buttons)] if buttons else []
+def _page_button(label: str, action: str, starts: list[int]) -> Block:
+    return button(label, action, ",".join(map(str, starts)))
 
 
-def _visit(row: OutboxRow) -> HomeVisit:
-    assert isinstance(row.body, HomeVisit)
-    return row.body
+def _runs(own_runs: list[RunRow], installation: Installation) -> list[Block]:
+    listed = [block for run in own_runs for block in run_view.summary(run, installation)]
+    return [_header("Your runs"), *(listed or [section("None yet. Send me a message to start one.")])]
 
 
 def _header(title: str) -> Block:

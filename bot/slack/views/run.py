@@ -27,92 +27,105 @@ _LIMITS = {
 }
 
 
-def status(run: RunRow, bot_user: str, *, reader: str) -> list[Post]:
-    """`reader` is the destination."""
-    asked = f"{mention(run.requester or '')} asked *{escape(run.agent)}*" if run.has_model else outsider(run)
+def status(run: RunRow, bot_user: str, *, destination: str) -> list[Post]:
+    """Draw the message that a run's thread hangs from: who asked for what, and how far it has got."""
+    asked = f"{mention(run.requester or '')} asked *{escape(run.agent)}*" if run.has_model else outside_agent_asked(run)
     blocks = [section(asked), text.quote(text.shorten(run.task, 600))]
-    if run.asked_in and reader == run.requester != run.asked_in:
-        blocks.append(section(_why_here(run.asked_in, bot_user)))
-    blocks.append(context(f"{state_of(run)} · run {run.id}"))
+    moved_to_dm = destination == run.requester and destination != run.asked_in
+    if run.asked_in and moved_to_dm:
+        blocks.append(section(_why_in_dm(run.asked_in, bot_user)))
+    blocks.append(context(f"{_state_text(run)} · run {run.id}"))
     if run.live:
-        blocks.append(_cancel(run))
+        blocks.append(_cancel_button(run))
     return [Post(f"{asked}: {text.fallback(run.task)}", blocks)]
 
 
-def outsider(run: RunRow) -> str:
+def outside_agent_asked(run: RunRow) -> str:
     return f"*{escape(run.agent)}*, an outside agent of {mention(run.requester or '')}, asked"
 
 
 def summary(run: RunRow, installation: Installation | None = None) -> list[Block]:
-    """A run in a list."""
-    facts = [f"*{escape(run.agent)}*", state_of(run), date(run.created_at), f"run {run.id}"]
+    """Draw a run as an entry in a list. With an installation, it links to its thread."""
+    facts = [f"*{escape(run.agent)}*", _state_text(run), date(run.created_at), f"run {run.id}"]
     if installation and run.conversation:
         facts.append(f"<{installation.link(*run.conversation.split('/'))}|Open the thread>")
     task = "(removed)" if run.removed_at else text.shorten(" ".join(run.task.split()), 60)
-    return [text.prose(task), context(" · ".join(facts)), *([_cancel(run, "cancel_listed")] if run.live else [])]
+    return [text.prose(task), context(" · ".join(facts)), *([_cancel_button(run, "cancel_listed")] if run.live else [])]
 
 
-def link(installation: Installation, run: RunRow, row: OutboxRow | None) -> str | None:
-    """To one of the run's messages, once it is posted."""
+def message_link(installation: Installation, run: RunRow, row: OutboxRow | None) -> str | None:
+    """The address of one of the run's messages. None until that is posted."""
     if row is None or not (row.channel and row.ts):
         return None
     root = None if row.copy else (run.conversation or "").partition("/")[2]
     return installation.link(row.channel, row.ts, root if root != row.ts else None)
 
 
-def _cancel(run: RunRow, action: str = "cancel") -> Block:
+def _cancel_button(run: RunRow, action: str = "cancel") -> Block:
     return actions(run.id, button("Cancel", action, run.id))
 
 
-def state_of(run: RunRow) -> str:
+def _state_text(run: RunRow) -> str:
     if run.state == "cancelled":
         by = run.cancelled_by or ""
-        return ":no_entry_sign: Cancelled" + (f" by {mention(by)}" if by.isupper() else "")
+        by_a_person = by.isupper()  # Other causes, such as "uninstall", are in lower case.
+        return f":no_entry_sign: Cancelled by {mention(by)}" if by_a_person else ":no_entry_sign: Cancelled"
     if run.state == "incomplete":
         return f":warning: Stopped early: {_LIMITS[run.limit_reached or '']}"
     return "Settled. The thread says how" if not run.has_model and run.state == "done" else _STATUS[run.state]
 
 
-def said(markdown: str) -> list[Post]:
+def model_reply(markdown: str) -> list[Post]:
+    """Draw a model's Markdown, in as many messages as it takes."""
     return [Post(text.fallback(markdown), part) for part in markdown_parts(markdown)]
 
 
 def result(run: RunRow) -> list[Post]:
-    posts = said(run.text or "")
+    """Draw the model's last reply, and say so if a limit ended the run."""
+    posts = model_reply(run.text or "")
     if run.state == "incomplete":
         return [*posts, line(f"The run stopped early: {_LIMITS[run.limit_reached or '']}.")]
     return posts or [line("The run is done. The model had nothing to add.")]
 
 
 def failure(run: RunRow, epoch: str, error: str) -> list[Post]:
+    """Draw the failure of one attempt at a run, with Retry while that is still possible."""
+    is_latest = str(run.epoch) == epoch
     blocks = [section("*The run failed*"), text.prose(text.shorten(error, 1000))]
-    if run.can_retry and str(run.epoch) == epoch:
+    if run.can_retry and is_latest:
         blocks += [
             context("Retry asks the model again. It repeats no tool."),
             actions("retry", button("Retry", "retry", f"{run.id}:{epoch}")),
         ]
     elif run.has_model:
-        blocks.append(context("Followed up below" if run.next and str(run.epoch) == epoch else "Retried"))
+        blocks.append(context("Followed up below" if run.next and is_latest else "Retried"))
     return [Post(f"The run failed: {text.fallback(error)}", blocks)]
 
 
-def late_call(call: CallRow, late: LateReport | None) -> list[Post]:
-    """A result that came after the run was stopped or the call was given up, so no model has reported it."""
-    if late is None:
-        heading = f"`{call.tool}` had already started when the run stopped."
-    elif late.superseded:
+def result_after_stop(call: CallRow) -> list[Post]:
+    """Draw the result of a tool that was still running when its run was stopped, so no model will report it."""
+    heading = f"`{call.tool}` had already started when the run stopped."
+    return _tool_output(heading, call.output or "", failed=call.outcome == "failed")
+
+
+def late_result(call: CallRow, report: LateReport) -> list[Post]:
+    """Draw a result that came after its call was given up."""
+    if report.superseded:
         heading = (
             f":warning: An earlier attempt at `{call.tool}` finished after its repeat had started, "
             "so *its effect may have happened twice*. The model is not given this result."
         )
     else:
         heading = f"`{call.tool}` finished after all."
-    output, failed = (late.output, late.is_error) if late else (call.output or "", call.outcome == "failed")
+    return _tool_output(heading, report.output, failed=report.is_error)
+
+
+def _tool_output(heading: str, output: str, *, failed: bool) -> list[Post]:
     parts = text.literal_parts([("Error" if failed else "Result", show(output))])
     return [Post(heading, [context(heading), *part]) for part in parts]
 
 
-def _why_here(channel: str, bot_user: str) -> str:
+def _why_in_dm(channel: str, bot_user: str) -> str:
     if channel.startswith("D"):
         return "I can't post in a conversation between people, so the run is here."
     return (

@@ -7,7 +7,7 @@ from bot.rules.requirement import Requirement
 from bot.sandbox.limits import check_content
 from bot.sandbox.message import pings, read_blocks, read_fallback
 from bot.slack.views import cards
-from bot.slack.views.card_content import Card
+from bot.slack.views.card_state import Card
 from storage.tables.calls import CallRow
 from storage.tables.requests import RequestRow
 from storage.tables.runs import RunRow
@@ -103,7 +103,7 @@ def any_card(draw):
 @settings(derandomize=True, max_examples=60, deadline=None, database=None)
 @given(any_card(), st.sampled_from(["UANA", "CSUPPORT"]), st.booleans())
 def test_any_card_is_one_that_slack_takes_and_pings_only_its_people(card, reader, copy):
-    for post in [*cards.draw(card, reader=reader, copy=copy), *cards.pointer(card, None)]:
+    for post in [*cards.draw(card, destination=reader, copy=copy), *cards.pointer(card, None)]:
         sent = post.arguments()
         check_content(sent)
         pinged = pings([*read_blocks(post.blocks, NAMES), read_fallback(post.text, sent, NAMES)])

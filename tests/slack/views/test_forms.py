@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 
 from bot.forms import Mistakes, Undrawable, form_for, form_of
 from bot.slack.blocks.text import length, size
-from bot.slack.views.forms import block_id, blocks, typed
+from bot.slack.listeners.inputs import form_values
+from bot.slack.views.forms import block_id, blocks
 from bot.tools import BadArguments
 from bot.tools.builtin.question import QUESTION
 from tests.support.blockkit_check import check
@@ -41,22 +42,24 @@ def test_every_control_is_valid_and_reads_back_its_default():
     drawn = blocks(form, "f")
     check("form", drawn)
     assert [block["block_id"] for block in drawn] == [block_id(form, "f", name) for name in properties]
-    assert form.read(typed(form, "f", untouched(drawn))) == {name: each["default"] for name, each in properties.items()}
+    assert form.read(form_values(form, "f", untouched(drawn))) == {
+        name: each["default"] for name, each in properties.items()
+    }
 
 
 @pytest.mark.parametrize("entry", [None, {}, {"value": None}, {"value": {"selected_option": {"value": "7"}}}])
 def test_a_missing_or_unknown_choice_is_a_mistake(entry):
     form = form_of({"questions": [{"question": "Where?", "options": ["7", "prod"]}]})
     with pytest.raises(Mistakes, match=r"Where\?: Choose one of: 7, prod, or type another answer"):
-        form.read(typed(form, "f", {"f:0": entry, "f:1": None}))
+        form.read(form_values(form, "f", {"f:0": entry, "f:1": None}))
 
 
-def test_an_emptied_picker_or_box_is_asked_for_without_finding_fault_with_what_was_typed():
+def test_an_emptied_picker_or_box_is_asked_for_without_finding_fault_with_what_was_form_values():
     schema = {"properties": {"day": {"type": "string", "format": "date"}, "tags": {"type": "object"}}}
     form = form_for(schema, ["day", "tags"], {"day": "2030-12-31", "tags": {}})
     emptied = {"f:0": {"value": {"selected_date": None}}, "f:1": {"value": {"value": " "}}}
     with pytest.raises(Mistakes, match=r"\Aday: Choose a date\.\ntags: Type JSON, .* double quotes\.\Z"):
-        form.read(typed(form, "f", emptied))
+        form.read(form_values(form, "f", emptied))
 
 
 def test_options_that_would_look_alike_are_numbered_and_long_ones_shown_whole():
@@ -72,7 +75,9 @@ def test_a_hundred_options_are_a_menu_where_there_is_room_and_a_list_elsewhere()
     assert len(blocks(form, "f", room=7500)[0]["element"]["options"]) == 100
     listed, box = blocks(form, "f")
     assert "100. region-99" in listed["elements"][0]["elements"][0]["text"]
-    assert form.read(typed(form, "f", {box["block_id"]: {"value": {"value": "Region-99 "}}})) == {"x": "region-99"}
+    assert form.read(form_values(form, "f", {box["block_id"]: {"value": {"value": "Region-99 "}}})) == {
+        "x": "region-99"
+    }
     with pytest.raises(Undrawable, match="“x” is the largest"):
         blocks(form, "f", room=1000)
 

@@ -1,0 +1,67 @@
+"""Everything that a card is drawn from, read once."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+from bot.forms import Form, form_of
+from bot.rules.people import Groups
+from bot.rules.requirement import Requirement
+from storage.db.transaction import Tx
+from storage.redaction.tokens import mask_tokens
+from storage.tables import calls, votes
+from storage.tables.calls import CallRow
+from storage.tables.requests import RequestRow
+from storage.tables.runs import RunRow
+from storage.tables.votes import Vote
+
+CardKind = Literal["approval", "uncertain", "authorization", "input"]
+
+
+@dataclass(frozen=True)
+class Card:
+    run: RunRow
+    call: CallRow
+    request: RequestRow
+    requirement: Requirement
+    votes: list[Vote]
+    groups: Groups
+
+    @classmethod
+    def load(cls, tx: Tx, run: RunRow, request: RequestRow, groups: Groups) -> Self:
+        call = calls.get(tx, request.call_id)
+        return cls(run, call, request, Requirement.of(request), votes.of(tx, request.key), groups)
+
+    @property
+    def kind(self) -> CardKind:
+        """What the card asks for. A tool may name any kind, but only Sayso can say that a call is uncertain."""
+        if self.request.origin == "uncertain":
+            return "uncertain"
+        named: CardKind = self.request.body["kind"]
+        return named if named in ("approval", "authorization") else "input"
+
+    @property
+    def is_open(self) -> bool:
+        return self.request.state == "open"
+
+    @property
+    def args(self) -> dict[str, Any]:
+        """The arguments to show. A card that a newer one has replaced keeps those that it had."""
+        return self.request.shown["args"] if self.request.shown else self.call.shown
+
+    @property
+    def follows_edit(self) -> bool:
+        """Whether this is the current approval card of a call that somebody has edited."""
+        return bool(self.call.edits) and self.request.origin == "gate" and not self.request.shown
+
+    @property
+    def prompt(self) -> str:
+        return str(mask_tokens(self.request.body["prompt"]))
+
+    @property
+    def mark(self) -> str:
+        """A short name for the card, by which other messages refer to it."""
+        return f"`{self.call.tool}` ({self.request.key[:6]})"
+
+    def form(self) -> Form | None:
+        """The form that a question asks to have filled in, if it has one. Raises Undrawable."""
+        return form_of(self.request.body.get("data")) if self.kind == "input" else None
