@@ -1,9 +1,7 @@
 """The bounds on what people, programs, models and tools may send. docs/limits.md explains each."""
 
-import math
 import re
 from collections.abc import Iterable, Mapping
-from datetime import timedelta
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ByteSize, ConfigDict, Field, TypeAdapter
@@ -11,11 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ByteSize, ConfigDict, Field, Ty
 from bot.contract import Request
 from bot.text.literal import show
 from storage import redaction
-from storage.db.transaction import Tx
-from storage.tables import runs
-from storage.tables.keys import KeyRow
 
-_MINUTE = timedelta(minutes=1)
 _SIZE = TypeAdapter(ByteSize)
 _PER_ARGUMENT = 200
 """A message holds only so many blocks, so even an empty argument takes room."""
@@ -100,20 +94,3 @@ def cut(limits: Limits, output: str, secrets: Iterable[str]) -> str:
     # Masked first, since half of a secret would not be recognised later.
     kept = redaction.scrub(output, secrets)[:most]
     return f"{kept}\n[The output was cut at {most:,} of {len(output):,} characters (limits.output_characters).]"
-
-
-def person_wait(tx: Tx, limits: Limits, workspace: str, user: str) -> int:
-    """Seconds until they may start a run. With 0, start it in this transaction."""
-    return _wait(tx, limits.runs_per_person, workspace, user, None, outside=False)
-
-
-def key_wait(tx: Tx, limits: Limits, key: KeyRow, *, outside: bool) -> int:
-    """Calls and Requests are counted apart from runs: a coding agent puts every step to the rules."""
-    most = limits.asks_per_key if outside else limits.runs_per_key
-    return _wait(tx, most, key.workspace, key.owner, key.id, outside=outside)
-
-
-def _wait(tx: Tx, most: int, workspace: str, user: str, key: str | None, *, outside: bool) -> int:
-    tx.lock(f"rate/{workspace}/{key or user}")  # Or two replicas could each take the last place.
-    oldest = runs.nth_latest_start(tx, most, tx.now - _MINUTE, workspace, user, key, outside=outside)
-    return math.ceil(min(oldest + _MINUTE - tx.now, _MINUTE).total_seconds()) if oldest else 0

@@ -22,7 +22,8 @@ from sqlalchemy import (
 )
 
 from storage import states
-from storage.db.columns import Json, Time
+from storage.db.columns import Json, Time, Typed
+from storage.records import LateResult, Membership, PastEdit, Preview, ResumeState, Shown
 
 metadata = MetaData(
     naming_convention={
@@ -71,7 +72,7 @@ runs = Table(
     Column("next", Text),
     Column("voices", Json, key="participants"),
     Column("held", Json, key="pending_messages"),
-    Column("standing", Json),
+    Column("standing", Typed(Membership), key="membership"),
     Column("top", Text, ForeignKey("runs.id", name="runs_top_fk")),
     Column("path", Json),
     Column("key", Text),
@@ -135,10 +136,10 @@ calls = Table(
     Column("remark", Json),
     Column("asked", Json),
     Column("answer", Json),
-    Column("kept", Json, key="resume_state"),
-    Column("late", Json, key="late_result"),
-    Column("preview", Json),
-    Column("edits", Json),
+    Column("kept", Typed(ResumeState), key="resume_state"),
+    Column("late", Typed(LateResult), key="late_result"),
+    Column("preview", Typed(Preview)),
+    Column("edits", Typed(PastEdit)),
     _required("declined", Boolean),
     Column("outcome", Text),
     Column("output", Json),
@@ -167,7 +168,7 @@ requests = Table(
     Column("decided_by", Text),
     Column("decided_at", Time),
     Column("problem", Json),
-    Column("shown", Json),
+    Column("shown", Typed(Shown)),
     UniqueConstraint("run_id", "host_id", name="requests_by_host_id"),
     _partial("requests_one_open_per_call", "call_id", where="state = 'open'", unique=True),
     _one_of("state", states.names(states.REQUEST)),

@@ -9,12 +9,12 @@ GUARDS = {
     # The call stays `ready` while its tool runs.
     "executing-mark": [
         ("bot/agent/call.py", 'calls.move(tx, call, "executing", ', "calls.update(tx, call, "),
-        ("bot/agent/call.py", 'if call.state != "executing":', 'if call.state != "ready":'),
+        ("bot/agent/results.py", 'if call.state != "executing":', 'if call.state != "ready":'),
     ],
     # A worker whose work was taken over may still store its result.
     "epoch-check": [
-        ("bot/agent/call.py", "if call.epoch != started.epoch:", "if False:"),
-        ("bot/agent/turn.py", '("running", claim.run.epoch, ', '("running", run.epoch, '),
+        ("bot/agent/results.py", "if call.epoch != started.epoch:", "if False:"),
+        ("bot/agent/turn.py", '("running", turn.run.epoch, ', '("running", run.epoch, '),
     ],
 }
 

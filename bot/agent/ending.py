@@ -43,4 +43,4 @@ def _stop(tx: Tx, policy: Policy, run: RunRow, state: RunState, **changes: Any) 
     for call in calls.unfinished(tx, run.id):
         if call.state == "ready":
             progress.finish(tx, run, call, "refused", "Not run: the run was stopped first.")
-    subagents.break_off(tx, run)
+    subagents.end_all(tx, run)

@@ -9,7 +9,8 @@ from typing import Any
 
 from bot.agent import ending
 from bot.approvals import gate
-from bot.approvals.open import ask_for_tool
+from bot.approvals.decision import Decision, NeedsPreview, Refuse, Start
+from bot.approvals.open import ask_for_tool, without_secrets
 from bot.contract import Answer, Request
 from bot.rules.requirement import Requirement
 from bot.rules.rules import Policy
@@ -34,85 +35,103 @@ class Verdict:
     args: dict[str, Any] | None = None
 
 
-def ask(tx: Tx, engine: Engine, key: KeyRow, run_id: str, request: Request) -> None:
+@dataclass(frozen=True)
+class _Draft:
+    """A run and its one call, before they are stored."""
+
+    run: RunRow
+    call: CallRow
+    tool: Tool
+    requirement: Requirement
+
+
+def submit_request(tx: Tx, engine: Engine, key: KeyRow, run_id: str, request: Request) -> None:
+    """Put an outside agent's Request to people. The rules may deny it or name who answers, but cannot answer it."""
     args = {"kind": request.kind, "prompt": request.prompt, "data": request.data or {}}
-    run, call, tool = _plan(tx, engine, key, run_id, request.id, REQUEST, args)
-    requirement, secrets = Requirement.of(call), redaction.secrets_of(call)
+    draft = _draft(tx, engine, key, run_id, request.id, REQUEST, args)
+    requirement = draft.requirement
     if requirement.action != "deny":
-        call = replace(call, terms=requirement.but(action="ask", grant=None).stored())
-    run = replace(run, outside="request", task=redaction.conceal(request.prompt, secrets))
-    if why := gate.refusal(tx, run, tool, requirement):
-        run = _add(tx, run, call, shown=False)
-        progress.finish(tx, run, call, "refused", why)
+        requirement = requirement.but(action="ask", grant=None)
+    call = replace(draft.call, terms=requirement.stored())
+    run = replace(draft.run, outside="request", task=redaction.conceal(request.prompt, call.secrets))
+
+    decision = gate.judge(tx, engine, run, call, draft.tool)
+    if isinstance(decision, Refuse):
+        run = _store(tx, run, call, shown=False)
+        gate.hold_back(tx, engine, run, call, decision)
     else:
         call = replace(call, state="waiting")
-        run = _add(tx, run, call, shown=True)
-        ask_for_tool(tx, engine.policy, run, call, redaction.scrub_request(request, secrets))
+        run = _store(tx, run, call, shown=True)
+        ask_for_tool(tx, engine.policy, run, call, without_secrets(request, call))
     progress.advance(tx, run)
 
 
-def propose(tx: Tx, engine: Engine, key: KeyRow, run_id: str, own_id: str, name: str, args: dict[str, Any]) -> None:
-    run, call, tool = _plan(tx, engine, key, run_id, own_id, name, args)
-    requirement = Requirement.of(call)
-    if requirement.grant and not set(requirement.grant.same) <= set(args):
-        call = replace(call, terms=requirement.but(grant=None).stored())
-    # An agent may put every step to the rules. Only what needs a person is worth a message.
-    run = _add(tx, run, call, shown=requirement.action == "ask" and not gate.refusal(tx, run, tool, requirement))
-    release(tx, engine, run, call, tool)
+def submit_call(tx: Tx, engine: Engine, key: KeyRow, run_id: str, own_id: str, name: str, args: dict[str, Any]) -> None:
+    """Put an outside agent's call to the rules."""
+    draft = _draft(tx, engine, key, run_id, own_id, name, args)
+    requirement = draft.requirement.without_grant_unless_it_fits(args)
+    call = replace(draft.call, terms=requirement.stored())
+    decision = gate.judge(tx, engine, draft.run, call, draft.tool)
+    # An agent may put every step to the rules. Only what needs a person, or a person's grant, is worth a message.
+    run = _store(tx, draft.run, call, shown=requirement.action == "ask" and not isinstance(decision, Refuse))
+    _act(tx, engine, run, call, decision)
     progress.advance(tx, run)
 
 
-def release(tx: Tx, engine: Engine, run: RunRow, call: CallRow, tool: Tool) -> None:
+def give_verdict(tx: Tx, engine: Engine, run: RunRow, call: CallRow, tool: Tool) -> None:
     """The last look at a ready call. A `deny` or a freeze still beats a yes, until the agent can read that yes."""
-    if namesake(engine, run.agent):
+    if names_an_agent(engine, run.agent):
         progress.finish(tx, run, call, "refused", f"Not run: {run.agent} is now the name of a configured agent.")
-    elif run.outside == "call":
-        if isinstance(admitted := gate.admit(tx, engine, run, call, tool, None), CallRow):
-            progress.finish(tx, run, admitted, "succeeded", f"{run.agent} may run it.")
-    elif why := gate.refusal(tx, run, tool, engine.requirement_for(run, call, tool, call.args or {})):
-        progress.finish(tx, run, call, "refused", why)
     else:
-        progress.finish(tx, run, call, "succeeded", f"{run.agent} may read the Answer.")
+        _act(tx, engine, run, call, gate.judge(tx, engine, run, call, tool))
+
+
+def _act(tx: Tx, engine: Engine, run: RunRow, call: CallRow, decision: Decision) -> None:
+    assert not isinstance(decision, NeedsPreview), "an outside agent's tool has no preview"
+    if isinstance(decision, Start):
+        output = f"{run.agent} may read the Answer." if run.is_bare_request else f"{run.agent} may run it."
+        progress.finish(tx, run, gate.let_through(tx, run, call, decision), "succeeded", output)
+    else:
+        gate.hold_back(tx, engine, run, call, decision)
 
 
 def verdict(tx: Tx, run: RunRow) -> Verdict | None:
-    """None once `retention` has removed it."""
+    """What the outside agent is told. None once `retention` has removed it."""
     if run.live:
         return Verdict("open")
     # The Requests first: if the call is still there afterwards, so were they.
-    last = next((row for row in requests.of_run(tx, run.id) if not row.edited), None)
+    request = next((row for row in requests.of_run(tx, run.id) if not row.edited), None)
     call = next(iter(calls.of_run(tx, run.id)), None)
     if call is None:
         return None
-    own_id = call.model_id
+    own_id, given = call.model_id, request.answer if request else None
     if call.outcome == "succeeded":
-        given = Answer.model_validate({**last.answer, "id": own_id}) if last and last.answer else None
-        return Verdict("answered", given or Answer.output(own_id, "approved"), call.args)
-    if last and last.answer and last.state != "answered":
-        return Verdict(last.state, Answer.declined(own_id, last.problem or run.error or last.answer["reason"]))
+        answer = Answer.model_validate({**given, "id": own_id}) if given else Answer.output(own_id, "approved")
+        return Verdict("answered", answer, call.args)
+    if request and given and request.state != "answered":
+        return Verdict(request.state, Answer.declined(own_id, request.problem or run.error or given["reason"]))
     if run.state != "done":
         return Verdict("cancelled", Answer.declined(own_id, run.error or "cancelled"))
     return Verdict("declined", Answer.declined(own_id, (call.output or "").partition("\n\n")[0]))
 
 
-def namesake(engine: Engine, name: str) -> bool:
-    """A key must not get the rules that were written for one of our agents."""
+def names_an_agent(engine: Engine, name: str) -> bool:
+    """Whether a key's name is also a configured agent's. It must not get the rules that were written for that one."""
     return any(agent.name.casefold() == name.casefold() for agent in engine.agents)
 
 
 def revoke(tx: Tx, workspace: str, name: str, by: str) -> int:
-    """Returns how many of the key's runs were cancelled with it."""
-    ids = [id for key in keys.revoke(tx, workspace, by, name) for id in keys.live_runs(tx, key)]
+    """Revoke a key, and cancel its live runs. Returns how many those were."""
+    run_ids = [run_id for key in keys.revoke(tx, workspace, by, name) for run_id in keys.live_runs(tx, key)]
     # All locks first: cancelling writes outbox rows, which others reach only through their run's lock.
-    live = [run for run in [runs.lock(tx, id) for id in ids] if run and run.live]
+    locked = [runs.lock(tx, run_id) for run_id in run_ids]
+    live = [run for run in locked if run and run.live]
     for run in live:
         ending.cancel(tx, Policy(), run, by)
     return len(live)
 
 
-def _plan(
-    tx: Tx, engine: Engine, key: KeyRow, run_id: str, own_id: str, name: str, args: dict[str, Any]
-) -> tuple[RunRow, CallRow, Tool]:
+def _draft(tx: Tx, engine: Engine, key: KeyRow, run_id: str, own_id: str, name: str, args: dict[str, Any]) -> _Draft:
     run = RunRow(
         id=run_id,
         workspace=key.workspace,
@@ -141,10 +160,10 @@ def _plan(
         state="ready",
         approvers=[],
     )
-    return run, replace(call, terms=engine.requirement_for(run, call, tool, args).stored()), tool
+    return _Draft(run, call, tool, engine.requirement_for(run, call, tool, args))
 
 
-def _add(tx: Tx, run: RunRow, call: CallRow, *, shown: bool) -> RunRow:
+def _store(tx: Tx, run: RunRow, call: CallRow, *, shown: bool) -> RunRow:
     run = runs.add(tx, replace(run, channel=run.asked_in if shown else None))
     outbox.show(tx, run, "status")
     calls.add(tx, call, run.requester)

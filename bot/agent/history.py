@@ -4,7 +4,6 @@ from itertools import groupby
 from typing import Any
 
 from bot.models.conversation import AssistantTurn, CallResult, ResultsTurn, Turn, UserTurn
-from storage import redaction
 from storage.db.transaction import Tx
 from storage.tables import calls, runs, transcripts
 from storage.tables.calls import CallRow
@@ -13,6 +12,7 @@ from storage.tables.transcripts import Message
 
 
 def turns(run: RunRow, messages: list[Message], its_calls: list[CallRow]) -> list[Turn]:
+    """One run's transcript, with each turn's results after it."""
     results = {
         seq: tuple(CallResult(call.model_id, call.output or "", call.outcome != "succeeded") for call in group)
         for seq, group in groupby(its_calls, lambda call: call.message)
@@ -26,7 +26,10 @@ def turns(run: RunRow, messages: list[Message], its_calls: list[CallRow]) -> lis
 
 
 def before(tx: Tx, run: RunRow, model: dict[str, Any]) -> list[Turn] | None:
-    """None while a tool of the previous run is still finishing: a result is never sent and then replaced."""
+    """The turns of the runs that this one follows up on.
+
+    None while one of their tools is still finishing, since a result is never sent and then replaced.
+    """
     found: list[Turn] = []
     while run.previous:
         run = runs.get(tx, run.previous)
@@ -35,7 +38,7 @@ def before(tx: Tx, run: RunRow, model: dict[str, Any]) -> list[Turn] | None:
             return None
         its_calls = [call for call in every_call if call.made_by == run.id]
         messages = transcripts.messages_of(tx, run.id)
-        same_model = transcripts.setup_of(tx, run)["model"] == model
+        same_model = transcripts.setup_of(tx, run).model == model
         told = turns(run, messages, its_calls) if same_model else [_retold(run, messages, its_calls)]
         found = [*told, *map(UserTurn, run.pending_messages or ()), *found]
     return found
@@ -46,11 +49,11 @@ def secrets(tx: Tx, run: RunRow) -> list[str]:
     chain = [runs.get(tx, run.top) if run.top else run]
     while previous := chain[-1].previous:
         chain.append(runs.get(tx, previous))
-    return [secret for each in chain for call in calls.of_run(tx, each.id) for secret in redaction.secrets_of(call)]
+    return [secret for each in chain for call in calls.of_run(tx, each.id) for secret in call.secrets]
 
 
 def _retold(run: RunRow, messages: list[Message], its_calls: list[CallRow]) -> UserTurn:
-    """Another model's turns are in its own format, and may be signed for it alone."""
+    """Retell a run as plain text. Another model's turns are in its format, and may be signed for it alone."""
     asked = [run.task, *(body for _, role, body in messages if role == "user")]
     lines = [
         "Earlier in this conversation, with another model:",

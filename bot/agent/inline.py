@@ -9,15 +9,14 @@ from functools import partial
 
 from bot.agent import ending, toolsets
 from bot.agent.call import run_call
-from bot.agent.dismissal import dismiss
-from bot.agent.turn import claim_turn, take_turn
-from bot.approvals.closing import CODE
+from bot.agent.toolsets import dismiss
+from bot.agent.turn import AskModel, ask_model, claim_turn, take_turn
 from bot.approvals.deadlines import check_deadline
-from bot.approvals.settle import Refusal, Reply, settle
+from bot.approvals.settle import CODE, Refusal, Reply, settle
 from bot.contract import Answer, Request
 from bot.errors import AnswerError, SaysoError
-from bot.runs import progress
 from bot.runs.engine import Engine
+from bot.runs.start import create_run
 from storage.db.transaction import Tx
 from storage.tables import calls, requests, runs
 from storage.tables.calls import CallRow
@@ -42,9 +41,9 @@ class Question:
 
     @property
     def request(self) -> Request:
-        """As the host sees it. Sayso's own Requests name the call in `data`."""
+        """The Request as the program sees it. Sayso's own Requests name the call in `data`."""
         row = self.row
-        preview = {"preview": self.call.preview["text"]} if self.call.preview else {}
+        preview = {"preview": self.call.preview.text} if self.call.preview else {}
         about = {} if row.origin == "tool" else {"tool": self.call.tool, "args": self.call.shown, **preview}
         about |= {"path": self.call.path} if self.call.path else {}
         data = {"data": {**row.body.get("data", {}), **about}} if about else {}
@@ -52,6 +51,7 @@ class Question:
 
 
 def start(engine: Engine, agent_name: str, task: str) -> str:
+    """Store a new run, and return its id."""
     with engine.database.transaction() as tx:
         return _start(tx, engine, agent_name, task)
 
@@ -62,8 +62,8 @@ def starting(engine: Engine, agent_name: str, task: str) -> Iterator[tuple[str, 
     with engine.database.attempt() as attempt:
         with engine.database.transaction() as tx:
             run_id = _start(tx, engine, agent_name, task)
-            first_turn = claim_turn(tx, engine, run_id, attempt) if toolsets.all_tried(engine) else None
-        yield run_id, first_turn
+            step = claim_turn(tx, engine, run_id, attempt) if toolsets.all_listed(engine) else None
+        yield run_id, partial(ask_model, engine, step) if isinstance(step, AskModel) else None
 
 
 def _start(tx: Tx, engine: Engine, agent_name: str, task: str) -> str:
@@ -73,38 +73,57 @@ def _start(tx: Tx, engine: Engine, agent_name: str, task: str) -> str:
         raise SaysoError(f"There is no agent named {agent_name!r}. The agents are: {known}.")
     if not isinstance(task, str) or not task.strip():
         raise SaysoError("The task is empty. Say what the agent should do.")
-    return progress.start(tx, engine, agent, task).id
+    return create_run(tx, engine, agent, task).id
+
+
+@dataclass(frozen=True)
+class _Outlook:
+    """What a run needs at one moment."""
+
+    run: RunRow
+    due: list[Callable[[], object]]
+    """The steps that a server would have jobs for."""
+    waiting: list[Question]
+    overdue: list[Question]
 
 
 def drive(engine: Engine, run_id: str, ask: Callable[[Question], Answer] | None) -> tuple[RunRow, list[Question]]:
     """Do all that is due, until the run ends, parks, or is being worked on by another caller."""
     while True:
         with engine.database.transaction() as tx:
-            run = _lock(tx, run_id)  # Or another caller could change the calls between these reads.
-            unfinished = [] if run.state == "done" else calls.unfinished(tx, run.id)
-            tree = [run, *(runs.live_children(tx, run) if any(call.child for call in unfinished) else ())]
-            due = [partial(run_call, engine, call.id) for call in unfinished if _is_due(tx, call)]
-            rows = requests.still_open(tx, run.id) if len(due) < len(unfinished) else []
-            due += [partial(take_turn, engine, each.id) for each in tree if _needs_turn(tx, each, unfinished)]
-            if any(agent.mcp.servers for agent in engine.agents):
-                ended = (call for call in calls.of_run(tx, run.id) if call.state == "done")
-                due += [partial(dismiss, engine, call.id) for call in ended if call.resume_state]
-            waiting = [Question(row, calls.get(tx, row.call_id)) for row in rows]
-            overdue = [row.key for row in rows if row.expires_at <= tx.now]
-        if len(due) == 1:
-            due[0]()
-        elif due:
+            outlook = _look(tx, engine, run_id)
+        if len(outlook.due) == 1:
+            outlook.due[0]()
+        elif outlook.due:
             with ThreadPoolExecutor(_MOST_THREADS, "sayso-call") as pool:
-                list(pool.map(lambda step: step(), due))
-        elif overdue:
-            check_deadline(engine, overdue[0])
-        elif waiting and ask:
-            given, asked = ask(waiting[0]), waiting[0].row.host_id
+                list(pool.map(lambda step: step(), outlook.due))
+        elif outlook.overdue:
+            check_deadline(engine, outlook.overdue[0].row.key)
+        elif outlook.waiting and ask:
+            given, asked = ask(outlook.waiting[0]), outlook.waiting[0].row.host_id
             if isinstance(given, Answer) and given.id != asked:
                 raise AnswerError(f"Request {asked!r} got an Answer for {given.id!r}. Run {run_id} is still pending.")
             answer(engine, run_id, given)
         else:
-            return run, waiting
+            return outlook.run, outlook.waiting
+
+
+def _look(tx: Tx, engine: Engine, run_id: str) -> _Outlook:
+    run = _lock(tx, run_id)  # Or another caller could change the calls between these reads.
+    unfinished = [] if run.state == "done" else calls.unfinished(tx, run.id)
+    due_calls = [call for call in unfinished if _is_due(tx, call)]
+    children = runs.live_children(tx, run) if any(call.child for call in unfinished) else []
+
+    due: list[Callable[[], object]] = [partial(run_call, engine, call.id) for call in due_calls]
+    due += [partial(take_turn, engine, each.id) for each in [run, *children] if _needs_turn(tx, each, unfinished)]
+    if toolsets.any_remote(engine):
+        ended = (call for call in calls.of_run(tx, run.id) if call.state == "done")
+        due += [partial(dismiss, engine, call.id) for call in ended if call.resume_state]
+
+    some_call_may_wait = len(due_calls) < len(unfinished)
+    open_rows = requests.still_open(tx, run.id) if some_call_may_wait else []
+    waiting = [Question(row, calls.get(tx, row.call_id)) for row in open_rows]
+    return _Outlook(run, due, waiting, [each for each in waiting if each.row.expires_at <= tx.now])
 
 
 def answer(engine: Engine, run_id: str, given: Answer) -> None:
@@ -148,10 +167,7 @@ def _settle(engine: Engine, run_id: str, given: Answer) -> Refusal | None:
         if row is None:
             ids = ", ".join(repr(row.host_id) for row in rows if row.state == "open") or "none"
             raise AnswerError(f"Run {run_id} has no Request {given.id!r}. Its open Requests are: {ids}.")
-        refusal = settle(tx, engine.policy, run, row, Reply(given))
-        if refusal in (None, "late"):
-            progress.advance(tx, run)
-        return refusal
+        return settle(tx, engine.policy, run, row, Reply(given))
 
 
 def _await_attempts(engine: Engine, run_id: str) -> None:

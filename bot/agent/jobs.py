@@ -5,7 +5,7 @@ from typing import Literal
 
 from bot.agent import ending
 from bot.agent.call import run_call
-from bot.agent.dismissal import dismiss
+from bot.agent.toolsets import dismiss
 from bot.agent.turn import take_turn
 from bot.approvals.deadlines import check_deadline
 from bot.runs.engine import Engine
@@ -14,7 +14,7 @@ from storage.tables import runs
 
 
 def handlers(engine: Engine, concurrency: int) -> dict[str, Handler]:
-    """Each kind has its own threads, so slow models hold up neither tools nor deadlines."""
+    """The handler for each kind of job. Each has its own threads, so slow models hold up nothing else."""
     return {
         "turn": Handler(
             partial(take_turn, engine), concurrency, partial(_give_up, engine, "run"), finish_on_stop=False

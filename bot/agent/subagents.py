@@ -9,8 +9,10 @@ from collections.abc import Iterator
 from bot.rules.people import Person, includes
 from bot.runs import progress
 from bot.runs.engine import Engine
+from bot.runs.start import create_child
 from storage.db.columns import to_json
 from storage.db.transaction import Tx
+from storage.records import Membership
 from storage.tables import calls, runs
 from storage.tables.calls import CallRow
 from storage.tables.runs import RunRow
@@ -22,6 +24,7 @@ _LONGEST_ARGUMENTS = 300
 
 
 def start(tx: Tx, engine: Engine, top: RunRow, call: CallRow) -> None:
+    """Start the sub-agent that a `task` call names, or refuse the call."""
     args = call.args or {}
     path, child = [*(call.path or [top.agent]), args["agent"]], engine.agent(args["agent"])
     parent = engine.agent(path[-2])
@@ -32,14 +35,14 @@ def start(tx: Tx, engine: Engine, top: RunRow, call: CallRow) -> None:
     elif top.requester and not includes(child.users, _requester(top), engine.policy.groups):
         why = f"the person who asked may not use {child.name}"
     else:
-        run = progress.start_child(tx, engine, top, child, args["prompt"], path)
+        run = create_child(tx, engine, top, child, args["prompt"], path)
         calls.move(tx, call, "waiting", child=run.id)
         return
     progress.finish(tx, top, call, "refused", f"Not run: {why}.")
 
 
 def end(tx: Tx, top: RunRow, child: RunRow) -> None:
-    """The child has ended, so its parent's call gets its result."""
+    """Give a child's result to the `task` call that waits for it."""
     call = next(call for call in calls.unfinished(tx, top.id) if call.child == child.id)
     if child.state == "done":
         progress.finish(tx, top, call, "succeeded", child.text or "")
@@ -50,8 +53,8 @@ def end(tx: Tx, top: RunRow, child: RunRow) -> None:
     progress.advance(tx, runs.get(tx, top.id))
 
 
-def break_off(tx: Tx, top: RunRow) -> None:
-    """The run was stopped. A retry or a follow-up reads these results."""
+def end_all(tx: Tx, top: RunRow) -> None:
+    """Give each `task` call of a stopped run a result, for a retry or a follow-up to read."""
     waiting = [call for call in calls.unfinished(tx, top.id) if call.child]
     made = calls.of_run(tx, top.id) if waiting else []
     for call in waiting:
@@ -60,7 +63,7 @@ def break_off(tx: Tx, top: RunRow) -> None:
 
 
 def _done_below(made: list[CallRow], task: CallRow) -> Iterator[str]:
-    """At every depth. A parent that heard only "failed" might hand the same work out again."""
+    """A line for each call made below a `task` call. A parent that heard only "failed" might repeat the work."""
     for call in made:
         if call.made_by != task.child or call.outcome == "refused":
             continue
@@ -72,8 +75,6 @@ def _done_below(made: list[CallRow], task: CallRow) -> Iterator[str]:
 
 
 def _requester(top: RunRow) -> Person:
-    """As Slack described them when they started the run."""
-    known = top.standing or {}
-    return Person(
-        top.requester or "", top.workspace, known.get("full_member", False), frozenset(known.get("names", ()))
-    )
+    """The requester, as the directory described them when they started the run."""
+    known = top.membership or Membership(full_member=False, names=[])
+    return Person(top.requester or "", top.workspace, known.full_member, frozenset(known.names))

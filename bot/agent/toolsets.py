@@ -1,35 +1,69 @@
-"""Where the loop waits for MCP servers, always outside a transaction."""
+"""What the loop does for remote toolsets, always outside a transaction: waiting for them, and the job "dismiss"."""
 
+from datetime import datetime
+
+from bot.agent.steps import LOOK_AGAIN
+from bot.approvals import gate
+from bot.approvals.decision import Refuse
 from bot.runs.engine import Engine
-from storage.tables import calls, runs
+from storage import redaction
+from storage.tables import calls, requests, runs
 
 
-def all_tried(engine: Engine) -> bool:
-    return all(server.tried.is_set() for agent in engine.agents for server in agent.mcp.servers)
+def all_listed(engine: Engine) -> bool:
+    return all(toolset.is_listed for agent in engine.agents for toolset in agent.toolsets)
 
 
-def before_turn(engine: Engine, run_id: str) -> bool:
-    """Wait for the first attempt at each of the agent's servers. False if Sayso is stopping meanwhile."""
-    if all_tried(engine):
+def any_remote(engine: Engine) -> bool:
+    return any(agent.has_remote_tools for agent in engine.agents)
+
+
+def wait_until_listed(engine: Engine, run_id: str) -> bool:
+    """Wait until the run's agent knows its tools. False if Sayso is stopping meanwhile."""
+    if all_listed(engine):
         return True
     with engine.database.transaction(write=False) as tx:
         run = runs.find(tx, run_id)
     agent = engine.agent(run.agent) if run else None
-    return all(server.tried.wait() and not server.stopped for server in (agent.mcp.servers if agent else ()))
+    return agent is None or all(toolset.wait_until_listed() for toolset in agent.toolsets)
 
 
-def before_call(engine: Engine, call_id: str) -> bool:
-    """Give the call's server time to connect. False if Sayso is stopping meanwhile."""
-    if not any(agent.mcp.servers for agent in engine.agents):
+def wait_for_tool(engine: Engine, call_id: str) -> bool:
+    """Give the source of a call's tool time to connect. False if Sayso is stopping meanwhile."""
+    if not any_remote(engine):
         return True
     with engine.database.transaction() as tx:
         run = runs.lock_by(tx, "call", call_id)
-        call = run and calls.get(tx, call_id)
-    server = (
-        engine.server(run, call)
-        if run and call and (call.state in ("ready", "executing") or call.resume_state)
-        else None
-    )
-    if server:
-        server.reach()
-    return not (server and server.stopped)
+        if run is None:
+            return True
+        call = calls.get(tx, call_id)
+    needs_its_tool = call.state in ("ready", "executing") or call.resume_state is not None
+    toolset = engine.toolset(run, call) if needs_its_tool else None
+    return toolset is None or toolset.wait_for_tool(call.tool)
+
+
+def dismiss(engine: Engine, call_id: str) -> datetime | None:
+    """Tell a tool that is waiting for an Answer that none will come.
+
+    Its state is cleared first, so it is told at most once.
+    """
+    if not wait_for_tool(engine, call_id):
+        return engine.database.clock() + LOOK_AGAIN
+    with engine.database.transaction() as tx:
+        run = runs.lock_by(tx, "call", call_id)
+        if run is None or run.owner != engine.owner:
+            return None
+        call = calls.get(tx, call_id)
+        if call.state != "done" or call.resume_state is None:
+            return None
+        calls.update(tx, call, resume_state=None)
+        tool = engine.tool(run, call)
+        if tool is None:
+            return None
+        questions = [row for row in requests.of_run(tx, run.id) if row.call_id == call.id and row.origin == "tool"]
+        refused_today = isinstance(gate.judge(tx, engine, run, call, tool), Refuse)
+    declined = any(row.state == "declined" for row in questions)
+    may_call = not refused_today and not call.resume_state.lost
+    with redaction.also(call.secrets):
+        tool.dismiss(call.args or {}, call.resume_state.tool, declined=declined, may_call=may_call)
+    return None

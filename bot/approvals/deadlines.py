@@ -1,11 +1,10 @@
-"""The job "deadline": remind, escalate, expire."""
+"""The job "deadline": remind, escalate, expire. Each step is marked with its message, so it happens once."""
 
 from datetime import datetime
 
-from bot.approvals.open import address, next_deadline
-from bot.approvals.settle import settle
+from bot.approvals.open import add_to_inboxes, next_deadline
+from bot.approvals.settle import DeadlineCheck, settle
 from bot.rules.requirement import Requirement
-from bot.runs import progress
 from bot.runs.engine import Engine
 from storage.db.transaction import Tx
 from storage.tables import outbox, requests, runs, votes
@@ -15,36 +14,37 @@ from storage.tables.runs import RunRow
 
 
 def check_deadline(engine: Engine, key: str) -> datetime | None:
-    """Each step is marked in the transaction that causes its message, so it happens once. Says when the next is."""
+    """Do what is due for a Request. Returns when its next step is, while it is open."""
     with engine.database.transaction() as tx:
         run = runs.lock_by(tx, "request", key)
         if run is None or run.owner != engine.owner:
             return None
         row = requests.get(tx, key)
-        refusal = settle(tx, engine.policy, run, row, None)
-        if refusal == "late":
-            progress.advance(tx, run)
-        return None if refusal else next_deadline(_escalate(tx, run, _remind(tx, run, row)))
+        if settle(tx, engine.policy, run, row, DeadlineCheck()) in ("settled", "late"):
+            return None
+        requirement, age = Requirement.of(row), tx.now - row.created_at
+        if requirement.remind and age >= requirement.remind:
+            requirement = _remind(tx, run, row, requirement)
+        if requirement.escalate and not requirement.escalated and age >= requirement.escalate.after:
+            tx.audit(run.workspace, "request.escalated", run=run.id, request=row.key, to=requirement.escalate.to)
+            requirement = _escalate(tx, run, row, requirement)
+        return next_deadline(row, requirement)
 
 
-def _remind(tx: Tx, run: RunRow, row: RequestRow) -> RequestRow:
-    requirement = Requirement.of(row)
-    if not requirement.remind or tx.now < row.created_at + requirement.remind:
-        return row
+def _remind(tx: Tx, run: RunRow, row: RequestRow, requirement: Requirement) -> Requirement:
+    requirement = requirement.but(remind=None)
+    requests.update(tx, row, terms=requirement.stored())
     voted = {vote.person for vote in votes.of(tx, row.key)}
     destinations = [each.destination for each in outbox.of_run(tx, run.id) if each.destination not in voted]
     outbox.beside_card(tx, run, row.key, "aside", row.key, ReminderNotice(), people=destinations)
     tx.audit(run.workspace, "request.reminded", run=run.id, request=row.key)
-    return requests.update(tx, row, terms=requirement.but(remind=None).stored())
+    return requirement
 
 
-def _escalate(tx: Tx, run: RunRow, row: RequestRow) -> RequestRow:
-    requirement = Requirement.of(row)
-    if not requirement.escalate or requirement.escalated or tx.now < row.created_at + requirement.escalate.after:
-        return row
-    row = requests.update(tx, row, terms=requirement.but(escalated=True).stored())
-    tx.audit(run.workspace, "request.escalated", run=run.id, request=row.key, to=requirement.escalate.to)
-    address(tx, run, row)
+def _escalate(tx: Tx, run: RunRow, row: RequestRow, requirement: Requirement) -> Requirement:
+    requirement = requirement.but(escalated=True)
+    requests.update(tx, row, terms=requirement.stored())
+    add_to_inboxes(tx, run, row, requirement)
     outbox.beside_card(tx, run, row.key, "aside", row.key, EscalationNotice())
     outbox.redraw(tx, run, "copies", row.key)
-    return row
+    return requirement

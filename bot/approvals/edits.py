@@ -35,29 +35,32 @@ class Denied(SaysoError):
 
 
 def fields(row: RequestRow, call: CallRow) -> list[str]:
-    """A value that is shown masked cannot be edited, since the box would have to hold it."""
+    """The arguments that may be edited. One that is shown masked may not, since the box would have to hold it."""
     args = call.args or {}
     return [name for name in Requirement.of(row).editable if name in args and call.shown[name] == args[name]]
 
 
 def propose(engine: Engine, run: RunRow, call: CallRow, person: Person, typed: dict[str, Any], only: list[str]) -> Edit:
-    """Raises a SaysoError for the editor. It runs the tool's validators, so call it outside any transaction."""
+    """Check new values, or raise a SaysoError for the editor. It runs the user's code, so use no transaction."""
     tool = engine.tool(run, call)
     if tool is None:
         raise SaysoError(f"The tool {call.tool} is no longer available.")
-    kept = {name: value for name, value in (call.args or {}).items() if name not in only}
+    fixed = {name: value for name, value in (call.args or {}).items() if name not in only}
     changed = {name: value for name, value in typed.items() if name in only}
-    arguments = tool.read(kept | changed, engine.policy.secret(tool.name))
+    arguments = tool.read(fixed | changed, engine.policy.secret(tool.name))
     if calls.digest(call.tool, arguments.values) == call.digest:
         raise SaysoError("Nothing has changed. Change a value, or close this.")
-    now, masked = engine.requirement_for(run, call, tool, arguments.values), engine.policy.masked(tool.name, arguments)
-    if now.action == "deny":
-        raise Denied(now, masked or arguments.values)
+    for_new_values = engine.requirement_for(run, call, tool, arguments.values)
+    masked = engine.policy.masked(tool.name, arguments)
+    if for_new_values.action == "deny":
+        raise Denied(for_new_values, masked or arguments.values)
 
     # An `allow` that the new values match changes nothing, and no grant is made from them or spent on them.
     original = Requirement.of(call).but(also=(), grant=None, fingerprint=None, warning="")
-    further = now.but(grant=None, fingerprint=None)
-    also = (further,) if now.action == "ask" and further.but(rule=original.rule) != original else ()
-    if also and not further.can_be_met(run, engine.policy.groups):
+    further = for_new_values.but(grant=None, fingerprint=None)
+    asks_for_more = further.action == "ask" and further.but(rule=original.rule) != original
+    if not asks_for_more:
+        return Edit(person, arguments.values, masked, original)
+    if not further.can_be_met(run, engine.policy.groups):
         raise SaysoError(further.why_nobody)
-    return Edit(person, arguments.values, masked, original.but(also=also))
+    return Edit(person, arguments.values, masked, original.but(also=(further,)))

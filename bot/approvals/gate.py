@@ -1,65 +1,63 @@
-"""The last look at a ready call, in the transaction that would start it."""
+"""The last look at a ready call, in the transaction that would start it: gather the facts, decide, and act on it."""
 
-from enum import Enum
-from typing import Any
-
-from bot.approvals import grants as granting
+from bot.approvals import grants
+from bot.approvals.decision import Ask, Case, Decision, Refuse, Start, decide
 from bot.approvals.open import ask_approval
 from bot.rules.requirement import Requirement
 from bot.runs import progress
 from bot.runs.engine import Engine
 from bot.tools import Tool
 from storage.db.transaction import Tx
+from storage.records import Preview
 from storage.tables import calls, freezes, outbox, requests
 from storage.tables.calls import CallRow
 from storage.tables.runs import RunRow
 
-Preview = dict[str, Any] | None
+
+def judge(tx: Tx, engine: Engine, run: RunRow, call: CallRow, tool: Tool, preview: Preview | None = None) -> Decision:
+    """Decide a stored call under today's rules. It changes nothing, and the answer holds until the commit."""
+    stored, today = Requirement.of(call), engine.requirement_for(run, call, tool, call.args or {})
+    # An outside agent's Request is its own card, so an Answer to it is all the approval that there can be.
+    approved = call.answer is not None if run.is_bare_request else call.approved == call.digest
+    frozen = frozen_by(tx, run, tool)  # Before the grant, since a freeze takes its locks in this order.
+    may_use_grant = not approved and stored.fingerprint == today.fingerprint
+    case = Case(
+        call=call,
+        tool=tool,
+        stored=stored,
+        today=today,
+        frozen_by=frozen,
+        approved=approved,
+        grant=grants.covering(tx, run, call, stored) if may_use_grant else None,
+        preview=preview,
+    )
+    return decide(case)
 
 
-class Pause(Enum):
-    FOR_PREVIEW = "The preview is the user's code, so it is made outside the transaction. Then ask again."
+def frozen_by(tx: Tx, run: RunRow, tool: Tool) -> str | None:
+    """Who has frozen the run's workspace, where that matters to this tool. The library has no freeze."""
+    return freezes.frozen_by(tx, run.workspace) if run.owner == "server" and not tool.read_only else None
 
 
-def refusal(tx: Tx, run: RunRow, tool: Tool, requirement: Requirement) -> str | None:
-    """A `deny` or a freeze beats any approval."""
-    if requirement.action == "deny":
-        return requirement.denial(tool.name)
-    if not tool.read_only and run.owner == "server" and (by := freezes.frozen_by(tx, run.workspace)):
-        return f"Not run: {by} has frozen this workspace, so no tool that changes anything may start."
-    return None
-
-
-def admit(
-    tx: Tx, engine: Engine, run: RunRow, call: CallRow, tool: Tool, preview: Preview | Pause
-) -> CallRow | Pause | None:
-    """The call, if it may start now. None if it has been refused, or now waits for people."""
-    today, stored = engine.requirement_for(run, call, tool, call.args or {}), Requirement.of(call)
-    if why := refusal(tx, run, tool, today):
-        progress.finish(tx, run, call, "refused", why)
-        return None
-    approved = call.approved == call.digest
-    if call.preview is None if approved else "ask" not in (today.action, stored.action):
+def let_through(tx: Tx, run: RunRow, call: CallRow, start: Start) -> CallRow:
+    """Returns the call as it may start. If a grant is what lets it, one use is spent."""
+    if start.grant is None:
         return call
-    if not approved and stored.grant and stored.fingerprint == today.fingerprint:  # noqa: SIM102
-        if grant := granting.spend(tx, run, call, stored):
-            return calls.update(tx, call, approved=call.digest, approvers=grant.approvers)
+    grants.spend(tx, run, call, start.grant)
+    return calls.update(tx, call, approved=call.digest, approvers=start.grant.approvers)
 
-    if isinstance(preview, Pause):
-        if tool.has_preview:
-            return preview
-        preview = None
-    if approved:
-        if preview == call.preview:
-            return call
+
+def hold_back(
+    tx: Tx, engine: Engine, run: RunRow, call: CallRow, decision: Ask | Refuse, preview: Preview | None = None
+) -> None:
+    """End a ready call, or put it before people. Any earlier approval lapses."""
+    if isinstance(decision, Refuse):
+        progress.finish(tx, run, call, "refused", decision.why)
+        return
+    if decision.preview_changed:
         tx.audit(run.workspace, "call.preview_changed", run=run.id, call=call.id)
         requests.keep_what_was_shown(tx, call)
         outbox.redraw_cards(tx, run, call.id)
-        stored = stored.but(grant=None, warning="Its preview has changed since it was approved.")
-    # If it was allowed when the model made it, the rules have tightened since.
-    requirement = stored if stored.action == "ask" else today
-    lapsed: dict[str, Any] = {"approved": None, "approvers": [], "remark": None}
-    ask_approval(
-        tx, engine.policy, run, calls.move(tx, call, "waiting", terms=requirement.stored(), preview=preview, **lapsed)
-    )
-    return None
+    terms = decision.requirement.stored()
+    call = calls.move(tx, call, "waiting", terms=terms, preview=preview, approved=None, approvers=[], remark=None)
+    ask_approval(tx, engine.policy, run, call, decision.requirement)

@@ -10,49 +10,50 @@ from storage.tables import calls, freezes, grants, outbox
 from storage.tables.calls import CallRow
 from storage.tables.grants import Grant
 from storage.tables.outbox_bodies import GrantMade, GrantUsed, NoGrantNotice
-from storage.tables.requests import RequestRow
 from storage.tables.runs import RunRow
+from storage.tables.votes import Vote
 
 
-def make(tx: Tx, policy: Policy, run: RunRow, row: RequestRow, call: CallRow, approvers: list[str]) -> None:
-    """The call itself is approved either way. A rule that has changed since its card was drawn grants nothing."""
-    requirement = Requirement.of(row)
-    if (
-        not requirement.grant
-        or requirement.fingerprint not in _fingerprints(policy)
-        or freezes.frozen_by(tx, run.workspace)
-    ):
-        outbox.beside_card(tx, run, row.key, "aside", row.key, NoGrantNotice())
+def make_if_chosen(
+    tx: Tx, policy: Policy, run: RunRow, call: CallRow, request_key: str, requirement: Requirement, votes: list[Vote]
+) -> None:
+    """Make a grant of an approval, if every approver chose that. The call itself is approved either way."""
+    if not any(vote.for_grant for vote in votes):
         return
+    rule, all_chose_it = requirement.grant, all(vote.for_grant for vote in votes)
+    rule_is_unchanged = requirement.fingerprint in _fingerprints(policy)
+    if not (rule and all_chose_it and rule_is_unchanged) or freezes.frozen_by(tx, run.workspace):
+        outbox.beside_card(tx, run, request_key, "aside", request_key, NoGrantNotice())
+        return
+    approvers = [vote.person for vote in votes]
     grant = Grant(
         id=new_key(),
         approvers=approvers,
-        most_uses=requirement.grant.uses,
-        expires_at=tx.now + requirement.grant.lasts,
-        **_scope(run, call, requirement, requirement.grant),
+        most_uses=rule.uses,
+        expires_at=tx.now + rule.lasts,
+        **_scope(run, call, requirement, rule),
     )
-    same = {name: call.shown.get(name) for name in requirement.grant.same}
-    grants.add(tx, grant, run=run.id, request=row.key, rule=requirement.rule, same=same)
-    outbox.beside_card(
-        tx, run, row.key, "grant", grant.id, GrantMade(call.id, tuple(requirement.grant.same)), people=approvers
-    )
+    same = {name: call.shown.get(name) for name in rule.same}
+    grants.add(tx, grant, run=run.id, request=request_key, rule=requirement.rule, same=same)
+    outbox.beside_card(tx, run, request_key, "grant", grant.id, GrantMade(call.id, rule.same), people=approvers)
 
 
-def spend(tx: Tx, run: RunRow, call: CallRow, requirement: Requirement) -> Grant | None:
-    """In the transaction that starts the tool, so a grant that has ended by then covers nothing."""
-    grant = (
-        grants.use(tx, **_scope(run, call, requirement, requirement.grant))
-        if requirement.grant and run.requester
-        else None
-    )
-    if grant:
-        tx.audit(run.workspace, "grant.used", grant=grant.id, run=run.id, call=call.id, use=grant.uses)
-        outbox.show(tx, run, "grant", grant.id, GrantUsed(call.id, grant.uses))
-    return grant
+def covering(tx: Tx, run: RunRow, call: CallRow, requirement: Requirement) -> Grant | None:
+    """A live grant that covers the call. It is locked, so it cannot end or be used up before the commit."""
+    if requirement.grant is None or run.requester is None:
+        return None
+    return grants.lock_live(tx, **_scope(run, call, requirement, requirement.grant))
+
+
+def spend(tx: Tx, run: RunRow, call: CallRow, grant: Grant) -> None:
+    """Spend one use of a grant that `covering` has found, in the transaction that starts the tool."""
+    grant = grants.update(tx, grant, uses=grant.uses + 1)
+    tx.audit(run.workspace, "grant.used", grant=grant.id, run=run.id, call=call.id, use=grant.uses)
+    outbox.show(tx, run, "grant", grant.id, GrantUsed(call.id, grant.uses))
 
 
 def end_outdated(tx: Tx, policy: Policy) -> None:
-    """At each start. Otherwise a grant would come back to life if its rule were changed back."""
+    """End the grants whose rule has changed. Otherwise one would come back to life if its rule were changed back."""
     grants.end(tx, "rule_changed", None, except_rules=_fingerprints(policy))
 
 
@@ -61,8 +62,9 @@ def _fingerprints(policy: Policy) -> list[str]:
 
 
 def _scope(run: RunRow, call: CallRow, requirement: Requirement, rule: GrantRule) -> dict[str, Any]:
+    """The fields that a grant and every call under it have in common."""
     # A key's "refund" is not ours, nor another key's, so neither may spend the other's grant.
-    tool = f"{run.key}/{call.tool}" if run.outside else call.tool
+    tool = call.tool if run.executes else f"{run.key}/{call.tool}"
     return {
         "workspace": run.workspace,
         "requester": run.requester or "",

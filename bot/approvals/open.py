@@ -2,11 +2,12 @@
 
 from datetime import datetime
 
-from bot.approvals.settle import Withdrawal, settle
+from bot.approvals.settle import close_unanswerable
 from bot.contract import Request
 from bot.rules.people import ANYONE, REQUESTER
 from bot.rules.requirement import Requirement
 from bot.rules.rules import Policy
+from storage import redaction
 from storage.db.rows import new_key
 from storage.db.transaction import Tx
 from storage.tables import inbox, outbox, requests, runs
@@ -16,72 +17,89 @@ from storage.tables.requests import Origin, RequestRow
 from storage.tables.runs import RunRow
 
 
-def ask_approval(tx: Tx, policy: Policy, run: RunRow, call: CallRow) -> None:
-    """The gate. It is not the tool's suspension: the tool has not run, and may still ask once."""
-    prompt = f"Run {call.tool}? {Requirement.of(call).warning}".strip()
-    _open(tx, policy, run, call, "gate", Request(kind="approval", prompt=prompt))
+def ask_approval(tx: Tx, policy: Policy, run: RunRow, call: CallRow, requirement: Requirement) -> None:
+    """Ask whether a call may start. This is not the tool's own question: it has not run, and may still ask once."""
+    prompt = f"Run {call.tool}? {requirement.warning}".strip()
+    _open(tx, policy, run, call, "gate", Request(kind="approval", prompt=prompt), requirement)
 
 
 def ask_for_tool(tx: Tx, policy: Policy, run: RunRow, call: CallRow, request: Request) -> None:
-    _open(tx, policy, run, call, "tool", request)
+    """Put a tool's own Request to people."""
+    _open(tx, policy, run, call, "tool", request, Requirement.of(call))
 
 
 def ask_outcome(tx: Tx, policy: Policy, run: RunRow, call: CallRow, cause: str) -> None:
+    """Ask whether a tool had its effect, when Sayso cannot know."""
     prompt = f"The outcome of {call.tool} is unknown: {cause}. It may or may not have had its effect. Did it run?"
-    _open(tx, policy, run, call, "uncertain", Request(kind="uncertain", prompt=prompt))
+    _open(tx, policy, run, call, "uncertain", Request(kind="uncertain", prompt=prompt), Requirement.of(call))
 
 
-def address(tx: Tx, run: RunRow, row: RequestRow) -> None:
-    requirement = Requirement.of(row)
-    inbox.address(tx, row, [name for name in requirement.names(run) if name != ANYONE], but=requirement.barred(run))
+def without_secrets(request: Request, call: CallRow) -> Request:
+    """Mask a call's secrets in its Request. A sign-in link stays whole: it must work, and is shown privately."""
+    secrets = call.secrets
+    if not secrets:
+        return request
+    shown = ("prompt", "data") if request.kind == "authorization" else ("prompt", "data", "url")
+    return request.model_copy(update={name: redaction.scrub(getattr(request, name), secrets) for name in shown})
 
 
-def next_deadline(row: RequestRow) -> datetime:
-    requirement = Requirement.of(row)
-    waits = [
-        requirement.remind,
-        requirement.escalate.after if requirement.escalate and not requirement.escalated else None,
-    ]
-    return min([row.expires_at, *(row.created_at + wait for wait in waits if wait)])
+def add_to_inboxes(tx: Tx, run: RunRow, row: RequestRow, requirement: Requirement) -> None:
+    """List a Request in the Home of everyone whom it names."""
+    names = [name for name in requirement.names(run) if name != ANYONE]
+    inbox.address(tx, row, names, but=requirement.barred(run))
 
 
-def _open(tx: Tx, policy: Policy, run: RunRow, call: CallRow, origin: Origin, request: Request) -> None:
-    requirement, key, now = _terms(tx, run, call, origin, request), new_key(), tx.now
-    reused = request.id and any(row.host_id == request.id for row in requests.of_run(tx, run.id))
+def next_deadline(row: RequestRow, requirement: Requirement) -> datetime:
+    """When a Request is next due to be reminded of, escalated or expired."""
+    times = [row.expires_at]
+    if requirement.remind:
+        times.append(row.created_at + requirement.remind)
+    if requirement.escalate and not requirement.escalated:
+        times.append(row.created_at + requirement.escalate.after)
+    return min(times)
+
+
+def _open(
+    tx: Tx, policy: Policy, run: RunRow, call: CallRow, origin: Origin, request: Request, of_call: Requirement
+) -> None:
+    requirement, key, now = _who_answers(tx, run, call, origin, request, of_call), new_key(), tx.now
+    has_usable_id = request.id and all(row.host_id != request.id for row in requests.of_run(tx, run.id))
+    latest_end = now + requirement.expires
     row = RequestRow(
         key=key,
         workspace=run.workspace,
         run_id=run.id,
         call_id=call.id,
         origin=origin,
-        host_id=key if reused or not request.id else request.id,
+        host_id=request.id if has_usable_id else key,
         body=request.model_dump(exclude_none=True, exclude={"expires_at"}),
         terms=requirement.stored(),
         digest=call.digest,
         created_at=now,
-        expires_at=min(now + requirement.expires, request.expires_at or now + requirement.expires),
+        expires_at=min(latest_end, request.expires_at or latest_end),
     )
-    requests.add(tx, row, call.preview["text"] if call.preview and origin == "gate" else None)
+    requests.add(tx, row, call.preview.text if call.preview and origin == "gate" else None)
     if run.owner == "library":
         return
     outbox.show(tx, run, "card", key)
     if not requirement.can_be_met(run, policy.groups):
-        settle(tx, policy, run, row, Withdrawal(requirement.why_nobody))
+        close_unanswerable(tx, run, call, row, requirement.why_nobody)
         return
-    address(tx, run, row)
-    if requirement.channel:
-        outbox.add(
-            tx, run.workspace, requirement.channel, "card", run_id=run.id, subject=key, copy=True, body=RoutedCard()
-        )
-        outbox.add(tx, run.workspace, requirement.channel, "copies", run_id=run.id, subject=key, copy=True)
+    add_to_inboxes(tx, run, row, requirement)
+    if channel := requirement.channel:
+        outbox.add(tx, run.workspace, channel, "card", run_id=run.id, subject=key, copy=True, body=RoutedCard())
+        outbox.add(tx, run.workspace, channel, "copies", run_id=run.id, subject=key, copy=True)
     else:
         outbox.show(tx, run, "copies", key)
-    runs.schedule(tx, run, "deadline", key, next_deadline(row))
+    runs.schedule(tx, run, "deadline", key, next_deadline(row, requirement))
 
 
-def _terms(tx: Tx, run: RunRow, call: CallRow, origin: Origin, request: Request) -> Requirement:
-    requirement = Requirement.of(call)
-    if request.kind != "approval" and not (origin == "uncertain" and _was_approved(tx, call)):
+def _who_answers(
+    tx: Tx, run: RunRow, call: CallRow, origin: Origin, request: Request, requirement: Requirement
+) -> Requirement:
+    """An approval goes to the approvers of the call's rule. Any other question goes to the requester."""
+    is_for_approvers = request.kind == "approval" or (origin == "uncertain" and _was_approved(tx, call))
+    if not is_for_approvers:
         return Requirement(
             action="ask",
             rule=requirement.rule,
@@ -89,14 +107,16 @@ def _terms(tx: Tx, run: RunRow, call: CallRow, origin: Origin, request: Request)
             expires=requirement.expires,
             remind=requirement.remind,
         )
-    if origin != "gate" or call.epoch:
-        requirement = requirement.but(editable=(), grant=None)  # The tool has run with these arguments already.
-    if requirement.grant and not set(requirement.grant.same) <= set(call.args or ()):
-        requirement = requirement.but(grant=None)  # An argument that is not there could not be held the same.
-    return requirement.but(channel=None) if requirement.channel == run.channel else requirement
+    tool_has_run = origin != "gate" or call.epoch > 0
+    if tool_has_run:
+        requirement = requirement.but(editable=(), grant=None)
+    if requirement.channel == run.channel:
+        requirement = requirement.but(channel=None)
+    return requirement.without_grant_unless_it_fits(call.args or {})
 
 
 def _was_approved(tx: Tx, call: CallRow) -> bool:
-    """Whoever approved the first attempt, at the gate, by a grant or at the tool's own asking, approves a second."""
-    asked = (row for row in requests.of_run(tx, call.run_id) if row.call_id == call.id)
-    return call.approved is not None or any(row.body["kind"] == "approval" for row in asked)
+    """Whether people approved the first attempt: at the gate, by a grant, or at the tool's own asking."""
+    if call.approved is not None:
+        return True
+    return any(row.call_id == call.id and row.is_approval for row in requests.of_run(tx, call.run_id))

@@ -1,25 +1,33 @@
-"""The one function through which every decision on a Request goes."""
+"""Settling a Request. Every click, edit, withdrawal and expiry goes through `settle`, under the run's lock."""
 
+import json
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
-from bot.approvals import closing
-from bot.approvals import grants as granting
-from bot.approvals.closing import CODE, output_of
+from bot.approvals import grants
 from bot.approvals.edits import Edit
 from bot.contract import Answer
 from bot.rules.people import Person, includes
 from bot.rules.requirement import Requirement
 from bot.rules.rules import Policy
+from bot.runs import progress
+from bot.telemetry.metrics import TIME_TO_ANSWER
 from storage.db.transaction import Tx
-from storage.tables import calls, inbox, outbox, votes
+from storage.records import PastEdit
+from storage.states import RequestState
+from storage.tables import calls, inbox, outbox, requests, votes
 from storage.tables.calls import CallRow
-from storage.tables.outbox_bodies import NoGrantNotice, VoteNotice
+from storage.tables.outbox_bodies import VoteNotice
 from storage.tables.requests import RequestRow
 from storage.tables.runs import RunRow
 from storage.tables.votes import Vote
 
+CODE = "code"
+"""Stands in the audit log where a person's id would, when a program answered through the library."""
+
 Refusal = Literal["settled", "late", "not_allowed", "own_request", "changed", "still_running", "voted", "not_needed"]
+"""Why an answer or an edit did not count."""
 
 
 @dataclass(frozen=True)
@@ -38,42 +46,71 @@ class Withdrawal:
     problem: str | None = None
 
 
-def settle(
-    tx: Tx, policy: Policy, run: RunRow, row: RequestRow, decision: Reply | Edit | Withdrawal | None
-) -> Refusal | None:
-    """Hold the run's lock, and call `progress.advance` afterwards. With no decision, only the deadline is checked.
+@dataclass(frozen=True)
+class DeadlineCheck:
+    """Nobody has done anything, but the Request may have expired."""
 
-    A refusal is returned rather than raised, so that its audit event is committed. A vote may leave the Request open.
+
+@dataclass(frozen=True)
+class _Subject:
+    """A Request, with what it belongs to."""
+
+    run: RunRow
+    call: CallRow
+    request: RequestRow
+
+
+def settle(
+    tx: Tx, policy: Policy, run: RunRow, row: RequestRow, event: Reply | Edit | Withdrawal | DeadlineCheck
+) -> Refusal | None:
+    """Apply what has happened to a Request, and move its run on. A vote that counts may still leave it open.
+
+    A refusal is returned and not raised, so that its audit event is committed.
     """
-    call = calls.get(tx, row.call_id)
+    subject = _Subject(run, calls.get(tx, row.call_id), row)
     refusal: Refusal | None = None
     if row.state != "open":
         refusal = "settled"
     elif tx.now >= row.expires_at:
-        closing.refuse(tx, run, row, call, "expired", Answer.declined(row.host_id, "expired"))
+        _expire(tx, subject)
         refusal = "late"
-    elif isinstance(decision, Withdrawal):
-        closing.refuse(
-            tx, run, row, call, "cancelled", Answer.declined(row.host_id, "cancelled"), None, decision.problem
-        )
-    elif isinstance(decision, Edit):
-        if not (refusal := objection(policy, run, row, decision.person, yes=True)):
-            closing.replace(tx, run, row, call, decision)
-    elif decision:
-        refusal = _reply(tx, policy, run, row, call, decision)
-    if refusal and isinstance(decision, Reply | Edit):
-        record_refusal(tx, row, decision.person.id if decision.person else CODE, refusal)
+    elif isinstance(event, DeadlineCheck):
+        return None
+    elif isinstance(event, Withdrawal):
+        _withdraw(tx, subject, event.problem)
+    elif isinstance(event, Edit):
+        refusal = _take_edit(tx, policy, subject, event)
+    else:
+        refusal = _take_reply(tx, policy, subject, event)
+
+    if refusal and isinstance(event, Reply | Edit):
+        record_refusal(tx, row, event.person.id if event.person else CODE, refusal)
+    if refusal in (None, "late"):
+        progress.advance(tx, run)
     return refusal
 
 
-def objection(policy: Policy, run: RunRow, row: RequestRow, person: Person | None, *, yes: bool) -> Refusal | None:
-    """Why this person has no say in this Request."""
-    if run.owner != ("server" if person else "library") or (person and person.workspace != run.workspace):
+def close_unanswerable(tx: Tx, run: RunRow, call: CallRow, row: RequestRow, problem: str) -> None:
+    """End a Request in the step that opens it. That step moves the run on, once all of its calls are stored."""
+    subject = _Subject(run, call, row)
+    if tx.now >= row.expires_at:
+        _expire(tx, subject)
+    else:
+        _withdraw(tx, subject, problem)
+
+
+def objection(
+    policy: Policy, run: RunRow, requirement: Requirement, person: Person | None, *, yes: bool
+) -> Refusal | None:
+    """Why this person may not say yes, or no, to a Request. Without a person, it is a program that asks."""
+    if person is None:
+        return None if run.owner == "library" else "not_allowed"
+    if run.owner != "server" or person.workspace != run.workspace:
         return "not_allowed"
-    requirement = Requirement.of(row)
-    if person is None or requirement.seats_for(person, run, policy.groups):
+    if requirement.seats_for(person, run, policy.groups):
         return None
-    if person.id != run.requester and not includes(requirement.names(run), person, policy.groups):
+    has_a_say = person.id == run.requester or includes(requirement.names(run), person, policy.groups)
+    if not has_a_say:
         return "not_allowed"
     return "own_request" if yes else None  # Whoever is barred only from saying yes may still say no.
 
@@ -82,28 +119,33 @@ def record_refusal(tx: Tx, row: RequestRow, by: str, why: str, **details: object
     tx.audit(row.workspace, "request.refused", run=row.run_id, request=row.key, by=by, why=why, **details)
 
 
-def _reply(tx: Tx, policy: Policy, run: RunRow, row: RequestRow, call: CallRow, reply: Reply) -> Refusal | None:
-    person, answer = reply.person, reply.answer
-    if refusal := objection(policy, run, row, person, yes=answer.ok) if answer.id == row.host_id else "not_allowed":
+def _take_reply(tx: Tx, policy: Policy, subject: _Subject, reply: Reply) -> Refusal | None:
+    row, call, person, answer = subject.request, subject.call, reply.person, reply.answer
+    by, requirement = person.id if person else CODE, Requirement.of(row)
+    if answer.id != row.host_id:
+        return "not_allowed"
+    if refusal := objection(policy, subject.run, requirement, person, yes=answer.ok):
         return refusal
     if not answer.ok:
-        closing.refuse(tx, run, row, call, "declined", answer, person.id if person else CODE)
+        _decline(tx, subject, answer, by)
         return None
     if row.digest != call.digest:
         return "changed"
-    again = row.origin == "uncertain" and output_of(answer) == "retry"
-    if again and tx.is_running(call.worker):
+    runs_again = row.origin == "uncertain" and _output_of(answer) == "retry"
+    if runs_again and tx.is_running(call.worker):
         return "still_running"
-    if person and (again or row.body["kind"] == "approval"):
-        return _vote(tx, policy, run, row, call, reply, person)
-    closing.accept(tx, run, row, call, answer, {person.id if person else CODE: _remark(row, answer)})
+    if person and (runs_again or row.is_approval):
+        return _take_vote(tx, policy, subject, requirement, reply, person)
+    _accept(tx, subject, answer, {by: _remark(row, answer)})
     return None
 
 
-def _vote(
-    tx: Tx, policy: Policy, run: RunRow, row: RequestRow, call: CallRow, reply: Reply, person: Person
+def _take_vote(
+    tx: Tx, policy: Policy, subject: _Subject, requirement: Requirement, reply: Reply, person: Person
 ) -> Refusal | None:
-    requirement, earlier = Requirement.of(row), votes.of(tx, row.key)
+    """Count one person's yes. The last one that is needed closes the Request."""
+    run, row = subject.run, subject.request
+    earlier = votes.of(tx, row.key)
     if any(vote.person == person.id for vote in earlier):
         return "voted"
     vote = Vote(
@@ -115,8 +157,8 @@ def _vote(
         for_grant=reply.for_grant,
         at=tx.now,
     )
-    cast = [*earlier, vote]
-    missing = requirement.missing(run, [each.seats for each in cast])
+    all_votes = [*earlier, vote]
+    missing = requirement.missing(run, [each.seats for each in all_votes])
     if missing == requirement.missing(run, [each.seats for each in earlier]):
         return "not_needed"
     votes.add(tx, vote, run.id)
@@ -127,14 +169,94 @@ def _vote(
     if any(missing):
         inbox.address(tx, row, [], but=[person.id])
         return None
-    closing.accept(tx, run, row, call, reply.answer, {each.person: each.remark for each in cast})
-    if all(each.for_grant for each in cast):
-        granting.make(tx, policy, run, row, call, [each.person for each in cast])
-    elif any(each.for_grant for each in cast):
-        outbox.beside_card(tx, run, row.key, "aside", row.key, NoGrantNotice())
+    _accept(tx, subject, reply.answer, {each.person: each.remark for each in all_votes})
+    grants.make_if_chosen(tx, policy, run, subject.call, row.key, requirement, all_votes)
     return None
 
 
+def _accept(tx: Tx, subject: _Subject, answer: Answer, remarks: dict[str, str | None]) -> None:
+    """Close the Request with a yes. `remarks` has everyone who said it, in order, with what they typed."""
+    run, call, row = subject.run, subject.call, subject.request
+    *_, last = remarks
+    _close(tx, subject, "answered", answer, last)
+    approvers = [user for user in dict.fromkeys([*call.approvers, *remarks]) if user != CODE]
+    if row.origin == "gate":
+        lines = [f"Approved by {_name(user)}, who added: {typed}" for user, typed in remarks.items() if typed]
+        progress.make_ready(tx, run, call, approved=row.digest, approvers=approvers, remark="\n".join(lines) or None)
+    elif row.origin == "tool":
+        # The tool gets back the id that it chose, whatever the host was shown.
+        own = {**answer.model_dump(exclude_none=True), "id": row.body["id"]}
+        progress.make_ready(tx, run, call, answer=own, approvers=approvers if row.is_approval else call.approvers)
+    elif _output_of(answer) == "retry":
+        progress.make_ready(tx, run, call, approvers=approvers)
+    elif late := call.late_result:
+        progress.finish(tx, run, call, "failed" if late.is_error else "succeeded", late.output)
+    else:
+        confirmed = f"{call.tool} ran, as confirmed by {_name(last)}. Its output is unknown."
+        progress.finish(tx, run, call, "succeeded", confirmed)
+
+
+def _take_edit(tx: Tx, policy: Policy, subject: _Subject, edit: Edit) -> Refusal | None:
+    """End the Request with its votes. The call's job opens a new one, with a fresh preview."""
+    run, call, row = subject.run, subject.call, subject.request
+    if refusal := objection(policy, run, Requirement.of(row), edit.person, yes=True):
+        return refusal
+    by, shown = edit.person.id, edit.masked or edit.args
+    changes = {
+        name: {"from": call.shown.get(name), "to": shown.get(name)}
+        for name in {**call.shown, **shown}
+        if json.dumps((call.args or {}).get(name)) != json.dumps(edit.args.get(name))
+    }
+    tx.audit(run.workspace, "call.edited", run=run.id, call=call.id, tool=call.tool, by=by, changes=changes, args=shown)
+    _close(tx, subject, "cancelled", Answer.declined(row.host_id, "edited"), by)
+    requests.keep_what_was_shown(tx, call)
+    edits = [*(call.edits or ()), PastEdit(by, changes, call.digest)]
+    progress.make_ready(tx, run, call, args=edit.args, masked=edit.masked, terms=edit.requirement.stored(), edits=edits)
+    return None
+
+
+def _decline(tx: Tx, subject: _Subject, answer: Answer, by: str) -> None:
+    _close(tx, subject, "declined", answer, by)
+    gave_a_reason = answer.reason not in (None, "", "declined")
+    how = f"Declined by {_name(by)}." + (f" Reason: {answer.reason}" if gave_a_reason else "")
+    _refuse_call(tx, subject, how, declined=subject.request.origin != "uncertain")
+
+
+def _expire(tx: Tx, subject: _Subject) -> None:
+    _close(tx, subject, "expired", Answer.declined(subject.request.host_id, "expired"))
+    _refuse_call(tx, subject, "It expired without an answer.")
+
+
+def _withdraw(tx: Tx, subject: _Subject, problem: str | None) -> None:
+    _close(tx, subject, "cancelled", Answer.declined(subject.request.host_id, "cancelled"), problem=problem)
+    _refuse_call(tx, subject, problem or "It was cancelled with the run.")
+
+
+def _refuse_call(tx: Tx, subject: _Subject, how: str, *, declined: bool = False) -> None:
+    output = f"declined/expired: {subject.request.body['prompt']}\n{how}"
+    progress.finish(tx, subject.run, subject.call, "refused", output, declined=declined)
+
+
+def _close(
+    tx: Tx, subject: _Subject, state: RequestState, answer: Answer, by: str | None = None, problem: str | None = None
+) -> None:
+    run, row = subject.run, subject.request
+    requests.close(tx, row, state, answer.model_dump(exclude_none=True), by, problem)
+    outbox.redraw(tx, run, "card", row.key)
+    if run.requester:
+        inbox.clear(tx, row)
+    tx.after_commit.append(partial(TIME_TO_ANSWER.labels(state).observe, (tx.now - row.created_at).total_seconds()))
+
+
+def _output_of(answer: Answer) -> object:
+    return (answer.data or {}).get("output") if answer.ok else None
+
+
 def _remark(row: RequestRow, answer: Answer) -> str | None:
-    typed = output_of(answer)
-    return str(typed) if row.body["kind"] == "approval" and typed and typed != "approved" else None
+    """What was typed with Approve."""
+    typed = _output_of(answer)
+    return str(typed) if row.is_approval and typed and typed != "approved" else None
+
+
+def _name(by: str) -> str:
+    return "a person" if by == CODE else by

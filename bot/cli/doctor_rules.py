@@ -9,7 +9,7 @@ from bot.config.checks.outcomes import describe_approvers
 from bot.config.checks.warnings import has_enough_people, names_known_to_slack
 from bot.rules.people import is_email
 from bot.slack.api import SlackApi, SlackError
-from bot.slack.directory import Directory
+from bot.slack.directory import SlackDirectory
 from bot.slack.doctor import Finding
 from bot.slack.install.tokens import StoredTokens
 from storage.db.database import Database, utc_now
@@ -43,7 +43,7 @@ def _check_workspace(config: Config, api: SlackApi, workspace: str) -> Iterator[
     except SlackError:
         yield Finding("note", f"{prefix}rules", "Not checked until the bot token works.")
         return
-    directory, groups = Directory(api, utc_now), policy.groups
+    directory, groups = SlackDirectory(api, utc_now), policy.groups
     for name in names_known_to_slack(config):
         try:
             groups = directory.roster(team, [name], groups)

@@ -117,7 +117,7 @@ def _ask(question: inline.Question) -> Answer:
         first, _, rest = show(value).partition("\n")
         _say(f"  {show(name)}: {first}" + (f"\n{indent(rest, '    | ', lambda _: True)}" if rest else ""))
     if call.preview and question.row.origin == "gate":
-        _say(f"Preview:\n{indent(visible(call.preview['text']), '    | ', lambda _: True)}")
+        _say(f"Preview:\n{indent(visible(call.preview.text), '    | ', lambda _: True)}")
 
     if form:
         return _fill_in(request.id, form)

@@ -22,7 +22,8 @@ from bot.runs.definition import Agent
 from bot.tools import Tool
 from bot.tools.builtin.question import QUESTION
 from bot.tools.builtin.task import TASK, TaskTool
-from bot.tools.mcp.server import Selection, Server, running
+from bot.tools.mcp.server import Server, running
+from bot.tools.mcp.toolset import McpToolset
 from storage.redaction import replace_secrets
 
 _SHORTEST_SECRET = 8
@@ -107,7 +108,7 @@ def _agent(
         prompt=section.prompt,
         model=model,
         tools=tuple(tool for tool in tools.values() if any(fnmatchcase(tool.name, glob) for glob in section.tools)),
-        mcp=Selection([each for each in servers if any(map(each.settings.may_match, section.tools))], section.tools),
+        mcp=McpToolset([each for each in servers if any(map(each.settings.may_match, section.tools))], section.tools),
         subagents=section.subagents,
         users=section.users,
         max_turns=section.max_turns,

@@ -44,7 +44,7 @@ class GrantRule(_Frozen):
 
 
 class Requirement(_Frozen):
-    """They are stored with the call, so a Request keeps the rule that it was opened under."""
+    """What the rules say of one call. It is stored with the call, and with each of its Requests."""
 
     action: Literal["allow", "ask", "deny"]
     rule: int | None = None
@@ -79,6 +79,12 @@ class Requirement(_Frozen):
     def but(self, **changes: Any) -> "Requirement":
         return self.model_copy(update=changes)
 
+    def without_grant_unless_it_fits(self, args: Collection[str]) -> "Requirement":
+        """An argument that is not there could not be held the same, so such a call has nothing to do with grants."""
+        if self.grant and not set(self.grant.same) <= set(args):
+            return self.but(grant=None)
+        return self
+
     def denial(self, tool: str) -> str:
         if self.fault:
             return f"Not run: the `when` of rule {self.rule} could not be evaluated for {tool}: {self.fault}."
@@ -97,20 +103,21 @@ class Requirement(_Frozen):
         return self.self_approve or REQUESTER in self.approvers
 
     def barred(self, run: RunRow) -> list[str]:
-        """Nobody approves a call that their own words may have led to, unless a rule says so."""
+        """The people who may not say yes: those whose own words may have led to the call, unless a rule admits them."""
         lifted = any(requirement.admits_requester for requirement in (self, *self.also))
         return [] if lifted else [run.requester or "", *(run.participants or ())]
 
     def seats(self, run: RunRow) -> dict[Seat, list[str]]:
-        """The names that may fill each."""
+        """Each vote that is needed, with the names of those who may give it."""
         found = {}
         for rule, requirement in enumerate((self, *self.also)):
-            higher = requirement.escalate.to if requirement.escalate and requirement.escalated else ()
+            escalated_to = requirement.escalate.to if requirement.escalate and requirement.escalated else ()
             for place, names in enumerate(requirement.all_of or [requirement.approvers] * requirement.quorum):
-                found[f"{rule}.{place}"] = [(run.requester or n) if n == REQUESTER else n for n in (*names, *higher)]
+                found[f"{rule}.{place}"] = [_resolve(name, run) for name in (*names, *escalated_to)]
         return found
 
     def names(self, run: RunRow) -> list[str]:
+        """Every name that may fill some seat."""
         return list(dict.fromkeys(name for names in self.seats(run).values() for name in names))
 
     def named(self, run: RunRow, groups: Groups) -> list[str]:
@@ -118,6 +125,7 @@ class Requirement(_Frozen):
         return [user for user in user_ids(self.names(run), groups) if user not in self.barred(run)]
 
     def seats_for(self, person: Person, run: RunRow, groups: Groups) -> list[Seat]:
+        """The seats that this person's vote could fill."""
         rules = [requirement.but(also=()) for requirement in (self, *self.also)]
         return [
             seat
@@ -132,9 +140,9 @@ class Requirement(_Frozen):
         return [len(own) - _most_filled(own.intersection(vote) for vote in votes) for own in rules]
 
     def can_be_met(self, run: RunRow, groups: Groups, *, in_private: bool = False) -> bool:
-        """A name whose people are not in `groups` is taken to have enough of them.
+        """Whether there are enough people who could vote. A name that `groups` lacks is taken to have enough.
 
-        `in_private`, the card is in no shared channel, so `anyone` brings in nobody who does not get it anyway.
+        With `in_private` the card is in no shared channel, so `anyone` brings in nobody who does not get it anyway.
         """
         readers = {*self.named(run, groups), *([run.requester] if run.requester and not self.channel else [])}
         known = [self.seats_for(Person(user, ""), run, groups) for user in readers]
@@ -146,12 +154,16 @@ class Requirement(_Frozen):
         return not any(self.missing(run, [*known, *others]))
 
 
+def _resolve(name: str, run: RunRow) -> str:
+    return run.requester if name == REQUESTER and run.requester else name
+
+
 def _rule_of(seat: Seat) -> int:
     return int(seat.partition(".")[0])
 
 
 def _most_filled(votes: Iterable[set[Seat]]) -> int:
-    """The largest matching. Someone in two groups moves over when a later voter is in only one."""
+    """How many seats the votes can fill. Someone in two groups moves over when a later voter is in only one."""
     seated: dict[Seat, set[Seat]] = {}
 
     def seat(vote: set[Seat], tried: set[Seat]) -> bool:

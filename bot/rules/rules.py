@@ -26,7 +26,7 @@ HOW_TO_ASK = ("approvers", "quorum", "all_of", "self_approve", "expires", "chann
 
 
 def _channel(written: str) -> str:
-    """An id, or "#name"."""
+    """Read a channel as its id, or as "#name"."""
     written = written.strip()
     if re.fullmatch(r"[CG][A-Z0-9]+", written):
         return written
@@ -137,7 +137,7 @@ class Policy:
     admins: tuple[str, ...] = ()
 
     def requirement_for(self, facts: Facts, *, read_only: bool) -> Requirement:
-        """The first rule that matches decides. Without one, only a tool that changes nothing runs unasked."""
+        """Apply the first rule that matches. Without one, only a tool that changes nothing runs unasked."""
         for number, rule in enumerate(self.rules, 1):
             try:
                 if not rule.mismatch(facts):
@@ -173,7 +173,7 @@ class Policy:
         return list(dict.fromkeys([*self.default_approvers, *(name for names in named for name in names)]))
 
     def secret(self, tool: str) -> set[str]:
-        """`secret` counts on any rule for the tool: a value is no less secret when another rule decides."""
+        """The names of a tool's secret arguments, by any rule: a value is no less secret when another rule decides."""
         return {name for rule in self.rules if rule.covers(tool) for name in rule.secret}
 
     def masked(self, tool: str, arguments: Arguments) -> dict[str, Any] | None:
@@ -184,5 +184,5 @@ class Policy:
 
 
 def _fingerprint(rule: Rule, approvers: tuple[str, ...]) -> str:
-    """A grant lasts only as long as its rule reads the same. Where the rule stands in the list does not matter."""
+    """Identify a rule by what it says, wherever it stands in the list. A grant lasts only while this is the same."""
     return hashlib.sha256(f"{rule.model_dump_json(exclude_defaults=True)}{approvers}".encode()).hexdigest()[:16]

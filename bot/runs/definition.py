@@ -8,7 +8,7 @@ from bot.models import Model
 from bot.tools import Tool
 from bot.tools.builtin import task
 from bot.tools.builtin.question import QUESTION
-from bot.tools.mcp.server import Selection
+from bot.tools.toolset import LocalToolset, Toolset
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,7 +25,7 @@ class Agent:
     max_turns: int = 10
     max_tool_calls: int | None = None
     token_budget: int | None = None
-    mcp: Selection = field(default=Selection(), repr=False)
+    mcp: Toolset = field(default=LocalToolset(), repr=False)
     """Set by the config. These tools come and go with their servers."""
 
     def __post_init__(self) -> None:
@@ -53,10 +53,24 @@ class Agent:
                 raise ValueError(f"{limit} must be a whole number of at least 1, not {value!r}.")
 
     @property
+    def toolsets(self) -> tuple[Toolset, ...]:
+        return LocalToolset(self.tools), self.mcp
+
+    @property
+    def has_remote_tools(self) -> bool:
+        return any(toolset.is_remote for toolset in self.toolsets)
+
+    def toolset_of(self, name: str) -> Toolset:
+        """Where a tool comes from, or would come from if it were reachable."""
+        local, remote = self.toolsets
+        return local if any(tool.name == name for tool in local.tools) else remote
+
+    @property
     def offered(self) -> list[Tool]:
         """Its own tools, `question` unless one of them has that name, and `task` if it has sub-agents."""
         asking = [] if any(tool.name == QUESTION.name for tool in self.tools) else [QUESTION]
-        return [*self.tools, *self.mcp.tools, *asking, *([task.TaskTool(self.subagents)] if self.subagents else [])]
+        delegating = [task.TaskTool(self.subagents)] if self.subagents else []
+        return [*(tool for toolset in self.toolsets for tool in toolset.tools), *asking, *delegating]
 
     def tool(self, name: str) -> Tool | None:
         return next((tool for tool in self.offered if tool.name == name), None)

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from datetime import timedelta
 from typing import Any, TypeVar
 
 from bot.limits import DEFAULTS, Limits
@@ -14,16 +13,14 @@ from bot.runs.definition import Agent
 from bot.tools import Tool
 from bot.tools.builtin.external import OutsideTool
 from bot.tools.builtin.task import TaskTool
-from bot.tools.mcp.server import Server
+from bot.tools.toolset import Toolset
 from storage.db.database import Database
 from storage.db.transaction import Tx
+from storage.records import Setup
 from storage.tables.calls import CallRow
 from storage.tables.runs import Owner, RunRow
 
 T = TypeVar("T")
-
-LOOK_AGAIN = timedelta(seconds=2)
-"""How soon a job returns to work that a live worker still holds."""
 
 
 @dataclass(frozen=True)
@@ -40,50 +37,43 @@ class Engine:
         return next((agent for agent in self.agents if agent.name == name), None)
 
     def tool(self, run: RunRow, call: CallRow) -> Tool | None:
-        if run.outside:
+        """Today's tool for a call. None if it is gone."""
+        if not run.executes:
             return OutsideTool(call.tool, call.args or {})
         agent = self.agent(_maker(run, call))
         return agent.tool(call.tool) if agent else None
 
-    def server(self, run: RunRow, call: CallRow) -> Server | None:
-        """The MCP server that the call is for, whether or not it is connected."""
+    def toolset(self, run: RunRow, call: CallRow) -> Toolset | None:
+        """Where a call's tool comes from, whether or not that can be reached."""
         agent = self.agent(_maker(run, call))
-        own = not agent or any(tool.name == call.tool for tool in agent.tools)
-        return agent.mcp.server_of(call.tool) if agent and not own else None
+        return agent.toolset_of(call.tool) if agent else None
+
+    def why_unreachable(self, run: RunRow, call: CallRow) -> str | None:
+        toolset = self.toolset(run, call)
+        return toolset.why_unreachable(call.tool) if toolset else None
 
     def requirement_for(self, run: RunRow, call: CallRow, tool: Tool, args: dict[str, Any]) -> Requirement:
+        """What today's rules say of a call, if it had these arguments."""
         facts = Facts(tool.name, args, _maker(run, call), run.requester or "", run.asked_in or "")
         requirement = self.policy.requirement_for(facts, read_only=tool.read_only)
-        # Whoever holds a key is not its owner, so a run that a key started shares no grant with the owner's own.
-        return requirement.but(grant=None) if run.key and not run.outside else requirement
+        # Whoever holds a key is not its owner, so an agent that a key started shares no grant with the owner's own.
+        started_by_a_key = run.key is not None and run.has_model
+        return requirement.but(grant=None) if started_by_a_key else requirement
 
-    def user_lists(self, agent: Agent) -> list[Sequence[str]]:
-        """The `users` of an agent and of every agent that it can reach."""
-        reached = [agent]
-        for parent in reached:
-            reached += [each for each in self.agents if each.name in parent.subagents and each not in reached]
-        return [each.users for each in reached]
+    def setup(self, agent: Agent) -> Setup:
+        """What a run of this agent would begin with now."""
+        tools = [
+            {"name": tool.name, "description": self._description(agent, tool), "parameters": tool.parameters}
+            for tool in agent.offered
+        ]
+        limits = agent.max_turns, agent.max_tool_calls, agent.token_budget
+        return Setup(agent.prompt, agent.model.identity(), tools, *limits)
 
-    def setup(self, agent: Agent) -> dict[str, Any]:
-        """Providers bind their reasoning to everything before it, so none of this may change in the course of a run."""
-        about = "".join(
-            f"\n{a.name}: {a.description}" for a in self.agents if a.name in agent.subagents and a.description
-        )
-        return {
-            "prompt": agent.prompt,
-            "model": agent.model.identity(),
-            "tools": [
-                {
-                    "name": tool.name,
-                    "description": tool.description + (about if isinstance(tool, TaskTool) else ""),
-                    "parameters": tool.parameters,
-                }
-                for tool in agent.offered
-            ],
-            "max_turns": agent.max_turns,
-            "max_tool_calls": agent.max_tool_calls,
-            "token_budget": agent.token_budget,
-        }
+    def _description(self, agent: Agent, tool: Tool) -> str:
+        if not isinstance(tool, TaskTool):
+            return tool.description
+        children = [each for each in self.agents if each.name in agent.subagents and each.description]
+        return tool.description + "".join(f"\n{child.name}: {child.description}" for child in children)
 
     def model(self, run: RunRow, identity: dict[str, str]) -> Model:
         """The model that the run began with, with the key that is now configured for its address."""
@@ -91,7 +81,7 @@ class Engine:
         return pinned(identity, [agent.model for agent in own_first])
 
     def retry_transaction(self, write: Callable[[Tx], T]) -> T:
-        """A server waits out any outage of the database. A library call must return at some point."""
+        """Repeat a transaction through an outage: for ever on a server, and for a while in the library."""
         return self.database.retry_transaction(write, seconds=None if self.owner == "server" else 30)
 
     def close(self) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from bot.runs.engine import Engine
 from bot.slack.api import SlackApi
-from bot.slack.directory import Directory
+from bot.slack.directory import SlackDirectory
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,9 @@ class Installation:
 class Slack:
     engine: Engine
     api: SlackApi
-    directory: Directory
+    directory: SlackDirectory
     installation: Callable[[str], Installation | None]
     """By workspace. None where Sayso is not installed. Never call it inside a transaction."""
+
+    def serves(self, workspace: str) -> bool:
+        return self.installation(workspace) is not None

@@ -2,11 +2,11 @@
 
 import time
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any
 
 from bot.rules.people import ANYONE, Groups, Person, is_email, leaves, open_ended
+from bot.runs.directory import Directory, DirectoryUnavailable
 from bot.slack.api import LISTENER_SECONDS, SlackApi, SlackError, within
 from storage.db.transaction import Clock
 
@@ -17,7 +17,11 @@ _MOST_REMEMBERED = 10_000
 _NOTHING_THERE = ("user_not_found", "user_not_visible", "users_not_found", "plan_upgrade_required", "paid_teams_only")
 
 
-class Directory:
+class LookupFailed(SlackError, DirectoryUnavailable):
+    """Slack did not answer a question about people."""
+
+
+class SlackDirectory(Directory):
     def __init__(self, api: SlackApi, clock: Clock) -> None:
         self._api, self._clock = api, clock
         self._known: dict[tuple[str, ...], tuple[datetime, dict[str, Any]]] = {}
@@ -25,10 +29,7 @@ class Directory:
     def person(
         self, workspace: str, user: str, names: Iterable[str], groups: Groups, by: float | None = None
     ) -> Person:
-        """Enough about someone to tell which of `names` cover them. Raises SlackError if Slack cannot say.
-
-        Slack is asked only about what it alone knows. `by` is when to give up, on the monotonic clock.
-        """
+        """Look somebody up. Slack is asked only about what it alone knows."""
         asked = set(filter(open_ended, leaves(names, groups)))
         by = by or time.monotonic() + LISTENER_SECONDS
         info = self._ask(workspace, "users.info", by, user=user).get("user", {}) if asked else {}
@@ -39,20 +40,15 @@ class Directory:
         theirs |= {name for name in asked if name[0] == "@" and user in self._group(workspace, name, by)}
         return Person(user, workspace, names=frozenset(theirs))
 
-    def admitted(
-        self, workspace: str, user: str, lists: Iterable[Sequence[str]], groups: Groups, by: float | None = None
-    ) -> Person:
-        """As `person`, for several lists. One that names them by id needs no look-up, so it works in an outage."""
-        doubtful = [name for names in lists if user not in leaves(names, groups) for name in names]
-        return self.person(workspace, user, doubtful, groups, by)
-
     def roster(self, workspace: str, names: Iterable[str], groups: Groups, *, or_less: bool = False) -> Groups:
-        """`groups`, with the people behind each email and user group as well. `or_less` skips what Slack cannot say."""
         found = dict(groups)
         for name in set(filter(open_ended, leaves(names, groups))) - {ANYONE}:
-            with suppress(*([SlackError] if or_less else [])):
-                find = self._by_email if is_email(name) else self._members
+            find = self._by_email if is_email(name) else self._members
+            try:
                 found[name.removeprefix("@")] = find(workspace, name)
+            except LookupFailed:
+                if not or_less:
+                    raise
         return found
 
     def is_full_member(self, workspace: str, user: str) -> bool:
@@ -74,12 +70,12 @@ class Directory:
         return [info["id"]] if _is_full_member(info, workspace) and _email(info) else []
 
     def _members(self, workspace: str, name: str) -> list[str]:
-        """Without its guests, unless asking about each person would use up the look-ups that clicks need."""
+        """A group's people. Guests are left out, unless that would use up the look-ups that clicks need."""
         users = self._group(workspace, name)
         return [user for user in users if len(users) > _MOST_CHECKED or self.is_full_member(workspace, user)]
 
     def _group(self, workspace: str, name: str, by: float | None = None) -> list[str]:
-        """By handle or by id. A group that does not exist has nobody in it."""
+        """The ids in a user group, named by handle or by id. A group that does not exist has nobody in it."""
         every = self._ask(workspace, "usergroups.list", by, include_users="true").get("usergroups", ())
         named = (each for each in every if name[1:].lower() in (each["handle"].lower(), each["id"].lower()))
         return [user for each in named if not each.get("date_delete") for user in each.get("users", ())]
@@ -92,7 +88,7 @@ class Directory:
                 reply = self._api.call(workspace, method, timeout=within(by), token=None, **args)
             except SlackError as error:
                 if error.code not in _NOTHING_THERE:
-                    raise
+                    raise LookupFailed(error.code, error.until) from None
                 reply = {}
             if len(self._known) >= _MOST_REMEMBERED:
                 self._known.clear()
@@ -101,7 +97,7 @@ class Directory:
 
 
 def _email(info: dict[str, Any]) -> str | None:
-    """An address that its owner has not confirmed proves nothing."""
+    """Somebody's email. One that they have not confirmed proves nothing, and so is None."""
     return None if info.get("is_email_confirmed") is False else info.get("profile", {}).get("email", "").lower()
 
 

@@ -13,7 +13,7 @@ from bot.config import Config, ConfigError, Environment
 from bot.config.environment import MAKE_KEY
 from bot.runs.engine import Engine
 from bot.slack.connection import Slack
-from bot.slack.directory import Directory
+from bot.slack.directory import SlackDirectory
 from bot.slack.install import uninstall
 from bot.slack.install.oauth import Installer
 from bot.slack.install.tokens import REFRESH, OneToken, StoredTokens
@@ -73,7 +73,9 @@ class SlackService:
         else:
             tokens = OneToken(environment, database.clock)
         self._api = tokens.api
-        self.connection = slack = Slack(engine, self._api, Directory(self._api, database.clock), tokens.installation)
+        self.connection = slack = Slack(
+            engine, self._api, SlackDirectory(self._api, database.clock), tokens.installation
+        )
         self._app = _without_bolts_oauth(slack, environment)
         uninstall.listen(self._app, slack)
         self.handlers["deliver"] = Handler(partial(uninstall.deliver_unless_removed, slack), _LANES_AT_ONCE)

@@ -9,6 +9,7 @@ from typing import Any
 
 from bot.contract import Answer, ToolResult
 from bot.errors import SaysoError
+from storage.records import Preview
 from storage.redaction.secrets import scrub, texts
 
 
@@ -81,11 +82,15 @@ class Tool(ABC):
             raise SaysoError(f"Tool {self.name!r}: timeout must be a number of seconds above zero, such as 30.")
 
     @property
+    def is_safe_to_repeat(self) -> bool:
+        return self.read_only or self.idempotent
+
+    @property
     def has_preview(self) -> bool:
         return False
 
-    def preview(self, values: dict[str, Any], ctx: Context | None = None) -> dict[str, Any] | None:
-        """What the call would do, as `text` that may be shown and a `digest` of the whole. It never raises."""
+    def preview(self, values: dict[str, Any], ctx: Context | None = None) -> Preview | None:
+        """What the call would do, for its card. It never raises."""
         return None
 
     def read(self, raw: dict[str, Any], secret: Collection[str]) -> Arguments:

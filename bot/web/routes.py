@@ -12,6 +12,7 @@ from bot.slack.service import SlackService
 from bot.web import install
 from bot.web.api import routes as api
 from bot.web.api.long_poll import Waiting
+from bot.web.api.operations import Operations
 from bot.web.body import read_body
 
 
@@ -19,7 +20,8 @@ def build(slack: SlackService, waiting: Waiting, why_not_ready: Callable[[], str
     """The app on the main port: Slack's requests, the HTTP API, installs and probes."""
     app = FastAPI(title="Sayso", version="1", docs_url=None, redoc_url=None)
     largest = slack.connection.engine.limits.slack_body_bytes
-    api.add(app, slack.connection, waiting)
+    operations = Operations(slack.connection.engine, slack.connection.directory, slack.connection.serves)
+    api.add(app, operations, waiting)
     app.include_router(install.routes(slack.installer), include_in_schema=False)
 
     @app.get("/healthz", include_in_schema=False)

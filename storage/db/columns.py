@@ -9,6 +9,8 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 from sqlalchemy import DateTime, Dialect, Text, TypeDecorator
 
+from storage.records import Record
+
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _ENCODER = json.JSONEncoder(
     ensure_ascii=False, separators=(",", ":"), default=partial(to_jsonable_python, fallback=str)
@@ -33,6 +35,27 @@ class Json(TypeDecorator[Any]):
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
         return None if value is None else _DECODER.raw_decode(value)[0]
+
+
+class Typed(TypeDecorator[Any]):
+    """A Json column that is read into a record, or into a list of them."""
+
+    impl = Json
+    cache_ok = True
+
+    def __init__(self, record: type[Record]) -> None:
+        super().__init__()
+        self.record = record
+
+    def process_bind_param(self, value: Record | list[Record] | None, dialect: Dialect) -> Any:
+        if isinstance(value, list):
+            return [each.stored() for each in value]
+        return None if value is None else value.stored()
+
+    def process_result_value(self, value: Any, dialect: Dialect) -> Record | list[Record] | None:
+        if isinstance(value, list):
+            return [self.record.read(each) for each in value]
+        return None if value is None else self.record.read(value)
 
 
 class Time(TypeDecorator[datetime]):

@@ -6,9 +6,7 @@ from storage.redaction.secrets import (
     current,
     replace_secrets,
     scrub,
-    scrub_request,
     secrets_behind,
-    secrets_of,
     texts,
 )
 
@@ -18,8 +16,6 @@ __all__ = [
     "current",
     "replace_secrets",
     "scrub",
-    "scrub_request",
     "secrets_behind",
-    "secrets_of",
     "texts",
 ]

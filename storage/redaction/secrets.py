@@ -5,14 +5,10 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import quote, quote_plus
 
 from storage.redaction.tokens import MASK, mask_tokens, rewrite
-
-if TYPE_CHECKING:
-    from bot.contract import Request
-    from storage.tables.calls import CallRow
 
 _SHORTEST_INSIDE_A_WORD = 4
 """Masking the 1 in 1042 would spoil the text and give the 1 away."""
@@ -33,11 +29,6 @@ def also(secrets: Iterable[str]) -> Iterator[None]:
         yield
     finally:
         _current.reset(before)
-
-
-def secrets_of(call: "CallRow") -> list[str]:
-    """Declared by a type or by a rule. Tokens are not among them, since they are known by their shape."""
-    return secrets_behind(call.masked, call.args)
 
 
 def secrets_behind(masked: Any, args: Any) -> list[str]:
@@ -84,14 +75,6 @@ def scrub(value: Any, secrets: Iterable[str]) -> Any:
         return MASK if type(leaf) in (int, float) and str(leaf) in forms else leaf
 
     return rewrite(value, change)
-
-
-def scrub_request(request: "Request", secrets: list[str]) -> "Request":
-    """A sign-in link is left whole. It must still work, and only the requester sees it."""
-    if not secrets:
-        return request
-    shown = ("prompt", "data") if request.kind == "authorization" else ("prompt", "data", "url")
-    return request.model_copy(update={name: scrub(getattr(request, name), secrets) for name in shown})
 
 
 def _spellings(secret: str) -> Iterator[str]:

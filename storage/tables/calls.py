@@ -7,10 +7,11 @@ from typing import Any, Literal
 
 from sqlalchemy import bindparam, select
 
-from storage import schema, states
+from storage import redaction, schema, states
 from storage.db.prepared import Prepared
 from storage.db.rows import Rows
 from storage.db.transaction import Tx
+from storage.records import LateResult, PastEdit, Preview, ResumeState
 from storage.states import CallState
 
 Outcome = Literal["succeeded", "failed", "refused", "unknown"]
@@ -39,7 +40,7 @@ class CallRow:
     masked: dict[str, Any] | None = None
     """`args` with secrets masked, where it holds any."""
     terms: dict[str, Any] | None = None
-    """What the rules said."""
+    """What the rules said. `Requirement.of` reads it."""
     state: CallState
     epoch: int = 0
     """Raised each time the tool is started. A result is stored only under the epoch that started it."""
@@ -54,29 +55,39 @@ class CallRow:
     """The prompt of the tool's own Request. A tool may ask once."""
     answer: dict[str, Any] | None = None
     """The tool's `ctx.answer`."""
-    resume_state: dict[str, Any] | None = None
-    """What the `tool` needs back with that answer, and whether an attempt was `lost` since. Never shown."""
-    late_result: dict[str, Any] | None = None
-    """The result of an attempt that finished after it was given up for lost."""
-    preview: dict[str, Any] | None = None
-    """The one that people were shown: its `text`, and a `digest` to tell whether it still holds."""
-    edits: list[dict[str, Any]] | None = None
-    """Each with `by`, the `changes` as shown, and the `digest` from before it."""
+    resume_state: ResumeState | None = None
+    late_result: LateResult | None = None
+    preview: Preview | None = None
+    """The one that people were shown."""
+    edits: list[PastEdit] | None = None
     declined: bool = False
     outcome: Outcome | None = None
     output: str | None = None
 
     @property
     def shown(self) -> dict[str, Any]:
+        """The arguments as people may see them."""
         return self.masked or self.args or {}
 
     @property
     def digest(self) -> str:
         return digest(self.tool, self.args)
 
+    @property
+    def secrets(self) -> list[str]:
+        """The values of its secret arguments, which must be kept out of any text that may quote them."""
+        return redaction.secrets_behind(self.masked, self.args)
+
+    @property
+    def lost_attempts(self) -> int:
+        """How many attempts at an unfinished call have an unknown outcome."""
+        ended_by_asking = 1 if self.asked is not None else 0
+        under_way = 1 if self.state == "executing" else 0
+        return self.epoch - ended_by_asking - under_way
+
 
 def digest(tool: str, args: dict[str, Any] | None) -> str:
-    """Equal only for the same tool with the same values of the same types: 1, 1.0 and true all differ."""
+    """Identify a call. It is equal only for the same tool with the same values: 1, 1.0 and true all differ."""
     return hashlib.sha256(json.dumps([tool, args], sort_keys=True).encode()).hexdigest()[:32]
 
 

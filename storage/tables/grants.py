@@ -37,6 +37,7 @@ class Grant:
 _table = schema.grants
 _rows = Rows(_table, Grant)
 get = _rows.get
+update = _rows.update
 
 
 def add(tx: Tx, grant: Grant, **details: Any) -> None:
@@ -49,15 +50,10 @@ def find(tx: Tx, id: str) -> Grant | None:
     return _rows.first(tx, select(_table).filter_by(id=id)) if id.isalnum() else None
 
 
-def use(tx: Tx, **wanted: str) -> Grant | None:
-    """Spend one use of a live grant with these fields. The count is checked by the write itself."""
-    for id in (
-        tx.execute(select(_table.c.id).filter_by(**wanted).where(_live(tx)).order_by("expires_at")).scalars().all()
-    ):
-        spend = _table.update().filter_by(id=id).where(_live(tx)).values(uses=_table.c.uses + 1).returning(_table)
-        if grant := _rows.first(tx, spend):
-            return grant
-    return None
+def lock_live(tx: Tx, **wanted: str) -> Grant | None:
+    """Lock the live grant with these fields that ends first."""
+    first = select(_table).filter_by(**wanted).where(_live(tx)).order_by(_table.c.expires_at).limit(1)
+    return _rows.first(tx, first.with_for_update())
 
 
 def end(tx: Tx, why: str, by: str | None, *, except_rules: list[str] | None = None, **wanted: str) -> int:

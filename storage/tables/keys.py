@@ -96,3 +96,8 @@ def claim(tx: Tx, key: KeyRow, idempotency_key: str, content: str, run_id: str) 
         if earlier := tx.execute(_EARLIER, name).first():  # Unless it was tidied away just now.
             return earlier.run_id, earlier.content == content
     return run_id, True
+
+
+def unclaim(tx: Tx, key: KeyRow, idempotency_key: str) -> None:
+    """Undo `claim` for something that was refused, so that it can be sent again."""
+    tx.execute(_sent.delete().filter_by(key=key.id, hash=hashed(idempotency_key)))

@@ -10,6 +10,7 @@ from storage import schema, states
 from storage.db.prepared import Prepared
 from storage.db.rows import Rows
 from storage.db.transaction import Tx
+from storage.records import Shown
 from storage.states import RequestState
 from storage.tables.calls import CallRow
 
@@ -30,7 +31,7 @@ class RequestRow:
     body: dict[str, Any]
     """The Request as it was raised."""
     terms: dict[str, Any]
-    """Who may answer, by the rule in force when it opened."""
+    """Who may answer, by the rule in force when it opened. `Requirement.of` reads it."""
     digest: str
     """Of the call's tool and arguments when it opened. An answer counts for those alone."""
     state: RequestState = "open"
@@ -41,8 +42,11 @@ class RequestRow:
     decided_at: datetime | None = None
     problem: str | None = None
     """Why it was closed without anybody having had the chance to answer."""
-    shown: dict[str, Any] | None = None
-    """The `args` and `preview` that it was asked about, once the call's own have changed."""
+    shown: Shown | None = None
+
+    @property
+    def is_approval(self) -> bool:
+        return bool(self.body["kind"] == "approval")
 
     @property
     def edited(self) -> bool:
@@ -96,9 +100,9 @@ def still_open(tx: Tx, run_id: str) -> list[RequestRow]:
 
 
 def keep_what_was_shown(tx: Tx, call: CallRow) -> None:
-    """Before a call's arguments or preview change, so that its old cards go on showing what people saw."""
+    """Pin what a call's cards show, before its arguments or preview change."""
     theirs = _table.update().filter_by(run_id=call.run_id, call_id=call.id).where(_table.c.shown.is_(None))
-    tx.execute(theirs.values(shown={"args": call.shown, "preview": call.preview}))
+    tx.execute(theirs.values(shown=Shown(call.shown, call.preview)))
 
 
 def count_open(tx: Tx) -> int:

@@ -10,6 +10,7 @@ from storage import schema, states
 from storage.db.prepared import Prepared
 from storage.db.rows import Rows
 from storage.db.transaction import Job, Tx
+from storage.records import Membership
 from storage.states import RunState
 
 Owner = Literal["server", "library"]
@@ -41,15 +42,15 @@ class RunRow:
     """The people besides the requester whose messages are in that history."""
     pending_messages: list[str] | None = None
     """What the requester has written since the model's last turn."""
-    standing: dict[str, Any] | None = None
-    """What Slack said of the requester at the start, by which a sub-agent's `users` is checked."""
+    membership: Membership | None = None
+    """A sub-agent's `users` is checked against this."""
     top: str | None = None
     """For a sub-agent, the run that a person or a program started."""
     path: list[str] | None = None
     key: str | None = None
     """The id of the key that created it through the API."""
     outside: Literal["request", "call"] | None = None
-    """What an outside agent asks. Such a run has one call and no model, and `agent` is the key's name."""
+    """What an outside agent asks. See `has_model`, `executes` and `is_bare_request` for what follows from it."""
     state: RunState = "queued"
     epoch: int = 0
     """Raised by each worker that claims a turn. A reply is stored only under the epoch that asked for it."""
@@ -146,18 +147,18 @@ def live_children(tx: Tx, top: RunRow) -> list[RunRow]:
 
 
 def lock(tx: Tx, id: str) -> RunRow | None:
-    """For a sub-agent, this locks and returns its top run."""
+    """Lock a run and read it. For a sub-agent, this locks and returns its top run."""
     return _rows.first(tx, _LOCK, id=id) if id.isalnum() else None
 
 
 def lock_latest(tx: Tx, workspace: str, conversation: str) -> RunRow | None:
-    """Hold the conversation's lock, so that two messages cannot both follow up on one run."""
+    """Lock a conversation's latest run. Hold the conversation's lock, or two messages could follow up on one run."""
     wanted = select(_table).filter_by(workspace=workspace, conversation=conversation, next=None)
     return _rows.first(tx, wanted.with_for_update(key_share=True))
 
 
 def of_requester(tx: Tx, workspace: str, user: str, most: int, *, only_live: bool = False) -> list[RunRow]:
-    """Newest first, with the live ones ahead of the rest."""
+    """A person's runs, newest first, with the live ones ahead of the rest."""
     theirs = (
         select(_table).filter_by(workspace=workspace, requester=user, top=None).order_by(_table.c.created_at.desc())
     )
@@ -171,7 +172,7 @@ def of_requester(tx: Tx, workspace: str, user: str, most: int, *, only_live: boo
 def nth_latest_start(
     tx: Tx, n: int, since: datetime, workspace: str, user: str, key: str | None, *, outside: bool
 ) -> datetime | None:
-    """Among the runs that a person started, or else one of their keys. None if there were fewer than `n`."""
+    """When a person, or else one of their keys, started their `n`th latest run. None if there were fewer."""
     values = {"workspace": workspace, "user": user, "key": key or "", "outside": outside}
     return tx.execute(_NTH_LATEST, {**values, "since": since, "skip": n - 1}).scalar()
 
@@ -188,6 +189,6 @@ def move(tx: Tx, run: RunRow, state: RunState, *, by: str | None = None, **chang
 
 
 def schedule(tx: Tx, run: RunRow, kind: str, key: str, due: datetime | None = None) -> None:
-    """The library does its own work before it returns, so its runs have no jobs for a server to pick up."""
+    """Enqueue a job for a server's run. The library does its own work before it returns, so its runs have none."""
     if run.owner == "server":
         tx.enqueue(Job(kind, key, run.workspace), due)

@@ -9,6 +9,7 @@ from storage.db.columns import to_json
 from storage.db.prepared import Prepared
 from storage.db.rows import InsertOnce
 from storage.db.transaction import Tx
+from storage.records import Setup
 from storage.schema import messages, setups
 from storage.tables.runs import RunRow
 
@@ -35,9 +36,9 @@ def save_setup(tx: Tx, workspace: str, body: dict[str, Any]) -> str:
     return digest
 
 
-def setup_of(tx: Tx, run: RunRow) -> dict[str, Any]:
-    body: dict[str, Any] = _SETUP(tx, {"workspace": run.workspace, "hash": run.setup})[0]["body"]
-    return body
+def setup_of(tx: Tx, run: RunRow) -> Setup:
+    """The setup of a run that has a model."""
+    return Setup.read(_SETUP(tx, {"workspace": run.workspace, "hash": run.setup})[0]["body"])
 
 
 def append(tx: Tx, run: RunRow, message: Message) -> None:

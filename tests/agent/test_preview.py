@@ -83,7 +83,7 @@ def test_a_preview_that_hangs_has_failed():
     @tool(preview=lambda: release.wait(60), timeout=0.01)
     def purge(): ...
 
-    text = purge.preview({})["text"]
+    text = purge.preview({}).text
     release.set()
     assert text.endswith("not known.]\nIt had not finished after 0.01 s.")
 
@@ -93,8 +93,8 @@ def test_the_digest_of_a_masked_secret_differs_from_call_to_call():
     def set_pin(pin: SecretStr): ...
 
     one, same, other = (set_pin.preview({"pin": "4711"}, Context(idempotency_key=key)) for key in "aab")
-    assert (one, one["text"], other["text"]) == (same, "Sets •••••• (secret)", "Sets •••••• (secret)")
-    assert one["digest"] != other["digest"]
+    assert (one, one.text, other.text) == (same, "Sets •••••• (secret)", "Sets •••••• (secret)")
+    assert one.digest != other.digest
 
 
 def test_a_method_can_preview_a_method():
@@ -107,7 +107,7 @@ def test_a_method_can_preview_a_method():
         @tool(preview=count)
         def purge(self, table: str): ...
 
-    assert Shop().purge.preview({"table": "logs"})["text"] == "3 logs"
+    assert Shop().purge.preview({"table": "logs"}).text == "3 logs"
 
 
 @pytest.mark.parametrize("preview", [lambda tabel: 1, lambda tabel="logs": 1, lambda *table: 1, "count"])

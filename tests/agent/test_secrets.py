@@ -58,7 +58,7 @@ def test_it_is_in_no_preview_request_failure_log_or_event(bench, logging_in, cap
 def test_the_model_gets_a_result_whole_and_an_operator_gets_it_masked(bench, logging_in):
     run = logging_in(lambda password, _: f"Set {password}").run("support", f"Use {PASSWORD}")
     details = bench.read(lambda tx: command._details(tx, runs.get(tx, run.id)))
-    assert (run.text, details["calls"][0]["output"]) == (f"Set {PASSWORD}", f"Set {MASK}")
+    assert (run.text, details["calls"][0].output) == (f"Set {PASSWORD}", f"Set {MASK}")
     assert "hunter" not in str(details)
 
 
@@ -67,7 +67,7 @@ def test_a_late_result_is_stored_masked(bench, logging_in):
     run = logging_in(lambda password, _: release.wait(60) and f"Set {password}", timeout=0.01).run("support", "go")
     release.set()
     join("sayso-login")
-    assert bench.read(calls.of_run, run.id)[0].late_result["output"] == f"Set {MASK}"
+    assert bench.read(calls.of_run, run.id)[0].late_result.output == f"Set {MASK}"
 
 
 def test_a_validator_cannot_quote_an_argument_that_is_named_secret():

@@ -14,6 +14,7 @@ from bot.rules.people import Person
 from bot.rules.rules import Policy, Rule
 from bot.runs import progress
 from bot.runs.engine import Engine
+from bot.runs.start import Source, create_run
 from bot.testing import Call
 from bot.tools import OutcomeUnknown
 from storage.tables import calls, outbox, requests, runs
@@ -31,9 +32,7 @@ class Served:
         policy = Policy(**{"default_approvers": ("@finance",), "groups": {"finance": ["UFIN", "UASKER"]}} | policy)
         self.engine = Engine(bench.database, [bench.agent(*steps, tools=tools)], policy, "server")
         with bench.database.transaction() as tx:
-            self.id = progress.start(
-                tx, self.engine, self.engine.agents[0], "go", progress.Origin(Person("UASKER", "T1"), "C1")
-            ).id
+            self.id = create_run(tx, self.engine, self.engine.agents[0], "go", Source(Person("UASKER", "T1"), "C1")).id
 
     @property
     def run(self):
@@ -59,9 +58,7 @@ class Served:
         answer = Answer.declined(row.host_id) if output is None else Answer.output(row.host_id, output)
         with self.bench.database.transaction() as tx:
             run = runs.lock(tx, self.id)
-            refusal = settle(tx, self.engine.policy, run, row, Reply(answer, Person(user, workspace)))
-            progress.advance(tx, run)
-        return refusal
+            return settle(tx, self.engine.policy, run, row, Reply(answer, Person(user, workspace)))
 
     def cancel(self):
         with self.bench.database.transaction() as tx:
@@ -206,7 +203,7 @@ def test_the_server_neither_answers_nor_advances_a_librarys_run(bench, serve):
     assert served.request.state == "open"
     with bench.database.transaction() as tx:
         progress.make_ready(tx, runs.lock(tx, run.id), calls.of_run(tx, run.id)[0])
-        queued = progress.start(tx, replace(served.engine, owner="library"), served.engine.agents[0], "go")
+        queued = create_run(tx, replace(served.engine, owner="library"), served.engine.agents[0], "go")
     (call,) = bench.read(calls.of_run, run.id)
     run_call(served.engine, call.id)
     take_turn(served.engine, queued.id)

@@ -15,7 +15,7 @@ from bot.sandbox.people import TEAM
 from bot.sandbox.scripted import Call, ScriptedModel
 from bot.slack.connection import Installation, Slack
 from bot.slack.delivery.job import deliver
-from bot.slack.directory import Directory
+from bot.slack.directory import SlackDirectory
 from bot.slack.listeners import clicks, commands, edit, revoke
 from bot.slack.listeners.payload import Click
 from bot.tools.definition import Suspension
@@ -75,7 +75,7 @@ class Replica:
         agent = Agent(name="support", model=_Model(self), tools=[self._tool(name) for name in TOOLS])
         engine = Engine(self.database, [agent], Policy(RULES, APPROVERS, admins=(ADMIN,)), "server")
         installed = {TEAM: Installation("UBOT", "https://example.invalid/")}
-        self._slack = Slack(engine, self, Directory(self, clock), installed.get)
+        self._slack = Slack(engine, self, SlackDirectory(self, clock), installed.get)
         self._handlers = jobs.handlers(engine, 1) | {"deliver": Handler(partial(deliver, self._slack), 1)}
         assert set(self._handlers) == set(KINDS)
         self.restart()

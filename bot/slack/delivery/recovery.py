@@ -9,7 +9,6 @@ from bot.agent import ending
 from bot.approvals.settle import Withdrawal, settle
 from bot.forms import Undrawable
 from bot.rules.rules import Policy
-from bot.runs import progress
 from bot.runs.engine import Engine
 from bot.slack.api import BAD_CONTENT, CANNOT_POST, CANNOT_UPDATE, SlackError
 from bot.slack.blocks import text
@@ -62,8 +61,7 @@ def withdraw_undrawable(engine: Engine, row: OutboxRow, error: Undrawable) -> No
 
 def withdraw(tx: Tx, policy: Policy, run: RunRow, key: str, problem: str) -> None:
     """Close a Request that nobody can answer, and let its run go on. Hold the run's lock."""
-    if settle(tx, policy, run, requests.get(tx, key), Withdrawal(problem)) != "settled":
-        progress.advance(tx, run)
+    settle(tx, policy, run, requests.get(tx, key), Withdrawal(problem))
 
 
 def _recover_without_run(tx: Tx, row: OutboxRow, error: SlackError) -> datetime | None:

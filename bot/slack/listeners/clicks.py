@@ -4,7 +4,6 @@ from bot.agent import ending
 from bot.approvals.settle import Reply, record_refusal, settle
 from bot.rules.people import Person
 from bot.rules.requirement import Requirement
-from bot.runs import progress
 from bot.slack.api import SlackError
 from bot.slack.connection import Slack
 from bot.slack.delivery import ephemeral, home
@@ -42,8 +41,6 @@ def on_answer(slack: Slack, click: Click) -> None:
         if submission.mistake and row.state == "open" and click.user == run.requester:
             return click.reply(tx, submission.mistake)
         refusal = settle(tx, policy, run, row, Reply(submission.answer, person, for_grant=click.action == "grant"))
-        if refusal in (None, "late"):
-            progress.advance(tx, run)
         if refusal:
             card = Card.load(tx, run, requests.get(tx, row.key), policy.groups)
             click.reply(tx, card_words.refusal(card, click.user, refusal))
@@ -88,7 +85,7 @@ def _who(slack: Slack, run: RunRow, row: RequestRow, click: Click) -> Person | N
     needless = row.state != "open" or (click.action == "decline" and click.user == run.requester)
     seats = () if needless else Requirement.of(row).seats(run).values()
     try:
-        return slack.directory.admitted(click.workspace, click.user, seats, slack.engine.policy.groups)
+        return slack.directory.identify(click.workspace, click.user, seats, slack.engine.policy.groups)
     except SlackError:
         return None
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from bot.agent import ending
-from bot.limits import person_wait
 from bot.rules.people import Person, includes
-from bot.runs import progress
 from bot.runs.definition import Agent
+from bot.runs.directory import DirectoryUnavailable
+from bot.runs.start import NotAllowed, Source, TooMany, identify_requester, start_run
 from bot.slack.api import SlackError
 from bot.slack.blocks.post import Post, line
 from bot.slack.blocks.text import escape, mention, section, shorten
@@ -28,12 +28,7 @@ def on_command(slack: Slack, workspace: str, body: dict[str, Any]) -> Post | Non
     engine, user = slack.engine, body["user_id"]
     wish = parse_command(body.get("text", ""), [agent.name for agent in engine.agents])
     agent = engine.agent(wish.agent) if isinstance(wish, Task) else None
-    try:
-        person = slack.directory.admitted(
-            workspace, user, engine.user_lists(agent) if agent else [], engine.policy.groups
-        )
-    except SlackError:
-        person = None
+    person = requester(slack, agent, workspace, user) if agent else None
     speaker = actor(slack, workspace, user) if isinstance(wish, Word) else None
 
     with engine.database.transaction() as tx:
@@ -43,11 +38,7 @@ def on_command(slack: Slack, workspace: str, body: dict[str, Any]) -> Post | Non
         if isinstance(wish, Word):
             assert speaker is not None
             return obey(tx, slack, speaker, wish, prefix=f"{escape(body['command'])} ")
-        if why := objection(tx, slack, wish.agent, wish.text, person):
-            return line(why)
-        assert agent and person
-        progress.start(tx, engine, agent, wish.text, progress.Origin(person, body["channel_id"]))
-    return None
+        return start(tx, slack, wish, Source(person, body["channel_id"]) if person else None)
 
 
 @dataclass(frozen=True)
@@ -63,28 +54,38 @@ def actor(slack: Slack, workspace: str, user: str) -> Actor:
     """It may ask Slack, so call it outside any transaction."""
     policy = slack.engine.policy
     try:
-        person = slack.directory.admitted(workspace, user, [policy.admins], policy.groups)
+        person = slack.directory.identify(workspace, user, [policy.admins], policy.groups)
     except SlackError:
         return Actor(workspace, user, None)
     return Actor(workspace, user, includes(policy.admins, person, policy.groups))
 
 
-def objection(tx: Tx, slack: Slack, name: str, task: str, person: Person | None) -> str | None:
-    """Why this person cannot start this run, as mrkdwn. No person means that Slack could not say who they are."""
-    agent, shown = slack.engine.agent(name), f"*{escape(name)}*"
+def requester(slack: Slack, agent: Agent, workspace: str, user: str, by: float | None = None) -> Person | None:
+    """Look up somebody who wants to start an agent, outside any transaction. None if Slack cannot say."""
+    try:
+        return identify_requester(slack.directory, slack.engine, agent, workspace, user, by)
+    except DirectoryUnavailable:
+        return None
+
+
+def start(tx: Tx, slack: Slack, task: Task, source: Source | None) -> Post | None:
+    """Start a run, or return a private reply that says why not. No source means that Slack could not say who asks."""
+    agent, shown = slack.engine.agent(task.agent), f"*{escape(task.agent)}*"
     if agent is None:
-        return f"This conversation was with {shown}, which no longer exists. Ask outside this thread to start anew."
-    if not task:
-        return f"What should {shown} do? Send that again, with the task after it."
-    if person is None:
-        return TRY_AGAIN
-    if not includes(agent.users, person, slack.engine.policy.groups):
-        tx.audit(person.workspace, "run.refused", agent=name, by=person.id)
-        return f"You may not start {shown}. Whoever runs Sayso can add your member id to its `users`."
-    if wait := person_wait(tx, slack.engine.limits, person.workspace, person.id):
-        return (
-            "You have started too many runs in a minute (`limits.runs_per_person`), so this one did not start. "
-            f"Send it again in {wait} s."
+        return line(
+            f"This conversation was with {shown}, which no longer exists. Ask outside this thread to start anew."
+        )
+    if not task.text:
+        return line(f"What should {shown} do? Send that again, with the task after it.")
+    if source is None:
+        return line(TRY_AGAIN)
+    outcome = start_run(tx, slack.engine, agent, task.text, source)
+    if isinstance(outcome, NotAllowed):
+        return line(f"You may not start {shown}. Whoever runs Sayso can add your member id to its `users`.")
+    if isinstance(outcome, TooMany):
+        return line(
+            f"You have started too many runs in a minute (`limits.{outcome.limit}`), so this one did not start. "
+            f"Send it again in {outcome.wait_seconds} s."
         )
     return None
 

@@ -9,7 +9,6 @@ from bot.approvals.settle import Refusal, objection, record_refusal, settle
 from bot.errors import SaysoError
 from bot.forms import Form, Mistakes, Undrawable, form_for
 from bot.rules.people import Person
-from bot.runs import progress
 from bot.slack.api import LISTENER_SECONDS, SlackError, within
 from bot.slack.blocks.post import plain_text
 from bot.slack.blocks.text import Block, arguments, context, escape, fits, section, shorten
@@ -77,8 +76,6 @@ def on_submit(slack: Slack, workspace: str, body: dict[str, Any]) -> dict[str, A
     with engine.database.transaction() as tx:
         run = runs.lock(tx, card.run.id) or card.run
         refusal = settle(tx, engine.policy, run, requests.get(tx, card.request.key), edit)
-        if refusal in (None, "late"):
-            progress.advance(tx, run)
         now = Card.load(tx, run, requests.get(tx, card.request.key), card.groups)
     return _ends_with(card_words.refusal(now, user, refusal)) if refusal else {}
 
@@ -102,8 +99,12 @@ def _editor(slack: Slack, card: Card, user: str, by: float | None = None) -> Per
     seats = card.requirement.seats(run).values() if row.state == "open" else ()
     why: Refusal | None = None
     with suppress(SlackError):
-        person = slack.directory.admitted(run.workspace, user, seats, card.groups, by)
-        why = objection(slack.engine.policy, run, row, person, yes=True) if row.state == "open" else "settled"
+        person = slack.directory.identify(run.workspace, user, seats, card.groups, by)
+        why = (
+            objection(slack.engine.policy, run, card.requirement, person, yes=True)
+            if row.state == "open"
+            else "settled"
+        )
         if why is None:
             return person
     with slack.engine.database.transaction() as tx:

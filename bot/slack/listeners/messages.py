@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from bot.rules.people import Person
-from bot.runs import progress
-from bot.slack.api import LISTENER_SECONDS, SlackError
+from bot.runs.start import Source
+from bot.slack.api import LISTENER_SECONDS
 from bot.slack.blocks.post import Post, line
 from bot.slack.blocks.text import escape, mention
 from bot.slack.connection import Slack
@@ -48,18 +48,16 @@ def on_message(slack: Slack, workspace: str, bot_user: str, event: dict[str, Any
     to_us = rf"<@{re.escape(bot_user)}(?:\|[^<>]*)?>"
     text = re.sub(rf"^\s*{to_us}[:,]?|{to_us}\s*$", "", event.get("text") or "")
     said = _Said(workspace, event["user"], event["channel"], event["ts"], event.get("thread_ts"), text)
-    engine, groups = slack.engine, slack.engine.policy.groups
+    engine = slack.engine
     names = [agent.name for agent in engine.agents]
     by, wish = time.monotonic() + LISTENER_SECONDS, parse_command(text, names)
     order = (commands.actor(slack, workspace, said.user), wish) if isinstance(wish, Word) else None
-    try:
-        # Which agent it is for is known only under the conversation's lock, and Slack is never asked under a lock.
-        people = {
-            a.name: slack.directory.admitted(workspace, said.user, engine.user_lists(a), groups, by)
-            for a in engine.agents
-        }
-    except SlackError:
-        people = {}
+    # Which agent it is for is known only under the conversation's lock, and Slack is never asked under a lock.
+    people: dict[str, Person] = {}
+    for agent in engine.agents:
+        if (person := commands.requester(slack, agent, workspace, said.user, by)) is None:
+            break
+        people[agent.name] = person
 
     with engine.database.transaction() as tx:
         tx.lock(f"{workspace}/{said.conversation}")
@@ -90,15 +88,11 @@ def on_message(slack: Slack, workspace: str, bot_user: str, event: dict[str, Any
 def _start(
     tx: Tx, slack: Slack, said: _Said, wish: Task, people: dict[str, Person], previous: RunRow | None
 ) -> Post | None:
-    if why := commands.objection(tx, slack, wish.agent, wish.text, people.get(wish.agent)):
-        return line(why)
-    agent = slack.engine.agent(wish.agent)
-    assert agent is not None
     # In a DM the destination is the person, as it is for a run that was moved there.
     channel = said.user if said.channel.startswith("D") else said.channel
-    origin = progress.Origin(people[agent.name], channel, said.thread or said.ts, said.conversation, previous)
-    progress.start(tx, slack.engine, agent, wish.text, origin)
-    return None
+    person = people.get(wish.agent)
+    source = Source(person, channel, said.thread or said.ts, said.conversation, previous) if person else None
+    return commands.start(tx, slack, wish, source)
 
 
 def _hold(tx: Tx, run: RunRow, said: _Said) -> Post | None:

@@ -18,7 +18,7 @@ def on_revoke(slack: Slack, click: Click) -> None:
         click.reply_and_commit(slack, UNKNOWN)
         return
     names = _who_may_revoke(policy, grant)
-    person = slack.directory.admitted(click.workspace, click.user, [names], policy.groups)
+    person = slack.directory.identify(click.workspace, click.user, [names], policy.groups)
 
     with database.transaction() as tx:
         if not includes(names, person, policy.groups):

@@ -73,11 +73,11 @@ def _extras(card: Card, data: dict[str, Any]) -> dict[str, Any]:
     if card.kind != "authorization":
         extras[f"Sent by the {sender}: url"] = request.body.get("url")
     extras[f"Sent by the {sender}: data"] = data
-    preview = request.shown["preview"] if request.shown else call.preview
+    preview = request.shown.preview if request.shown else call.preview
     if preview and request.origin == "gate":
-        extras["Preview, made by the tool's code"] = preview["text"] or "(empty)"
+        extras["Preview, made by the tool's code"] = preview.text or "(empty)"
     if call.edits and card.follows_edit:
-        extras["Before the edit"] = {name: change["from"] for name, change in call.edits[-1]["changes"].items()}
+        extras["Before the edit"] = {name: change["from"] for name, change in call.edits[-1].changes.items()}
     return {label: mask_tokens(value) for label, value in extras.items() if value}
 
 

@@ -46,7 +46,7 @@ class Card:
     @property
     def args(self) -> dict[str, Any]:
         """The arguments to show. A card that a newer one has replaced keeps those that it had."""
-        return self.request.shown["args"] if self.request.shown else self.call.shown
+        return self.request.shown.args if self.request.shown else self.call.shown
 
     @property
     def follows_edit(self) -> bool:

@@ -99,7 +99,7 @@ def _heading(card: Card, *, copy: bool, thread_link: str | None = None) -> Block
     lines = [f"*{_title(card)}*" if card.is_open else card_words.verdict(card), _who_asked(card, copy, thread_link)]
     if card.call.edits and card.follows_edit:
         edit = card.call.edits[-1]
-        edited = f"{mention(edit['by'])} edited {card_words.argument_names(list(edit['changes']))}."
+        edited = f"{mention(edit.by)} edited {card_words.argument_names(list(edit.changes))}."
         lines.append(f"{edited} Only approvals of this card count." if card.is_open else edited)
     return section("\n".join(lines))
 

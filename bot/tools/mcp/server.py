@@ -5,8 +5,6 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -111,28 +109,6 @@ class Server:
         self.tools = [McpTool.of(self._status, names[own_name], tool) for own_name, tool in listed.items()]
         self._status.problem = None
         self.tried.set()
-
-
-@dataclass(frozen=True)
-class Selection:
-    """The MCP tools that an agent's globs give it."""
-
-    servers: Sequence[Server] = ()
-    globs: Sequence[str] = ()
-
-    @property
-    def tools(self) -> list[Tool]:
-        every = (tool for server in self.servers for tool in server.tools)
-        return [tool for tool in every if any(fnmatchcase(tool.name, glob) for glob in self.globs)]
-
-    def server_of(self, name: str) -> Server | None:
-        """The one that has this tool, or else the one that would by its name."""
-        possible = [server for server in self.servers if name.startswith(server.settings.prefix)]
-        return max(
-            possible,
-            key=lambda server: (any(tool.name == name for tool in server.tools), len(server.settings.prefix)),
-            default=None,
-        )
 
 
 @contextmanager

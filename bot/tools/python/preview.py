@@ -18,13 +18,14 @@ from bot.tools.python.failure import report
 from bot.tools.python.plain import encodable, masked, plain, revealed, secrets
 from bot.tools.python.signature import Signature, fixed_by
 from storage import redaction
+from storage.records import Preview
 
 _SECONDS = 30
 """For a tool without a timeout of its own."""
 _MOST_CHARACTERS = 10_000
 
 
-class Preview:
+class PreviewFunction:
     def __init__(self, function: Callable[..., Any], of: Callable[..., Any], name: str, signature: Signature) -> None:
         try:
             parameters = inspect.signature(function).parameters.values()
@@ -43,8 +44,8 @@ class Preview:
         takes_all = any(each.kind == each.VAR_KEYWORD for each in parameters)
         self._takes = offered if takes_all else [each.name for each in named]
 
-    def make(self, values: dict[str, Any], ctx: Context, timeout: float | None) -> dict[str, Any]:
-        """In a thread, since nothing else can give up on a function that hangs."""
+    def make(self, values: dict[str, Any], ctx: Context, timeout: float | None) -> Preview:
+        """Make the preview. It runs in a thread, since nothing else can give up on a function that hangs."""
         seconds = timeout or _SECONDS
         made: Future[tuple[str, str]] = Future()
         work = partial(copy_context().run, lambda: made.set_result(self._attempt(values, ctx, seconds)))
@@ -54,7 +55,7 @@ class Preview:
             text = f"{text[:_MOST_CHARACTERS]}\n[Cut here: {more:,} more characters of the preview are not shown.]"
         # Keyed by the call and all its arguments, so that the text and the digest are not enough to test a guess.
         key = json.dumps([ctx.idempotency_key, values], sort_keys=True).encode()
-        return {"text": encodable(text), "digest": hmac.new(key, whole.encode(), "sha256").hexdigest()}
+        return Preview(encodable(text), hmac.new(key, whole.encode(), "sha256").hexdigest())
 
     def _attempt(self, values: dict[str, Any], ctx: Context, seconds: float) -> tuple[str, str]:
         """The text to show, and the whole result as JSON."""

@@ -18,9 +18,10 @@ from bot.tools import background
 from bot.tools.definition import Arguments, BadArguments, Context, OutcomeUnknown, Tool
 from bot.tools.python.failure import report
 from bot.tools.python.plain import encodable, masked, revealed, secrets
-from bot.tools.python.preview import Preview
+from bot.tools.python.preview import PreviewFunction
 from bot.tools.python.signature import Signature, origin
 from storage import redaction
+from storage.records import Preview
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -42,7 +43,7 @@ class PythonTool(Tool, Generic[P, R]):
         self._function = function
         self._options = options
         self._signature = Signature(function, name, scope)
-        self._preview = None if preview is None else Preview(preview, function, name, self._signature)
+        self._preview = None if preview is None else PreviewFunction(preview, function, name, self._signature)
         super().__init__(
             name=name,
             description=inspect.getdoc(named) or "",
@@ -68,7 +69,7 @@ class PythonTool(Tool, Generic[P, R]):
     def has_preview(self) -> bool:
         return self._preview is not None
 
-    def preview(self, values: dict[str, Any], ctx: Context | None = None) -> dict[str, Any] | None:
+    def preview(self, values: dict[str, Any], ctx: Context | None = None) -> Preview | None:
         return self._preview.make(values, ctx or Context(), self.timeout) if self._preview else None
 
     def validate(self, raw: dict[str, Any]) -> Arguments:

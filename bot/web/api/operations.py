@@ -8,10 +8,10 @@ from typing import Any, Literal
 
 from bot import limits
 from bot.agent import ending, external, history
-from bot.rules.people import includes
-from bot.runs import progress
-from bot.slack.api import SlackError
-from bot.slack.connection import Slack
+from bot.runs.definition import Agent
+from bot.runs.directory import Directory, DirectoryUnavailable
+from bot.runs.engine import Engine
+from bot.runs.start import NotAllowed, Source, TooMany, check_rate, identify_requester, start_run
 from bot.web.api.schemas import NewCall, NewRequest, NewRun, Refused
 from storage import redaction
 from storage.db.rows import new_key
@@ -31,77 +31,105 @@ class Status:
     final: bool
 
 
-def identify(slack: Slack, secret: str) -> KeyRow:
-    with slack.engine.database.transaction(write=False) as tx:
-        key = keys.find(tx, secret)
-    if key is None:
-        raise Refused(401, _NO_KEY)
-    if external.namesake(slack.engine, key.name):
-        raise Refused(401, f"{key.name} is now the name of a configured agent. Create a key with another name.")
-    if slack.installation(key.workspace) is None:
-        raise Refused(401, f"This server does not serve the key's workspace, {key.workspace}. Create a new key.")
-    return key
+@dataclass(frozen=True)
+class Operations:
+    """Each method raises Refused, with the HTTP status to answer."""
 
+    engine: Engine
+    directory: Directory
+    serves: Callable[[str], bool]
+    """Whether this server serves a workspace."""
 
-def create(slack: Slack, key: KeyRow, kind: Kind, new: NewRequest | NewCall | NewRun, once: str | None) -> Status:
-    """`once` is the Idempotency-Key."""
-    engine, run_id = slack.engine, new_key()
-    if isinstance(new, NewRequest) and (why := limits.request_excess(engine.limits, new)):
-        raise Refused(413, why)
-    if isinstance(new, NewCall) and (why := limits.excess(engine.limits, new.args)):
-        raise Refused(413, f"The arguments are {why}. Send less in one call.")
-    start = _starter(slack, key, new) if isinstance(new, NewRun) else None
-    content = json.dumps([kind, new.model_dump(exclude_none=True)], sort_keys=True, default=str)
-    with engine.database.transaction() as tx:
-        if not keys.hold(tx, key):
+    def identify(self, secret: str) -> KeyRow:
+        with self.engine.database.transaction(write=False) as tx:
+            key = keys.find(tx, secret)
+        if key is None:
             raise Refused(401, _NO_KEY)
-        first, same = keys.claim(tx, key, once, content, run_id) if once else (run_id, True)
-        if not same:
-            raise Refused(409, "This Idempotency-Key was sent before with other content. Use a new one for each.")
-        if first == run_id:
-            if wait := limits.key_wait(tx, engine.limits, key, outside=kind != "run"):
-                name = "runs_per_key" if kind == "run" else "asks_per_key"
-                why = f"This key has sent too many in a minute (limits.{name}). Send it again in {wait} s."
-                raise Refused(429, why, {"Retry-After": str(wait)})
+        if external.names_an_agent(self.engine, key.name):
+            raise Refused(401, f"{key.name} is now the name of a configured agent. Create a key with another name.")
+        if not self.serves(key.workspace):
+            raise Refused(401, f"This server does not serve the key's workspace, {key.workspace}. Create a new key.")
+        return key
+
+    def create(self, key: KeyRow, kind: Kind, new: NewRequest | NewCall | NewRun, once: str | None) -> Status:
+        """Store a Request, a call or a run. `once` is the Idempotency-Key, and a repeat gets the first one's status."""
+        run_id = new_key()
+        store = self._prepare_run(key, run_id, new) if isinstance(new, NewRun) else self._prepare_ask(key, run_id, new)
+        content = json.dumps([kind, new.model_dump(exclude_none=True)], sort_keys=True, default=str)
+        with self.engine.database.transaction() as tx:
+            if not keys.hold(tx, key):
+                raise Refused(401, _NO_KEY)
+            first_id, same_content = keys.claim(tx, key, once, content, run_id) if once else (run_id, True)
+            if not same_content:
+                raise Refused(409, "This Idempotency-Key was sent before with other content. Use a new one for each.")
+            refused = store(tx) if first_id == run_id else None
+            if refused is None:
+                return _status(tx, _own(runs.find(tx, first_id), key, kind))
+            if once:
+                keys.unclaim(tx, key, once)
+        raise refused  # Only now, so that its audit event is committed.
+
+    def look(self, key: KeyRow, kind: Kind, id: str) -> Status:
+        with self.engine.database.transaction(write=False) as tx:
+            return _status(tx, _own(runs.find(tx, id), key, kind))
+
+    def cancel(self, key: KeyRow, kind: Kind, id: str) -> Status:
+        """Cancel what is live. What has ended stays as it is, so the caller learns of an Answer that came first."""
+        with self.engine.database.transaction() as tx:
+            run = _own(runs.lock(tx, id), key, kind)
+            if run.live:
+                ending.cancel(tx, self.engine.policy, run, f"key:{key.name}")
+            return _status(tx, runs.get(tx, run.id))
+
+    def _prepare_ask(self, key: KeyRow, run_id: str, new: NewRequest | NewCall) -> Callable[[Tx], Refused | None]:
+        """Check a Request or a call. Returns what stores it."""
+        engine = self.engine
+        if isinstance(new, NewRequest) and (why := limits.request_excess(engine.limits, new)):
+            raise Refused(413, why)
+        if isinstance(new, NewCall) and (why := limits.excess(engine.limits, new.args)):
+            raise Refused(413, f"The arguments are {why}. Send less in one call.")
+
+        def store(tx: Tx) -> Refused | None:
+            if too_many := check_rate(tx, engine.limits, "asks_per_key", key.workspace, key.owner, key):
+                return _too_many(too_many)
             if isinstance(new, NewRequest):
-                external.ask(tx, engine, key, run_id, new)
-            elif isinstance(new, NewCall):
-                external.propose(tx, engine, key, run_id, new.id, new.tool, new.args)
-            elif start:
-                start(tx, run_id)
-        return _status(tx, _own(runs.find(tx, first), key, kind))
+                external.submit_request(tx, engine, key, run_id, new)
+            else:
+                external.submit_call(tx, engine, key, run_id, new.id, new.tool, new.args)
+            return None
+
+        return store
+
+    def _prepare_run(self, key: KeyRow, run_id: str, new: NewRun) -> Callable[[Tx], Refused | None]:
+        """Find the agent, and look the key's owner up outside any transaction. Returns what starts the run."""
+        agent = self._agent_named(new.agent)
+        try:
+            owner = identify_requester(self.directory, self.engine, agent, key.workspace, key.owner)
+        except DirectoryUnavailable as error:
+            raise Refused(503, f"Slack could not say who {key.owner} is ({error}). Send this again.") from None
+
+        def store(tx: Tx) -> Refused | None:
+            outcome = start_run(tx, self.engine, agent, new.task, Source(owner, key.channel, key=key), run_id)
+            if isinstance(outcome, NotAllowed):
+                why = f"The key's owner, {key.owner}, may not start {agent.name}. Add them to its `users`."
+                return Refused(422, why)
+            return _too_many(outcome) if isinstance(outcome, TooMany) else None
+
+        return store
+
+    def _agent_named(self, name: str | None) -> Agent:
+        agents = self.engine.agents
+        wanted = unicodedata.normalize("NFC", name or agents[0].name).casefold()
+        for agent in agents:
+            if agent.name.casefold() == wanted:
+                return agent
+        raise Refused(422, f"There is no such agent. The agents are: {', '.join(agent.name for agent in agents)}.")
 
 
-def look(slack: Slack, key: KeyRow, kind: Kind, id: str) -> Status:
-    with slack.engine.database.transaction(write=False) as tx:
-        return _status(tx, _own(runs.find(tx, id), key, kind))
-
-
-def cancel(slack: Slack, key: KeyRow, kind: Kind, id: str) -> Status:
-    """What has ended stays as it is, so the caller learns of an Answer that came first."""
-    with slack.engine.database.transaction() as tx:
-        if (run := _own(runs.lock(tx, id), key, kind)).live:
-            ending.cancel(tx, slack.engine.policy, run, f"key:{key.name}")
-        return _status(tx, runs.get(tx, run.id))
-
-
-def _starter(slack: Slack, key: KeyRow, new: NewRun) -> Callable[[Tx, str], object]:
-    """Slack is asked about the owner now, since it is never asked inside a transaction."""
-    engine, groups = slack.engine, slack.engine.policy.groups
-    wanted = unicodedata.normalize("NFC", new.agent or engine.agents[0].name).casefold()
-    agent = next((each for each in engine.agents if each.name.casefold() == wanted), None)
-    if agent is None:
-        raise Refused(422, f"There is no such agent. The agents are: {', '.join(a.name for a in engine.agents)}.")
-    try:
-        owner = slack.directory.admitted(key.workspace, key.owner, engine.user_lists(agent), groups)
-    except SlackError as error:
-        raise Refused(503, f"Slack could not say who {key.owner} is ({error}). Send this again.") from None
-    if not includes(agent.users, owner, groups):
-        with engine.database.transaction() as tx:
-            tx.audit(key.workspace, "run.refused", agent=agent.name, by=key.owner, key=key.id)
-        raise Refused(422, f"The key's owner, {key.owner}, may not start {agent.name}. Add them to its `users`.")
-    origin = progress.Origin(owner, key.channel)
-    return lambda tx, run_id: progress.start(tx, engine, agent, new.task, origin, id=run_id, key=key.id)
+def _too_many(outcome: TooMany) -> Refused:
+    wait = outcome.wait_seconds
+    why = f"This key has sent too many in a minute (limits.{outcome.limit}). Send it again in {wait} s."
+    return Refused(429, why, {"Retry-After": str(wait)})
 
 
 def _own(run: RunRow | None, key: KeyRow, kind: Kind) -> RunRow:
@@ -111,14 +139,20 @@ def _own(run: RunRow | None, key: KeyRow, kind: Kind) -> RunRow:
 
 
 def _status(tx: Tx, run: RunRow) -> Status:
-    body: dict[str, Any]
-    verdict = external.verdict(tx, run) if run.outside else None
-    if run.removed_at or (run.outside and verdict is None):
+    body = _run_body(tx, run) if run.has_model else _verdict_body(tx, run)
+    if run.removed_at or body is None:
         raise Refused(404, "That ended long ago, and `retention` has removed it. Ask again, as something new.")
-    if verdict:
-        body = {"state": verdict.state, "answer": verdict.answer and verdict.answer.model_dump(exclude_none=True)}
-        body |= {"args": verdict.args} if run.outside == "call" else {}
-    else:
-        text, error = redaction.conceal([run.text, run.error], [] if run.live else history.secrets(tx, run))
-        body = {"status": run.state, "text": text, "limit": run.limit_reached, "error": error}
     return Status({"id": run.id, **body}, final=not run.live)
+
+
+def _run_body(tx: Tx, run: RunRow) -> dict[str, Any]:
+    text, error = redaction.conceal([run.text, run.error], [] if run.live else history.secrets(tx, run))
+    return {"status": run.state, "text": text, "limit": run.limit_reached, "error": error}
+
+
+def _verdict_body(tx: Tx, run: RunRow) -> dict[str, Any] | None:
+    verdict = external.verdict(tx, run)
+    if verdict is None:
+        return None
+    body = {"state": verdict.state, "answer": verdict.answer and verdict.answer.model_dump(exclude_none=True)}
+    return body if run.is_bare_request else {**body, "args": verdict.args}

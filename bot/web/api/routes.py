@@ -14,9 +14,9 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from bot.limits import spell_size
-from bot.slack.connection import Slack
-from bot.web.api import operations, schemas
+from bot.web.api import schemas
 from bot.web.api.long_poll import LONGEST_SECONDS, Waiting
+from bot.web.api.operations import Kind, Operations, Status
 from bot.web.api.schemas import NewCall, NewRequest, NewRun, Refused
 from bot.web.body import read_body
 from storage.errors import Unavailable
@@ -43,22 +43,20 @@ _ERRORS = {
 _ONLY_POST = (409, 413, 429)
 
 
-def add(app: FastAPI, slack: Slack, waiting: Waiting) -> None:
-    limits = slack.engine.limits
+def add(app: FastAPI, operations: Operations, waiting: Waiting) -> None:
+    limits = operations.engine.limits
 
     def identify(bearer: _Bearer) -> KeyRow:
-        return operations.identify(slack, bearer.credentials.strip() if bearer else "")
+        return operations.identify(bearer.credentials.strip() if bearer else "")
 
-    async def reply(key: KeyRow, kind: operations.Kind, status: operations.Status, wait: float) -> Response:
+    async def reply(key: KeyRow, kind: Kind, status: Status, wait: float) -> Response:
         if wait and not status.final:
             await waiting.until_ended(status.body["id"], wait)
             with suppress(Unavailable):  # It is saved, and the caller needs its id.
-                status = await run_in_threadpool(operations.look, slack, key, kind, status.body["id"])
+                status = await run_in_threadpool(operations.look, key, kind, status.body["id"])
         return _json(200, status.body)
 
-    def serve(
-        kind: operations.Kind, new: type[NewRequest | NewCall | NewRun], shape: type[BaseModel], about: str
-    ) -> None:
+    def serve(kind: Kind, new: type[NewRequest | NewCall | NewRun], shape: type[BaseModel], about: str) -> None:
         def described(verb: str, summary: str, *never: int) -> dict[str, Any]:
             errors = {
                 code: {"model": schemas.Error, "description": why} for code, why in _ERRORS.items() if code not in never
@@ -73,7 +71,7 @@ def add(app: FastAPI, slack: Slack, waiting: Waiting) -> None:
         ) -> Response:
             sent = await _body(request, limits.api_body_bytes)
             status = await run_in_threadpool(
-                lambda: operations.create(slack, key, kind, schemas.read(sent, new, limits), once)
+                lambda: operations.create(key, kind, schemas.read(sent, new, limits), once)
             )
             return await reply(key, kind, status, wait)
 
@@ -81,13 +79,13 @@ def add(app: FastAPI, slack: Slack, waiting: Waiting) -> None:
             f"/{kind}s/{{id}}", **described("get", f"See how a {kind} stands, or wait for its end", *_ONLY_POST)
         )
         async def look(id: str, key: Annotated[KeyRow, Depends(identify)], wait: _Wait = 0) -> Response:
-            return await reply(key, kind, await run_in_threadpool(operations.look, slack, key, kind, id), wait)
+            return await reply(key, kind, await run_in_threadpool(operations.look, key, kind, id), wait)
 
         if kind != "run":
 
             @router.delete(f"/{kind}s/{{id}}", **described("cancel", f"Cancel a {kind}, if it is open", *_ONLY_POST))
             def cancel(id: str, key: Annotated[KeyRow, Depends(identify)]) -> Response:
-                return _json(200, operations.cancel(slack, key, kind, id).body)
+                return _json(200, operations.cancel(key, kind, id).body)
 
     router = APIRouter(prefix="/v1")
     serve("request", NewRequest, schemas.RequestStatus, "Put a Request to a person")

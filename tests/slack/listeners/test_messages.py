@@ -148,7 +148,7 @@ def test_a_follow_up_is_not_held_up_for_ever_by_a_call_whose_job_gave_up(chat, m
     slack = chat(rules=[{"tool": "refund", "action": "allow"}])
     with monkeypatch.context() as broken:
         broken.setattr("storage.jobs.MOST_FAILURES", 1)
-        broken.setattr("bot.agent.call._record", lambda *_: 1 / 0)
+        broken.setattr("bot.agent.results._record", lambda *_: 1 / 0)
         root = slack.say("@Sayso refund")
         slack.wait_for(button="Retry")
     slack.say("@Sayso and?", thread=root)

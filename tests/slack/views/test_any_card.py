@@ -8,6 +8,7 @@ from bot.sandbox.limits import check_content
 from bot.sandbox.message import pings, read_blocks, read_fallback
 from bot.slack.views import cards
 from bot.slack.views.card_state import Card
+from storage.records import PastEdit, Preview
 from storage.tables.calls import CallRow
 from storage.tables.requests import RequestRow
 from storage.tables.runs import RunRow
@@ -61,7 +62,7 @@ def any_card(draw):
         outside=pick(None, "call", "request"),
         created_at=NOW,
     )
-    edit = {"by": "UBEN", "changes": {name: {"from": typed, "to": value} for name, value in args.items()}}
+    edit = PastEdit("UBEN", {name: {"from": typed, "to": value} for name, value in args.items()})
     call = CallRow(
         id="c",
         workspace="T1",
@@ -74,7 +75,7 @@ def any_card(draw):
         args=args,
         state="waiting",
         approvers=[],
-        preview=pick(None, {"text": draw(texts)}),
+        preview=pick(None, Preview(draw(texts))),
         edits=pick(None, [edit]),
         outcome=None if state == "open" else pick(None, "succeeded", "failed", "refused", "unknown"),
         output=f"Not run: {typed}",

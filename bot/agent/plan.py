@@ -1,0 +1,119 @@
+"""The calls in a model's reply: validating each, putting it to the rules, and storing it."""
+
+from dataclasses import dataclass, replace
+
+from bot.approvals import gate
+from bot.approvals.decision import Ask, Case, Refuse, decide
+from bot.approvals.open import ask_approval
+from bot.limits import call_excess
+from bot.models.conversation import ToolCall
+from bot.runs import progress
+from bot.runs.engine import Engine
+from bot.telemetry.metrics import CALLS
+from bot.tools import BadArguments
+from storage.db.rows import new_key
+from storage.db.transaction import Tx
+from storage.records import Setup
+from storage.tables import calls, runs
+from storage.tables.calls import CallRow
+from storage.tables.runs import RunRow
+
+
+@dataclass(frozen=True)
+class TurnInProgress:
+    """A run whose model is being asked."""
+
+    run: RunRow
+    top: RunRow
+    """The same run, unless it is a sub-agent."""
+    setup: Setup
+    seq: int
+    """Where the reply goes in the run's own transcript."""
+    earlier_calls: list[CallRow]
+    """Those of the top run and all its sub-agents."""
+
+
+@dataclass(frozen=True)
+class Invalid:
+    """A call that cannot run as the model wrote it."""
+
+    call: CallRow
+    why: str
+
+
+Plan = Case | Invalid
+
+
+def plan_call(engine: Engine, turn: TurnInProgress, position: int, wanted: ToolCall) -> Plan:
+    """Validate one call and match it to a rule. Validation is the user's code, so this needs no transaction."""
+    top = turn.top
+    call = CallRow(
+        id=new_key(),
+        workspace=top.workspace,
+        run_id=top.id,
+        made_by=turn.run.id,
+        path=turn.run.path,
+        message=turn.seq,
+        position=position,
+        model_id=wanted.id,
+        tool=wanted.name,
+        state="ready",
+        approvers=[],
+    )
+    tool = engine.tool(top, call)
+    if tool is None or wanted.name not in turn.setup.tool_names:
+        offered = [name for name in turn.setup.tool_names if engine.tool(top, replace(call, tool=name))]
+        return Invalid(call, f"Unknown tool {wanted.name!r}. The tools are: {', '.join(offered) or 'none'}.")
+    if problem := wanted.problem or call_excess(engine.limits, position, wanted.arguments):
+        return Invalid(call, problem)
+    try:
+        arguments = tool.read(wanted.arguments, engine.policy.secret(tool.name))
+    except BadArguments as error:
+        return Invalid(call, str(error))
+    call = replace(call, args=arguments.values, masked=engine.policy.masked(tool.name, arguments))
+
+    requirement = engine.requirement_for(top, call, tool, arguments.values)
+    twins = [earlier for earlier in turn.earlier_calls if _is_twin(earlier, call)]
+    if requirement.action != "deny" and any(twin.outcome == "unknown" for twin in twins):
+        requirement = requirement.but(action="ask", grant=None, warning="The same call may already have run.")
+    return Case(
+        call=replace(call, terms=requirement.stored()),
+        tool=tool,
+        stored=requirement,
+        today=requirement,
+        declined_twin=next((twin for twin in twins if twin.declined), None),
+    )
+
+
+def _is_twin(earlier: CallRow, call: CallRow) -> bool:
+    """Whether an earlier call has this one's tool and arguments, or had them before an edit."""
+    return call.digest in (earlier.digest, *(edit.digest for edit in earlier.edits or ()))
+
+
+def store_calls(tx: Tx, engine: Engine, top: RunRow, plans: list[Plan]) -> None:
+    """Decide and store a turn's calls. Each is refused, gets its card, or goes to its job. Then the run moves on."""
+    for plan in plans:
+        if isinstance(plan, Invalid):
+            _store_refused(tx, top, plan.call, plan.why)
+            continue
+        decision = decide(replace(plan, frozen_by=gate.frozen_by(tx, top, plan.tool)))
+        if isinstance(decision, Refuse):
+            _store_refused(tx, top, plan.call, decision.why)
+        elif isinstance(decision, Ask) and not decision.requirement.grant:
+            call = calls.add(tx, replace(plan.call, state="waiting"), top.requester)
+            ask_approval(tx, engine.policy, top, call, decision.requirement)
+        else:  # Starting, making a preview and spending a grant belong to the call's own job.
+            calls.add(tx, plan.call, top.requester)
+            runs.schedule(tx, top, "call", plan.call.id)
+    progress.advance(tx, top)
+
+
+def refuse_calls(tx: Tx, top: RunRow, plans: list[Plan], why: str) -> None:
+    """Store a turn's calls with this in place of each result."""
+    for plan in plans:
+        _store_refused(tx, top, plan.call, why)
+
+
+def _store_refused(tx: Tx, top: RunRow, call: CallRow, why: str) -> None:
+    calls.add(tx, replace(call, state="done", outcome="refused", output=why), top.requester)
+    tx.after_commit.append(CALLS.labels("refused").inc)

@@ -1,0 +1,104 @@
+"""What happens to a call next. `decide` is pure, and every call of every kind of run goes through it."""
+
+from dataclasses import dataclass
+
+from bot.rules.requirement import Requirement
+from bot.tools import Tool
+from storage.records import Preview
+from storage.tables.calls import CallRow
+from storage.tables.grants import Grant
+
+
+@dataclass(frozen=True, kw_only=True)
+class Case:
+    """All that the decision on one call rests on."""
+
+    call: CallRow
+    tool: Tool
+    stored: Requirement
+    """What the rules said when the call was made, or last edited."""
+    today: Requirement
+    """What they say now."""
+    frozen_by: str | None = None
+    approved: bool = False
+    """Whether people have approved these very arguments."""
+    grant: Grant | None = None
+    """A live grant that covers the call."""
+    preview: Preview | None = None
+    """One that was made just now."""
+    declined_twin: CallRow | None = None
+    """The same call, which a person has declined earlier in the run."""
+
+
+@dataclass(frozen=True)
+class Start:
+    """The tool may run now."""
+
+    grant: Grant | None = None
+    """One use of it must be spent."""
+
+
+@dataclass(frozen=True)
+class Ask:
+    """People must approve it first."""
+
+    requirement: Requirement
+    preview_changed: bool = False
+    """They had approved it, but with another preview."""
+
+
+@dataclass(frozen=True)
+class Refuse:
+    why: str
+    """The model gets this in place of a result."""
+
+
+@dataclass(frozen=True)
+class NeedsPreview:
+    """A preview is the user's code, so it is made outside any transaction. Then the call is decided again."""
+
+
+Decision = Start | Ask | Refuse | NeedsPreview
+
+
+def decide(case: Case) -> Decision:
+    call, tool = case.call, case.tool
+    if case.declined_twin:
+        return Refuse(f"{case.declined_twin.output}\nThat was this same call, so nobody was asked again.")
+    # A `deny` or a freeze beats any approval.
+    if case.today.action == "deny":
+        return Refuse(case.today.denial(tool.name))
+    if case.frozen_by and not tool.read_only:
+        return Refuse(
+            f"Not run: {case.frozen_by} has frozen this workspace, so no tool that changes anything may start."
+        )
+    if case.approved:
+        return _decide_approved(case) if call.preview else Start()
+
+    needs_approval = "ask" in (case.stored.action, case.today.action)
+    if not needs_approval:
+        return Start()
+    if case.grant:
+        return Start(case.grant)
+    if _lacks_preview(case):
+        return NeedsPreview()
+    return Ask(_strictest(case.stored, case.today))
+
+
+def _decide_approved(case: Case) -> Decision:
+    """People approved the call with a preview, so it may start only while that preview holds."""
+    if _lacks_preview(case):
+        return NeedsPreview()
+    if case.preview == case.call.preview:
+        return Start()
+    again = case.stored.but(grant=None, warning="Its preview has changed since it was approved.")
+    return Ask(_strictest(again, case.today), preview_changed=True)
+
+
+def _lacks_preview(case: Case) -> bool:
+    return case.tool.has_preview and case.preview is None
+
+
+def _strictest(stored: Requirement, today: Requirement) -> Requirement:
+    """If the call was allowed when the model made it, the rules have tightened since."""
+    return stored if stored.action == "ask" else today

@@ -1,0 +1,148 @@
+"""Starting a run. Whoever asks a server for one, in Slack or through the API, goes through `start_run`."""
+
+import math
+from dataclasses import dataclass, replace
+from datetime import timedelta
+
+from bot.limits import Limits
+from bot.rules.people import Person, includes
+from bot.runs.definition import Agent
+from bot.runs.directory import Directory
+from bot.runs.engine import Engine
+from storage.db.rows import new_key
+from storage.db.transaction import Tx
+from storage.records import Membership
+from storage.tables import calls, outbox, runs, transcripts
+from storage.tables.keys import KeyRow
+from storage.tables.runs import RunRow
+
+LIBRARY = "library"
+"""The workspace of the runs that a program or `sayso run` starts."""
+
+_MINUTE = timedelta(minutes=1)
+
+
+@dataclass(frozen=True)
+class Source:
+    """Who asks a server for a run, and where. The places are explained on `RunRow`."""
+
+    requester: Person
+    channel: str
+    thread: str | None = None
+    conversation: str | None = None
+    previous: RunRow | None = None
+    key: KeyRow | None = None
+    """For a run that is asked for through the API."""
+
+
+@dataclass(frozen=True)
+class Started:
+    run: RunRow
+
+
+@dataclass(frozen=True)
+class NotAllowed:
+    """The requester is not among the agent's `users`."""
+
+
+@dataclass(frozen=True)
+class TooMany:
+    """The requester, or their key, has used up this minute's share."""
+
+    limit: str
+    """Its name under `limits`."""
+    wait_seconds: int
+
+
+def identify_requester(
+    directory: Directory, engine: Engine, agent: Agent, workspace: str, user: str, by: float | None = None
+) -> Person:
+    """Look up what `start_run` and the agent's sub-agents must know of someone. Raises DirectoryUnavailable."""
+    reached = [agent]
+    for parent in reached:
+        reached += [each for each in engine.agents if each.name in parent.subagents and each not in reached]
+    return directory.identify(workspace, user, [each.users for each in reached], engine.policy.groups, by)
+
+
+def start_run(
+    tx: Tx, engine: Engine, agent: Agent, task: str, source: Source, run_id: str | None = None
+) -> Started | NotAllowed | TooMany:
+    """Start a run, if the requester may. A refusal is returned and not raised, so that its audit event is committed."""
+    who, key = source.requester, source.key
+    if not includes(agent.users, who, engine.policy.groups):
+        tx.audit(who.workspace, "run.refused", agent=agent.name, by=who.id, key=key and key.id)
+        return NotAllowed()
+    limit = "runs_per_key" if key else "runs_per_person"
+    if too_many := check_rate(tx, engine.limits, limit, who.workspace, who.id, key):
+        return too_many
+    return Started(create_run(tx, engine, agent, task, source, run_id))
+
+
+def check_rate(tx: Tx, limits: Limits, limit: str, workspace: str, user: str, key: KeyRow | None) -> TooMany | None:
+    """Hold a person or a key to one of the limits for a minute. Without a refusal, add the run in this transaction.
+
+    A key's calls and Requests are counted apart from its runs, since a coding agent puts every step to the rules.
+    """
+    key_id = key.id if key else None
+    tx.lock(f"rate/{workspace}/{key_id or user}")  # Or two replicas could each take the last place.
+    most, since = getattr(limits, limit), tx.now - _MINUTE
+    oldest = runs.nth_latest_start(tx, most, since, workspace, user, key_id, outside=limit == "asks_per_key")
+    wait = math.ceil(min(oldest + _MINUTE - tx.now, _MINUTE).total_seconds()) if oldest else 0
+    return TooMany(limit, wait) if wait else None
+
+
+def create_run(
+    tx: Tx, engine: Engine, agent: Agent, task: str, source: Source | None = None, run_id: str | None = None
+) -> RunRow:
+    """Store a run, with its status message and the job for its first turn. Without a source, it is the library's."""
+    run = _new_run(tx, engine, agent, task, source.requester.workspace if source else LIBRARY, run_id)
+    if source:
+        who = source.requester
+        run = replace(
+            run,
+            requester=who.id,
+            membership=Membership(who.full_member, sorted(who.names)) if agent.subagents else None,
+            asked_in=source.channel,
+            channel=source.channel,
+            thread=source.thread,
+            conversation=source.conversation,
+            key=source.key.id if source.key else None,
+        )
+        if source.previous:
+            run = _follow_up(tx, run, source.previous)
+    runs.add(tx, run)
+    outbox.show(tx, run, "status")
+    runs.schedule(tx, run, "turn", run.id)
+    return run
+
+
+def create_child(tx: Tx, engine: Engine, top: RunRow, agent: Agent, task: str, path: list[str]) -> RunRow:
+    """Store a sub-agent's run, with the job for its first turn."""
+    run = replace(_new_run(tx, engine, agent, task, top.workspace), requester=top.requester, top=top.id, path=path)
+    runs.schedule(tx, run, "turn", run.id)
+    return runs.add(tx, run)
+
+
+def _follow_up(tx: Tx, run: RunRow, previous: RunRow) -> RunRow:
+    """Link a new run to the one before it in its conversation."""
+    # Its transcript is now part of this one's, so it must not grow: it can no longer be retried.
+    runs.update(tx, previous, next=run.id)
+    outbox.redraw(tx, previous, "failure", str(previous.epoch))
+    for call in calls.unfinished(tx, previous.id):
+        runs.schedule(tx, previous, "call", call.id)  # This run waits for it, and its job may have given up.
+    if previous.removed_at:
+        return run
+    participants = {*(previous.participants or ()), previous.requester or ""} - {run.requester or ""}
+    return replace(run, previous=previous.id, participants=sorted(participants))
+
+
+def _new_run(tx: Tx, engine: Engine, agent: Agent, task: str, workspace: str, run_id: str | None = None) -> RunRow:
+    return RunRow(
+        id=run_id or new_key(),
+        workspace=workspace,
+        owner=engine.owner,
+        agent=agent.name,
+        setup=transcripts.save_setup(tx, workspace, engine.setup(agent).stored()),
+        task=task,
+        created_at=tx.now,
+    )

@@ -1,0 +1,95 @@
+"""The JSON that is stored with runs, calls and Requests, as records. Their field names are the stored keys."""
+
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+
+@dataclass(frozen=True)
+class Record:
+    @classmethod
+    def read(cls, stored: dict[str, Any]) -> Self:
+        return cls(**stored)
+
+    def stored(self) -> dict[str, Any]:
+        """As JSON. A field that has its default is left out."""
+        values = {field: getattr(self, field.name) for field in fields(self)}
+        return {
+            field.name: value.stored() if isinstance(value, Record) else value
+            for field, value in values.items()
+            if value != field.default
+        }
+
+
+@dataclass(frozen=True)
+class Setup(Record):
+    """What a run's model is given. Providers bind their reasoning to it, so it is fixed for the whole run."""
+
+    prompt: str
+    model: dict[str, str]
+    """Which model it is and where, without its key."""
+    tools: list[dict[str, Any]]
+    """Each with its `name`, `description` and `parameters`."""
+    max_turns: int
+    max_tool_calls: int | None
+    token_budget: int | None
+
+    @property
+    def tool_names(self) -> list[str]:
+        return [tool["name"] for tool in self.tools]
+
+
+@dataclass(frozen=True)
+class Membership(Record):
+    """What the directory said of a run's requester at its start."""
+
+    full_member: bool
+    names: list[str]
+
+
+@dataclass(frozen=True)
+class Preview(Record):
+    """What a call would do, for its card."""
+
+    text: str
+    digest: str = ""
+    """Of the whole preview, with nothing masked or cut. It tells whether the preview still holds."""
+
+
+@dataclass(frozen=True)
+class PastEdit(Record):
+    """One edit of a call's arguments."""
+
+    by: str
+    changes: dict[str, dict[str, Any]]
+    """For each argument that changed, its value `from` before and `to` after, as people were shown them."""
+    digest: str = ""
+    """The call's, from before the edit."""
+
+
+@dataclass(frozen=True)
+class LateResult(Record):
+    """The result of an attempt that finished after it was given up for lost."""
+
+    output: str
+    is_error: bool
+
+
+@dataclass(frozen=True)
+class ResumeState(Record):
+    """What a tool that asked a question needs back with the Answer. It is never shown."""
+
+    tool: dict[str, Any]
+    lost: bool = False
+    """Whether an attempt to resume was lost since."""
+
+
+@dataclass(frozen=True)
+class Shown(Record):
+    """What a Request's card showed, kept once the call's own arguments or preview have changed."""
+
+    args: dict[str, Any]
+    preview: Preview | None
+
+    @classmethod
+    def read(cls, stored: dict[str, Any]) -> Self:
+        return cls(stored["args"], Preview.read(stored["preview"]) if stored["preview"] else None)
