@@ -1,6 +1,6 @@
 """Asking a Sayso server from an agent that runs elsewhere. It needs only httpx and pydantic.
 
-`_Errand` decides what to send and when, and does no I/O. The sync and async methods only carry its messages.
+`_Submission` decides what to send and when, and does no I/O. The sync and async methods only send its HTTP requests.
 """
 
 import asyncio
@@ -57,70 +57,77 @@ class Client:
 
     def wait_for(self, request: Request | Mapping[str, Any] | object) -> Answer:
         """Post a card for a Request, or for a dict or dataclass with its fields, and return the Answer."""
-        return self._run(_Errand(self, "requests", _wire(request))).answer
+        return self._run(_Submission(self, "requests", _request_body(request))).answer
 
     async def wait_for_async(self, request: Request | Mapping[str, Any] | object) -> Answer:
         """`wait_for`, for asyncio."""
-        return (await self._run_async(_Errand(self, "requests", _wire(request)))).answer
+        return (await self._run_async(_Submission(self, "requests", _request_body(request)))).answer
 
     def gate(self, tool: str, args: Mapping[str, Any], *, idempotency_key: str | None = None) -> dict[str, Any]:
         """Put a call to the rules. Returns the arguments to run it with, perhaps edited, or raises NotApproved."""
-        return _approved(tool, self._run(_Errand(self, "calls", _call(tool, args), idempotency_key)))
+        return _approved_arguments(tool, self._run(_Submission(self, "calls", _call_body(tool, args), idempotency_key)))
 
     async def gate_async(
         self, tool: str, args: Mapping[str, Any], *, idempotency_key: str | None = None
     ) -> dict[str, Any]:
         """`gate`, for asyncio."""
-        return _approved(tool, await self._run_async(_Errand(self, "calls", _call(tool, args), idempotency_key)))
+        return _approved_arguments(
+            tool, await self._run_async(_Submission(self, "calls", _call_body(tool, args), idempotency_key))
+        )
 
-    def _run(self, errand: "_Errand") -> "_Outcome":
+    def _run(self, submission: "_Submission") -> "_Settled":
         try:
             with httpx.Client(verify=self._tls, timeout=_TIMEOUT, follow_redirects=False) as http:
                 while True:
                     try:
-                        step = errand.read(http.request(**errand.message()))
+                        step = submission.on_response(http.request(**submission.next_request()))
                     except httpx.RequestError as error:
-                        step = errand.lost(error)
-                    if isinstance(step, _Outcome):
+                        step = submission.on_network_error(error)
+                    if isinstance(step, _Settled):
                         return step
-                    time.sleep(step)
+                    time.sleep(step.seconds)
         except BaseException:
-            self._withdraw(errand)
+            self._withdraw(submission)
             raise
 
-    async def _run_async(self, errand: "_Errand") -> "_Outcome":
+    async def _run_async(self, submission: "_Submission") -> "_Settled":
         try:
             async with httpx.AsyncClient(verify=self._tls, timeout=_TIMEOUT, follow_redirects=False) as http:
                 while True:
                     try:
-                        step = errand.read(await http.request(**errand.message()))
+                        step = submission.on_response(await http.request(**submission.next_request()))
                     except httpx.RequestError as error:
-                        step = errand.lost(error)
-                    if isinstance(step, _Outcome):
+                        step = submission.on_network_error(error)
+                    if isinstance(step, _Settled):
                         return step
-                    await asyncio.sleep(step)
+                    await asyncio.sleep(step.seconds)
         except (Exception, asyncio.CancelledError, KeyboardInterrupt):
             # In a thread, which finishes even if this task is cancelled again, as anyio does at every await.
-            await asyncio.shield(asyncio.get_running_loop().run_in_executor(None, self._withdraw, errand))
+            await asyncio.shield(asyncio.get_running_loop().run_in_executor(None, self._withdraw, submission))
             raise
 
-    def _withdraw(self, errand: "_Errand") -> None:
-        """Nobody should approve what nobody waits for. One try: if it fails, the card is left to expire."""
-        if errand.id is None and not errand.unconfirmed:
+    def _withdraw(self, submission: "_Submission") -> None:
+        """Take back the card, since nobody should approve what nobody waits for.
+
+        There is one try: if it fails, the card is left to expire.
+        """
+        if submission.id is None and not submission.unconfirmed:
             return
         with (
             httpx.Client(verify=self._tls, timeout=_WITHDRAWAL_TIMEOUT, follow_redirects=False) as http,
             suppress(httpx.RequestError, SaysoError),
         ):
-            if errand.id is None:
+            if submission.id is None:
                 # The same idempotency key finds out the id of whatever did arrive.
-                errand.read(http.request(**errand.message()))
-            if errand.id is not None:
-                poll = errand.message()
+                submission.on_response(http.request(**submission.next_request()))
+            if submission.id is not None:
+                poll = submission.next_request()
                 http.delete(poll["url"], headers=poll["headers"])
 
 
-class _Reply(BaseModel):
+class _StatusBody(BaseModel):
+    """What the server says of a Request or call."""
+
     id: str
     state: str
     answer: Answer | None = None
@@ -128,14 +135,23 @@ class _Reply(BaseModel):
 
 
 @dataclasses.dataclass(frozen=True)
-class _Outcome:
+class _Settled:
+    """The Answer has come."""
+
     state: str
     answer: Answer
     args: dict[str, Any] | None
 
 
-class _Errand:
-    """One Request or call, from the first POST to its Answer. `read` and `lost` give the outcome, or a pause."""
+@dataclasses.dataclass(frozen=True)
+class _Pause:
+    """There is no Answer yet: send the next HTTP request after this long."""
+
+    seconds: float
+
+
+class _Submission:
+    """One Request or call, from the first POST to its Answer."""
 
     def __init__(self, client: Client, route: str, body: dict[str, Any], idempotency_key: str | None = None) -> None:
         if not isinstance(idempotency_key, str | None):
@@ -153,7 +169,8 @@ class _Errand:
         self.id: str | None = None
         self.unconfirmed = 0  # How many POSTs may have arrived without our hearing of it.
 
-    def message(self) -> dict[str, Any]:
+    def next_request(self) -> dict[str, Any]:
+        """The arguments for httpx: a POST until the server has given an id, and then a long poll."""
         url = f"{self._client._url}/v1/{self._route}"
         headers = {"Authorization": f"Bearer {self._client._key}"}
         if self.id is not None:
@@ -164,33 +181,36 @@ class _Errand:
         # It does not wait, so that the id is known early and an interrupt can withdraw it.
         return {"method": "POST", "url": url, "params": {"wait": 0}, "headers": headers, "content": self._content}
 
-    def read(self, response: httpx.Response) -> _Outcome | float:
+    def on_response(self, response: httpx.Response) -> _Settled | _Pause:
         status = response.status_code
         if status >= 500 or status in (408, 429):
-            asked = response.headers.get("retry-after", "")
-            return self._retry(_complaint(response), min(int(asked), _POLL) if re.fullmatch(r"\d{1,9}", asked) else 0)
+            return self._retry(_describe_error(response), at_least=_retry_after(response))
         self.unconfirmed = 0
         if not response.is_success:
-            raise self._error(f"refused: {_complaint(response)}")
+            raise self._error(f"refused: {_describe_error(response)}")
         try:
-            reply = _Reply.model_validate(response.json())
+            reply = _StatusBody.model_validate(response.json())
         except ValueError:
             raise self._error("did not reply as Sayso does. Check the URL.") from None
-        polled, self.id, self._failures = self.id is not None, reply.id, 0
+        polled = self.id is not None
+        self.id = reply.id
+        self._failures = 0
         if reply.answer is None:
-            return 0.2 if polled else 0  # A server that is stopping ends polls at once.
+            return _Pause(0.2 if polled else 0)  # A server that is stopping ends polls at once.
         if reply.answer.id != self._own_id:
             raise self._error("gave the Answer to another Request.")
-        return _Outcome(reply.state, reply.answer, reply.args)
+        return _Settled(reply.state, reply.answer, reply.args)
 
-    def lost(self, error: httpx.RequestError) -> float:
+    def on_network_error(self, error: httpx.RequestError) -> _Pause:
         if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
             self.unconfirmed -= 1
         return self._retry(str(error) or type(error).__name__)
 
-    def _retry(self, why: str, at_least: float = 0) -> float:
+    def _retry(self, why: str, at_least: float = 0) -> _Pause:
+        """Back off after a failure. Raises SaysoError once the server has had its time to accept the submission."""
         self._failures += 1
-        pause = max(at_least, min(0.1 * 2.0 ** min(self._failures, 6), 5) * random.uniform(0.5, 1))
+        backoff = min(0.1 * 2.0 ** min(self._failures, 6), 5)
+        pause = max(at_least, backoff * random.uniform(0.5, 1))
         if self.id is None:
             left = self._give_up - time.monotonic()
             if left <= 0:
@@ -201,7 +221,7 @@ class _Errand:
             pause = min(pause, left)
         if self._failures == 3:
             log.warning("%s", self._error(f"is unavailable ({why}). Still trying."))
-        return pause
+        return _Pause(pause)
 
     def _error(self, what: str) -> SaysoError:
         # A proxy's error may quote the headers that it got.
@@ -209,7 +229,13 @@ class _Errand:
         return SaysoError(message[:1000])
 
 
-def _complaint(response: httpx.Response) -> str:
+def _retry_after(response: httpx.Response) -> int:
+    """The seconds that a response asks the client to wait, up to the length of one poll."""
+    asked = response.headers.get("retry-after", "")
+    return min(int(asked), _POLL) if re.fullmatch(r"\d{1,9}", asked) else 0
+
+
+def _describe_error(response: httpx.Response) -> str:
     status = f"HTTP {response.status_code}"
     if 300 <= response.status_code < 400:
         return f"{status}, a redirect, which the key never follows. Use the final URL."
@@ -219,7 +245,7 @@ def _complaint(response: httpx.Response) -> str:
         return f"{status} {response.reason_phrase}"
 
 
-def _wire(request: object) -> dict[str, Any]:
+def _request_body(request: object) -> dict[str, Any]:
     if dataclasses.is_dataclass(request) and not isinstance(request, type):
         request = dataclasses.asdict(request)
     try:
@@ -230,13 +256,13 @@ def _wire(request: object) -> dict[str, Any]:
     return valid.model_dump(mode="json")
 
 
-def _call(tool: str, args: Mapping[str, Any]) -> dict[str, Any]:
+def _call_body(tool: str, args: Mapping[str, Any]) -> dict[str, Any]:
     if not isinstance(tool, str) or not isinstance(args, Mapping):
         raise SaysoError('A call is a tool\'s name and a dict of arguments, as in gate("refund", {"amount": 20}).')
     return {"id": "call", "tool": tool, "args": dict(args)}
 
 
-def _approved(tool: str, outcome: _Outcome) -> dict[str, Any]:
+def _approved_arguments(tool: str, outcome: _Settled) -> dict[str, Any]:
     if not outcome.answer.ok:
         raise NotApproved(tool, outcome.state, outcome.answer.reason or outcome.state)
     if outcome.args is None:

@@ -1,4 +1,4 @@
-"""The last word on a form's data is jsonschema's. It is slow to import, so only a form with a schema loads it."""
+"""Checks schemas and a form's data with jsonschema, which is slow to import and so is loaded on first use."""
 
 from collections.abc import Iterator
 from fractions import Fraction
@@ -24,14 +24,15 @@ _LONGEST = 200
 
 
 def flaw(schema: dict[str, Any]) -> tuple[str | None, str] | None:
-    """Why this is no valid JSON Schema, and in which property."""
+    """The property, if any, and the reason that make this no valid JSON Schema. None if it is valid."""
     from jsonschema import SchemaError
 
     try:
         _dialect(schema).check_schema(schema)
     except SchemaError as error:
         path = list(error.absolute_path)
-        return str(path[1]) if path[1:] and path[0] == "properties" else None, one_line(error.message)[:_LONGEST]
+        in_property = len(path) > 1 and path[0] == "properties"
+        return (str(path[1]) if in_property else None), one_line(error.message)[:_LONGEST]
     except (RecursionError, OverflowError):
         return None, "it is too deep or too large"
     return None
@@ -44,7 +45,7 @@ def checker(schema: dict[str, Any]) -> Any:
 
     # Given no registry, jsonschema would fetch a $ref from wherever it points.
     formats = FormatChecker(["uuid", "ipv4", "ipv6"])
-    return _exact(_dialect(schema))(schema, registry=Registry(), format_checker=formats)
+    return _with_exact_multiples(_dialect(schema))(schema, registry=Registry(), format_checker=formats)
 
 
 def problems(schema: dict[str, Any], data: dict[str, Any]) -> dict[str | None, str]:
@@ -62,8 +63,11 @@ def problems(schema: dict[str, Any], data: dict[str, Any]) -> dict[str | None, s
 
 
 def _advice(error: Any) -> str:
+    """A validation error as what to type instead."""
     if not error.absolute_path:
-        names = [name for each in error.context for name in each.schema.get("required", [])] if _either(error) else []
+        names = []
+        if _wants_one_of_several(error):
+            names = [name for each in error.context for name in each.schema.get("required", [])]
         problem = f"Fill in one of: {', '.join(names)}" if names else f"These answers do not fit: {error.message}"
         return one_line(problem)[:_LONGEST] + "."
     # Of a union's branches, the one that has the value's type knows best what is wrong.
@@ -78,7 +82,7 @@ def _spell(limit: object) -> str:
     return str(limit).removesuffix(".0") if isinstance(limit, float) else str(limit)
 
 
-def _either(error: Any) -> bool:
+def _wants_one_of_several(error: Any) -> bool:
     return all(each.validator == "required" for each in error.context) and error.validator in ("anyOf", "oneOf")
 
 
@@ -89,8 +93,8 @@ def _dialect(schema: dict[str, Any]) -> Any:
 
 
 @cache
-def _exact(dialect: Any) -> Any:
-    """jsonschema divides floats, so that 19.99 is no multiple of 0.01."""
+def _with_exact_multiples(dialect: Any) -> Any:
+    """The dialect with an exact `multipleOf`. jsonschema divides floats, so that 19.99 is no multiple of 0.01."""
     from jsonschema import ValidationError, validators
 
     def multiple_of(validator: Any, step: float, value: Any, _: Any) -> Iterator[ValidationError]:

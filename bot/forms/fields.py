@@ -30,6 +30,8 @@ _YES_NO = {"y": "yes", "true": "yes", "n": "no", "false": "no"}
 
 
 class Nothing(Enum):
+    """Stands where a field has no value, since None is one."""
+
     LEFT_OUT = "the data has no such key"
     NEEDED = "an empty control is a mistake"
 
@@ -68,7 +70,7 @@ class Field:
         return [f"{n}. {each.label}" if self._numbered else each.label for n, each in enumerate(self.options, 1)]
 
     def read(self, typed: Typed) -> Any:
-        """The value, or Nothing.LEFT_OUT. Raises Unreadable."""
+        """The value that was typed for this field, or Nothing.LEFT_OUT. Raises Unreadable."""
         given = typed.get(self.name, self.prefill) or ""
         if self.kind == "choice":
             return self._read_choice(given, typed.get(self.other) if self.other else None)
@@ -78,7 +80,7 @@ class Field:
         if not text.strip():
             if self.required:
                 _READERS[self.kind]("")  # most readers can say what to type
-            return self._nothing("Type an answer.")
+            return self._empty_value("Type an answer.")
         value = _READERS[self.kind](text)
         return [value] if self.multiple else value
 
@@ -89,50 +91,51 @@ class Field:
             given = [part for line in lines for part in ([line] if self._find(line) else line.split(","))]
         found = [self._find(each) for each in given if each.strip()]
         picked = [option for option in self.options if any(option is each for each in found)]
-        return None if None in found or (len(picked) > 1 and not self.multiple) else picked
+        too_many = len(picked) > 1 and not self.multiple
+        return None if None in found or too_many else picked
 
     def describe(self, value: Any) -> str:
+        """A value of this field as a person reads it."""
         if self.multiple and isinstance(value, list):
             labels = [self._describe_one(each) for each in value]
             return ("\n" if any("," in label for label in labels) else ", ").join(labels) or "(none)"
         return self._describe_one(value)
 
     def _describe_one(self, value: Any) -> str:
-        labels = [option.label for option in self.options if same(option.value, value)]
-        return labels[0] if labels else "(none)" if value is None else show(value)
+        for option in self.options:
+            if same(option.value, value):
+                return option.label
+        return "(none)" if value is None else show(value)
 
     def _read_choice(self, given: str | Sequence[str], other: str | list[str] | None) -> Any:
         picked = self.pick(given)
         if picked is None:
-            raise Unreadable(self._choose)
+            raise Unreadable(self._choice_advice)
         values = [option.value for option in picked]
         if isinstance(other, str) and other.strip():
             # What is typed wins, since a radio button cannot be unpicked.
             return [*values, other] if self.multiple else other
         if not picked:
-            return self._nothing(self._choose)
+            return self._empty_value(self._choice_advice)
         if {option.label for option in picked} == set(self.prefill):
             return deepcopy(self.initial)
         return deepcopy(values if self.multiple else values[0])
 
-    def _nothing(self, advice: str) -> Any:
+    def _empty_value(self, advice: str) -> Any:
         if self.required:
             raise Unreadable(advice)
         return deepcopy(self.empty)
 
     def _find(self, typed: str) -> Option | None:
+        """The one option that a text means, by the strictest reading that fits."""
         text = typed.strip()
         loose = text.casefold()
-        for found in (
-            [each for each in self.options if each.label == text],
-            [each for each in self.options if each.label.casefold() == loose],
-            [
-                each
-                for each in self.options
-                if isinstance(each.value, bool) and each.label.lower() == _YES_NO.get(loose)
-            ],
-            [each for n, each in enumerate(self.options, 1) if self._numbered and str(n) == text],
-        ):
+        yes_or_no = _YES_NO.get(loose)
+        by_label = [each for each in self.options if each.label == text]
+        by_any_case = [each for each in self.options if each.label.casefold() == loose]
+        by_synonym = [each for each in self.options if isinstance(each.value, bool) and each.label.lower() == yes_or_no]
+        by_number = [each for n, each in enumerate(self.options, 1) if self._numbered and str(n) == text]
+        for found in (by_label, by_any_case, by_synonym, by_number):
             if len(found) == 1:
                 return found[0]
         return None
@@ -142,7 +145,7 @@ class Field:
         return not any(option.label.isdigit() for option in self.options)
 
     @property
-    def _choose(self) -> str:
+    def _choice_advice(self) -> str:
         labels = ", ".join(option.label for option in self.options)
         how = "Choose from" if self.multiple else "Choose one of"
         what = f"{how}: {labels}" if len(labels) <= 150 else f"{how} the options"
@@ -150,7 +153,7 @@ class Field:
 
 
 def same(one: Any, other: Any) -> bool:
-    """Equal as JSON, where true is not 1."""
+    """Whether two values are equal as JSON, where true is not 1."""
     return bool(one == other) and isinstance(one, bool) == isinstance(other, bool)
 
 
@@ -159,7 +162,7 @@ def one_line(text: str) -> str:
 
 
 def options_of(pairs: Sequence[tuple[Any, Any]]) -> tuple[Option, ...]:
-    """From (title or None, value) pairs. Where two labels are equal, their values tell them apart."""
+    """Make options from (title or None, value) pairs. Where two labels are equal, their values tell them apart."""
     distinct = {json.dumps(value, sort_keys=True): (title, value) for title, value in pairs}
     labels = [one_line(title if isinstance(title, str) else "") or _spell(value) for title, value in distinct.values()]
     labels = [

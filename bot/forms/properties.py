@@ -20,7 +20,7 @@ _SECRET_NAME = re.compile(
 
 
 class NoControl(Exception):
-    """The message goes on from the field's name, as in "is a nested object"."""
+    """No control can ask for this property. The message goes on from its name, as in "is a nested object"."""
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,10 @@ def resolved(node: Any, root: Schema) -> Schema:
             node = {key: value for key, value in target.items() if key != "title"} | node
         elif len(_list(node, "allOf")) == 1 and isinstance(node["allOf"][0], dict):
             inner = node.pop("allOf")[0]
-            both = [each.get("properties") for each in (inner, node)]
-            node = inner | node | ({"properties": both[0] | both[1]} if all(type(x) is dict for x in both) else {})
+            inherited, own = inner.get("properties"), node.get("properties")
+            node = inner | node
+            if isinstance(inherited, dict) and isinstance(own, dict):
+                node["properties"] = inherited | own
         else:
             return dict(node)
     raise NoControl("refers to itself")
@@ -75,11 +77,12 @@ def is_marked_secret(part: Schema) -> bool:
 
 
 def sounds_secret(name: str) -> bool:
-    """MCP's schemas have no way to mark one."""
+    """Whether a name is that of a secret. MCP's schemas have no way to mark one."""
     return bool(_SECRET_NAME.search(re.sub(r"\W+", "_", name.lower()).strip("_")))
 
 
 def control_of(node: Any, root: Schema) -> Control:
+    """The control that asks for a property. Raises NoControl."""
     branches = _branches(node, root)
     real = [each for each in branches if each.get("type") != "null"]
     nullable = len(real) < len(branches)
@@ -124,7 +127,7 @@ def _branches(node: Any, root: Schema, depth: int = 0) -> list[Schema]:
 
 
 def _options(branches: list[Schema]) -> tuple[Option, ...]:
-    """Empty unless every branch lists its values."""
+    """The options of a choice, or none unless every branch lists its values."""
     pairs: list[tuple[Any, Any]] = []
     for each in branches:
         if "const" in each:
@@ -150,6 +153,7 @@ def _is_decimal(branches: list[Schema]) -> bool:
 
 
 def _target(reference: Any, root: Schema) -> Schema:
+    """The schema that a local $ref points to."""
     if not isinstance(reference, str) or not (reference == "#" or reference.startswith("#/")):
         raise NoControl("has a $ref that points outside the schema")
     node: Any = root

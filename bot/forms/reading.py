@@ -12,7 +12,7 @@ _SIGNS = str.maketrans(dict.fromkeys("\u2212\u2010\u2011\u2012\u2013", "-") | {"
 _NUMBER = re.compile(r"([-+]?)(¤?) ?([-+]?)([0-9.,' ]*[0-9]\.?)(?:e([-+]?[0-9]{1,3}))? ?(¤?)", re.IGNORECASE)
 # Groups of three, or India's 12,34,567.
 _GROUPED = re.compile(r"[1-9][0-9]{0,2}([.,' ])[0-9]{3}(?:\1[0-9]{3})*|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}")
-_EITHER = re.compile(r"([1-9][0-9]{0,2})([.,])([0-9]{3})")
+_AMBIGUOUS = re.compile(r"([1-9][0-9]{0,2})([.,])([0-9]{3})")
 _LONGEST_NUMBER = 400
 _DAYS = ("%Y-%m-%d", "%Y/%m/%d", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
 _MOMENT = re.compile(
@@ -22,22 +22,28 @@ _MOMENT = re.compile(
 
 
 class Unreadable(ValueError):
-    pass
+    """What was typed is no value of the field's kind. The message says what to type."""
 
 
 def number(typed: str, *, whole: bool = False) -> int | float:
+    """Read a number, with any grouping or currency sign. One that can be read in two ways is refused."""
     wanted = "Type a whole number, such as 42." if whole else "Type a number, such as 42 or 1200.50."
     match = _NUMBER.fullmatch(" ".join("".join(map(_plain, typed)).split())) if len(typed) < _LONGEST_NUMBER else None
-    if not match or (match[1] and match[3]) or (match[2] and match[6]):
+    if not match:
         raise Unreadable(wanted)
-    sign, digits = match[1] or match[3], match[4].removesuffix(".")
+    outer_sign, currency_before, inner_sign, digits, exponent, currency_after = match.groups()
+    if (outer_sign and inner_sign) or (currency_before and currency_after):
+        raise Unreadable(wanted)
+    sign, digits = outer_sign or inner_sign, digits.removesuffix(".")
 
-    if (either := _EITHER.fullmatch(digits)) and not match[5]:
-        units, mark, rest = either.groups()
-        if not whole and not (mark == "," and typed.lstrip(" +-").startswith(("$", "£"))):
+    if (ambiguous := _AMBIGUOUS.fullmatch(digits)) and not exponent:
+        units, mark, rest = ambiguous.groups()
+        in_dollars_or_pounds = typed.lstrip(" +-").startswith(("$", "£"))
+        marks_thousands = whole or (mark == "," and in_dollars_or_pounds)
+        if not marks_thousands:
             decimal = f"{units}.{rest}".rstrip("0").rstrip(".") if rest.endswith("0") else f"{units}.{rest}0"
             raise Unreadable(f"{sign}{digits} can be read in two ways. Type {sign}{units}{rest} or {sign}{decimal}.")
-        fraction, units = "", units + rest
+        units, fraction = units + rest, ""
     elif (parts := re.fullmatch(r"(.*)([.,])([0-9]+)", digits)) and parts[2] not in parts[1]:
         units, fraction = parts[1] or "0", parts[3]
     else:
@@ -45,8 +51,8 @@ def number(typed: str, *, whole: bool = False) -> int | float:
     if not units.isdigit() and not _GROUPED.fullmatch(units):
         raise Unreadable(wanted)
 
-    exact = Decimal(f"{sign}{re.sub('[^0-9]', '', units)}.{fraction}e{match[5] or 0}")
-    if exact == int(exact) and (whole or not (fraction or match[5])):
+    exact = Decimal(f"{sign}{re.sub('[^0-9]', '', units)}.{fraction}e{exponent or 0}")
+    if exact == int(exact) and (whole or not (fraction or exponent)):
         return int(exact)
     if whole:
         raise Unreadable(wanted)
@@ -56,6 +62,7 @@ def number(typed: str, *, whole: bool = False) -> int | float:
 
 
 def _plain(char: str) -> str:
+    """A character of a number in its usual form, with ¤ for any currency sign."""
     if unicodedata.category(char) == "Sc":
         return "¤"
     if char.isdecimal():
@@ -65,6 +72,7 @@ def _plain(char: str) -> str:
 
 
 def day(typed: str) -> str:
+    """Read a date, and give it in ISO 8601."""
     if not typed.strip():
         raise Unreadable("Choose a date.")  # In Slack it is picked, not typed.
     for layout in _DAYS:
@@ -74,11 +82,13 @@ def day(typed: str) -> str:
 
 
 def moment(typed: str) -> str:
-    """A time without a zone is asked about: the person's and the tool's may differ."""
+    """Read a date and time, and give it in ISO 8601. It needs a zone: the person's and the tool's may differ."""
     match = _MOMENT.fullmatch(" ".join(typed.translate(_SIGNS).split())[:100])
-    if match and (match[4] or match[5]):
-        with suppress(ValueError):
-            return datetime.fromisoformat(f"{day(match[1])}T{match[2]:0>2}{match[3]}{match[5] or 'Z'}").isoformat()
+    if match:
+        date, hour, rest_of_time, zone, offset = match.groups()
+        if zone or offset:
+            with suppress(ValueError):
+                return datetime.fromisoformat(f"{day(date)}T{hour:0>2}{rest_of_time}{offset or 'Z'}").isoformat()
     raise Unreadable("Type a date, a time and a zone, such as 2030-12-31 14:30 UTC or 2030-12-31 14:30 +01:00.")
 
 

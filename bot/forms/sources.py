@@ -33,8 +33,8 @@ def form_of(data: dict[str, Any] | None) -> Form | None:
     if isinstance(schema, dict) and (form := _from_schema(schema)):
         return form
     if isinstance(questions, list) and questions:
-        _count(questions)
-        return Form(_distinct([_question(str(n), each) for n, each in enumerate(questions, 1)]))
+        _check_count(questions)
+        return Form(_with_distinct_labels([_question(str(n), each) for n, each in enumerate(questions, 1)]))
     return None
 
 
@@ -43,8 +43,8 @@ def form_for(schema: Schema, only: Sequence[str], values: dict[str, Any]) -> For
 
     The tool must validate the result: rules that span arguments, or that jsonschema cannot read, are not checked.
     """
-    _count(only)
-    top = _top(schema)
+    _check_count(only)
+    top = _resolved_root(schema)
     properties = top["properties"] if isinstance(top.get("properties"), dict) else {}
     fields, checked = [], {}
     for name in dict.fromkeys(only):
@@ -63,11 +63,12 @@ def form_for(schema: Schema, only: Sequence[str], values: dict[str, Any]) -> For
         fields.append(field)
     rules: Schema = {key: schema[key] for key in ("$schema", "$defs", "definitions") if key in schema}
     rules["properties"] = {name: node for name, node in properties.items() if name in checked or name not in only}
-    return Form(_distinct(fields), {} if checking.flaw(rules) else rules)
+    return Form(_with_distinct_labels(fields), {} if checking.flaw(rules) else rules)
 
 
 def _from_schema(schema: Schema) -> Form | None:
-    top = _top(schema)
+    """The form for a schema's properties, or None if it has none."""
+    top = _resolved_root(schema)
     combined = [top.get(key) for key in ("allOf", "anyOf", "oneOf", "then", "else", "dependentSchemas")]
     properties = top.get("properties") or {}
     try:
@@ -82,7 +83,7 @@ def _from_schema(schema: Schema) -> Form | None:
     for name in [*required, *(name for each in elsewhere for name in each)]:
         if name not in properties:
             raise Undrawable(name, "is not among the schema's own properties")
-    _count(properties)
+    _check_count(properties)
 
     fields = []
     for name, node in properties.items():
@@ -97,10 +98,10 @@ def _from_schema(schema: Schema) -> Form | None:
         field = _field(name, about, control, default, required=name in required)
         # Whoever empties a box means null, no text or no options. Where there is no such value, the default stands.
         fields.append(replace(field, empty=field.initial) if field.required and name not in required else field)
-    return Form(_distinct(fields), schema)
+    return Form(_with_distinct_labels(fields), schema)
 
 
-def _top(schema: Schema) -> Schema:
+def _resolved_root(schema: Schema) -> Schema:
     try:
         return resolved(schema, schema)
     except NoControl as cause:
@@ -108,6 +109,7 @@ def _top(schema: Schema) -> Schema:
 
 
 def _refuse_secret(name: str, node: Any, root: Schema) -> None:
+    """Raise Undrawable if a property is marked as a secret, or takes text under a secret's name."""
     about = resolved(node, root)
     takes_text = False
     for part in parts(node, root):
@@ -119,9 +121,11 @@ def _refuse_secret(name: str, node: Any, root: Schema) -> None:
 
 
 def _field(name: str, about: Schema, control: Control, initial: Any, *, required: bool) -> Field:
-    """An initial value that the control cannot hold is dropped."""
+    """The field for one property. An initial value that the control cannot hold is dropped."""
     options = control.options
-    if control.nullable and options and not control.multiple and (required or initial not in (None, Nothing.LEFT_OUT)):
+    is_single_choice = bool(options) and not control.multiple
+    starts_chosen = initial not in (None, Nothing.LEFT_OUT)
+    if control.nullable and is_single_choice and (required or starts_chosen):
         # A choice cannot always be unmade, so null needs an option of its own.
         if len(options) < MOST_OPTIONS and not any(option.value is None for option in options):
             options = options_of([*((option.label, option.value) for option in options), (None, None)])
@@ -129,18 +133,6 @@ def _field(name: str, about: Schema, control: Control, initial: Any, *, required
     prefill = _prefill(control, initial)
     if prefill is None:
         prefill, initial = "", Nothing.LEFT_OUT
-
-    empty: Any
-    if not prefill and (initial is not Nothing.LEFT_OUT or not required):
-        empty = initial
-    elif control.multiple:
-        empty = []
-    elif control.kind == "choice":
-        empty = None if control.nullable and prefill else Nothing.NEEDED
-    elif control.nullable:
-        empty = None
-    else:
-        empty = "" if control.kind == "text" and not required else Nothing.NEEDED
 
     hints = [about.get("description"), _HINTS.get(control.kind), control.format and f"Format: {control.format}"]
     return Field(
@@ -152,11 +144,25 @@ def _field(name: str, about: Schema, control: Control, initial: Any, *, required
         multiple=control.multiple,
         prefill=prefill,
         initial=initial,
-        empty=empty,
+        empty=_empty_value(control, initial, prefilled=bool(prefill), required=required),
     )
 
 
+def _empty_value(control: Control, initial: Any, *, prefilled: bool, required: bool) -> Any:
+    """The value that an empty control stands for, or Nothing.NEEDED if it must be filled in."""
+    if not prefilled and (initial is not Nothing.LEFT_OUT or not required):
+        return initial
+    if control.multiple:
+        return []
+    if control.kind == "choice":
+        return None if control.nullable and prefilled else Nothing.NEEDED
+    if control.nullable:
+        return None
+    return "" if control.kind == "text" and not required else Nothing.NEEDED
+
+
 def _prefill(control: Control, value: Any) -> str | tuple[str, ...] | None:
+    """The text or labels with which a control shows a value. None if it cannot hold it."""
     if value is Nothing.LEFT_OUT:
         return None
     if control.kind == "json":
@@ -164,9 +170,9 @@ def _prefill(control: Control, value: Any) -> str | tuple[str, ...] | None:
         return text if visible(text) == text else json.dumps(value)
     if control.kind == "choice":
         wanted = value if control.multiple and isinstance(value, list) else [value]
-        held = [option for option in control.options if any(same(option.value, each) for each in wanted)]
-        if len(held) == len(wanted) and (isinstance(value, list) or not control.multiple):
-            return tuple(option.label for option in held)
+        chosen = [option for option in control.options if any(same(option.value, each) for each in wanted)]
+        if len(chosen) == len(wanted) and (isinstance(value, list) or not control.multiple):
+            return tuple(option.label for option in chosen)
     if value is None:
         return ""
     if control.kind in ("integer", "number") and type(value) in (int, float):
@@ -179,6 +185,7 @@ def _prefill(control: Control, value: Any) -> str | tuple[str, ...] | None:
 
 
 def _question(number: str, asked: Any) -> Field:
+    """The field for one entry of a Request's `questions`."""
     text = asked.get("question") if isinstance(asked, dict) else None
     if not isinstance(text, str) or not text.strip():
         raise Undrawable(f"question {number}", "has no text")
@@ -200,12 +207,12 @@ def _question(number: str, asked: Any) -> Field:
     )
 
 
-def _count(fields: Sequence[Any] | Schema) -> None:
+def _check_count(fields: Sequence[Any] | Schema) -> None:
     if not 0 < len(fields) <= _MOST_FIELDS:
         raise Undrawable(None, f"has {len(fields)} fields, and must have from 1 to {_MOST_FIELDS}")
 
 
-def _distinct(fields: list[Field]) -> tuple[Field, ...]:
+def _with_distinct_labels(fields: list[Field]) -> tuple[Field, ...]:
     labels = [field.label for field in fields]
     return tuple(
         field if labels.count(field.label) == 1 else replace(field, label=f"{field.label} ({one_line(field.name)})")

@@ -44,19 +44,19 @@ class Actions:
             person, place = self.state.user(user), self.state.channel(channel)
             responder = Responder(self.state, user, place.id)
             payload = payloads.command(self.state, person, place, typed, self._response_url(responder))
-        reply = self.transports.send("slash_commands", payload, via)
-        if reply.status != 200:
-            return _ack(reply)
+        response = self.transports.send("slash_commands", payload, via)
+        if response.status != 200:
+            return _ack(response)
         with self.state.changing():
-            if reply.body.get("response_type") == "in_channel":
+            if response.body.get("response_type") == "in_channel":
                 self.state.post(place.id, {"text": payloads.as_sent(typed, self.state.names())}, author=user)
-            if not (reply.body.get("text") or reply.body.get("blocks")):
-                return _ack(reply)
+            if not (response.body.get("text") or response.body.get("blocks")):
+                return _ack(response)
             try:
-                said = responder.say(reply.body)
-            except ApiError as refusal:
-                return self._refused(reply, refusal)
-            self.state.calls.append(ApiCall("ack", reply.body, None))
+                said = responder.say(response.body)
+            except ApiError as error:
+                return self._refused(response, error)
+            self.state.calls.append(ApiCall("ack", response.body, None))
             return Ack(True, 200, said.text)
 
     def click(
@@ -69,29 +69,29 @@ class Actions:
         return _ack(self.transports.send("interactive", payload, via))  # Slack shows nothing of its acknowledgement
 
     def submit(self, modal: ShownMessage, user: str, typed: inputs.Typed, via: str | None = None) -> Ack:
-        """Its errors are by block id."""
+        """Submit a modal. The Ack's errors are by block id."""
         if not modal.view or "submit" not in modal.view:
             raise SaysoError(f"{modal} is not a modal with a submit button.")
         if mistakes := inputs.mistakes(modal.blocks, typed):
             return Ack(False, None, "Slack would not submit this.", mistakes)
         with self.state.lock:
             payload = payloads.submission(self.state, self.state.user(user), modal, typed)
-        reply = self.transports.send("interactive", payload, via)
-        if reply.status != 200:
-            return _ack(reply)
+        response = self.transports.send("interactive", payload, via)
+        if response.status != 200:
+            return _ack(response)
         with self.state.changing():
             try:
-                errors = views.submitted(self.state, user, modal, reply.body)
-            except ApiError as refusal:
-                return self._refused(reply, refusal)
-            if "view" in reply.body:
-                self.state.calls.append(ApiCall("ack", reply.body, None))
+                errors = views.submitted(self.state, user, modal, response.body)
+            except ApiError as error:
+                return self._refused(response, error)
+            if "view" in response.body:
+                self.state.calls.append(ApiCall("ack", response.body, None))
             return Ack(True, 200, "", errors)
 
     def say(
         self, text: str, user: str, channel: str, thread: str | None, via: str | None = None
     ) -> tuple[ShownMessage, Ack | None]:
-        """There is no Ack if the app does not hear of the message."""
+        """Post a person's message. There is no Ack if the app does not hear of it."""
         with self.state.changing():
             person, place = self.state.user(user), self.state.channel(channel)
             if place.direct and person.id not in place.members:
@@ -101,12 +101,12 @@ class Actions:
             if thread and not self.state.thread(place.id, thread):
                 raise SaysoError("There is no such thread. It starts from a message that the whole channel can see.")
             message = self.state.post(place.id, self._content(text) | {"thread_ts": thread}, author=user)
-        return message, self._announce(message, None, via)
+        return message, self._send_message_event(message, None, via)
 
     def edit(self, before: ShownMessage, text: str, via: str | None = None) -> ShownMessage:
         with self.state.changing():
             message = self.state.update(before, self._content(text))
-        self._announce(message, before, via)
+        self._send_message_event(message, before, via)
         return message
 
     def redeliver(self, message: ShownMessage, via: str | None = None) -> Ack:
@@ -130,7 +130,7 @@ class Actions:
             raise SaysoError("A message needs some text.")
         return {"text": payloads.as_sent(text.strip(), self.state.names())}
 
-    def _announce(self, message: ShownMessage, before: ShownMessage | None, via: str | None) -> Ack | None:
+    def _send_message_event(self, message: ShownMessage, before: ShownMessage | None, via: str | None) -> Ack | None:
         with self.state.lock:
             event = events.about(self.state, self.api.scopes(self.state) or frozenset(), message, before)
             if event is None:
@@ -139,9 +139,9 @@ class Actions:
             self._sent[message] = payload, 0
         return _ack(self.transports.send("events_api", payload, via))
 
-    def _refused(self, reply: AppResponse, refusal: ApiError) -> Ack:
-        self.state.calls.append(ApiCall("ack", reply.body, refusal.error))
-        return Ack(False, 200, f"The app's reply was refused: {refusal.error} {refusal.extra.get('errors', '')}")
+    def _refused(self, response: AppResponse, error: ApiError) -> Ack:
+        self.state.calls.append(ApiCall("ack", response.body, error.error))
+        return Ack(False, 200, f"The app's reply was refused: {error.error} {error.extra.get('errors', '')}")
 
     def _response_url(self, responder: Responder) -> str:
         secret = secrets.token_hex(16)
@@ -149,5 +149,7 @@ class Actions:
         return f"{self.url}/respond/{secret}"
 
 
-def _ack(reply: AppResponse) -> Ack:
-    return Ack(reply.status == 200, reply.status, str(reply.body.get("text") or reply.body.get("error") or ""))
+def _ack(response: AppResponse) -> Ack:
+    return Ack(
+        response.status == 200, response.status, str(response.body.get("text") or response.body.get("error") or "")
+    )

@@ -97,7 +97,7 @@ class WebApi:
             return Response()
         except ValueError:
             return json_response({"ok": False, "error": "invalid_json"})
-        await self._held(state, method, args)
+        await self._wait_while_held(state, method, args)
         if self.state.closed:
             return await self._drop(request)
 
@@ -109,8 +109,8 @@ class WebApi:
             if fault is None or fault.drop == "after":
                 try:
                     reply = {"ok": True} | act(args)
-                except ApiError as refusal:
-                    reply = {"ok": False, "error": refusal.error} | refusal.extra
+                except ApiError as error:
+                    reply = {"ok": False, "error": error.error} | error.extra
                     status = 404 if method == RESPONSE_URL else 200
             if fault:
                 fault.hits += 1
@@ -120,7 +120,7 @@ class WebApi:
             state.calls.append(ApiCall(method, args, reply.get("error")))
         return await self._drop(request) if fault and fault.drop else json_response(reply, status, headers)
 
-    async def _held(self, state: State, method: str, args: Json) -> None:
+    async def _wait_while_held(self, state: State, method: str, args: Json) -> None:
         with self.state.lock:
             holds = [hold for hold in self.holds if matches(hold, state.team, method, args)]
         if holds:

@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 
 class Driver:
-    """Wherever a `channel` is asked for, a person's id means their DM with the app."""
+    """Acts and reads as a person. Wherever a `channel` is asked for, a person's id means their DM with the app."""
 
     def __init__(self, actions: Actions) -> None:
         self._actions = actions

@@ -42,7 +42,7 @@ class Hold:
 
 
 def matches(trouble: Fault | Hold, team: str, method: str, args: Json) -> bool:
-    """A person's id and the id of their DM name the same channel."""
+    """Whether a call is one that a fault or hold names. A person's id and that of their DM are the same channel."""
     return (trouble.team, trouble.method) == (team, method) and (
         trouble.channel is None or _conversation(trouble.channel) == _conversation(str(args.get("channel")))
     )

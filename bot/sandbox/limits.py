@@ -28,12 +28,12 @@ class ApiError(Exception):
 
 
 def length(text: str) -> int:
-    """In UTF-16 units. Slack does not say how it counts, and this is stricter than code points."""
+    """A text's length in UTF-16 units. Slack does not say how it counts, and this is stricter than code points."""
     return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
 def check_content(content: Json) -> None:
-    """Raise the Refusal that Slack would give to this `text` and these `blocks`."""
+    """Raise the ApiError that Slack would give to this `text` and these `blocks`."""
     text, blocks = content.get("text"), content.get("blocks")
     if not isinstance(text, str | None):
         raise ApiError("invalid_arguments")
@@ -50,7 +50,7 @@ def check_content(content: Json) -> None:
 
 
 def check_view(view: Any, kind: str) -> None:
-    """Raise the Refusal that Slack would give to this "home" or "modal"."""
+    """Raise the ApiError that Slack would give to this "home" or "modal"."""
     problems = list(_typed(**{kind: _VIEWS[kind]})(view, "/view")) or list(_repeated_ids(view["blocks"]))
     if not problems and kind == "modal" and "submit" not in view and inputs(view["blocks"]):
         problems = ["/view/submit is missing, and the modal has an input"]

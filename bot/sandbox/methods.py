@@ -180,7 +180,7 @@ METHODS: dict[str, Callable[[InstalledApp, Json], Json]] = {
 
 
 def _known(app: InstalledApp, id: object) -> Channel:
-    """To an app, a private channel that it is not in does not exist."""
+    """The channel with this id. To an app, a private channel that it is not in does not exist."""
     channel = app.state.channels.get(str(id))
     if channel is None or (channel.private and BOT_USER not in channel.members):
         raise ApiError("channel_not_found")

@@ -58,7 +58,7 @@ class _Authorization:
 
 
 class OAuth:
-    """`access`, `revoke` and `check` run with the state locked."""
+    """Issues, checks and revokes tokens. `access`, `revoke` and `check` run with the state locked."""
 
     def __init__(self, installations: dict[str, InstalledApp]) -> None:
         self.client_id, self.client_secret = "1234.5678", secrets.token_hex(16)
@@ -93,8 +93,8 @@ class OAuth:
                 state, url = workspaces[form["team"]]
                 installation = InstalledApp(state, frozenset(scope.split(",")), url)
             outcome = {"code": secrets.token_hex(16)}
-            grant = _Authorization(installation, form["user"], scope, query.get("redirect_uri"), self.clock())
-            self._codes[outcome["code"]] = grant
+            authorization = _Authorization(installation, form["user"], scope, query.get("redirect_uri"), self.clock())
+            self._codes[outcome["code"]] = authorization
         return RedirectResponse(f"{redirect}?{urlencode(outcome | {'state': query.get('state', '')})}", 303)
 
     def access(self, args: Json) -> Json:
@@ -104,15 +104,15 @@ class OAuth:
             raise ApiError("bad_client_secret")
         if args.get("grant_type") == "refresh_token":
             # Slack forgives a second use for a moment. Here there is no such grace, so that a race shows.
-            if not (grant := self._refresh_tokens.pop(str(args.get("refresh_token")), None)):
+            if not (authorization := self._refresh_tokens.pop(str(args.get("refresh_token")), None)):
                 raise ApiError("invalid_refresh_token")
-            return self._issue(grant)
-        grant = self._codes.pop(str(args.get("code")), None)
-        if grant is None or self.clock() - grant.at > _CODE_LASTS:
+            return self._issue(authorization)
+        authorization = self._codes.pop(str(args.get("code")), None)
+        if authorization is None or self.clock() - authorization.at > _CODE_LASTS:
             raise ApiError("invalid_code")
-        if args.get("redirect_uri") != grant.redirect_uri:
+        if args.get("redirect_uri") != authorization.redirect_uri:
             raise ApiError("bad_redirect_uri")
-        return self._issue(grant) | {"authed_user": {"id": grant.user}}
+        return self._issue(authorization) | {"authed_user": {"id": authorization.user}}
 
     def check(self, token: str) -> None:
         if token in self._dead:
@@ -129,7 +129,7 @@ class OAuth:
     def remove(self, state: State) -> None:
         """End every token of one workspace."""
         with state.changing():
-            refreshing = {token: grant.installation for token, grant in self._refresh_tokens.items()}
+            refreshing = {token: authorization.installation for token, authorization in self._refresh_tokens.items()}
             for token, installation in (self._installations | refreshing).items():
                 if installation and installation.state is state:
                     self._end(token, "account_inactive")
@@ -145,22 +145,22 @@ class OAuth:
         words = re.sub(r"<title>.*</title>|<[^>]*>", " ", page.text)
         return InstallPage(page.status_code, " ".join(unescape(words).split()))
 
-    def _issue(self, grant: _Authorization) -> Json:
-        state = grant.installation.state if grant.installation else None
+    def _issue(self, authorization: _Authorization) -> Json:
+        state = authorization.installation.state if authorization.installation else None
         token = ("xoxe." if self.rotating else "") + "xoxb-sandbox-" + secrets.token_hex(12)
         on_grid = state is None or state.on_grid
-        reply: Json = {"access_token": token, "token_type": "bot", "scope": grant.scope}
+        reply: Json = {"access_token": token, "token_type": "bot", "scope": authorization.scope}
         reply |= {"app_id": APP_ID, "bot_user_id": BOT_USER, "is_enterprise_install": state is None}
         reply["team"] = state and {"id": state.team, "name": f"Sandbox {state.team}"}
         reply["enterprise"] = {"id": ORGANISATION, "name": "Sandbox organisation"} if on_grid else None
         self.issued.append(token)
-        if grant.installation:
-            with grant.installation.state.changing():  # its page stops offering the install
-                self._installations[token] = grant.installation
+        if authorization.installation:
+            with authorization.installation.state.changing():  # its page stops offering the install
+                self._installations[token] = authorization.installation
         if self.rotating:
             refresh_token = "xoxe-1-" + secrets.token_hex(12)
             self.issued.append(refresh_token)
-            self._refresh_tokens[refresh_token] = grant
+            self._refresh_tokens[refresh_token] = authorization
             self._expiries[token] = self.clock() + _TOKEN_LASTS
             reply |= {"refresh_token": refresh_token, "expires_in": int(_TOKEN_LASTS.total_seconds())}
         return reply

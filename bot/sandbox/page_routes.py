@@ -30,6 +30,8 @@ _HEADERS = {
 
 
 class PageAction(BaseModel):
+    """The body of a POST from the page."""
+
     user: str
 
 
@@ -162,7 +164,7 @@ class Page:
 
 
 def _guarded(route: Route) -> Route:
-    """A click here may run a real tool, so only this page may act, and only under a name for this machine."""
+    """Let a route answer only this page, under a name for this machine: a click here may run a real tool."""
 
     async def guarded(request: Request) -> Response:
         host = request.headers.get("host", "")

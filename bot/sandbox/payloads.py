@@ -44,7 +44,7 @@ def command(state: State, user: User, channel: Channel, typed: str, response_url
 
 
 def click(state: State, user: User, message: ShownMessage, block_id: str, button: Json, typed: inputs.Typed) -> Json:
-    """All of it but the response_url, which only a click in a message has."""
+    """A click's payload, without the response_url, which only a click in a message has."""
     action = {key: button[key] for key in ("type", "action_id", "text", "value", "style", "url") if key in button}
     payload = _interaction(state, user, "block_actions")
     payload["actions"] = [action | {"block_id": block_id, "action_ts": state.next_ts()}]

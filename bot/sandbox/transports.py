@@ -162,7 +162,7 @@ class SocketMode:
 
 @dataclass
 class Transports:
-    """An app has one setting for all of its workspaces."""
+    """Sends by whichever transport the app uses. An app has one setting for all of its workspaces."""
 
     http: HttpTransport
     sockets: SocketMode

@@ -27,16 +27,16 @@ def publish(state: State, args: Json) -> Json:
 
 
 def open_modal(state: State, args: Json) -> Json:
-    pulled = state.triggers.get(str(args.get("trigger_id")))
-    if pulled is None:
+    opener = state.triggers.get(str(args.get("trigger_id")))
+    if opener is None:
         raise ApiError("invalid_trigger_id")
-    if pulled.used:
+    if opener.used:
         raise ApiError("exchanged_trigger_id")
-    if time.monotonic() - pulled.created > TRIGGER_LIFETIME:
+    if time.monotonic() - opener.created > TRIGGER_LIFETIME:
         raise ApiError("expired_trigger_id")
-    state.modals[pulled.user] = _drawn(state, pulled.user, "modal", args, None)
-    pulled.used = True
-    return {"view": on_the_wire(state.modals[pulled.user].message, {})}
+    state.modals[opener.user] = _drawn(state, opener.user, "modal", args, None)
+    opener.used = True
+    return {"view": on_the_wire(state.modals[opener.user].message, {})}
 
 
 def close(state: State, user: str, id: str) -> None:
@@ -46,14 +46,13 @@ def close(state: State, user: str, id: str) -> None:
 
 def submitted(state: State, user: str, modal: ShownMessage, answer: Json) -> dict[str, str]:
     """Do what the acknowledgement of a view_submission says. Gives its errors, by block id."""
-    action, errors = answer.get("response_action"), answer.get("errors")
+    action, errors = answer.get("response_action"), answer.get("errors", {})
     if action == "errors":
         ids = [block["block_id"] for block in inputs.inputs(modal.blocks)]
-        if not (
-            errors and isinstance(errors, dict) and all(k in ids and isinstance(v, str) for k, v in errors.items())
-        ):
+        is_mapping = isinstance(errors, dict) and len(errors) > 0
+        if not is_mapping or not all(id in ids and isinstance(text, str) for id, text in errors.items()):
             raise ApiError("invalid_arguments", errors=f"errors must give a text for some of the inputs {ids}")
-        return errors
+        return dict(errors)
     if action == "update":
         shown = state.modals.get(user)
         if shown is None or shown.message.ts != modal.ts:

@@ -17,7 +17,10 @@ _LONGEST = 300
 
 
 def validate(schema: Schema, raw: dict[str, Any]) -> Arguments:
-    """Raises BadArguments. Validating the resulting `values` changes nothing."""
+    """Check arguments against a schema, fill in defaults and mask secrets. Raises BadArguments.
+
+    Validating the resulting `values` changes nothing.
+    """
     if not isinstance(raw, dict):
         raise BadArguments("Invalid arguments: they must be a JSON object.")
     try:
@@ -49,14 +52,14 @@ def _read(schema: Schema, given: dict[str, Any]) -> Arguments:
     given = {name: value for name, value in given.items() if value is not None or name not in left_out}
     defaults = {name: value for name, value in _defaults(schema).items() if name not in given}
     # Many schemas give a string the default null, which they would refuse.
-    misfits = refused(given | defaults)
-    values = given | {name: value for name, value in defaults.items() if name not in misfits}
+    bad_defaults = refused(given | defaults)
+    values = given | {name: value for name, value in defaults.items() if name not in bad_defaults}
     errors = list(validator.iter_errors(values))
     if errors and validator.is_valid(given):  # A default may also clash with another argument.
         values, errors = given, []
 
     secrets: list[str] = []
-    shown = {name: _masked(schema, _inside(parts, name), value, secrets) for name, value in values.items()}
+    shown = {name: _masked(schema, _member_schemas(parts, name), value, secrets) for name, value in values.items()}
     if unknown or errors:
         problems = [f"{name}: Unknown key. Leave it out" for name in unknown]
         problems += [_describe(error, secrets) for error in errors if not (unknown and _is_about_extras(error))]
@@ -70,12 +73,13 @@ def _required(part: Schema) -> list[str]:
 
 
 def _admits(part: Schema, name: str) -> bool:
+    """Whether a schema says outright that it takes a property that it does not list."""
     says_so = any(part.get(key, False) is not False for key in ("additionalProperties", "unevaluatedProperties"))
     return says_so or any(re.search(pattern, name) for pattern in part.get("patternProperties", {}))
 
 
 def _defaults(schema: Schema) -> dict[str, Any]:
-    """Copies, since a tool may change what it is given."""
+    """Each property's default, copied, since a tool may change what it is given."""
     return {
         name: json.loads(json.dumps(each["default"]))
         for part in _applying(schema, [schema], branches=False)
@@ -109,7 +113,7 @@ def _target(root: Schema, reference: str | None) -> Any:
     return Registry().resolver_with_root(DRAFT202012.create_resource(root)).lookup(reference).contents
 
 
-def _inside(parts: list[Schema], key: str | int) -> list[Any]:
+def _member_schemas(parts: list[Schema], key: str | int) -> list[Any]:
     """The schemas for one member of an object or an array."""
     found = []
     for part in parts:
@@ -131,9 +135,9 @@ def _masked(root: Schema, schemas: list[Any], value: Any, secrets: list[str]) ->
         secrets += texts(value)
         return MASK
     if isinstance(value, dict):
-        return {name: _masked(root, _inside(parts, name), item, secrets) for name, item in value.items()}
+        return {name: _masked(root, _member_schemas(parts, name), item, secrets) for name, item in value.items()}
     if isinstance(value, list):
-        return [_masked(root, _inside(parts, at), item, secrets) for at, item in enumerate(value)]
+        return [_masked(root, _member_schemas(parts, at), item, secrets) for at, item in enumerate(value)]
     return value
 
 

@@ -20,7 +20,7 @@ def is_context(hint: Any) -> bool:
 
 
 def backported(hint: Any, within: tuple[type, ...] = ()) -> Any:
-    """Before Python 3.12, pydantic takes only the TypedDict of typing_extensions."""
+    """The hint with each TypedDict made from typing_extensions', the only one pydantic takes before Python 3.12."""
     if sys.version_info >= (3, 12) or hint in within:
         return hint
     if is_typeddict(hint):

@@ -24,14 +24,14 @@ SECRET_TYPES = (SecretStr, SecretBytes, Secret)
 
 
 @dataclasses.dataclass(frozen=True)
-class _Marked:
+class _MarkedSecret:
     value: Any = dataclasses.field(repr=False)
 
 
 def plain(value: Any) -> Any:
     """A JSON tree in which secrets are still marked. Raises ValueError for what JSON cannot hold."""
     if isinstance(value, SECRET_TYPES):
-        return _Marked(plain(value.get_secret_value()))
+        return _MarkedSecret(plain(value.get_secret_value()))
     if isinstance(value, Enum):
         return plain(value.value)
     if isinstance(value, RootModel):
@@ -67,21 +67,24 @@ def input_key(name: str, field: FieldInfo | None) -> str:
 
 def _key(key: Any) -> str:
     key = plain(key)
-    if isinstance(key, _Marked):
+    if isinstance(key, _MarkedSecret):
         raise ValueError("A secret cannot be the key of a mapping")
     return key if isinstance(key, str) else revealed(key)
 
 
 def revealed(tree: Any) -> str:
+    """A `plain` tree as JSON text, secrets included."""
     return json.dumps(tree, default=lambda secret: secret.value)
 
 
 def masked(tree: Any) -> str:
+    """A `plain` tree as JSON text, with a mask for each secret."""
     return json.dumps(tree, default=lambda secret: MASK)
 
 
 def secrets(tree: Any) -> list[str]:
-    return [text for leaf in _leaves(tree) if isinstance(leaf, _Marked) for text in texts(leaf.value)]
+    """The texts of a `plain` tree's secrets."""
+    return [text for leaf in _leaves(tree) if isinstance(leaf, _MarkedSecret) for text in texts(leaf.value)]
 
 
 def _leaves(tree: Any) -> Iterator[Any]:
@@ -93,5 +96,5 @@ def _leaves(tree: Any) -> Iterator[Any]:
 
 
 def encodable(text: str) -> str:
-    """File names can hold lone surrogates, which neither a database nor a model accepts."""
+    """The text with lone surrogates escaped. File names can hold them, and no database or model accepts them."""
     return text.encode(errors="backslashreplace").decode()

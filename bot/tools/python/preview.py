@@ -61,7 +61,7 @@ class PreviewFunction:
         """The text to show, and the whole result as JSON."""
         hidden: list[str] = []
         try:
-            tree = self._signature.settle(values)
+            tree = self._signature.normalise(values)
             hidden = secrets(tree)
             given = self._fixed | self._signature.bind(tree, ctx).arguments
             with redaction.also(hidden):

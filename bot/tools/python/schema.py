@@ -6,12 +6,12 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
-_ONE = ("items", "additionalProperties", "propertyNames", "not")
-_MANY = ("anyOf", "oneOf", "allOf", "prefixItems")
-_NAMED = ("properties", "patternProperties")
+_HOLDS_SCHEMA = ("items", "additionalProperties", "propertyNames", "not")
+_HOLDS_LIST = ("anyOf", "oneOf", "allOf", "prefixItems")
+_HOLDS_MAPPING = ("properties", "patternProperties")
 
 
-class _Generator(GenerateJsonSchema):
+class _UnsortedGenerator(GenerateJsonSchema):
     ignored_warning_kinds = {"skipped-choice", "non-serializable-default"}  # noqa: RUF012
 
     def sort(self, value: JsonSchemaValue, parent_key: str | None = None) -> JsonSchemaValue:
@@ -19,8 +19,11 @@ class _Generator(GenerateJsonSchema):
 
 
 def json_schema(model: type[BaseModel]) -> dict[str, Any]:
-    """No titles, which only cost tokens, and no `$ref` unless a type holds itself: many servers do not follow them."""
-    schema = model.model_json_schema(schema_generator=_Generator)
+    """A pydantic model's schema, made small and simple.
+
+    It has no titles, which only cost tokens, and no `$ref` unless a type holds itself: many servers do not follow them.
+    """
+    schema = model.model_json_schema(schema_generator=_UnsortedGenerator)
     definitions = schema.pop("$defs", {})
     recursive: dict[str, Any] = {}
 
@@ -37,9 +40,9 @@ def json_schema(model: type[BaseModel]) -> dict[str, Any]:
                 recursive[name] = tidy(definitions[name], (name,))
         node.pop("title", None)
         node.pop("discriminator", None)
-        node |= {key: tidy(node[key], within) for key in _ONE if key in node}
-        node |= {key: [tidy(item, within) for item in node[key]] for key in _MANY if key in node}
-        node |= {key: {k: tidy(item, within) for k, item in node[key].items()} for key in _NAMED if key in node}
+        node |= {key: tidy(node[key], within) for key in _HOLDS_SCHEMA if key in node}
+        node |= {key: [tidy(item, within) for item in node[key]] for key in _HOLDS_LIST if key in node}
+        node |= {key: {k: tidy(item, within) for k, item in node[key].items()} for key in _HOLDS_MAPPING if key in node}
         if "properties" in node:
             node["additionalProperties"] = False
         if "default" in node and not _can_publish_default(node):

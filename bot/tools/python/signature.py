@@ -40,8 +40,13 @@ _LOST_IN_READING: tuple[Any, ...] = (Json, EncodedStr, EncodedBytes, dataclasses
 
 
 class Signature:
+    """Reads a function's parameters into a pydantic model, and a model's arguments through that."""
+
     def __init__(self, function: Callable[..., Any], name: str, scope: Mapping[str, Any]) -> None:
-        """`scope` holds the local names that annotations written as strings may use."""
+        """Raises SaysoError for a parameter that no model could send.
+
+        `scope` holds the local names that annotations written as strings may use.
+        """
         self._name = name
         self._signature = inspect.signature(function)
         # What a partial has fixed is not the model's to change.
@@ -99,19 +104,19 @@ class Signature:
                 "Define or import it above the tool, outside any `if TYPE_CHECKING`."
             ) from None
 
-    def settle(self, raw: dict[str, Any]) -> dict[str, Any]:
-        """The arguments as a `plain` tree that reads back as itself."""
+    def normalise(self, raw: dict[str, Any]) -> dict[str, Any]:
+        """Validate arguments into a `plain` tree that reads back as itself. Raises BadArguments."""
         if not isinstance(raw, dict):
-            raise self._refusal(["They must be a JSON object"])
+            raise self._bad_arguments(["They must be a JSON object"])
         tree: dict[str, Any] = raw
-        known: set[str] = set()
+        known_secrets: set[str] = set()
         # One reading fills in defaults, a second converts them (`amount: float = 5`), a third must change nothing.
         for _ in range(3):
             try:
                 before = revealed(tree)
                 tree = self._plain(self._parse(before))
             except BadArguments as error:
-                raise BadArguments(scrub(str(error), known)) from None
+                raise BadArguments(scrub(str(error), known_secrets)) from None
             except Exception as error:  # a validator of the tool's own may raise anything
                 problem = (
                     "They are nested too deeply"
@@ -119,17 +124,20 @@ class Signature:
                     else f"{type(error).__name__}: {error}"
                 )
                 hidden = texts(raw) if self._has_secrets and not isinstance(error, RecursionError) else []
-                raise self._refusal([scrub(problem, [*known, *hidden])]) from None
-            if known and any(secret in texts(json.loads(masked(tree))) for secret in known - set(secrets(tree))):
-                raise self._refusal(["A secret default would be shown. The tool must annotate it as SecretStr alone"])
-            known |= set(secrets(tree))
+                raise self._bad_arguments([scrub(problem, [*known_secrets, *hidden])]) from None
+            if _shows_any(tree, known_secrets):
+                raise self._bad_arguments(
+                    ["A secret default would be shown. The tool must annotate it as SecretStr alone"]
+                )
+            known_secrets |= set(secrets(tree))
             if revealed(tree) == before:
                 return tree
-        raise self._refusal(
+        raise self._bad_arguments(
             ["The tool's validators change them at every reading, so what would run cannot be shown. Do not retry"]
         )
 
     def bind(self, tree: dict[str, Any], ctx: Context) -> inspect.BoundArguments:
+        """The Python values to call the function with."""
         parsed = self._parse(revealed(tree))
         bound = self._signature.bind_partial()
         bound.arguments.update({name: getattr(parsed, field) for field, name in self._names.items()})
@@ -151,7 +159,7 @@ class Signature:
                 if all(reduce(getitem, path, tree) is None for path in nulls):
                     return read(json.dumps(data))
         hidden = texts(json.loads(text)) if self._has_secrets else []
-        raise self._refusal([_describe(problem, hidden) for problem in problems])
+        raise self._bad_arguments([_describe(problem, hidden) for problem in problems])
 
     def _plain(self, parsed: BaseModel) -> dict[str, Any]:
         tree = {}
@@ -160,12 +168,12 @@ class Signature:
             try:
                 tree[key] = plain(getattr(parsed, name))
             except ValidationError as error:  # an Iterable is validated as it is read
-                raise self._refusal([f"{key}: {error.errors()[0]['msg']}"]) from None
+                raise self._bad_arguments([f"{key}: {error.errors()[0]['msg']}"]) from None
             except ValueError as error:
-                raise self._refusal([f"{key}: {error}"]) from None
+                raise self._bad_arguments([f"{key}: {error}"]) from None
         return tree
 
-    def _refusal(self, problems: list[str]) -> BadArguments:
+    def _bad_arguments(self, problems: list[str]) -> BadArguments:
         lines = [f"- {problem}" for problem in problems[:_MOST_PROBLEMS]]
         if len(problems) > _MOST_PROBLEMS:
             lines.append(f"- and {len(problems) - _MOST_PROBLEMS} more")
@@ -174,11 +182,19 @@ class Signature:
 
 
 def origin(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The function inside any partials."""
     return origin(function.func) if isinstance(function, partial) else function
 
 
 def fixed_by(function: Callable[..., Any]) -> dict[str, Any]:
+    """The keyword arguments that a partial has fixed."""
     return function.keywords if isinstance(function, partial) else {}
+
+
+def _shows_any(tree: dict[str, Any], known_secrets: set[str]) -> bool:
+    """Whether a value that was a secret at an earlier reading would now be shown."""
+    no_longer_marked = known_secrets - set(secrets(tree))
+    return any(secret in texts(json.loads(masked(tree))) for secret in no_longer_marked)
 
 
 def _describe(problem: ErrorDetails, hidden: list[str]) -> str:
@@ -192,7 +208,9 @@ def _drop(data: Any, location: tuple[int | str, ...]) -> list[int | str]:
     """Remove the null at an error's location and return its path, which lacks the names of union members."""
     path: list[int | str] = []
     for step in location:
-        if step in (data if isinstance(data, dict) else range(len(data)) if isinstance(data, list) else ()):
+        is_key = isinstance(data, dict) and step in data
+        is_index = isinstance(data, list) and step in range(len(data))
+        if is_key or is_index:
             path.append(step)
             if data[step] is None and isinstance(data, dict):
                 del data[step]

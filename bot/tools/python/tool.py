@@ -28,7 +28,7 @@ R = TypeVar("R")
 
 
 class PythonTool(Tool, Generic[P, R]):
-    """Still callable like the function that it wraps."""
+    """A function as a tool. It is still callable like the function."""
 
     def __init__(
         self, function: Callable[P, R], scope: Mapping[str, Any], preview: Callable[..., Any] | None, **options: Any
@@ -73,12 +73,12 @@ class PythonTool(Tool, Generic[P, R]):
         return self._preview.make(values, ctx or Context(), self.timeout) if self._preview else None
 
     def validate(self, raw: dict[str, Any]) -> Arguments:
-        tree = self._signature.settle(raw)
+        tree = self._signature.normalise(raw)
         return Arguments(values=json.loads(revealed(tree)), shown=json.loads(masked(tree)))
 
     def run(self, values: dict[str, Any], ctx: Context) -> ToolResult:
         try:
-            tree = self._signature.settle(values)
+            tree = self._signature.normalise(values)
         except BadArguments as error:
             return ToolResult(output=str(error), is_error=True)
         with redaction.also(secrets(tree)):
@@ -101,7 +101,10 @@ class PythonTool(Tool, Generic[P, R]):
         return _as_result(result)
 
     async def _finish(self, awaitable: Awaitable[Any]) -> tuple[Any, BaseException | None]:
-        """Failures are returned, since asyncio treats SystemExit and CancelledError as its own business."""
+        """Await an async tool within its timeout, and give its result or else its failure.
+
+        Failures are returned, since asyncio treats SystemExit and CancelledError as its own business.
+        """
         limit = asyncio.timeout(self.timeout)
         try:
             async with limit:
@@ -113,7 +116,7 @@ class PythonTool(Tool, Generic[P, R]):
 
 
 def _as_result(result: object) -> ToolResult:
-    """The effect has happened by now, so no result may turn into an error."""
+    """Any return value as a ToolResult. The effect has happened by now, so none may turn into an error."""
     if isinstance(result, ToolResult):
         return result
     return ToolResult(output=encodable(result if isinstance(result, str) else _as_text(result)))
