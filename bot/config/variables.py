@@ -11,8 +11,6 @@ from dotenv.parser import parse_stream
 from bot.config.definition import ConfigError
 from bot.config.text import read_text
 
-WITHOUT_BRACES = r"\$[A-Z_][A-Z0-9_]+"
-
 # What an earlier `.env` put into os.environ. It must not pass for the real environment and beat a later one.
 _exported: dict[str, str] = {}
 
@@ -39,6 +37,7 @@ class Variables:
 
 
 def read_variables(directory: Path) -> Variables:
+    """Read the environment and the `.env` in a folder. Problems in the file are listed, not raised."""
     file = directory / ".env"
     real = {name: value for name, value in os.environ.items() if value and _exported.get(name) != value}
     values: dict[str, str] = {}

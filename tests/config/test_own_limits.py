@@ -1,6 +1,7 @@
 import pytest
 
 from bot.config import ConfigError, load
+from bot.limits import Limits
 
 CONFIG = "model: {name: m, base_url: 'http://127.0.0.1:9'}\nagents: {a: {prompt: p}}\ndefault_approvers: [UBEN]\n"
 MCP = "tools: {mcp: mcp.json}\n"
@@ -23,6 +24,12 @@ def loaded(tmp_path):
 def test_a_config_raises_its_own_size(loaded, written, encoding):
     files = {"mcp.json": "{}" + " " * 2**20}
     assert loaded(written + MCP, files, encoding).limits.config_bytes == 3_000_000
+
+
+def test_a_raised_size_is_found_in_a_config_that_the_default_would_cut_short(loaded, monkeypatch):
+    monkeypatch.setattr("bot.config.text.DEFAULTS", Limits(config_bytes=101))
+    start = f"limits: {{config_bytes: 2 KiB}}\ngroups: {{'{'é' * 200}': [UBEN]}}\n"
+    assert loaded(start, encoding="utf-16").limits.config_bytes == 2048
 
 
 @pytest.mark.parametrize(

@@ -28,13 +28,15 @@ class Settings:
 
     @property
     def prefix(self) -> str:
+        """What goes before the name of each of its tools."""
         return re.sub(r"^(?=[\d-])", "_", _plain(self.name)) + "_"
 
     def conceal(self, text: str) -> str:
+        """Mask the server's secrets, and any token, in a text that came from it."""
         return str(conceal(text, [each for each in self.secrets if len(each) >= _SHORTEST_SECRET]))
 
     def names(self, tools: Sequence[str], taken: Callable[[str], bool]) -> dict[str, str]:
-        """Our name for each of the server's. It never depends on which other servers are up, or on the order."""
+        """Give our name for each of the server's tools. It never depends on which servers are up, or on the order."""
         wanted = {tool: self.prefix + _plain(tool) for tool in tools}
         names = {}
         for tool, name in wanted.items():

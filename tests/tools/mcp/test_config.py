@@ -41,6 +41,12 @@ def test_files_are_read_as_people_have_them(ops, wrapper):
         ('{"ops": {"type": "sse", "url": "http://example.com"}}', "streamable HTTP"),
         ('{"ops": {"command": "x", "env": {"KEY": "$SHOP_KEY"}}}', "variable without braces"),
         ('{"ops": {"url": "http://localhost:99999/mcp"}}', "not a web address"),
+        ('// Windows\n{"ops": {"command": "C:\\Users\\bob"}}', "mcp.json:2: This is not valid JSON"),
+        ('{"ops": {"command": "x", // one\n"command"/**/: "y"}}', "mcp.json:2: 'command' is already set on line 1"),
+        ("// nothing yet", "The file is empty"),
+        ('{"ops": "x"}', "must hold keys"),
+        ('{"ops": {"command": "x", "args": [{}]}}', "`args` must hold text"),
+        ('{"ops": {"command": "x", "env": ["A=1"]}}', "`env` must hold names"),
         ('{"ops": {}}', "either a `command` or a `url`"),
         ('{"o.s": {"command": "x"}, "o_s": {"command": "x"}}', "Rename one"),
     ],
@@ -50,6 +56,12 @@ def test_a_mistake_is_named_and_is_the_only_problem(ops, text, problem):
     with pytest.raises(ConfigError, match=problem) as caught:
         load(ops.write(mcp="mcp.json"))
     assert len(caught.value.problems) == 1
+
+
+def test_an_escaped_emoji_is_one_character_in_a_file_with_comments(ops):
+    (ops.folder / "mcp.json").write_text('{"a": {"command": "\\ud83d\\ude00"}} // smile')
+    [server] = load(ops.write(mcp="mcp.json", rules=[])).servers
+    assert server.settings.command == ("\U0001f600",)
 
 
 def test_a_variable_inside_an_inline_value_is_concealed_by_itself(ops):
