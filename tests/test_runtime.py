@@ -7,7 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from bot import Agent, Answer, AnswerError, Runtime, SaysoError, tool
+from bot import Agent, Answer, AnswerError, Model, Runtime, SaysoError, tool
+from bot.config.checks.library import read_rules
 from bot.testing import Call
 from tests.support.loop import ASK_REFUND, answer, bench, decline, entries, file_agent, resume_elsewhere, say
 from tests.support.model_server import API_KEY, STYLES, ModelServer
@@ -205,6 +206,17 @@ def test_a_failing_wait_for_leaves_the_run_pending_and_names_it(bench, wait_for,
 def test_a_mistake_is_explained(bench, mistake, message):
     with pytest.raises(SaysoError, match=message):
         mistake(bench)
+
+
+def test_a_secret_that_an_open_schema_does_not_list_is_accepted_as_in_the_config():
+    @tool
+    def login(user: str) -> str:
+        """Log in."""
+
+    del login.parameters["additionalProperties"]
+    agent = Agent(name="a", prompt="p", model=Model(name="m", base_url="http://127.0.0.1:9"), tools=[login])
+    rules = read_rules([{"tool": "login", "action": "allow", "secret": "password"}], [agent])
+    assert rules[0].secret == ("password",)
 
 
 def test_an_agent_that_could_not_run_is_refused_when_it_is_defined(bench):

@@ -110,7 +110,7 @@ class McpEntry(BaseModel):
     headers: Annotated[_TextsByName, AfterValidator(_headers)] = {}
     cwd: _Text = ""
     args: _Texts = []
-    timeout: Annotated[float, BeforeValidator(_seconds)] = Settings.timeout
+    timeout: Annotated[float, BeforeValidator(_seconds)] = float(Settings.timeout)
     trust_hints: _Flag = False
     legacy: _Flag = False
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from bot.models.settings import ModelSettings
+from storage.redaction import replace_secrets
 
 _BILLING = re.compile(r"insufficient_quota|billing_error|billing_hard_limit|spend_limit_reached|credit balance is")
 _TOO_LONG = re.compile(r"context[ _](length|size|window)|prompt is too long|request_too_large", re.IGNORECASE)
@@ -112,10 +113,8 @@ def _fix(failure: FailedAttempt, model: ModelSettings, unconfigured: bool) -> st
 def _quotable(detail: str, model: ModelSettings) -> str:
     values = [secret.get_secret_value() for secret in (model.api_key, *model.extra_headers.values()) if secret]
     tokens = [value.split()[-1] for value in values]  # The token of "Bearer token" may come back alone.
-    for secret in sorted({*values, *tokens}, key=len, reverse=True):
-        # A value as short as "1" is hidden only where it stands alone, or no sentence would survive.
-        pattern = re.escape(secret) if len(secret) >= 6 else rf"(?<![a-zA-Z0-9]){re.escape(secret)}(?![a-zA-Z0-9])"
-        detail = re.sub(pattern, "[hidden]", detail)
+    # A value as short as "1" is hidden only where it stands alone, or no sentence would survive.
+    detail = replace_secrets(detail, dict.fromkeys([*values, *tokens], "[hidden]"), shortest_inside_a_word=6)
     # OpenAI repeats both ends of a wrong key, around asterisks.
     words = ["[hidden]" if "****" in word else word for word in detail.split()]
     text = "".join(character for character in " ".join(words)[:301] if character.isprintable())
