@@ -8,7 +8,7 @@ from bot.errors import SaysoError
 from bot.limits import DEFAULTS, Limits
 from bot.rules.rules import Policy
 from bot.runs.definition import Agent
-from bot.tools.mcp.server import Server
+from bot.tools.mcp.server import McpServer
 
 ANY_WORKSPACE = "any"
 
@@ -26,7 +26,7 @@ class Config:
     workspaces: tuple[str, ...] = ()
     """Who may install by OAuth: team ids, or `any`."""
     public_url: str | None = None
-    servers: tuple[Server, ...] = ()
+    servers: tuple[McpServer, ...] = ()
     """The MCP servers. Whoever runs the agents starts them."""
     limits: Limits = DEFAULTS
 

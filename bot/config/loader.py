@@ -22,7 +22,7 @@ from bot.runs.definition import Agent
 from bot.tools import Tool
 from bot.tools.builtin.question import QUESTION
 from bot.tools.builtin.task import TASK, TaskTool
-from bot.tools.mcp.server import Server, running
+from bot.tools.mcp.server import McpServer, running
 from bot.tools.mcp.toolset import McpToolset
 from storage.redaction import replace_secrets
 
@@ -98,7 +98,7 @@ def load(path: Path, *, model: Model | None = None, connect: bool = False) -> Co
 
 
 def _agent(
-    name: str, section: AgentSection, shared: Model | None, tools: dict[str, Tool], servers: list[Server]
+    name: str, section: AgentSection, shared: Model | None, tools: dict[str, Tool], servers: list[McpServer]
 ) -> Agent:
     model = section.model or shared
     assert model, "check_agents reports an agent without a model"

@@ -18,7 +18,7 @@ from bot.config.mcp_entry import BadMcpEntry, McpEntry, McpSwitch
 from bot.config.substitution import EDITOR_SYNTAX, lacks_braces, substitute
 from bot.config.text import read_text
 from bot.config.variables import Variables
-from bot.tools.mcp.server import Server
+from bot.tools.mcp.server import McpServer
 from bot.tools.mcp.settings import Settings
 
 _PLACE: Place = ("tools", "mcp")
@@ -33,7 +33,7 @@ _EXPECTED = {
 }
 
 
-def read_servers(document: Document, directory: Path, variables: Variables, tools: Collection[str]) -> list[Server]:
+def read_servers(document: Document, directory: Path, variables: Variables, tools: Collection[str]) -> list[McpServer]:
     """Build the servers without starting them, and report problems to the document. `tools` are the names in use."""
     written = next((value for _, value in document.find("tools", "mcp")), None)
     if written is None or _PLACE in document.faulty:
@@ -67,7 +67,7 @@ def read_servers(document: Document, directory: Path, variables: Variables, tool
         longer_prefixes = tuple(other for other in by_prefix if len(other) > len(prefix))
         return name in tools or name.startswith(longer_prefixes)
 
-    return [Server(settings, partial(is_taken, prefix)) for prefix, settings in by_prefix.items()]
+    return [McpServer(settings, partial(is_taken, prefix)) for prefix, settings in by_prefix.items()]
 
 
 def _read_file(file: Path, document: Document) -> Any:

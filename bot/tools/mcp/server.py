@@ -20,7 +20,7 @@ _FIRST_PAUSE = 0.5
 _LONGEST_PAUSE = 60.0
 
 
-class Server:
+class McpServer:
     """Connects, lists the tools, and reconnects after each loss, from `start` until `stop`."""
 
     def __init__(self, settings: Settings, taken: Callable[[str], bool] = lambda _: False) -> None:
@@ -112,7 +112,7 @@ class Server:
 
 
 @contextmanager
-def running(servers: Sequence[Server]) -> Iterator[None]:
+def running(servers: Sequence[McpServer]) -> Iterator[None]:
     """Keep the servers connected for the block. Entering waits for none of them. Leaving ends their processes."""
 
     async def stop() -> None:

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from bot.tools.definition import Tool
-from bot.tools.mcp.server import Server
+from bot.tools.mcp.server import McpServer
 
 
 @dataclass(frozen=True)
 class McpToolset:
-    servers: Sequence[Server]
+    servers: Sequence[McpServer]
     globs: Sequence[str]
 
     @property
@@ -40,7 +40,7 @@ class McpToolset:
         server = self._server_of(name)
         return server.down if server and server.problem else None
 
-    def _server_of(self, name: str) -> Server | None:
+    def _server_of(self, name: str) -> McpServer | None:
         """The server that has this tool, or else the one that would by its name."""
         possible = [server for server in self.servers if name.startswith(server.settings.prefix)]
         return max(
