@@ -40,13 +40,13 @@ def verify(
     """Check that no event was altered, removed or reordered, and print each chain's head to keep elsewhere."""
     from storage.audit.read import read_chain
 
-    unseen = set(map(_hash, head or ()))
+    missing_heads = set(map(_hash, head or ()))
     heads, problems = [], []
     with existing(configured_url(config)) as database:
-        for name in _chosen(database, workspace):
+        for name in _chosen_workspaces(database, workspace):
             faults, last = 0, None
             for last in read_chain(database, name):
-                unseen.discard(last.hash)
+                missing_heads.discard(last.hash)
                 faults += bool(last.problem)
                 if last.problem and faults <= _MOST_PROBLEMS:
                     problems.append(f"{name}: {last.problem}.")
@@ -55,7 +55,9 @@ def verify(
             if last and not faults:
                 heads.append(f"{name}: intact up to event {last.seq}, head {last.hash}")
     where = f"the chain of {workspace}" if workspace else "any chain"
-    problems += [f"The head {each} is not in {where}: events were removed or rewritten." for each in sorted(unseen)]
+    problems += [
+        f"The head {each} is not in {where}: events were removed or rewritten." for each in sorted(missing_heads)
+    ]
     with _until_the_pipe_closes():
         for line in heads if heads or problems else ["The audit log is empty."]:
             print(visible(line))
@@ -88,7 +90,7 @@ def export(
     table = csv.writer(sys.stdout, lineterminator="\n") if format.lower() == "csv" else None
     problem, matched = None, False
     with existing(configured_url(config)) as database, _until_the_pipe_closes():
-        names = _chosen(database, workspace)
+        names = _chosen_workspaces(database, workspace)
         if table:
             table.writerow([*_COLUMNS, "details", "hash"])
         for name in names:
@@ -96,7 +98,10 @@ def export(
                 problem = problem or (entry.problem and f"{name}: {entry.problem}")
                 if wanted.admits(entry, subject):
                     matched = True
-                    table.writerow(_row(entry, subject)) if table else print(entry.line)
+                    if table:
+                        table.writerow(_row(entry, subject))
+                    else:
+                        print(entry.line)
         if not matched:
             # A name such as Will looks like an id.
             whom = f" --person was read as the id {' or '.join(people)}." if people else ""
@@ -105,7 +110,7 @@ def export(
         raise SaysoError(visible(f"Exported, but the log does not verify ({problem}). Run `sayso audit verify`."))
 
 
-def _chosen(database: "Database", workspace: str | None) -> list[str]:
+def _chosen_workspaces(database: "Database", workspace: str | None) -> list[str]:
     from storage.audit.read import audited_workspaces
 
     names = audited_workspaces(database)
@@ -124,7 +129,7 @@ def _hash(typed: str) -> str:
 
 
 def _member_id(typed: str) -> str:
-    """A name or an email would match nothing, which reads as "this person did nothing"."""
+    """Read a member id. A name or an email is refused, since no match would read as "this person did nothing"."""
     if typed.strip().lower() in ("code", "operator", "uninstall"):
         return typed.strip().lower()
     if found := re.fullmatch(r"<?@?([UW][A-Z0-9]{2,})(?:\|.*)?>?", typed.strip().upper()):
@@ -143,7 +148,9 @@ def _row(entry: "Entry", subject: "Subject") -> list[str]:
 
 def _cell(value: object) -> str:
     """One line of ASCII that no spreadsheet takes for a formula, even one that splits rows at semicolons."""
-    text = "" if value is None else json.dumps(value)[1:-1] if isinstance(value, str) else json.dumps(value)
+    if value is None:
+        return ""
+    text = json.dumps(value)[1:-1] if isinstance(value, str) else json.dumps(value)
     text = re.sub(r';(?=[ "]*[=+@-])', r"\\u003b", text)
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 

@@ -17,7 +17,7 @@ app = typer.Typer(help="Upgrade the database, or move it to PostgreSQL.", no_arg
 
 
 def configured_url(config: Path) -> str:
-    """The config itself is not loaded, so these commands work without the model's key or the tools' imports."""
+    """Give the database's URL. The config is not loaded, so this needs no model key and imports no tools."""
     from bot.config import load_environment
 
     # Without a config, DATABASE_URL alone will do. But a mistyped path must not lead to some other database.
@@ -27,6 +27,7 @@ def configured_url(config: Path) -> str:
 
 
 def existing(url: str) -> "closing[Database]":
+    """Open a database for a `with` block, without creating it."""
     from storage.db.database import Database
 
     return closing(Database(url, create=False))

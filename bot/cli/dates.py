@@ -14,7 +14,7 @@ _MONTHS = ("%Y-%m", "%Y/%m", "%b %Y", "%B %Y")
 
 
 def period(typed: str, now: datetime) -> tuple[datetime, datetime]:
-    """The start of the month, day or instant that is meant, and the first moment after it. UTC unless it says."""
+    """Give the start of the month, day or instant meant, and the first moment after it. UTC unless it says."""
     from bot.text.durations import parse_duration
 
     text = " ".join(typed.replace(",", " ").lower().split()).removesuffix(" utc")
@@ -25,7 +25,9 @@ def period(typed: str, now: datetime) -> tuple[datetime, datetime]:
     for form in (*_DAYS, *_MONTHS):
         with suppress(ValueError, OverflowError):
             start = datetime.combine(datetime.strptime(text, form), time(), UTC)  # noqa: DTZ007
-            return start, start + _DAY if form in _DAYS else (start + 31 * _DAY).replace(day=1)
+            if form in _DAYS:
+                return start, start + _DAY
+            return start, (start + 31 * _DAY).replace(day=1)
     with suppress(ValueError, OverflowError):
         start = datetime.fromisoformat(re.sub(r" (?=\d:)", " 0", text.upper()))
         start = start if start.tzinfo else start.replace(tzinfo=UTC)

@@ -17,17 +17,18 @@ from storage.db.database import Database
 
 
 def examine(path: Path) -> Iterator[Finding]:
-    config, environment, said = None, None, set()
+    """Check the config, the environment, the database, Slack, the MCP servers and the models, in that order."""
+    config, environment, already_reported = None, None, set()
     try:
         config = load(path, connect=True)
         yield Finding("ok", "config", f"{path} is valid.")
     except SaysoError as error:
-        said = set(str(error).splitlines())
+        already_reported = set(str(error).splitlines())
         yield from _failures("config", error)
     try:
         environment = load_environment(path.parent)
     except SaysoError as error:
-        yield from (each for each in _failures("environment", error) if each.text not in said)
+        yield from (each for each in _failures("environment", error) if each.text not in already_reported)
     if environment:
         with ExitStack() as stack:
             database = yield from _database(environment.database_url, stack)

@@ -23,12 +23,13 @@ from bot.tools.builtin.external import REQUEST, OutsideTool
 def explanation(
     config: Config, name: str, written: str, agent_name: str | None, requester: str, channel: str
 ) -> Iterator[str]:
+    """Give the lines that say how the rules decide a call of the tool `name` with the JSON arguments `written`."""
     if requester and not is_user_id(requester):
         raise SaysoError("--requester takes a user id, such as U012AB3CD, since that is what a rule sees.")
     if channel and not re.fullmatch(r"[CGDUW][A-Z0-9]+", channel):
         raise SaysoError("--channel takes a channel's id, such as C012AB3CD, since that is what a rule sees.")
     policy, (agent, tool) = config.policy, _caller(config, name, agent_name, written)
-    arguments = tool.validate(_read(written))
+    arguments = tool.validate(_parse_arguments(written))
     shown = policy.masked(tool.name, arguments) or arguments.values
     facts = Facts(tool.name, arguments.values, agent, requester, channel)
     requirement = policy.requirement_for(facts, read_only=tool.read_only)
@@ -49,28 +50,31 @@ def explanation(
         return
     by_default = not requirement.rule and requirement.approvers == policy.default_approvers
     yield f"The call waits for {describe_approvers(requirement)}{' (default_approvers)' if by_default else ''}."
-    yield from (f"  {line}" for line in _details(requirement, policy.groups, facts, shown))
+    yield from (f"  {line}" for line in _card_details(requirement, policy.groups, facts, shown))
     if tool.has_preview:
         yield "  The card shows the tool's preview."
 
 
 def _caller(config: Config, name: str, agent_name: str | None, written: str) -> tuple[str, Tool]:
+    """Find the tool, and the name of the agent or key that would call it."""
     agents = [each for each in config.agents if agent_name is None or each.name.casefold() == agent_name.casefold()]
     if not agents:
         key = (agent_name or "").lower()
         # Keys are in the database, which is not read. A rule that names one vouches for the spelling.
         if any(rule.covers_agent(key) and "*" not in rule.agent for rule in config.policy.rules):
-            return key, OutsideTool(name, _read(written))
+            return key, OutsideTool(name, _parse_arguments(written))
         hint = suggest(agent_name or "", [each.name for each in config.agents])
         raise SaysoError(f"There is no agent {agent_name!r}. {hint}")
     for agent in agents:
         if tool := agent.tool(name):
             return agent.name, tool
     hint = suggest(name, dict.fromkeys(tool.name for agent in agents for tool in agent.offered))
-    raise SaysoError(f"{f'{agents[0].name} has no' if agent_name else 'No agent has a'} tool {name!r}. {hint}")
+    if agent_name:
+        raise SaysoError(f"{agents[0].name} has no tool {name!r}. {hint}")
+    raise SaysoError(f"No agent has a tool {name!r}. {hint}")
 
 
-def _read(written: str) -> dict[str, Any]:
+def _parse_arguments(written: str) -> dict[str, Any]:
     try:
         raw = json.loads(written)
     except (ValueError, RecursionError):
@@ -99,11 +103,11 @@ def _verdict(rule: Rule, facts: Facts) -> str:
     return f"matches: `{when}` is true.{unset}" if when else "matches."
 
 
-def _details(requirement: Requirement, groups: Groups, facts: Facts, shown: dict[str, Any]) -> Iterator[str]:
+def _card_details(requirement: Requirement, groups: Groups, facts: Facts, shown: dict[str, Any]) -> Iterator[str]:
     for name in dict.fromkeys([*requirement.approvers, *(requirement.escalate.to if requirement.escalate else ())]):
         if name.startswith("@"):
             yield f"{name} is {', '.join(leaves([name], groups)) if name[1:] in groups else 'a Slack user group'}."
-    requester = f"The requester{f', {facts.requester},' * bool(facts.requester)}"
+    requester = f"The requester, {facts.requester}," if facts.requester else "The requester"
     if not requirement.admits_requester:
         yield f"{requester} cannot approve."
     else:

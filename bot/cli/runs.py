@@ -48,8 +48,11 @@ def list_(
 def show(run_id: RunArgument, as_json: JsonOption = False, config: ConfigOption = DEFAULT_CONFIG) -> None:
     """Show a run with its calls and Requests. Secret arguments are masked."""
     with existing(configured_url(config)) as database, database.transaction(write=False) as tx:
-        run = _details(tx, _found(tx, run_id))
-    _print_json(run) if as_json else typer.echo("\n".join(_outline(run)))
+        run = _details(tx, _find_run(tx, run_id))
+    if as_json:
+        _print_json(run)
+    else:
+        typer.echo("\n".join(_outline(run)))
 
 
 @app.command()
@@ -60,15 +63,18 @@ def cancel(run_id: RunArgument, as_json: JsonOption = False, config: ConfigOptio
     from storage.tables import runs
 
     with existing(configured_url(config)) as database, database.transaction() as tx:
-        run = _found(tx, run_id)
+        run = _find_run(tx, run_id)
         if not run.live:
             raise SaysoError(f"Run {run.id} has already ended: it is {run.state}.")
         ending.cancel(tx, Policy(), run, OPERATOR)
         summary = _summary(runs.get(tx, run.id), _secrets(tx, run))
-    _print_json(summary) if as_json else typer.echo(f"Cancelled run {run.id}.")
+    if as_json:
+        _print_json(summary)
+    else:
+        typer.echo(f"Cancelled run {run.id}.")
 
 
-def _found(tx: "Tx", run_id: str) -> "RunRow":
+def _find_run(tx: "Tx", run_id: str) -> "RunRow":
     from storage.tables import runs
 
     if run := runs.lock(tx, run_id.strip().lower()):  # A sub-agent's calls are its top run's, so that is shown.
@@ -81,7 +87,7 @@ def _summary(run: "RunRow", secrets: list[str]) -> dict[str, Any]:
         "id": run.id,
         "status": run.state,
         **_pick(run, "workspace", "agent", "requester"),
-        **_words(run, secrets, "task"),
+        **_pick_masked(run, secrets, "task"),
         **_pick(run, "created_at", "ended_at"),
     }
 
@@ -94,7 +100,7 @@ def _details(tx: "Tx", run: "RunRow") -> dict[str, Any]:
     return {
         **_summary(run, secrets),
         **_pick(run, "turns", "input_tokens", "output_tokens"),
-        **_words(run, secrets, "text", "error"),
+        **_pick_masked(run, secrets, "text", "error"),
         "cancelled_by": run.cancelled_by,
         "limit": run.limit_reached,
         "transcript_removed_at": run.removed_at,
@@ -103,7 +109,7 @@ def _details(tx: "Tx", run: "RunRow") -> dict[str, Any]:
                 "tool": call.tool,
                 "args": call.shown,
                 **_pick(call, "id", "path", "state", "outcome"),
-                **_words(call, secrets, "output"),
+                **_pick_masked(call, secrets, "output"),
                 "requests": [
                     {
                         "id": row.key,
@@ -130,8 +136,8 @@ def _secrets(tx: "Tx", run: "RunRow") -> list[str]:
     return history.secrets(tx, run)
 
 
-def _words(record: object, secrets: list[str], *names: str) -> dict[str, Any]:
-    """What a person, a model or a tool wrote, which may quote a secret."""
+def _pick_masked(record: object, secrets: list[str], *names: str) -> dict[str, Any]:
+    """Pick fields that a person, a model or a tool wrote, and mask the secrets that they quote."""
     from storage.redaction.secrets import conceal
 
     return {name: conceal(getattr(record, name), secrets) for name in names}

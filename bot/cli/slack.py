@@ -34,5 +34,6 @@ def doctor(config: ConfigOption = DEFAULT_CONFIG) -> None:
     for finding in examine(config):
         failures += finding.level == "FAIL"
         typer.echo(visible(f"{finding.level:<5} {finding.subject}: {finding.text}"))
-    typer.echo(f"{failures} problem{'s' * (failures > 1)} to fix." if failures else "No problem found.")
+    noun = "problem" if failures == 1 else "problems"
+    typer.echo(f"{failures} {noun} to fix." if failures else "No problem found.")
     raise typer.Exit(1 if failures else 0)

@@ -25,7 +25,7 @@ from storage.tables.runs import RunRow
 
 
 def run_task(path: Path, agent: str | None, task: str) -> int:
-    """The result goes to standard output, and everything else to standard error. Returns the exit code."""
+    """Run a task and give the exit code. The result goes to standard output, and the rest to standard error."""
     config = load(path)
     names = {each.name.lower(): each.name for each in config.agents}
     with closing(Database(load_environment(config.directory).database_url)) as database, running(config.servers):
@@ -36,7 +36,7 @@ def run_task(path: Path, agent: str | None, task: str) -> int:
         run_id = inline.start(engine, names.get(agent.lower(), agent) if agent else config.agents[0].name, task)
         try:
             with redirect_stdout(sys.stderr):  # what a tool prints is not the result
-                run = _converse(engine, run_id)
+                run = _drive_and_answer(engine, run_id)
         except EOFError:
             inline.cancel(engine, run_id)
             _say("\nThe input ended without an answer, so the run was cancelled.")
@@ -54,16 +54,16 @@ def run_task(path: Path, agent: str | None, task: str) -> int:
     return 0 if run.state == "done" else 1
 
 
-def _converse(engine: Engine, run_id: str) -> RunRow:
+def _drive_and_answer(engine: Engine, run_id: str) -> RunRow:
     while True:
-        run, waiting = _drive_aside(engine, run_id)
+        run, waiting = _drive_in_thread(engine, run_id)
         if not waiting:
             return run
         inline.answer(engine, run_id, _ask(waiting[0]))
 
 
-def _drive_aside(engine: Engine, run_id: str) -> tuple[RunRow, list[inline.Question]]:
-    """In another thread, since Ctrl-C is raised in this one and would break a tool off halfway."""
+def _drive_in_thread(engine: Engine, run_id: str) -> tuple[RunRow, list[inline.Question]]:
+    """Drive the run until it waits or ends. In this thread, Ctrl-C would break a tool off halfway."""
     outcome: Future[tuple[RunRow, list[inline.Question]]] = Future()
 
     def drive() -> None:
@@ -92,6 +92,7 @@ def _let_tools_finish(database: Database, run_id: str) -> None:
 
 
 def _ask(question: inline.Question) -> Answer:
+    """Show a Request, and read its Answer from the terminal."""
     request, call = question.request, question.call
     _say("")
     if call.path:
@@ -124,17 +125,24 @@ def _ask(question: inline.Question) -> Answer:
     if choices is None:
         reply = _read("Your reply (leave it empty to decline): ")
         return Answer.output(request.id, reply) if reply.strip() else Answer.declined(request.id)
+    return _choose(request.id, choices)
+
+
+def _choose(request_id: str, choices: dict[str, str]) -> Answer:
+    """Ask until the reply is no, or one of the words in `choices`, which gives each word's output."""
     while True:
         word, _, more = _read(f"Type {' or '.join(choices)}, or no and any reason: ").strip().partition(" ")
         word = word.lower().rstrip(",.:!")
         if word in ("n", "no"):
-            return Answer.declined(request.id, more.strip())
+            return Answer.declined(request_id, more.strip())
         for choice, output in choices.items():
             if word in (choice, choice[0]):
-                return Answer.output(request.id, (more.strip() if choice == "yes" else "") or output)
+                note = more.strip() if choice == "yes" else ""
+                return Answer.output(request_id, note or output)
 
 
 def _fill_in(request_id: str, form: Form) -> Answer:
+    """Ask for each field of a form in turn, and again for those that are wrong."""
     _say("Enter keeps what is in [brackets], /empty clears it, and /decline with any reason declines.")
     typed: dict[str, str | list[str] | None] = {}
     todo = list(form.fields)
@@ -152,8 +160,8 @@ def _fill_in(request_id: str, form: Form) -> Answer:
             wrong = [each for each in form.fields if each.name in mistakes.by_field and each not in todo]
             if mistakes.overall:
                 wrong = [] if todo else list(form.fields)
-            for each in wrong[:1]:
-                _say(mistakes.by_field[each.name])
+            if wrong:
+                _say(mistakes.by_field[wrong[0].name])
             todo[:0] = wrong
         else:
             if not todo:

@@ -46,7 +46,7 @@ class Environment:
 
     @property
     def secret_keys(self) -> list[str]:
-        """The first encrypts."""
+        """The keys in SAYSO_SECRET_KEY. The first one encrypts."""
         return _keys(self.sayso_secret_key or "")
 
     @classmethod
@@ -55,7 +55,7 @@ class Environment:
         given = _given(mapping)
         if problems := [problem for _, problem in _problems(given)]:
             raise ConfigError(*problems)
-        given["DATABASE_URL"] = _anchored(given.get("DATABASE_URL", _DATABASE), directory)
+        given["DATABASE_URL"] = _with_absolute_path(given.get("DATABASE_URL", _DATABASE), directory)
         if "SLACK_API_URL" in given:
             given["SLACK_API_URL"] = given["SLACK_API_URL"].rstrip("/") + "/"
         return cls(**{name.lower(): value for name, value in given.items()})
@@ -103,7 +103,7 @@ def _keys(written: str) -> list[str]:
     return written.replace(",", " ").split()
 
 
-def _anchored(url: str, directory: Path) -> str:
+def _with_absolute_path(url: str, directory: Path) -> str:
     scheme, _, path = url.partition(":///")
     if not re.fullmatch(r"sqlite(\+\w+)?", scheme) or path.startswith((":memory:", "file:")):
         return url

@@ -43,7 +43,7 @@ class HttpSection(BaseModel):
 
 
 def with_http_tools(document: Document, others: dict[str, Tool] | None) -> dict[str, Tool] | None:
-    """All the tools by name, or None if some could not be loaded."""
+    """Add the HTTP tools to the others. Gives all by name, or None if some could not be loaded."""
     tools = dict(others or {})
     for at, written in document.find("tools", "http", "*"):
         with suppress(ValidationError):  # read_sections reports it
@@ -81,6 +81,7 @@ def _tool(document: Document, at: Place, section: HttpSection) -> HttpTool | Non
 
 
 def _templates(document: Document, place: Place, value: Any, found: dict[Place, Template]) -> Any:
+    """Turn each string in a value into a Template, and add it to `found`."""
     if isinstance(value, dict):
         return {key: _templates(document, (*place, key), item, found) for key, item in value.items()}
     if isinstance(value, list):
@@ -101,11 +102,16 @@ def _is_json(value: Any) -> bool:
 
 def _schema_problems(document: Document, at: Place, schema: dict[str, Any]) -> Iterator[tuple[Place, str]]:
     for place in document.lines:
-        if place[:3] == at[:3] and place[3:4] in (("description",), ("parameters",)) and document.spans.get(place):
+        read_by_model = place[:3] == at[:3] and place[3:4] in (("description",), ("parameters",))
+        if read_by_model and document.spans.get(place):
             yield place, f"The model reads {label(place)}, so it cannot hold a variable. Write the text out."
-    if found := flaw(schema) or (not _is_json(schema) and (None, "it holds .inf or .nan")):
-        place = (*at, "properties", found[0]) if found[0] else at
-        yield place, f"{label(place)} is not a valid JSON Schema: {found[1]}."
+    if found := flaw(schema):
+        parameter, reason = found
+        place = (*at, "properties", parameter) if parameter else at
+        yield place, f"{label(place)} is not a valid JSON Schema: {reason}."
+        return
+    if not _is_json(schema):
+        yield at, f"{label(at)} is not a valid JSON Schema: it holds .inf or .nan."
         return
     if schema["type"] != "object":
         yield (*at, "type"), "The arguments are an object. Write `type: object`, and list them under `properties`."
@@ -123,25 +129,29 @@ def _placeholder_problems(
     at: Place, texts: dict[Place, Template], schema: dict[str, Any]
 ) -> Iterator[tuple[Place, str]]:
     properties = schema["properties"]
-    always = [*schema.get("required", ())]
-    always += [name for name, each in properties.items() if isinstance(each, dict) and each.get("default") is not None]
+    never_absent = [*schema.get("required", ())]
+    never_absent += [
+        name for name, each in properties.items() if isinstance(each, dict) and each.get("default") is not None
+    ]
     used = {name for text in texts.values() for name in text.names}
     for place, text in texts.items():
         for name in text.names:
             if name not in properties:
                 hint = suggest(name, properties, f"Add it under `parameters: properties:`, or write {{{{{name}}}}}.")
                 yield place, f"{{{name}}} is not a parameter. {hint}"
-            elif name not in always and not text.whole:
+            elif name not in never_absent and not text.whole:
                 yield place, f"{{{name}}} is part of a longer text, so it cannot be left out. Make it `required`."
-    # A misspelt placeholder also leaves its parameter unused.
-    for name in properties if used <= set(properties) else ():
+    # A misspelt placeholder also leaves its parameter unused, and is reported above.
+    if not used <= set(properties):
+        return
+    for name in properties:
         if name not in used:
             fix = f"Write {{{name}}}, in single braces, in the url, query, headers or body."
             yield (*at, "parameters", "properties", name), f"The parameter {name!r} is sent nowhere. {fix}"
 
 
 def _url_problems(at: Place, url: Template) -> Iterator[tuple[Place, str]]:
-    """The address is never quoted, since it may hold a variable's value."""
+    """Find what is wrong with a tool's address. It is never quoted, since it may hold a variable's value."""
     place = (*at, "url")
     marked = "".join(part if isinstance(part, str) else "\0" for part in url.parts)
     if "\0" in re.split(r"(?<![:/])/|\?", marked)[0]:

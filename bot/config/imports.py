@@ -25,7 +25,7 @@ _renamed: set[str] = set()
 
 
 def import_tools(document: Document, directory: Path) -> tuple[dict[str, Tool] | None, list[str]]:
-    """The tools by name, or None if some could not be loaded, and the problems that lie in the user's Python files."""
+    """Import the Python tools. Gives them by name, or None if some failed, and the problems in the user's files."""
     _forget_earlier_config()
     tools: dict[str, Tool] = {}
     sources: dict[str, str] = {}
@@ -59,7 +59,7 @@ def _import(entry: str, directory: Path) -> ModuleType:
     if not file.is_file() or file.suffix != ".py":
         siblings = [str(Path(entry).parent / each.name) for each in sorted(file.parent.glob("*.py"))]
         hint = suggest(entry, siblings, "Name a .py file, relative to this file, or a module.")
-        raise _NotFound(f"{entry!r} is not a Python file. {hint}")
+        raise _NotAPythonFile(f"{entry!r} is not a Python file. {hint}")
     _search_in(file.parent)
     # Under its own name where that is free, so that a sibling which imports it gets the same module.
     own = None
@@ -77,7 +77,7 @@ def _import(entry: str, directory: Path) -> ModuleType:
     return sys.modules[name]
 
 
-class _NotFound(SaysoError):
+class _NotAPythonFile(SaysoError):
     pass
 
 
@@ -89,9 +89,12 @@ def _search_in(folder: Path) -> None:
 
 
 def _forget_earlier_config() -> None:
-    """A program that loads two configs, as a test suite does, must get each one's own tools.py."""
+    """Unload the last config's modules, so that a program that loads two gets each one's own tools.py."""
+    if not _added and not _renamed:
+        importlib.invalidate_caches()
+        return
     folders = tuple(map(str, _added))
-    for name, module in list(sys.modules.items()) if _added or _renamed else ():
+    for name, module in list(sys.modules.items()):
         written = inspect.getattr_static(module, "__file__", None) or ""
         if name not in _renamed and not str(written).startswith(folders):
             continue  # Making a Path for each of thousands of modules is slow.
@@ -105,7 +108,7 @@ def _forget_earlier_config() -> None:
 
 
 def _explain(error: BaseException, document: Document, place: Place, entry: str, directory: Path) -> list[str]:
-    if isinstance(error, _NotFound):
+    if isinstance(error, _NotAPythonFile):
         document.report(place, str(error))
         return []
     if isinstance(error, ModuleNotFoundError) and f"{entry}.".startswith(f"{error.name}."):
@@ -137,7 +140,7 @@ def _is_users(file: Path, folders: list[Path]) -> bool:
 
 
 def _redefinitions(module: ModuleType) -> list[str]:
-    """Python lets a second `def refund` replace the first without a word."""
+    """Report tools that are defined twice. Python lets a second `def refund` replace the first without a word."""
     try:
         statements = ast.parse(Path(module.__file__ or "").read_bytes()).body
     except (OSError, SyntaxError, ValueError):

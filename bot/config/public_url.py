@@ -6,7 +6,7 @@ _ADDRESS = r"(https://[^\s/?#@:]+|http://(127\.0\.0\.1|localhost))(:\d+)?(/[^\s?
 
 
 def public_url(written: str) -> str:
-    """Without a closing slash. People also paste a bare host, or the address of one of the routes."""
+    """Give the address without a closing slash. People also paste a bare host, or the address of a route."""
     scheme, _, rest = written.strip().rpartition("://")
     url = f"{scheme.lower() or 'https'}://{rest}"
     if not (re.fullmatch(_ADDRESS, url) and url.isprintable()):

@@ -1,4 +1,4 @@
-"""Holding the file against its sections, with pydantic's complaints in plain words."""
+"""Validating the file's keys and values, with pydantic's complaints in plain words."""
 
 import re
 from itertools import chain
@@ -38,6 +38,7 @@ _EXPECTED = {
 
 
 def read_sections(document: Document) -> Sections | None:
+    """Give the validated sections, or report each problem to the document and give None."""
     for _, section in chain(document.find("model"), document.find("agents", "*", "model"), document.find("rules", "*")):
         for key in ("style", "action"):
             if isinstance(section, dict) and isinstance(section.get(key), str):
@@ -55,10 +56,12 @@ def read_sections(document: Document) -> Sections | None:
         place = problem["loc"] if problem["type"] == "missing" else document.nearest(problem["loc"])
         # A list whose only item is wrong is also "too short", and a misspelt key is also "missing".
         emptied = problem["type"] == "too_short" and problem["input"]
-        if place not in misspelt - set(document.lines) and not emptied:
-            if problem["type"] == "extra_forbidden":
-                document.faulty.discard(place)
-            document.report(place, _describe(problem, place))
+        only_misspelt = place in misspelt and place not in document.lines
+        if emptied or only_misspelt:
+            continue
+        if problem["type"] == "extra_forbidden":
+            document.faulty.discard(place)  # An unknown key is reported even if its value has a problem too.
+        document.report(place, _describe(problem, place))
     return None
 
 

@@ -36,10 +36,11 @@ def parse_duration(value: object) -> timedelta:
 
 
 def spell(duration: timedelta) -> str:
-    """As on a button: "1 hour", "90 minutes"."""
+    """Put a duration in words, as on a button: "1 hour", "90 minutes"."""
     seconds = max(round(duration.total_seconds()), 1)
     size = next(size for size in sorted(_UNITS, reverse=True) if seconds % size == 0)
-    return f"{seconds // size} {_UNITS[size][-2 if seconds == size else -1]}"
+    singular, plural = _UNITS[size][-2:]
+    return f"{seconds // size} {singular if seconds == size else plural}"
 
 
 Duration = Annotated[timedelta, BeforeValidator(parse_duration)]

@@ -8,6 +8,7 @@ _SHORTEST_WITH_A_SLIP = 3
 
 
 def closest(word: str, choices: Iterable[str], likeness: float = 0.7) -> str | None:
+    """Find the choice that is most like the word, ignoring case. None if none is close."""
     folded = {choice.casefold(): choice for choice in choices}
     return next((folded[match] for match in get_close_matches(word.casefold(), folded, 1, likeness)), None)
 
@@ -27,6 +28,7 @@ def nearly_matches(name: str, glob: str) -> bool:
 
 
 def suggest(word: str, choices: Iterable[str], otherwise: str = "") -> str:
+    """Give a sentence that names the choice that was probably meant. Failing that, `otherwise`, or all choices."""
     choices = list(choices)
     if match := closest(word, choices):
         return f"Did you mean {match!r}?"

@@ -7,14 +7,15 @@ import httpx
 
 
 def web_address(written: str) -> httpx.URL | None:
+    """Parse an http or https address. None if a client could not safely use it."""
     try:
         url = httpx.URL(str(httpx.URL(written)))  # The second pass drops the default port of `HTTPS://host:443`.
         host = url.host.encode("idna").decode()
     except (httpx.InvalidURL, ValueError):
         return None
     # The system would wrap a larger port round, and send our secrets to another.
-    sound = url.scheme in ("http", "https") and re.fullmatch(r"[\w.:-]+", host) and 0 <= (url.port or 0) < 65536
-    return url if sound else None
+    usable = url.scheme in ("http", "https") and re.fullmatch(r"[\w.:-]+", host) and 0 <= (url.port or 0) < 65536
+    return url if usable else None
 
 
 def is_loopback(url: str) -> bool:

@@ -15,7 +15,7 @@ class PossibleOutcome(NamedTuple):
 
 def possible_outcomes(policy: Policy, agent: Agent, tool: Tool) -> list[PossibleOutcome]:
     """List what may decide a call, in order, each with its condition. The last has none."""
-    outcomes = []
+    outcomes: list[PossibleOutcome] = []
     for number, rule in enumerate(policy.rules, 1):
         if not applies_to(rule, agent, tool) or rule.when == "false":
             continue

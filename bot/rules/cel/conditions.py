@@ -33,11 +33,11 @@ _TOO_DEEP = "this is nested too deeply. Split it over several rules"
 
 
 class ConditionError(ValueError):
-    """The message holds no argument's value, since that may be a secret."""
+    """A condition could not be evaluated. The message holds no argument's value, since that may be a secret."""
 
 
 class WrongKind(ConditionError):
-    """It would fail for any values of these kinds."""
+    """A condition that would fail for any values of these kinds."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Condition:
 
     @property
     def arguments(self) -> list[str]:
-        """Those that it names, as `args.x`, `args["x"]` or `"x" in args`."""
+        """The arguments that it names, as `args.x`, `args["x"]` or `"x" in args`."""
         words = ["", *syntax.tokens(self.source), "", "", ""]
         found = []
         for at in (at for at, word in enumerate(words) if word == "args" and words[at - 1] != "."):
@@ -72,7 +72,7 @@ class Condition:
 
 
 def check(source: str) -> str:
-    """Raises ValueError for a condition that could never work, whatever the tool."""
+    """Give a condition in its tidied form. Raises ValueError if it could never work, whatever the tool."""
     source = source.strip()
     source = source.lower() if source.lower() in ("true", "false") else source
     condition = parse(source)
@@ -98,11 +98,13 @@ def check(source: str) -> str:
 
 @cache
 def parse(source: str) -> Condition:
+    """Read a condition. Raises ValueError for bad syntax, and for an unknown function or variable."""
     words = syntax.tokens(source)
     if not words:
         raise ValueError("this is empty. Write a condition such as args.amount <= 50, or remove it")
     # The library's parser is recursive, and running out of stack would end the process.
-    if len(words) > _MOST_TOKENS or sum(not re.match(r"[\w\"',)\]}]", word) for word in words) > _MOST_OPERATORS:
+    signs = [word for word in words if not re.match(r"[\w\"',)\]}]", word)]
+    if len(words) > _MOST_TOKENS or len(signs) > _MOST_OPERATORS:
         raise ValueError("this is too long. Split it over several rules")
     program = _compile(source, words)
     for name in (word for word, after in pairwise(words) if after == "(" and word.isidentifier()):
@@ -125,6 +127,7 @@ def parse(source: str) -> Condition:
 
 
 def holds(source: str, variables: Mapping[str, Any]) -> bool:
+    """Whether a condition is true of these variables. Raises ConditionError where it has no sure answer."""
     result = evaluate(parse(source).rewritten, variables)
     if not isinstance(result, bool):
         raise WrongKind("it gives neither true nor false. Write a comparison, such as args.amount <= 50")
@@ -172,7 +175,7 @@ def _compile(source: str, words: list[str]) -> Any:
 
 
 def _reworded(error: BaseException, rewritten: str) -> ConditionError:
-    """The library's messages quote values, so none is passed on."""
+    """Put an error in our own words. The library's messages quote values, so none is passed on."""
     if isinstance(error, operators.Unanswerable):
         return WrongKind(str(error))
     if isinstance(error, KeyError):

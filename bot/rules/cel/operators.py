@@ -29,10 +29,11 @@ _LARGEST = 2**63 - 1
 
 
 class Unanswerable(Exception):
-    """The message names kinds of value, never a value."""
+    """An operator has no sure answer for its operands. The message names kinds of value, never a value."""
 
 
 def apply(sign: str, left: Any, right: Any) -> Any:
+    """Work out `left sign right`, or raise Unanswerable."""
     if sign in ("==", "!="):
         return _equal(left, right) == (sign == "==")
     if sign == "in":
@@ -104,7 +105,7 @@ def _number(value: Any) -> Decimal | None:
 
 
 def _narrowed(number: Decimal) -> int | float | str:
-    """Text where neither of CEL's kinds of number would hold it."""
+    """Turn a result into an int or a float, or into text where neither would hold it exactly."""
     if abs(number) <= _LARGEST and number == int(number):
         return int(number)
     return float(number) if Decimal(str(float(number))) == number else str(number)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 APPLY = "sayso_apply"
 SIZE = "sayso_size"
-"""The library's own counts bytes, not characters."""
+"""Stands in for size(), which in the library counts bytes, not characters."""
 
 STRING = r"""(?:[bB]?[rR](?:"{3}.*?"{3}|'{3}.*?'{3}|"[^"]*"|'[^']*')|[bB]?(?:{}))""".replace(
     "{}", "|".join(rf"{quote}(?:\\.|[^\\])*?{quote}" for quote in ('"""', "'''", '"', "'"))
@@ -32,7 +32,7 @@ def tokens(source: str) -> list[str]:
 
 
 def rewrite(source: str) -> tuple[str, list[Operation]]:
-    """The same condition with its operators as calls, and those calls. The library must have parsed it first."""
+    """Turn a condition's operators into calls, and list those calls. The library must have parsed it first."""
     rest, found = deque([*tokens(source), ""]), []
 
     def note(operation: Operation) -> str:
