@@ -10,17 +10,18 @@ from storage import redaction
 from storage.redaction.tokens import rewrite
 
 
-class Masked(dict[str, Any]):
-    """A line that need not be masked again."""
+class MaskedLine(dict[str, Any]):
+    """A log line that has been masked, so that it need not be again."""
 
 
 def mask_line(_logger: object, _level: str, line: EventDict) -> EventDict:
     """Mask tokens, and the secrets of the call that is running. Put it after whatever turns tracebacks into text."""
     secrets = redaction.current()
-    return Masked({name: redaction.conceal(rewrite(value, _as_rendered), secrets) for name, value in line.items()})
+    return MaskedLine({name: redaction.conceal(rewrite(value, _as_rendered), secrets) for name, value in line.items()})
 
 
 def _as_rendered(leaf: Any) -> Any:
+    """A value as the log will show it, so that a secret inside an object's `repr` is masked too."""
     return leaf if isinstance(leaf, str | int | float | None) else repr(leaf)
 
 

@@ -17,24 +17,30 @@ _IDEMPOTENCY_KEPT = timedelta(days=3)  # docs/api.md promises this.
 
 
 def tidy(database: Database, retention: timedelta | None) -> datetime:
-    """One short transaction at a time, so that clicks are not kept waiting. Returns when to go on."""
+    """Remove one batch of old rows, and return when to go on. Batches are short, so that clicks are not held up."""
     with database.transaction() as tx:
         tx.execute(receipts.delete().where(receipts.c.at < tx.now - _RECEIPTS_KEPT))
         tx.execute(idempotency.delete().where(idempotency.c.at < tx.now - _IDEMPOTENCY_KEPT))
-        more = retention is not None and _remove_transcripts(tx, tx.now - retention) > 0
-        return tx.now if more else tx.now + _EVERY
+        removed = 0 if retention is None else _remove_transcripts(tx, tx.now - retention)
+        return tx.now if removed else tx.now + _EVERY
 
 
 def _remove_transcripts(tx: Tx, before: datetime) -> int:
-    """The run's own row stays, without its words: who asked which agent when, and how it ended."""
+    """Remove the transcripts of a batch of runs that ended before this time, and return how many.
+
+    The run's own row stays, without its words: who asked which agent when, and how it ended.
+    """
     later = runs.alias()
+    has_unfinished_call = exists().where(calls.c.run_id == runs.c.id, calls.c.state != "done")
+    has_unsent_message = exists().where(outbox.c.run_id == runs.c.id, outbox.c.due.is_not(None))
+    # A conversation goes as a whole, from its end: later runs are sent the transcripts of earlier ones.
+    has_follow_up = exists().where(
+        later.c.id == runs.c.next, later.c.previous.is_not(None), later.c.removed_at.is_(None)
+    )
     old = tx.execute(
         select(runs.c.id, runs.c.workspace)
         .where(runs.c.ended_at < before, runs.c.removed_at.is_(None), runs.c.top.is_(None))
-        .where(~exists().where(calls.c.run_id == runs.c.id, calls.c.state != "done"))
-        .where(~exists().where(outbox.c.run_id == runs.c.id, outbox.c.due.is_not(None)))
-        # A conversation goes as a whole, from its end: later runs are sent the transcripts of earlier ones.
-        .where(~exists().where(later.c.id == runs.c.next, later.c.previous.is_not(None), later.c.removed_at.is_(None)))
+        .where(~has_unfinished_call, ~has_unsent_message, ~has_follow_up)
         .limit(_BATCH)
         .with_for_update(skip_locked=True)
     ).all()

@@ -6,10 +6,11 @@ import sys
 import structlog
 from structlog.typing import EventDict
 
-from storage.log import Masked, mask_line
+from storage.log import MaskedLine, mask_line
 
 
 def configure(level: int = logging.INFO) -> None:
+    """Send the whole process's log to standard error, with secrets masked."""
     renderer: structlog.typing.Processor = structlog.processors.JSONRenderer()
     if sys.stderr.isatty():
         renderer = structlog.dev.ConsoleRenderer(exception_formatter=structlog.dev.plain_traceback)
@@ -33,7 +34,9 @@ def configure(level: int = logging.INFO) -> None:
 
 
 def _mask_foreign(logger: object, level: str, line: EventDict) -> EventDict:
-    """Sayso's own lines are masked already. A tool's may come through a structlog of its own."""
-    ours = isinstance(line["_record"].msg, Masked)
+    """Mask a line from another logger, such as a tool's, which may come through a structlog of its own."""
+    already_masked = isinstance(line["_record"].msg, MaskedLine)
     line = structlog.stdlib.ProcessorFormatter.remove_processors_meta(logger, level, line)
-    return line if ours else mask_line(logger, level, structlog.processors.format_exc_info(logger, level, line))
+    if already_masked:
+        return line
+    return mask_line(logger, level, structlog.processors.format_exc_info(logger, level, line))

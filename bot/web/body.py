@@ -4,7 +4,7 @@ from fastapi import Request
 
 
 async def read_body(request: Request, largest: int) -> bytes | None:
-    """None as soon as it is too large, with the rest unread. Raises ClientDisconnect if it is cut off."""
+    """Read the body, or return None as soon as it is too large. Raises ClientDisconnect if it is cut off."""
     body = bytearray()
     async for chunk in request.stream():
         body += chunk

@@ -36,6 +36,7 @@ _OFF = Outcome(
 
 
 def routes(installer: Installer | None) -> APIRouter:
+    """The install routes. Without an installer, they say that the server takes no installs."""
     router = APIRouter()
 
     @router.get("/slack/install")
@@ -68,6 +69,7 @@ def routes(installer: Installer | None) -> APIRouter:
 
 
 def _page(outcome: Outcome) -> Response:
+    """The page that shows an outcome, with all of its text escaped."""
     label, href = outcome.link
     words = {"title": outcome.title, "text": outcome.text, "label": label, "href": href}
     html = _PAGE.format(**{name: escape(value) for name, value in words.items()})

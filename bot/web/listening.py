@@ -1,4 +1,8 @@
-"""uvicorn in a thread. It starts and stops in milliseconds, since tests start hundreds."""
+"""An HTTP server in a thread.
+
+uvicorn polls for the signal to stop and then sleeps, which takes up to 0.2 s and has no setting. Each test that uses
+`bot.testing` stops two servers, so `main_loop` and `shutdown` are replaced by ones that do not wait.
+"""
 
 import asyncio
 import socket
@@ -11,6 +15,8 @@ from bot.errors import SaysoError
 
 
 class Listener(uvicorn.Server):
+    """Serves an app from `start` until `stop`."""
+
     def __init__(self, app: FastAPI) -> None:
         config = uvicorn.Config(
             app, log_config=None, access_log=False, lifespan="off", proxy_headers=False, ws_ping_interval=None
@@ -21,9 +27,10 @@ class Listener(uvicorn.Server):
         self._thread: threading.Thread | None = None
 
     def start(self, host: str, port: int, flag: str = "--port") -> str:
-        """Serve, and return the base URL. Port 0 takes any free one."""
+        """Serve, and return the base URL. Port 0 takes any free one. An error names `flag` as the fix."""
+        is_ipv6 = ":" in host
         try:
-            bound = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+            bound = socket.create_server((host, port), family=socket.AF_INET6 if is_ipv6 else socket.AF_INET)
         except (OSError, OverflowError) as error:
             cause = str(getattr(error, "strerror", None) or error).partition(" (while")[0]
             raise SaysoError(f"Cannot listen on {host}, port {port}: {cause}. Choose another with {flag}.") from None
@@ -33,7 +40,8 @@ class Listener(uvicorn.Server):
         self._thread.start()
         if not self._ready.wait(30):
             raise SaysoError("The HTTP server did not start. The error above says why.")
-        return f"http://{f'[{host}]' if ':' in host else host}:{bound.getsockname()[1]}"
+        url_host = f"[{host}]" if is_ipv6 else host
+        return f"http://{url_host}:{bound.getsockname()[1]}"
 
     def stop(self) -> None:
         """Take no more requests, and let those in flight finish."""
@@ -42,12 +50,13 @@ class Listener(uvicorn.Server):
             self._thread.join()
 
     async def main_loop(self) -> None:
-        # uvicorn's own loop polls for the stop signal ten times a second. This one is woken.
+        """Wait until `stop` is called."""
         self._loop = asyncio.get_running_loop()
         self._ready.set()
         await self._stopping.wait()
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Close the port and idle connections, and give requests in flight a few seconds."""
         for server in self.servers:
             server.close()
         for connection in list(self.server_state.connections):

@@ -15,7 +15,7 @@ from storage.tables import outbox, requests
 
 
 class _Gauges:
-    """Read from the database at each scrape, so every replica reports the same values."""
+    """The metrics that are read from the database at each scrape, so that every replica reports the same values."""
 
     def __init__(self, database: Database, workers: Workers) -> None:
         self._database, self._workers = database, workers
@@ -38,6 +38,7 @@ class _Gauges:
 
 
 def build(database: Database, workers: Workers) -> FastAPI:
+    """The app on the metrics port."""
     registry = CollectorRegistry()
     ProcessCollector(registry=registry)
     for collector in (*COUNTED, _Gauges(database, workers)):

@@ -48,7 +48,8 @@ class Server:
         check_settings(self._config.workspaces, self._environment)
         with ExitStack() as stack:
             database = Database(self._environment.database_url, clock=self._clock, patience=_PATIENCE_SECONDS)
-            self.database, config = database, self._config
+            self.database = database
+            config = self._config
             engine = Engine(database, config.agents, config.policy, "server", config.limits)
             stack.callback(engine.close)
             database.backend.claim_server()
@@ -61,9 +62,9 @@ class Server:
             waiting = Waiting(database)
             self.url = _listen(stack, routes.build(slack, waiting, self._why_not_ready), self._address, "--port")
             stack.callback(waiting.stop)
-            self.metrics_url = self._metrics and _listen(
-                stack, monitoring.build(database, workers), self._metrics, "--metrics-port"
-            )
+            self.metrics_url: str | None = None
+            if self._metrics:
+                self.metrics_url = _listen(stack, monitoring.build(database, workers), self._metrics, "--metrics-port")
             stack.callback(slack.stop_listening)
             slack.listen()
             # Workers stop first. Until the tools have finished, clicks are still saved, for the next server to act on.
@@ -80,6 +81,7 @@ class Server:
         self._stack.close()
 
     def _why_not_ready(self) -> str | None:
+        """What `/readyz` reports, or None if a click could be saved and acted on."""
         if not self._working:
             return "The server is starting or stopping."
         try:
@@ -89,6 +91,7 @@ class Server:
         return None
 
     def _drain(self, workers: Workers) -> None:
+        """Start no more jobs, and give running tools the configured time to finish."""
         self._working = False
         grace = self._config.shutdown_grace.total_seconds()
         log.info("stopping", grace_seconds=grace)
@@ -97,6 +100,7 @@ class Server:
 
 
 def _listen(stack: ExitStack, app: FastAPI, address: Address, flag: str) -> str:
+    """Serve an app until the stack closes, and return its URL."""
     listener = Listener(app)
     stack.callback(listener.stop)
     return listener.start(*address, flag)

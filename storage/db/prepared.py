@@ -80,7 +80,7 @@ class Prepared:
             if bind.required and name not in given:
                 raise TypeError(f"no value for {[name]}")
             parameters.append(_Parameter(name, bind.value, bind.type.dialect_impl(dialect).bind_processor(dialect)))
-        result_converters = {}
+        result_converters: dict[str, _Convert] = {}
         for name, column in zip(self._columns, self._returned, strict=True):
             if convert := column.type.dialect_impl(dialect).result_processor(dialect, None):
                 result_converters[name] = convert

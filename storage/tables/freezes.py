@@ -13,21 +13,28 @@ _WHO = Prepared(select(freezes.c.by).where(freezes.c.workspace == bindparam("wor
 
 
 def frozen_by(tx: Tx, workspace: str) -> str | None:
-    """The answer holds until the commit, so no tool starts after a freeze has been acknowledged."""
+    """Who froze the workspace, or None if it is not frozen.
+
+    The answer holds until the commit, so no tool starts after a freeze has been acknowledged.
+    """
     tx.lock(f"{workspace}/freeze", shared=True)
-    return next((row["by"] for row in _WHO(tx, {"workspace": workspace})), None)
+    rows = _WHO(tx, {"workspace": workspace})
+    return rows[0]["by"] if rows else None
 
 
 def freeze(tx: Tx, workspace: str, by: str) -> bool:
-    """False if it was frozen already."""
+    """Freeze the workspace and end its grants. False if it was frozen already."""
     tx.lock(f"{workspace}/freeze")
-    if changed := _add(tx, workspace=workspace, by=by, at=tx.now):
+    changed = _add(tx, workspace=workspace, by=by, at=tx.now)
+    if changed:
         tx.audit(workspace, "workspace.frozen", by=by)
         grants.end(tx, "freeze", by, workspace=workspace)
     return changed
 
 
 def unfreeze(tx: Tx, workspace: str, by: str) -> bool:
-    if changed := tx.execute(freezes.delete().filter_by(workspace=workspace)).rowcount > 0:
+    """Lift the freeze. False if there was none."""
+    changed = tx.execute(freezes.delete().filter_by(workspace=workspace)).rowcount > 0
+    if changed:
         tx.audit(workspace, "workspace.unfrozen", by=by)
     return changed

@@ -14,6 +14,8 @@ from storage.tables import outbox
 
 @dataclass(frozen=True, kw_only=True)
 class Grant:
+    """Approval of one requester's later calls to one tool, under one rule."""
+
     id: str
     workspace: str
     requester: str
@@ -31,7 +33,9 @@ class Grant:
     ended_by: str | None = None
 
     def is_live(self, now: datetime) -> bool:
-        return not self.ended and now < self.expires_at and (self.most_uses is None or self.uses < self.most_uses)
+        """Whether it still covers calls."""
+        has_uses = self.most_uses is None or self.uses < self.most_uses
+        return not self.ended and now < self.expires_at and has_uses
 
 
 _table = schema.grants
@@ -41,12 +45,14 @@ update = _rows.update
 
 
 def add(tx: Tx, grant: Grant, **details: Any) -> None:
+    """Store a grant. `details` go into its audit event."""
     _rows.insert(tx, grant)
     details |= {"requester": grant.requester, "approvers": grant.approvers, "uses": grant.most_uses}
     tx.audit(grant.workspace, "grant.made", grant=grant.id, tool=grant.tool, until=grant.expires_at, **details)
 
 
 def find(tx: Tx, id: str) -> Grant | None:
+    """The grant with this id, which may be any text that a button carried."""
     return _rows.first(tx, select(_table).filter_by(id=id)) if id.isalnum() else None
 
 
@@ -67,5 +73,6 @@ def end(tx: Tx, why: str, by: str | None, *, except_rules: list[str] | None = No
 
 
 def _live(tx: Tx) -> ColumnElement[bool]:
+    """`Grant.is_live`, as an SQL condition."""
     has_uses = or_(_table.c.most_uses.is_(None), _table.c.uses < _table.c.most_uses)
     return _table.c.ended.is_(None) & (_table.c.expires_at > tx.now) & has_uses

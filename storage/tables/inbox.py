@@ -23,12 +23,13 @@ _OLDEST = Prepared(
 
 
 def address(tx: Tx, row: RequestRow, names: Iterable[str], *, but: Iterable[str] = ()) -> None:
-    """`but` are people who cannot say yes, whichever of the names covers them."""
-    for name in [*names, *(f"!{user}" for user in but)]:
+    """Put a Request in the inbox of these people and groups. Those in `but` cannot say yes, and do not get it."""
+    for name in [*names, *(_barring(user) for user in but)]:
         _add(tx, request_key=row.key, name=name, workspace=row.workspace, created_at=row.created_at)
 
 
 def clear(tx: Tx, row: RequestRow) -> None:
+    """Take a Request out of every inbox."""
     _CLEAR(tx, {"key": row.key})
 
 
@@ -37,6 +38,11 @@ def oldest(tx: Tx, workspace: str, user: str, names: Sequence[str], most: int) -
 
     Each name is read on its own, in the index's order, so the time taken does not grow with the inbox.
     """
-    wanted = {"workspace": workspace, "barred": f"!{user}", "most": most}
+    wanted = {"workspace": workspace, "barred": _barring(user), "most": most}
     found = {(row["created_at"], row["request_key"]) for name in names for row in _OLDEST(tx, {**wanted, "name": name})}
     return [key for _, key in sorted(found)[:most]]
+
+
+def _barring(user: str) -> str:
+    """The stored name that keeps a Request out of this person's inbox, whichever other names cover them."""
+    return f"!{user}"

@@ -12,6 +12,8 @@ from storage.db.transaction import Tx
 
 @dataclass(frozen=True, kw_only=True)
 class InstallationRow:
+    """One workspace's installation of the app."""
+
     workspace: str
     bot_user: str
     url: str
@@ -25,7 +27,8 @@ class InstallationRow:
     installed_at: datetime
 
 
-_table, _states = schema.installations, schema.install_states
+_table = schema.installations
+_oauth_states = schema.install_states
 _rows = Rows(_table, InstallationRow)
 update = _rows.update
 
@@ -36,34 +39,38 @@ _REMOVED = select(1).where(_table.c.workspace == bindparam("workspace"), _table.
 
 
 def save(tx: Tx, row: InstallationRow) -> None:
-    """Takes the place of an earlier installation in the same workspace."""
+    """Store an installation, in place of an earlier one in the same workspace."""
     if not _add(tx, **vars(row)):
         update(tx, row, **vars(row))
 
 
 def find(tx: Tx, workspace: str) -> InstallationRow | None:
+    """The workspace's installation, unless it was removed."""
     return _rows.first(tx, _FIND, workspace=workspace)
 
 
 def lock(tx: Tx, workspace: str) -> InstallationRow | None:
-    """Take this lock before any run's."""
+    """Like `find`, and lock the row. Take this lock before any run's."""
     return _rows.first(tx, _FIND.with_for_update(), workspace=workspace)
 
 
 def every(tx: Tx) -> list[InstallationRow]:
+    """All installations that have not been removed."""
     return _rows.all(tx, _ALL)
 
 
 def remove(tx: Tx, row: InstallationRow) -> None:
+    """Delete the tokens. The row stays, as a sign that the workspace removed the app."""
     update(tx, row, token=None, refresh_token=None, expires_at=None, refresher=None)
 
 
 def was_removed(tx: Tx, workspace: str) -> bool:
-    """False for a workspace that has yet to install, such as one that was served by a single bot token so far."""
+    """Whether the workspace removed the app. False if it has yet to install, as when one bot token served it."""
     return tx.execute(_REMOVED.with_for_update(), {"workspace": workspace}).first() is not None
 
 
 def live_runs(tx: Tx, workspace: str) -> list[str]:
+    """The ids of the server's top runs in the workspace that have not ended."""
     run = schema.runs.c
     live = select(run.id).where(
         run.workspace == workspace, run.owner == "server", run.top.is_(None), run.state.in_(states.LIVE)
@@ -72,7 +79,10 @@ def live_runs(tx: Tx, workspace: str) -> list[str]:
 
 
 def drop_unsent(tx: Tx, workspace: str) -> None:
-    """A message that is in Slack keeps its row, and so does a run's status, which its other rows hang from."""
+    """Give up on the workspace's unsent messages.
+
+    A message that is in Slack keeps its row, and so does a run's status, which its other rows hang from.
+    """
     outbox = schema.outbox
     unsent = (outbox.c.workspace == workspace) & outbox.c.due.is_not(None)
     tx.execute(outbox.delete().where(unsent, outbox.c.ts.is_(None), outbox.c.kind != "status"))
@@ -80,12 +90,12 @@ def drop_unsent(tx: Tx, workspace: str) -> None:
 
 
 def add_state(tx: Tx, state: str, expires_at: datetime) -> None:
-    tx.execute(_states.delete().where(_states.c.expires_at <= tx.now))
-    tx.execute(_states.insert(), {"hash": hashed(state), "workspace": "*", "expires_at": expires_at})
+    """Remember the OAuth `state` of an install that has begun, and forget those that have expired."""
+    tx.execute(_oauth_states.delete().where(_oauth_states.c.expires_at <= tx.now))
+    tx.execute(_oauth_states.insert(), {"hash": hashed(state), "workspace": "*", "expires_at": expires_at})
 
 
 def spend_state(tx: Tx, state: str) -> bool:
-    """True once, and only until it expires."""
-    return bool(
-        tx.execute(_states.delete().where(_states.c.hash == hashed(state), _states.c.expires_at > tx.now)).rowcount
-    )
+    """Use up an OAuth `state`. True once, and only until it expires."""
+    is_valid = (_oauth_states.c.hash == hashed(state)) & (_oauth_states.c.expires_at > tx.now)
+    return tx.execute(_oauth_states.delete().where(is_valid)).rowcount > 0

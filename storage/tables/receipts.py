@@ -8,4 +8,5 @@ _add = InsertOnce(receipts)
 
 
 def is_first(tx: Tx, workspace: str, key: str) -> bool:
+    """Note that a command or a message has arrived. False if it had arrived before."""
     return _add(tx, workspace=workspace, key=key, at=tx.now)

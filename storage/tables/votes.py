@@ -12,6 +12,8 @@ from storage.schema import votes
 
 @dataclass(frozen=True, kw_only=True)
 class Vote:
+    """One person's yes to a Request."""
+
     request_key: str
     person: str
     workspace: str
@@ -27,10 +29,12 @@ _OF = Prepared(select(votes).where(votes.c.request_key == bindparam("key")).orde
 
 
 def add(tx: Tx, vote: Vote, run_id: str) -> None:
+    """Store a vote, and audit it."""
     details = {"by": vote.person, "remark": vote.remark, "for_grant": vote.for_grant or None}
     tx.audit(vote.workspace, "request.vote", run=run_id, request=vote.request_key, **details)
     _ADD(tx, vars(vote))
 
 
 def of(tx: Tx, key: str) -> list[Vote]:
+    """The votes on the Request with this key, oldest first."""
     return [Vote(**row) for row in _OF(tx, {"key": key})]
