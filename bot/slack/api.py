@@ -38,11 +38,11 @@ BAD_TOKEN = {"invalid_auth", "not_authed", "account_inactive", "token_revoked", 
 
 LISTENER_SECONDS = 1.5
 """For all of a listener's calls to Slack together. It has three seconds for everything."""
-_PATIENTLY = httpx.Timeout(15, connect=5)
+_DEFAULT_TIMEOUT = httpx.Timeout(15, connect=5)
 
 
 class SlackError(Exception):
-    """`code` is Slack's own, or ours where no answer came. `until` is when Slack said to come back."""
+    """A call failed. `code` is Slack's own, or ours if no answer came. `until` is when Slack said to come back."""
 
     def __init__(self, code: str, until: datetime | None = None) -> None:
         super().__init__(code)
@@ -50,7 +50,7 @@ class SlackError(Exception):
 
 
 class SlackApi:
-    """`token` gives a workspace's bot token. Tokens are looked up for each call and never stored with a run."""
+    """A client for every workspace. `token` looks up a bot token for each call, so none is stored with a run."""
 
     def __init__(self, base_url: str, token: Callable[[str], str], clock: Clock) -> None:
         self._token, self._clock = token, clock
@@ -64,9 +64,15 @@ class SlackApi:
         )
 
     def call(
-        self, workspace: str, method: str, *, timeout: httpx.Timeout = _PATIENTLY, token: str | None = None, **args: Any
+        self,
+        workspace: str,
+        method: str,
+        *,
+        timeout: httpx.Timeout = _DEFAULT_TIMEOUT,
+        token: str | None = None,
+        **args: Any,
     ) -> dict[str, Any]:
-        """`token` takes the place of the workspace's own, and "" sends none."""
+        """Call a method, or raise SlackError. `token` takes the place of the workspace's own, and "" sends none."""
         # Slack limits posting for each channel, and everything else for each method.
         limit = (workspace, method, args["channel"] if method == "chat.postMessage" else "")
         if (until := self._limited.get(limit)) and until > self._clock():
@@ -83,10 +89,8 @@ class SlackApi:
         except httpx.HTTPError as error:
             raise SlackError(f"no answer ({type(error).__name__})") from None
         if response.status_code == 429:
-            wait = response.headers.get("Retry-After", "")
-            self._limited[limit] = until = self._clock() + timedelta(
-                seconds=min(max(int(wait), 1), 3600) if wait.isdecimal() else 5
-            )
+            until = self._clock() + _retry_after(response)
+            self._limited[limit] = until
             raise SlackError("ratelimited", until)
         reply = None
         with suppress(ValueError):
@@ -103,9 +107,15 @@ class SlackApi:
         self._http.close()
 
 
+def _retry_after(response: httpx.Response) -> timedelta:
+    """How long a rate limit lasts: from a second to an hour, and five seconds if Slack does not say."""
+    header = response.headers.get("Retry-After", "")
+    return timedelta(seconds=min(max(int(header), 1), 3600) if header.isdecimal() else 5)
+
+
 def within(by: float | None) -> httpx.Timeout:
     """What is left until `by`, on the monotonic clock, shared between connecting and waiting for the reply."""
     if by is None:
-        return _PATIENTLY
+        return _DEFAULT_TIMEOUT
     left = max(by - time.monotonic(), 0.05)
     return httpx.Timeout(left * 2 / 3, connect=left / 3)

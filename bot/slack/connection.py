@@ -10,12 +10,14 @@ from bot.slack.directory import SlackDirectory
 
 @dataclass(frozen=True)
 class Installation:
+    """Sayso in one workspace."""
+
     bot_user: str
     url: str
     """The workspace's own address, ending in a slash."""
 
     def link(self, channel: str, ts: str, thread: str | None = None) -> str:
-        """To a message."""
+        """The address of a message."""
         return f"{self.url}archives/{channel}/p{ts.replace('.', '')}" + (f"?thread_ts={thread}" if thread else "")
 
 

@@ -26,7 +26,7 @@ class Finding:
 
 
 def check_slack(config: Config | None, environment: Environment, database: Database | None) -> Iterator[Finding]:
-    """For settings that have passed `check_settings`. Without a database, installations are left out."""
+    """Try each token in settings that have passed `check_settings`. Without a database, skip the stored ones."""
     with closing(SlackApi(environment.slack_api_url, lambda _: environment.slack_bot_token or "", utc_now)) as api:
         if environment.slack_app_token:
             yield _app_token(api, environment.slack_app_token)
@@ -52,7 +52,7 @@ def _app_token(api: SlackApi, token: str) -> Finding:
 
 
 def _client(api: SlackApi, environment: Environment) -> Finding:
-    """Slack has no method for this. But it refuses a made-up code differently if the client is wrong as well."""
+    """Check the client id and secret. Slack refuses a made-up code differently if those are wrong as well."""
     client: dict[str, Any] = {
         "client_id": environment.slack_client_id,
         "client_secret": environment.slack_client_secret,

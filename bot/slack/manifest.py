@@ -29,7 +29,7 @@ REDIRECT_PATH = "/slack/oauth_redirect"
 
 
 def manifest(url: str | None = None, command: str = "/agent") -> dict[str, Any]:
-    """For HTTP and OAuth at `url`, or for Socket Mode without one."""
+    """Build the manifest: for HTTP and OAuth at `url`, or for Socket Mode without one."""
     try:
         base = None if url is None else public_url(url)
     except ValueError as error:
@@ -72,7 +72,7 @@ def manifest(url: str | None = None, command: str = "/agent") -> dict[str, Any]:
 
 
 def as_yaml(app: dict[str, Any]) -> str:
-    """With the reason for each scope beside it."""
+    """Write a manifest as YAML, with the reason for each scope beside it."""
     scopes = CommentedSeq(app["oauth_config"]["scopes"]["bot"])
     for index, scope in enumerate(scopes):
         scopes.yaml_add_eol_comment(SCOPES[scope], index, column=27)

@@ -21,11 +21,12 @@ from bot.slack.listeners import app, socket_mode
 from bot.slack.listeners.payload import Click
 from storage.jobs import Handler
 
-_LANES_AT_ONCE = 32
+_DESTINATIONS_AT_ONCE = 32
 _REFRESHES_AT_ONCE = 8
 
 
 def check_settings(workspaces: tuple[str, ...], environment: Environment) -> None:
+    """Raise ConfigError, with each fix, unless the settings are enough to serve Slack."""
     problems = []
     if environment.uses_oauth:
         if environment.slack_bot_token:
@@ -58,6 +59,8 @@ def check_settings(workspaces: tuple[str, ...], environment: Environment) -> Non
 
 
 class SlackService:
+    """The Bolt app, the job handlers and the installer of one server."""
+
     def __init__(self, engine: Engine, config: Config, environment: Environment) -> None:
         self._environment, database = environment, engine.database
         self._socket: SocketModeClient | None = None
@@ -73,12 +76,10 @@ class SlackService:
         else:
             tokens = OneToken(environment, database.clock)
         self._api = tokens.api
-        self.connection = slack = Slack(
-            engine, self._api, SlackDirectory(self._api, database.clock), tokens.installation
-        )
-        self._app = _without_bolts_oauth(slack, environment)
-        uninstall.listen(self._app, slack)
-        self.handlers["deliver"] = Handler(partial(uninstall.deliver_unless_removed, slack), _LANES_AT_ONCE)
+        slack = Slack(engine, self._api, SlackDirectory(self._api, database.clock), tokens.installation)
+        self.connection = slack
+        self._app = _build_app(slack, environment)
+        self.handlers["deliver"] = Handler(partial(uninstall.deliver_unless_removed, slack), _DESTINATIONS_AT_ONCE)
 
     def dispatch(self, body: bytes, headers: Mapping[str, str]) -> tuple[int, str, str]:
         """Answer one request from Slack over HTTP with a status, a body and its type."""
@@ -96,6 +97,7 @@ class SlackService:
         return response.status, response.body, response.first_headers().get("content-type", "text/plain")
 
     def listen(self) -> None:
+        """Open the Socket Mode connection, if there is an app token."""
         if self._environment.slack_app_token:
             self._socket = socket_mode.connect(self._app, self._environment.slack_app_token)
 
@@ -107,7 +109,7 @@ class SlackService:
         self._api.close()
 
     def _is_signed(self, body: bytes, headers: Mapping[str, str]) -> bool:
-        """Bolt checks this too, but only after it has parsed the body."""
+        """Check Slack's signature. Bolt does too, but only after it has parsed the body."""
         secret = self._environment.slack_signing_secret
         try:
             return bool(secret and SignatureVerifier(secret).is_valid_request(body, dict(headers)))
@@ -115,8 +117,11 @@ class SlackService:
             return False
 
 
-def _without_bolts_oauth(slack: Slack, environment: Environment) -> App:
-    """Bolt sets up its own OAuth flow, with tokens in plain files, if it finds a client id. It has no switch."""
+def _build_app(slack: Slack, environment: Environment) -> App:
+    """Build the app while the client id is hidden.
+
+    If Bolt finds one, it sets up its own OAuth flow, with tokens in plain files. It has no switch for that.
+    """
     hidden = os.environ.pop("SLACK_CLIENT_ID", None)
     try:
         return app.build(slack, environment)
@@ -126,7 +131,7 @@ def _without_bolts_oauth(slack: Slack, environment: Environment) -> App:
 
 
 def _check_shape(body: dict[str, Any]) -> None:
-    """Raises what a listener would raise later, with a traceback."""
+    """Raise for a malformed payload here, where it gets a 400, and not in a listener, with a traceback."""
     if body.get("type") == "block_actions":
         Click.read("", body)
     elif "command" in body and not (body.get("user_id") and body.get("channel_id")):

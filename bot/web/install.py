@@ -5,7 +5,7 @@ from html import escape
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
-from bot.slack.install.oauth import STATE_LASTS, Installer, Outcome
+from bot.slack.install.oauth import STATE_LASTS, Installer, InstallOutcome
 from bot.slack.manifest import REDIRECT_PATH
 from storage.errors import Unavailable
 
@@ -26,8 +26,8 @@ _PAGE = """<!doctype html>
 <p>{text}</p>
 <p><a href="{href}">{label}</a></p>
 """
-_OUTAGE = Outcome(503, "Sayso cannot reach its database", "It is not installed yet. Try again in a moment.")
-_OFF = Outcome(
+_OUTAGE = InstallOutcome(503, "Sayso cannot reach its database", "It is not installed yet. Try again in a moment.")
+_OFF = InstallOutcome(
     404,
     "This server takes no installs",
     "It serves one workspace, with SLACK_BOT_TOKEN. Whoever runs Sayso can set up installs by OAuth instead.",
@@ -68,7 +68,7 @@ def routes(installer: Installer | None) -> APIRouter:
     return router
 
 
-def _page(outcome: Outcome) -> Response:
+def _page(outcome: InstallOutcome) -> Response:
     """The page that shows an outcome, with all of its text escaped."""
     label, href = outcome.link
     words = {"title": outcome.title, "text": outcome.text, "label": label, "href": href}

@@ -18,6 +18,7 @@ class Post:
     """What ties a card to the messages ahead of it, since those of another card may come in between."""
 
     def arguments(self) -> dict[str, Any]:
+        """The arguments that give this message to Slack's `chat.*` methods."""
         # An update without blocks keeps the old ones unless it is given an empty list.
         return {"text": self.text, "blocks": self.blocks, "parse": "none"}
 
@@ -32,6 +33,7 @@ def button(label: str, action: str, value: str, style: str | None = None) -> Blo
 
 
 def line(mrkdwn: str) -> Post:
+    """A message of one paragraph of our own mrkdwn."""
     return Post(mrkdwn, [section(mrkdwn)])
 
 

@@ -33,7 +33,7 @@ def plain(text: str) -> Span:
 
 
 def joined(spans: list[Span]) -> list[Span]:
-    """Without empty texts, which Slack refuses, and with neighbours that look alike made one."""
+    """Merge neighbours that look alike, and drop empty texts, which Slack refuses."""
     merged: list[Span] = []
     kept = (span for span in spans if span.get("text") != "")
     for look, alike in groupby(kept, key=lambda span: span | {"text": ""}):

@@ -30,7 +30,7 @@ _ADVICE = {
 
 
 @dataclass(frozen=True)
-class Outcome:
+class InstallOutcome:
     """What to tell the person in the browser, as plain text."""
 
     status: int
@@ -48,7 +48,7 @@ class Installer:
     """Without it, Slack sends people back to the app's first Redirect URL."""
 
     def begin(self) -> tuple[str, str]:
-        """Slack's consent page, and the state that the browser must come back with."""
+        """Start an install. Returns Slack's consent page, and the state that the browser must come back with."""
         state = secrets.token_urlsafe(32)
         with self.database.transaction() as tx:
             installations.add_state(tx, state, tx.now + STATE_LASTS)
@@ -56,10 +56,11 @@ class Installer:
         consent = urljoin(self.environment.slack_api_url, "../oauth/v2/authorize")
         return f"{consent}?{urlencode(query | self._redirect())}", state
 
-    def finish(self, query: Mapping[str, str], cookie: str | None) -> Outcome:
+    def finish(self, query: Mapping[str, str], cookie: str | None) -> InstallOutcome:
+        """Check what the browser came back with, exchange its code for tokens, and save them."""
         state = query.get("state", "")
         if not cookie or not secrets.compare_digest(state.encode(errors="replace"), cookie.encode(errors="replace")):
-            return Outcome(
+            return InstallOutcome(
                 400,
                 "This install cannot be finished here",
                 "It began in another browser or tab, or too long ago, or it is already done. Nothing was changed. "
@@ -67,9 +68,11 @@ class Installer:
             )
         with self.database.transaction() as tx:
             if not installations.spend_state(tx, state):
-                return Outcome(400, "This link has expired", "It works once, and for ten minutes. Nothing was changed.")
+                return InstallOutcome(
+                    400, "This link has expired", "It works once, and for ten minutes. Nothing was changed."
+                )
         if query.get("error") == "access_denied":
-            return Outcome(200, "The install was cancelled", "Nothing was changed.")
+            return InstallOutcome(200, "The install was cancelled", "Nothing was changed.")
         if not query.get("code"):
             return _failed(400, query.get("error", "no code")[:100])
         try:
@@ -79,21 +82,22 @@ class Installer:
         if refusal := self._refusal(granted):
             self._revoke(granted)
             return refusal
-        return self._keep(granted)
+        return self._install(granted)
 
     def _redirect(self) -> dict[str, str]:
         return {"redirect_uri": self.public_url + REDIRECT_PATH} if self.public_url else {}
 
-    def _refusal(self, granted: dict[str, Any]) -> Outcome | None:
+    def _refusal(self, granted: dict[str, Any]) -> InstallOutcome | None:
+        """The page that says why this install is not accepted, or None if it is."""
         team = granted.get("team")
         if granted.get("is_enterprise_install") or not team:
-            return Outcome(
+            return InstallOutcome(
                 403,
                 "Sayso cannot be installed for a whole organisation",
                 "Start again, and choose one workspace at the top right of Slack's page. Sayso has kept no token.",
             )
         if not self.tokens.admits(team["id"]):
-            return Outcome(
+            return InstallOutcome(
                 403,
                 "This workspace may not install Sayso",
                 f"{team.get('name') or 'It'} is not on this server's list, so Sayso has kept no token. "
@@ -110,7 +114,7 @@ class Installer:
             except SlackError as error:
                 log.warning("install.not_revoked", workspace=workspace, cause=error.code)
 
-    def _keep(self, granted: dict[str, Any]) -> Outcome:
+    def _install(self, granted: dict[str, Any]) -> InstallOutcome:
         workspace, installer = granted["team"]["id"], granted["authed_user"]["id"]
         # The address is only for links, and no reason to lose a token that Slack has already issued.
         url = urljoin(self.environment.slack_api_url, "/")
@@ -129,12 +133,12 @@ class Installer:
 
         self.database.retry_transaction(save, seconds=10)
         name = granted["team"].get("name") or workspace
-        return Outcome(
+        return InstallOutcome(
             200, f"Sayso is installed in {name}", "A message in Slack shows how to start.", ("Open Slack", url)
         )
 
 
-def _failed(status: int, cause: str) -> Outcome:
+def _failed(status: int, cause: str) -> InstallOutcome:
     log.warning("install.failed", cause=cause)
     advice = _ADVICE.get(cause, "Nothing was changed.")
-    return Outcome(status, "Slack did not finish the install", f"The cause: {cause}. {advice}")
+    return InstallOutcome(status, "Slack did not finish the install", f"The cause: {cause}. {advice}")

@@ -23,13 +23,15 @@ REFRESH = "refresh"
 """The job that replaces a rotating token. Its key is the workspace."""
 NEEDS_REINSTALL = {"invalid_refresh_token", "invalid_grant", *BAD_TOKEN}
 
-_AHEAD = timedelta(hours=2)
+_REFRESH_AHEAD = timedelta(hours=2)
 _IN_FLIGHT = timedelta(seconds=30)  # A token with less than this left may expire on its way to Slack.
 _WAIT_SECONDS = 0.8  # What a listener can spare, with a look-up and a transaction still to come.
 _OUTAGE_SECONDS = 2
 
 
 class OneToken:
+    """The token in SLACK_BOT_TOKEN, which serves one workspace."""
+
     def __init__(self, environment: Environment, clock: Clock) -> None:
         self._token, self.workspace = environment.slack_bot_token or "", ""
         self.api = SlackApi(environment.slack_api_url, self.token, clock)
@@ -57,7 +59,10 @@ class OneToken:
 
 
 class StoredTokens:
-    """Each use reads the row, so an install, a refresh or an uninstall on one replica holds on all at once."""
+    """The encrypted tokens of the workspaces that installed by OAuth.
+
+    Each use reads the row, so an install, a refresh or an uninstall on one replica holds on all at once.
+    """
 
     def __init__(self, environment: Environment, workspaces: tuple[str, ...], database: Database) -> None:
         self._workspaces, self._database = workspaces, database
@@ -75,14 +80,17 @@ class StoredTokens:
         return workspace in self._workspaces or ANY_WORKSPACE in self._workspaces
 
     def can_read(self, row: InstallationRow) -> bool:
-        return _opens(self._keys, row.token)
+        return _decrypts(self._keys, row.token)
 
     def installation(self, workspace: str) -> Installation | None:
         row = self._served(workspace)
         return Installation(row.bot_user, row.url) if row else None
 
     def token(self, workspace: str) -> str:
-        """A job refreshes each token well ahead. If it is behind, this waits for it no longer than a listener may."""
+        """Give a workspace's bot token.
+
+        A job refreshes each token well ahead. If it is behind, this waits for it no longer than a listener may.
+        """
         row = self._served(workspace)
         if row and self.has_expired(row):
             with self._database.transaction() as tx:
@@ -100,7 +108,7 @@ class StoredTokens:
         return row.expires_at is not None and row.expires_at - _IN_FLIGHT <= self._database.clock()
 
     def exchange(self, workspace: str, **grant: Any) -> dict[str, Any]:
-        """A code or a refresh token for new tokens."""
+        """Exchange a code or a refresh token for new tokens."""
         return self.api.call(workspace, "oauth.v2.access", token="", **self._client, **grant)
 
     def save(self, tx: Tx, granted: dict[str, Any], url: str) -> None:
@@ -110,7 +118,7 @@ class StoredTokens:
             url=url,
             installed_by=granted["authed_user"]["id"],
             installed_at=tx.now,
-            **self._sealed(granted),
+            **self._encrypted(granted),
         )
         installations.save(tx, row)
         if due := _refresh_due(row):
@@ -126,23 +134,27 @@ class StoredTokens:
                 # Not a refusal to start: if the key is lost, the cure is to install again, which needs a server.
                 fix = "Put the key that encrypted it back in SAYSO_SECRET_KEY, or install again."
                 log.error("token.unreadable", workspace=listed.workspace, fix=fix)
-            elif not _opens(self._first_key, listed.token):
+            elif not _decrypts(self._first_key, listed.token):
                 with self._database.transaction() as tx:
                     if (row := installations.lock(tx, listed.workspace)) and self.can_read(row):
-                        held = {"token": row.token, "refresh_token": row.refresh_token}
-                        rotated = {name: self._keys.rotate(value).decode() for name, value in held.items() if value}
+                        stored = {"token": row.token, "refresh_token": row.refresh_token}
+                        rotated = {name: self._keys.rotate(value).decode() for name, value in stored.items() if value}
                         installations.update(tx, row, **rotated)
 
     def keep_fresh(self, workspace: str) -> datetime | None:
-        """The job. Returns when to come back."""
+        """Run the job "refresh". Returns when to run it again."""
         try:
             return self.refresh(workspace)
         except SlackError as error:
             log.error("token.not_refreshed", workspace=workspace, cause=error.code, fix="Run `sayso doctor`.")
-            return error.until or self._database.clock() + timedelta(minutes=60 if error.code in NEEDS_REINSTALL else 1)
+            wait = timedelta(hours=1) if error.code in NEEDS_REINSTALL else timedelta(minutes=1)
+            return error.until or self._database.clock() + wait
 
     def refresh(self, workspace: str) -> datetime | None:
-        """A refresh token works once. The row names who is spending it, and nobody else does while that one lives."""
+        """Replace a rotating token if that is due, and return when to look again.
+
+        A refresh token works once. The row names who is spending it, and nobody else does while that one lives.
+        """
         database = self._database
         with database.attempt() as attempt:
             with database.transaction() as tx:
@@ -164,13 +176,13 @@ class StoredTokens:
 
             try:
                 spent = self._keys.decrypt(row.refresh_token).decode()
-                fresh = self._sealed(self.exchange(workspace, grant_type="refresh_token", refresh_token=spent))
+                fresh = self._encrypted(self.exchange(workspace, grant_type="refresh_token", refresh_token=spent))
             finally:
                 database.retry_transaction(store, seconds=None)
         log.info("token.refreshed", workspace=workspace)
         return _refresh_due(replace(row, **fresh))
 
-    def _sealed(self, granted: dict[str, Any]) -> dict[str, Any]:
+    def _encrypted(self, granted: dict[str, Any]) -> dict[str, Any]:
         rotating = granted.get("refresh_token")
         return {
             "token": self._keys.encrypt(granted["access_token"].encode()).decode(),
@@ -183,7 +195,7 @@ class StoredTokens:
         return row if row and self.can_read(row) else None
 
     def _read(self, workspace: str) -> InstallationRow | None:
-        """In an outage the last row read stands in, so that people can still be told that nothing was saved."""
+        """Read an installation. In an outage the last one read stands in, so people can be told nothing was saved."""
         known = self._last_read.get(workspace)
         if known and time.monotonic() < self._outage_until:
             return known  # Waiting for the database again would use up the listener's time.
@@ -203,12 +215,12 @@ class StoredTokens:
 
 
 def _refresh_due(row: InstallationRow) -> datetime | None:
-    return row.expires_at and row.expires_at - _AHEAD
+    return row.expires_at and row.expires_at - _REFRESH_AHEAD
 
 
-def _opens(key: Fernet | MultiFernet, sealed: str) -> bool:
+def _decrypts(key: Fernet | MultiFernet, encrypted: str) -> bool:
     try:
-        key.decrypt(sealed)
+        key.decrypt(encrypted)
     except InvalidToken:
         return False
     return True

@@ -4,8 +4,6 @@ import time
 from datetime import datetime, timedelta
 from typing import Any
 
-from slack_bolt import App, BoltContext, BoltResponse
-
 from bot.agent import ending
 from bot.runs.engine import Engine
 from bot.slack.api import LISTENER_SECONDS, SlackError, within
@@ -13,56 +11,45 @@ from bot.slack.connection import Slack
 from bot.slack.delivery.job import deliver
 from bot.slack.install.tokens import StoredTokens
 from storage.db.transaction import Tx
-from storage.errors import Unavailable
 from storage.log import log
 from storage.tables import installations, keys, runs
 from storage.tables.installations import InstallationRow
 
-_DEAD = {"invalid_auth", "account_inactive", "token_revoked"}
+_DEAD_TOKEN = {"invalid_auth", "account_inactive", "token_revoked"}
 _CLOCKS_DIFFER = timedelta(minutes=1)
 
 
-def listen(app: App, slack: Slack) -> None:
-    @app.event("app_uninstalled")
-    @app.event("tokens_revoked")
-    def on_event(body: dict[str, Any], context: BoltContext) -> BoltResponse | None:
-        try:
-            _on_event(slack, context.team_id or "", body)
-        except (SlackError, Unavailable) as error:
-            log.warning("uninstall.postponed", workspace=context.team_id, cause=str(error))
-            return BoltResponse(status=503, body="Send it again.")
-        return None
-
-
 def stop_unlisted(engine: Engine, tokens: StoredTokens) -> None:
-    """Their tokens stay, so a workspace that is put back on the list need not install again."""
+    """Stop serving workspaces that are not in the config. Their tokens stay, in case they are put back."""
     with engine.database.transaction(write=False) as tx:
         unlisted = [row.workspace for row in installations.every(tx) if not tokens.admits(row.workspace)]
     for workspace in unlisted:
         log.warning("workspace.not_listed", workspace=workspace)
         with engine.database.transaction() as tx:
-            _stop(tx, engine, workspace, "config")
+            _cancel_everything(tx, engine, workspace, "config")
 
 
 def deliver_unless_removed(slack: Slack, key: str) -> datetime | None:
-    """Clears up after whatever was under way during an uninstall: a command, or a tool that had started."""
+    """Run the job "deliver". In a removed workspace, stop instead what was under way during the uninstall."""
     workspace = key.partition("/")[0]
     if slack.installation(workspace) is None:
         with slack.engine.database.transaction() as tx:
             if installations.was_removed(tx, workspace):
-                _stop(tx, slack.engine, workspace, "uninstall")
+                _cancel_everything(tx, slack.engine, workspace, "uninstall")
                 return None
     return deliver(slack, key)
 
 
-def _on_event(slack: Slack, workspace: str, body: dict[str, Any]) -> None:
+def remove_workspace(slack: Slack, workspace: str, body: dict[str, Any]) -> None:
+    """Act on `app_uninstalled` or `tokens_revoked`: forget the tokens, revoke the keys and cancel the runs."""
     event, database = body["event"], slack.engine.database
     if event["type"] == "tokens_revoked" and not event.get("tokens", {}).get("bot"):
         return  # A person's own token, which Sayso never holds.
     with database.transaction(write=False) as tx:
         row = installations.find(tx, workspace)
     if slack.installation(workspace):
-        if not (row and _is_surely_about(row, body)) and _token_works(slack, workspace):
+        is_current = row is not None and _is_surely_about(row, body)
+        if not is_current and _token_works(slack, workspace):
             return
     elif row is None:
         return
@@ -74,11 +61,14 @@ def _on_event(slack: Slack, workspace: str, body: dict[str, Any]) -> None:
             installations.remove(tx, latest)
             tx.audit(workspace, "workspace.uninstalled", why=event["type"])
         keys.revoke(tx, workspace, "uninstall")
-        _stop(tx, slack.engine, workspace, "uninstall")
+        _cancel_everything(tx, slack.engine, workspace, "uninstall")
 
 
 def _is_surely_about(row: InstallationRow, body: dict[str, Any]) -> bool:
-    """An event can come late, after a new install. And with rotation, a revoked token may be one of the old ones."""
+    """Whether the event can only mean this installation.
+
+    An event can come late, after a new install. And with rotation, a revoked token may be one of the old ones.
+    """
     if body["event"]["type"] == "tokens_revoked" and row.refresh_token:
         return False
     return bool(body.get("event_time", 0) > (row.installed_at + _CLOCKS_DIFFER).timestamp())
@@ -88,13 +78,13 @@ def _token_works(slack: Slack, workspace: str) -> bool:
     try:
         slack.api.call(workspace, "auth.test", timeout=within(time.monotonic() + LISTENER_SECONDS))
     except SlackError as error:
-        if error.code in _DEAD:
+        if error.code in _DEAD_TOKEN:
             return False
         raise
     return True
 
 
-def _stop(tx: Tx, engine: Engine, workspace: str, by: str) -> None:
+def _cancel_everything(tx: Tx, engine: Engine, workspace: str, by: str) -> None:
     # All locks first: cancelling writes outbox rows, which others reach only through their run's lock.
     for run in [runs.lock(tx, id) for id in installations.live_runs(tx, workspace)]:
         if run and run.live:

@@ -16,6 +16,7 @@ from bot.slack.api import SlackError
 from bot.slack.blocks.post import line
 from bot.slack.connection import Slack
 from bot.slack.delivery import home
+from bot.slack.install import uninstall
 from bot.slack.listeners import clicks, commands, edit, messages, revoke
 from bot.slack.listeners.payload import Click
 from bot.slack.views import controls
@@ -26,13 +27,39 @@ from storage.log import log
 _NOT_SAVED = "Sayso cannot reach its database just now, so take this as not saved. Try again in a moment."
 _NO_ANSWER = "Slack did not answer me just now, so nothing has changed. Please try again."
 
+ClickListener = Callable[[Slack, Click], None]
+_CLICK_LISTENERS: dict[str, ClickListener] = {
+    **dict.fromkeys(controls.ANSWER_ACTIONS, clicks.on_answer),
+    "edit": edit.on_edit,
+    "revoke": revoke.on_revoke,
+    "cancel": clicks.on_cancel_or_retry,
+    "cancel_listed": clicks.on_cancel_or_retry,
+    "retry": clicks.on_cancel_or_retry,
+    "page_back": clicks.on_page,
+    "page_on": clicks.on_page,
+}
+"""By the action id of the button."""
+
 _bolt_log = logging.getLogger("slack_bolt")
 # Bolt finds SLACK_BOT_TOKEN in the environment, and would warn at every start that it goes unused. SlackApi uses it.
 _bolt_log.addFilter(lambda record: "`token` will be unused" not in record.getMessage())
 
 
 def build(slack: Slack, environment: Environment) -> App:
-    def ours(body: dict[str, Any], context: BoltContext, next: Callable[[], BoltResponse]) -> BoltResponse:
+    """Make the app, with every listener."""
+    app = _new_app(slack, environment)
+    _listen_to_clicks(app, slack)
+    _listen_to_commands(app, slack)
+    _listen_to_events(app, slack)
+    return app
+
+
+def _new_app(slack: Slack, environment: Environment) -> App:
+    """Make an app that serves only the workspaces where Sayso is installed."""
+
+    def require_installation(
+        body: dict[str, Any], context: BoltContext, next: Callable[[], BoltResponse]
+    ) -> BoltResponse:
         # Bolt's own refusal goes to the response_url, where it would take the place of the card that was clicked.
         if slack.installation(context.team_id or "") or body.get("type") == "url_verification":
             return next()
@@ -50,77 +77,93 @@ def build(slack: Slack, environment: Environment) -> App:
     client = WebClient(base_url=environment.slack_api_url)
     if is_loopback(environment.slack_api_url):
         client.proxy = None
-    app = App(
+    return App(
         name="slack_bolt",  # Bolt resets the level of the logger with this name.
         logger=_bolt_log,
         client=client,
-        before_authorize=ours,
+        before_authorize=require_installation,
         authorize=authorize,
         signing_secret=environment.slack_signing_secret or "",
         request_verification_enabled=bool(environment.slack_signing_secret),
         process_before_response=True,
     )
 
+
+def _listen_to_clicks(app: App, slack: Slack) -> None:
+    @app.action(re.compile(rf"^({'|'.join(_CLICK_LISTENERS)})\Z"))
+    def on_click(ack: Ack, body: dict[str, Any], context: BoltContext) -> BoltResponse:
+        click = Click.read(context.team_id or "", body)
+        try:
+            _handle_click(slack, click)
+        except Unavailable as error:
+            log.warning("click.not_saved", key=click.value, cause=str(error))
+            threading.Thread(target=_say_not_saved, args=[slack, click], daemon=True).start()
+            return BoltResponse(status=503, body=_NOT_SAVED)
+        return ack()
+
+    @app.view(edit.MODAL)
+    def on_edit_saved(ack: Ack, body: dict[str, Any], context: BoltContext) -> BoltResponse:
+        try:
+            return ack(**edit.on_submit(slack, context.team_id or "", body))
+        except Unavailable:
+            return ack(**edit.refuse(body["view"], _NOT_SAVED))
+
+
+def _listen_to_commands(app: App, slack: Slack) -> None:
     # Any name, so that the command can be renamed in the manifest alone.
     @app.command(re.compile(".*"))
-    def command(ack: Ack, body: dict[str, Any], context: BoltContext) -> BoltResponse:
+    def on_command(ack: Ack, body: dict[str, Any], context: BoltContext) -> BoltResponse:
         try:
             reply = commands.on_command(slack, context.team_id or "", body)
         except Unavailable:
             reply = line(_NOT_SAVED)
         return ack(text=reply.text, blocks=reply.blocks) if reply else ack()
 
-    def on_event(event: dict[str, Any], context: BoltContext) -> BoltResponse | None:
-        workspace = context.team_id or ""
+
+def _listen_to_events(app: App, slack: Slack) -> None:
+    """Listen to messages, Home and uninstalls. An event that cannot be saved gets a 503, so Slack sends it again."""
+
+    @app.event("app_mention")
+    @app.event("message")
+    def on_message(event: dict[str, Any], context: BoltContext) -> BoltResponse | None:
         try:
-            if event["type"] != "app_home_opened":
-                messages.on_message(slack, workspace, context.bot_user_id or "", event)
-            elif event.get("tab") == "home":
-                with slack.engine.database.transaction() as tx:
-                    home.visit(tx, workspace, event["user"], [0])
+            messages.on_message(slack, context.team_id or "", context.bot_user_id or "", event)
         except Unavailable:
-            return BoltResponse(status=503, body=_NOT_SAVED)  # Slack sends an event again.
+            return BoltResponse(status=503, body=_NOT_SAVED)
         return None
 
-    app.event("app_mention")(on_event)
-    app.event("message")(on_event)
-    app.event("app_home_opened")(on_event)
-
-    def listener(handle: Callable[[Slack, Click], None]) -> Callable[..., BoltResponse | None]:
-        def on_click(ack: Ack, body: dict[str, Any], context: BoltContext) -> BoltResponse | None:
-            click = Click.read(context.team_id or "", body)
-            try:
-                try:
-                    handle(slack, click)
-                except SlackError as error:
-                    log.warning("click.not_understood", key=click.value, cause=error.code)
-                    click.reply_and_commit(slack, _NO_ANSWER)
-            except Unavailable as error:
-                log.warning("click.not_saved", key=click.value, cause=str(error))
-                threading.Thread(target=_say_not_saved, args=[slack, click], daemon=True).start()
-                return BoltResponse(status=503, body=_NOT_SAVED)
-            return ack()
-
-        return on_click
-
-    app.action(re.compile(f"^({'|'.join(controls.ANSWER_ACTIONS)})$"))(listener(clicks.on_answer))
-    app.action(re.compile("^(cancel|cancel_listed|retry)$"))(listener(clicks.on_cancel_or_retry))
-    app.action(re.compile("^page_(back|on)$"))(listener(clicks.on_page))
-    app.action("edit")(listener(edit.on_edit))
-    app.action("revoke")(listener(revoke.on_revoke))
-
-    @app.view(edit.MODAL)
-    def submit(ack: Ack, body: dict[str, Any], context: BoltContext) -> BoltResponse:
+    @app.event("app_home_opened")
+    def on_home_opened(event: dict[str, Any], context: BoltContext) -> BoltResponse | None:
+        if event.get("tab") != "home":
+            return None
         try:
-            return ack(**edit.on_submit(slack, context.team_id or "", body))
+            with slack.engine.database.transaction() as tx:
+                home.visit(tx, context.team_id or "", event["user"], starts=[0])
         except Unavailable:
-            return ack(**edit.refuse(body["view"], _NOT_SAVED))
+            return BoltResponse(status=503, body=_NOT_SAVED)
+        return None
 
-    return app
+    @app.event("app_uninstalled")
+    @app.event("tokens_revoked")
+    def on_uninstalled(body: dict[str, Any], context: BoltContext) -> BoltResponse | None:
+        try:
+            uninstall.remove_workspace(slack, context.team_id or "", body)
+        except (SlackError, Unavailable) as error:
+            log.warning("uninstall.postponed", workspace=context.team_id, cause=str(error))
+            return BoltResponse(status=503, body="Send it again.")
+        return None
+
+
+def _handle_click(slack: Slack, click: Click) -> None:
+    try:
+        _CLICK_LISTENERS[click.action](slack, click)
+    except SlackError as error:
+        log.warning("click.not_understood", key=click.value, cause=error.code)
+        click.reply_and_commit(slack, _NO_ANSWER)
 
 
 def _say_not_saved(slack: Slack, click: Click) -> None:
-    """The outbox is in the database, so this one message goes around it."""
+    """Tell a person that their click was lost. It goes straight to Slack, since the outbox is in the database."""
     with suppress(SlackError):
         where: dict[str, Any] = {"channel": click.channel, "thread_ts": click.thread, "user": click.user}
         slack.api.call(click.workspace, "chat.postEphemeral", **where, **line(_NOT_SAVED).arguments())
