@@ -16,8 +16,9 @@ from bot.sandbox.scripted import Call, ScriptedModel
 from bot.slack.connection import Installation, Slack
 from bot.slack.delivery.job import deliver
 from bot.slack.directory import SlackDirectory
-from bot.slack.listeners import clicks, commands, edit, revoke
+from bot.slack.listeners import clicks, commands, edit, revoke, run_buttons
 from bot.slack.listeners.payload import Click
+from bot.slack.views import edit_modal
 from bot.tools.definition import Suspension
 from storage import schema
 from storage.db.database import Database
@@ -46,7 +47,7 @@ IDEMPOTENT = {"put"}
 KEEPER = "ask"
 """It keeps something while it waits, as an MCP tool does."""
 KINDS = ("turn", "call", "dismiss", "deliver", "deadline")
-_LISTENERS = {"cancel": clicks.on_cancel_or_retry, "retry": clicks.on_cancel_or_retry, "revoke": revoke.on_revoke}
+_LISTENERS = {"cancel": run_buttons.on_cancel, "retry": run_buttons.on_retry, "revoke": revoke.on_revoke}
 
 _BEAT = text("""
     INSERT INTO procrastinate_workers (id, last_heartbeat) OVERRIDING SYSTEM VALUE VALUES (:id, now() + '1 day')
@@ -101,7 +102,7 @@ class Replica:
         click = Click(workspace, user, action, value, typed, *where, trigger="")
         self.outside.note(Clicked(click, self.database.clock(), self.outside.running(), run_was_live, amount))
         if action == "edit":
-            box = f"{edit.MODAL}:0"
+            box = f"{edit_modal.MODAL}:0"
             view = {"private_metadata": value, "blocks": [{"type": "input", "block_id": box}]}
             view["state"] = {"values": {box: {"value": {"value": str(amount)}}}}
             edit.on_submit(self._slack, workspace, {"user": {"id": user}, "view": view})

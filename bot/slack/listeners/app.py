@@ -15,11 +15,10 @@ from bot.config import Environment
 from bot.slack.api import SlackError
 from bot.slack.blocks.post import line
 from bot.slack.connection import Slack
-from bot.slack.delivery import home
 from bot.slack.install import uninstall
-from bot.slack.listeners import clicks, commands, edit, messages, revoke
+from bot.slack.listeners import clicks, commands, edit, home_tab, messages, revoke, run_buttons
 from bot.slack.listeners.payload import Click
-from bot.slack.views import controls
+from bot.slack.views import controls, edit_modal
 from bot.text.urls import is_loopback
 from storage.errors import Unavailable
 from storage.log import log
@@ -32,11 +31,11 @@ _CLICK_LISTENERS: dict[str, ClickListener] = {
     **dict.fromkeys(controls.ANSWER_ACTIONS, clicks.on_answer),
     "edit": edit.on_edit,
     "revoke": revoke.on_revoke,
-    "cancel": clicks.on_cancel_or_retry,
-    "cancel_listed": clicks.on_cancel_or_retry,
-    "retry": clicks.on_cancel_or_retry,
-    "page_back": clicks.on_page,
-    "page_on": clicks.on_page,
+    "cancel": run_buttons.on_cancel,
+    "cancel_listed": run_buttons.on_cancel,
+    "retry": run_buttons.on_retry,
+    "page_back": home_tab.on_page,
+    "page_on": home_tab.on_page,
 }
 """By the action id of the button."""
 
@@ -101,12 +100,12 @@ def _listen_to_clicks(app: App, slack: Slack) -> None:
             return BoltResponse(status=503, body=_NOT_SAVED)
         return ack()
 
-    @app.view(edit.MODAL)
+    @app.view(edit_modal.MODAL)
     def on_edit_saved(ack: Ack, body: dict[str, Any], context: BoltContext) -> BoltResponse:
         try:
             return ack(**edit.on_submit(slack, context.team_id or "", body))
         except Unavailable:
-            return ack(**edit.refuse(body["view"], _NOT_SAVED))
+            return ack(**edit.show_error(body["view"], _NOT_SAVED))
 
 
 def _listen_to_commands(app: App, slack: Slack) -> None:
@@ -137,8 +136,7 @@ def _listen_to_events(app: App, slack: Slack) -> None:
         if event.get("tab") != "home":
             return None
         try:
-            with slack.engine.database.transaction() as tx:
-                home.visit(tx, context.team_id or "", event["user"], starts=[0])
+            home_tab.on_opened(slack, context.team_id or "", event["user"])
         except Unavailable:
             return BoltResponse(status=503, body=_NOT_SAVED)
         return None

@@ -1,106 +1,81 @@
-"""Clicks on cards and on a run's own buttons. Each is one transaction, committed before Slack gets its answer."""
+"""A click that answers a card. It is saved in one transaction, which is committed before Slack is acknowledged."""
 
-from bot.agent import ending
 from bot.approvals.settle import Reply, record_refusal, settle
 from bot.rules.people import Person
-from bot.rules.requirement import Requirement
-from bot.slack.api import SlackError
+from bot.rules.rules import Policy
+from bot.runs.directory import DirectoryUnavailable
 from bot.slack.connection import Slack
 from bot.slack.delivery import ephemeral, home
-from bot.slack.listeners import commands
-from bot.slack.listeners.inputs import read_submission
+from bot.slack.listeners.inputs import Submission, read_submission
 from bot.slack.listeners.payload import UNKNOWN, Click
+from bot.slack.listeners.tracking import track_clicked_message
 from bot.slack.views import card_words, controls
 from bot.slack.views.card_state import Card
 from storage.db.transaction import Tx
-from storage.tables import outbox, requests, runs
-from storage.tables.requests import RequestRow
-from storage.tables.runs import RunRow
+from storage.tables import requests, runs
 
 
 def on_answer(slack: Slack, click: Click) -> None:
-    database, policy = slack.engine.database, slack.engine.policy
-    with database.transaction(write=False) as tx:
-        row = requests.find(tx, click.value)
-        run = row and runs.find(tx, row.run_id)
-        card = Card.load(tx, run, row, policy.groups) if row and run and row.workspace == click.workspace else None
-    if card is None or click.action not in ("decline", *controls.yes_buttons(card)):
-        return click.reply_and_commit(slack, UNKNOWN)
-    row = card.request
-    person = _who(slack, card.run, row, click)
+    """Find the card, find out who clicked and what they typed, and put their Answer to `settle`."""
+    card = find_card(slack, click.workspace, click.value)
+    if card is None or not _has_button(card, click.action):
+        click.reply_and_commit(slack, UNKNOWN)
+        return
+    # This may ask Slack, which is never done under a lock.
+    person = _identify(slack, card, click)
     submission = read_submission(card, click.action, click.values)
-
-    with database.transaction() as tx:
-        run = runs.lock(tx, row.run_id)
-        if run is None or (row := requests.find(tx, row.key)) is None:
-            return click.reply(tx, UNKNOWN)
-        _adopt(tx, run, click, "card", row.key, stale=row.state != "open")
-        if person is None:
-            record_refusal(tx, row, click.user, "identity_unknown")
-            return click.reply(tx, ephemeral.TRY_AGAIN)
-        if submission.mistake and row.state == "open" and click.user == run.requester:
-            return click.reply(tx, submission.mistake)
-        refusal = settle(tx, policy, run, row, Reply(submission.answer, person, for_grant=click.action == "grant"))
-        if refusal:
-            card = Card.load(tx, run, requests.get(tx, row.key), policy.groups)
-            click.reply(tx, card_words.refusal(card, click.user, refusal))
-        if click.channel is None:
-            home.visit(tx, click.workspace, click.user)
-    return None
-
-
-def on_cancel_or_retry(slack: Slack, click: Click) -> None:
-    run_id, _, epoch = click.value.partition(":")
-    actor = commands.actor(slack, click.workspace, click.user)
     with slack.engine.database.transaction() as tx:
-        run = runs.lock(tx, run_id)
-        if run is None or run.removed_at or run.workspace != click.workspace or run.owner != "server":
-            return click.reply(tx, UNKNOWN)
-        if click.action != "retry":
-            if click.action == "cancel":
-                _adopt(tx, run, click, "status", "", stale=not run.live)
-            why = commands.cancel(tx, slack, run, actor)
-            if click.action == "cancel_listed" and click.channel:
-                why = why or f"Cancelled run {run.id}."  # The list itself cannot be updated.
-        else:
-            possible = run.can_retry and str(run.epoch) == epoch
-            _adopt(tx, run, click, "failure", epoch, stale=not possible)
-            gone = "This run has already been retried, or followed up on."
-            if not (why := commands.not_theirs(tx, run, actor, "retry") if possible else gone):
-                ending.retry(tx, run, click.user)
-        if why:
-            click.reply(tx, why)
-        if click.channel is None:
-            home.visit(tx, click.workspace, click.user)
-    return None
+        _save_answer(tx, slack.engine.policy, click, card, person, submission)
 
 
-def on_page(slack: Slack, click: Click) -> None:
-    with slack.engine.database.transaction() as tx:
-        home.visit(tx, click.workspace, click.user, [int(start) for start in click.value.split(",")])
+def find_card(slack: Slack, workspace: str, key: str) -> Card | None:
+    """Read the card of one of this workspace's Requests. It takes no lock, so the Request may close at any moment."""
+    with slack.engine.database.transaction(write=False) as tx:
+        request = requests.find(tx, key)
+        if request is None or request.workspace != workspace:
+            return None
+        run = runs.find(tx, request.run_id)
+        return Card.load(tx, run, request, slack.engine.policy.groups) if run else None
 
 
-def _who(slack: Slack, run: RunRow, row: RequestRow, click: Click) -> Person | None:
-    """None if it matters and Slack cannot say."""
-    needless = row.state != "open" or (click.action == "decline" and click.user == run.requester)
-    seats = () if needless else Requirement.of(row).seats(run).values()
+def _has_button(card: Card, action: str) -> bool:
+    return action == "decline" or action in controls.yes_buttons(card)
+
+
+def _identify(slack: Slack, card: Card, click: Click) -> Person | None:
+    """Look up as much about the person who clicked as the card's rule needs. None if Slack cannot say."""
+    declines_own_request = click.action == "decline" and click.user == card.run.requester
+    needs_look_up = card.is_open and not declines_own_request
+    approver_lists = card.requirement.seats(card.run).values() if needs_look_up else ()
     try:
-        return slack.directory.identify(click.workspace, click.user, seats, slack.engine.policy.groups)
-    except SlackError:
+        return slack.directory.identify(click.workspace, click.user, approver_lists, card.groups)
+    except DirectoryUnavailable:
         return None
 
 
-def _adopt(tx: Tx, run: RunRow, click: Click, kind: outbox.MessageKind, subject: str, *, stale: bool) -> None:
-    """A post whose answer was lost leaves a message that we know nothing of. Once clicked, it is kept up to date."""
-    rows = [row for row in outbox.of_run(tx, run.id) if (row.kind, row.subject) == (kind, subject)]
-    if (
-        click.channel
-        and click.ts
-        and rows
-        and not any((row.channel, row.ts) == (click.channel, click.ts) for row in rows)
-    ):
-        where = {"channel": click.channel, "ts": click.ts, "copy": True, "due": tx.now if stale else None}
-        # In a DM the destination is the person, as it is for the message that this one repeats.
-        destination = click.user if click.channel.startswith("D") and click.channel != run.channel else click.channel
-        body = next((row for row in rows if row.destination == destination), rows[0]).body
-        outbox.add(tx, run.workspace, destination, kind, run_id=run.id, subject=subject, body=body, **where)
+def _save_answer(
+    tx: Tx, policy: Policy, click: Click, card: Card, person: Person | None, submission: Submission
+) -> None:
+    """Lock the run and settle the Request as it is now, or tell the person why their click did not count."""
+    run = runs.lock(tx, card.run.id)
+    request = requests.find(tx, card.request.key)
+    if run is None or request is None:
+        click.reply(tx, UNKNOWN)
+        return
+    is_open = request.state == "open"
+    track_clicked_message(tx, run, click, "card", request.key, stale=not is_open)
+    if person is None:
+        record_refusal(tx, request, click.user, "identity_unknown")
+        click.reply(tx, ephemeral.TRY_AGAIN)
+        return
+    # Only the requester answers questions. Anybody else is refused below, for a better reason than a typing mistake.
+    if submission.mistake and is_open and click.user == run.requester:
+        click.reply(tx, submission.mistake)  # The card is left alone, so that what they typed stays.
+        return
+
+    reply = Reply(submission.answer, person, for_grant=click.action == "grant")
+    if refusal := settle(tx, policy, run, request, reply):
+        latest = Card.load(tx, run, requests.get(tx, request.key), policy.groups)
+        click.reply(tx, card_words.refusal(latest, click.user, refusal))
+    if click.in_home:
+        home.visit(tx, click.workspace, click.user)

@@ -1,140 +1,133 @@
-"""The Edit button and its modal."""
+"""The Edit button, and saving its modal."""
 
 import time
-from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 from bot.approvals import edits
-from bot.approvals.settle import Refusal, objection, record_refusal, settle
+from bot.approvals.settle import objection, record_refusal, settle
 from bot.errors import SaysoError
 from bot.forms import Form, Mistakes, Undrawable, form_for
 from bot.rules.people import Person
-from bot.slack.api import LISTENER_SECONDS, SlackError, within
-from bot.slack.blocks.post import plain_text
-from bot.slack.blocks.text import Block, arguments, context, escape, fits, section, shorten
+from bot.runs.directory import DirectoryUnavailable
+from bot.slack.api import LISTENER_SECONDS, within
+from bot.slack.blocks.text import escape, shorten
 from bot.slack.connection import Slack
-from bot.slack.delivery import ephemeral
+from bot.slack.delivery.ephemeral import TRY_AGAIN
+from bot.slack.listeners.clicks import find_card
 from bot.slack.listeners.inputs import form_values
 from bot.slack.listeners.payload import UNKNOWN, Click
-from bot.slack.views import card_words, forms
+from bot.slack.views import card_words, edit_modal, forms
 from bot.slack.views.card_state import Card
+from bot.slack.views.edit_modal import MODAL
 from bot.text.literal import visible
 from storage.tables import requests, runs
 
-MODAL = "edit"
-_ROOM = 100_000
+
+@dataclass(frozen=True)
+class _MayEdit:
+    person: Person
+
+
+@dataclass(frozen=True)
+class _MayNotEdit:
+    why: str
+    """As mrkdwn."""
+    temporary: bool = False
 
 
 def on_edit(slack: Slack, click: Click) -> None:
+    """Open the modal, for someone who could approve the card."""
     by = time.monotonic() + LISTENER_SECONDS
-    card = _find(slack, click.workspace, click.value)
-    if card is None:
-        return click.reply_and_commit(slack, UNKNOWN)
-    editor = _editor(slack, card, click.user, by)
-    if isinstance(editor, str):
-        return click.reply_and_commit(slack, editor)
-    try:
-        inputs = forms.blocks(_form(slack, card), MODAL, room=_ROOM)
-    except SaysoError as error:
-        return click.reply_and_commit(slack, escape(shorten(visible(str(error)), 500)))
-    about = context(
-        f"Saving is not an approval. It posts a new card for `{card.call.tool}`, and earlier approvals lapse."
-    )
+    card = find_card(slack, click.workspace, click.value)
+    if card is None or not card.requirement.editable:
+        click.reply_and_commit(slack, UNKNOWN)
+        return
+    permission = _check_editor(slack, card, click.user, by)
+    if isinstance(permission, _MayNotEdit):
+        click.reply_and_commit(slack, permission.why)
+        return
     editable = edits.fields(card.request, card.call)
-    fixed = arguments({name: value for name, value in card.args.items() if name not in editable})
-    view = _view([about, *(fixed if fits(fixed) else []), *inputs]) | {
-        "submit": plain_text("Save"),
-        "private_metadata": card.request.key,
-    }
+    try:
+        view = edit_modal.draw(card, _form(slack, card, editable), editable)
+    except SaysoError as error:
+        click.reply_and_commit(slack, escape(shorten(visible(str(error)), 500)))
+        return
     slack.api.call(click.workspace, "views.open", timeout=within(by), trigger_id=click.trigger, view=view)
-    return None
 
 
 def on_submit(slack: Slack, workspace: str, body: dict[str, Any]) -> dict[str, Any]:
-    """Returns what to acknowledge with: nothing closes the modal, and errors keep it open as it is."""
+    """Save an edit. Returns what to acknowledge with: nothing closes the modal, and errors keep it open as it is."""
     engine, user, view = slack.engine, body["user"]["id"], body["view"]
-    card = _find(slack, workspace, view["private_metadata"])
-    if card is None:
-        return _ends_with(UNKNOWN)
+    card = find_card(slack, workspace, view["private_metadata"])
+    if card is None or not card.requirement.editable:
+        return _replace_form(UNKNOWN)
     # Somebody with no say gets no verdict on their values: that would let them probe the rules.
-    person = _editor(slack, card, user)
-    if isinstance(person, str):
-        return refuse(view, person) if person == ephemeral.TRY_AGAIN else _ends_with(person)
+    permission = _check_editor(slack, card, user)
+    if isinstance(permission, _MayNotEdit):
+        return show_error(view, permission.why) if permission.temporary else _replace_form(permission.why)
+
+    editable = edits.fields(card.request, card.call)
     try:
-        form = _form(slack, card)
+        form = _form(slack, card, editable)
         typed = form.read(form_values(form, MODAL, view["state"]["values"]))
-        edit = edits.propose(engine, card.run, card.call, person, typed, edits.fields(card.request, card.call))
+        edit = edits.propose(engine, card.run, card.call, permission.person, typed, editable)
     except Mistakes as error:
-        return _errors({forms.block_id(form, MODAL, name): advice for name, advice in error.by_field.items()})
+        return _field_errors({forms.block_id(form, MODAL, name): advice for name, advice in error.by_field.items()})
     except edits.Denied as error:
         with engine.database.transaction() as tx:
             record_refusal(tx, card.request, user, "edit_denied", args=error.shown)
-        return refuse(view, str(error))
+        return show_error(view, str(error))
     except SaysoError as error:
-        return refuse(view, str(error))
+        return show_error(view, str(error))
 
     with engine.database.transaction() as tx:
         run = runs.lock(tx, card.run.id) or card.run
-        refusal = settle(tx, engine.policy, run, requests.get(tx, card.request.key), edit)
-        now = Card.load(tx, run, requests.get(tx, card.request.key), card.groups)
-    return _ends_with(card_words.refusal(now, user, refusal)) if refusal else {}
+        if refusal := settle(tx, engine.policy, run, requests.get(tx, card.request.key), edit):
+            latest = Card.load(tx, run, requests.get(tx, card.request.key), card.groups)
+            return _replace_form(card_words.refusal(latest, user, refusal))
+    return {}
 
 
-def refuse(view: dict[str, Any], why: str) -> dict[str, Any]:
-    """A modal can show an error only under a field."""
-    return _errors({next(block["block_id"] for block in view["blocks"] if block["type"] == "input"): why})
+def show_error(view: dict[str, Any], why: str) -> dict[str, Any]:
+    """Keep the modal open with an error. It goes under the first field, as Slack has no other place for one."""
+    first_input = next(block for block in view["blocks"] if block["type"] == "input")
+    return _field_errors({first_input["block_id"]: why})
 
 
-def _find(slack: Slack, workspace: str, key: str) -> Card | None:
-    with slack.engine.database.transaction(write=False) as tx:
-        row = requests.find(tx, key)
-        if row is None or row.workspace != workspace or not row.terms.get("editable"):
-            return None
-        return Card.load(tx, runs.get(tx, row.run_id), row, slack.engine.policy.groups)
+def _check_editor(slack: Slack, card: Card, user: str, by: float | None = None) -> _MayEdit | _MayNotEdit:
+    """Decide whether someone may edit a card's call, and audit a refusal. May ask Slack."""
+    approver_lists = card.requirement.seats(card.run).values() if card.is_open else ()
+    try:
+        person = slack.directory.identify(card.run.workspace, user, approver_lists, card.groups, by)
+    except DirectoryUnavailable:
+        _audit_refusal(slack, card, user, "identity_unknown")
+        return _MayNotEdit(TRY_AGAIN, temporary=True)
+    policy = slack.engine.policy
+    refusal = objection(policy, card.run, card.requirement, person, yes=True) if card.is_open else "settled"
+    if refusal is None:
+        return _MayEdit(person)
+    _audit_refusal(slack, card, user, refusal)
+    return _MayNotEdit(card_words.refusal(card, user, refusal))
 
 
-def _editor(slack: Slack, card: Card, user: str, by: float | None = None) -> Person | str:
-    """The person, if they may edit. Otherwise what to tell them, and the refusal is in the audit log."""
-    run, row = card.run, card.request
-    seats = card.requirement.seats(run).values() if row.state == "open" else ()
-    why: Refusal | None = None
-    with suppress(SlackError):
-        person = slack.directory.identify(run.workspace, user, seats, card.groups, by)
-        why = (
-            objection(slack.engine.policy, run, card.requirement, person, yes=True)
-            if row.state == "open"
-            else "settled"
-        )
-        if why is None:
-            return person
+def _audit_refusal(slack: Slack, card: Card, user: str, why: str) -> None:
     with slack.engine.database.transaction() as tx:
-        record_refusal(tx, row, user, why or "identity_unknown")
-    return card_words.refusal(card, user, why) if why else ephemeral.TRY_AGAIN
+        record_refusal(tx, card.request, user, why)
 
 
-def _form(slack: Slack, card: Card) -> Form:
-    tool, fields = slack.engine.tool(card.run, card.call), edits.fields(card.request, card.call)
-    if tool is None or not fields:
+def _form(slack: Slack, card: Card, editable: list[str]) -> Form:
+    """The form for a call's editable arguments, filled in with their values. Raises Undrawable."""
+    tool = slack.engine.tool(card.run, card.call)
+    if tool is None or not editable:
         raise Undrawable(None, "has nothing that can be edited")
-    return form_for(tool.parameters, fields, card.call.args or {})
+    return form_for(tool.parameters, editable, card.call.args or {})
 
 
-def _view(blocks: list[Block]) -> dict[str, Any]:
-    return {
-        "type": "modal",
-        "callback_id": MODAL,
-        "title": plain_text("Edit arguments"),
-        "close": plain_text("Close"),
-        "blocks": blocks,
-    }
+def _field_errors(by_block: dict[str, str]) -> dict[str, Any]:
+    errors = {block: shorten(visible(why), 500) for block, why in by_block.items()}
+    return {"response_action": "errors", "errors": errors}
 
 
-def _errors(by_block: dict[str, str]) -> dict[str, Any]:
-    return {
-        "response_action": "errors",
-        "errors": {block: shorten(visible(why), 500) for block, why in by_block.items()},
-    }
-
-
-def _ends_with(mrkdwn: str) -> dict[str, Any]:
-    return {"response_action": "update", "view": _view([section(mrkdwn)])}
+def _replace_form(mrkdwn: str) -> dict[str, Any]:
+    return {"response_action": "update", "view": edit_modal.draw_message(mrkdwn)}

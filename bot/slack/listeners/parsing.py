@@ -4,25 +4,25 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-_WORDS = ("list", "status", "cancel", "freeze", "unfreeze")
+_SUBCOMMANDS = ("list", "status", "cancel", "freeze", "unfreeze")
 _TOKEN = re.compile(r"<([^<>|\s]+)(?:\|([^<>]*))?>")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?://)?", re.IGNORECASE)
 # Slack's clients put these in place of what was typed.
-_KEYS = str.maketrans(
+_PLAIN_CHARACTERS = str.maketrans(
     dict.fromkeys("\u00a0\u2007\u202f", " ") | dict.fromkeys("“”„‟", '"') | dict.fromkeys("‘’‚‛", "'")
 )
 
 
 @dataclass(frozen=True)
-class Word:
-    """One of Sayso's own words, standing alone. With more after it ("cancel order 1042"), it is a task."""
+class Subcommand:
+    """One of Sayso's own commands, standing alone. With more after it ("cancel order 1042"), it is a task."""
 
     name: str
     run_id: str | None = None
 
 
 @dataclass(frozen=True)
-class Task:
+class AgentTask:
     """`/agent [agent] <task>`. The text is empty when only an agent's name was typed."""
 
     agent: str
@@ -31,29 +31,30 @@ class Task:
 
 def as_typed(text: str) -> str:
     """Undo Slack's encoding. Call it once: a second pass would decode what the person really typed."""
-    plain = _TOKEN.sub(_spell, text).translate(_KEYS)
+    plain = _TOKEN.sub(_decode_token, text).translate(_PLAIN_CHARACTERS)
     return plain.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
 
 
-def parse_command(text: str, agents: Sequence[str]) -> Word | Task:
+def parse_command(text: str, agents: Sequence[str]) -> Subcommand | AgentTask:
     """Read a command's text, as Slack sent it. The task comes back `as_typed`; the first agent is the default."""
     typed = as_typed(text).strip()
     bare = typed.casefold().rstrip(":,.!?")
     if bare in ("help", "--help", "-h") or typed in ("", "?"):
-        return Word("help")
-    if bare in _WORDS:
-        return Word(bare)
+        return Subcommand("help")
+    if bare in _SUBCOMMANDS:
+        return Subcommand(bare)
     if cancel := re.fullmatch(r"cancel\s+(?:run\s+)?`?([0-9a-f]{16})`?", bare):
-        return Word("cancel", cancel[1])
+        return Subcommand("cancel", cancel[1])
     word, *rest = typed.split(maxsplit=1)
     name = word.rstrip(":,")
     named = [agent for agent in agents if agent.casefold() == name.casefold()]
     if named:
-        return Task(name if name in named else named[0], "".join(rest))
-    return Task(agents[0], typed)
+        return AgentTask(name if name in named else named[0], "".join(rest))
+    return AgentTask(agents[0], typed)
 
 
-def _spell(token: re.Match[str]) -> str:
+def _decode_token(token: re.Match[str]) -> str:
+    """Turn one of Slack's `<target|label>` mentions or links into plain text."""
     target, label = token[1], token[2] or ""
     if target[0] in "@#":
         return _named(target[0], target[1:], label)

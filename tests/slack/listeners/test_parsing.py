@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.slack.blocks.text import escape
-from bot.slack.listeners.parsing import Task, Word, as_typed, parse_command
+from bot.slack.listeners.parsing import AgentTask, Subcommand, as_typed, parse_command
 
 AGENTS = ["support", "Ops"]
 
@@ -39,7 +39,7 @@ def test_what_slack_escaped_comes_back_exactly(text):
 
 @pytest.mark.parametrize("text", ["", " \u00a0\n", "help", " HELP ", "Help?", "help:", "--help"])
 def test_nothing_or_help_alone_asks_for_help(text):
-    assert parse_command(text, AGENTS) == Word("help")
+    assert parse_command(text, AGENTS) == Subcommand("help")
 
 
 @pytest.mark.parametrize(
@@ -57,4 +57,4 @@ def test_nothing_or_help_alone_asks_for_help(text):
     ],
 )
 def test_a_task_goes_to_the_agent_named_or_else_the_first(text, agent, task):
-    assert parse_command(text, AGENTS) == Task(agent, task)
+    assert parse_command(text, AGENTS) == AgentTask(agent, task)
