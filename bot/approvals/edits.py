@@ -9,7 +9,6 @@ from bot.rules.requirement import Requirement
 from bot.runs.engine import Engine
 from storage.tables import calls
 from storage.tables.calls import CallRow
-from storage.tables.requests import RequestRow
 from storage.tables.runs import RunRow
 
 
@@ -34,10 +33,10 @@ class Denied(SaysoError):
         self.shown = shown
 
 
-def fields(row: RequestRow, call: CallRow) -> list[str]:
+def fields(requirement: Requirement, call: CallRow) -> list[str]:
     """The arguments that may be edited. One that is shown masked may not, since the box would have to hold it."""
     args = call.args or {}
-    return [name for name in Requirement.of(row).editable if name in args and call.shown[name] == args[name]]
+    return [name for name in requirement.editable if name in args and call.shown[name] == args[name]]
 
 
 def propose(engine: Engine, run: RunRow, call: CallRow, person: Person, typed: dict[str, Any], only: list[str]) -> Edit:

@@ -47,7 +47,7 @@ def on_edit(slack: Slack, click: Click) -> None:
     if isinstance(permission, _MayNotEdit):
         click.reply_and_commit(slack, permission.why)
         return
-    editable = edits.fields(card.request, card.call)
+    editable = edits.fields(card.requirement, card.call)
     try:
         view = edit_modal.draw(card, _form(slack, card, editable), editable)
     except SaysoError as error:
@@ -67,7 +67,7 @@ def on_submit(slack: Slack, workspace: str, body: dict[str, Any]) -> dict[str, A
     if isinstance(permission, _MayNotEdit):
         return show_error(view, permission.why) if permission.temporary else _replace_form(permission.why)
 
-    editable = edits.fields(card.request, card.call)
+    editable = edits.fields(card.requirement, card.call)
     try:
         form = _form(slack, card, editable)
         typed = form.read(form_values(form, MODAL, view["state"]["values"]))

@@ -40,7 +40,7 @@ def draw(card: Card) -> list[Block]:
     box_label = _ONLY_FOR_DECLINING if inputs else LABELS[card.kind].reply_box
     box = _reply_box(card, box_label, required=card.kind == "input" and not inputs)
     labels = yes_buttons(card)
-    if edits.fields(card.request, card.call):
+    if edits.fields(card.requirement, card.call):
         labels["edit"] = "Edit"
     primary = next(iter(labels))
     buttons = [button(label, action, key, "primary" if action == primary else None) for action, label in labels.items()]
