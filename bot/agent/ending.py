@@ -3,8 +3,7 @@
 from typing import Any
 
 from bot.agent import subagents
-from bot.approvals.settle import Withdrawal, settle
-from bot.rules.rules import Policy
+from bot.approvals.close import withdraw
 from bot.runs import progress
 from storage.db.transaction import Tx
 from storage.states import RunState
@@ -13,12 +12,12 @@ from storage.tables.outbox_bodies import RunFailure
 from storage.tables.runs import RunRow
 
 
-def cancel(tx: Tx, policy: Policy, run: RunRow, by: str) -> None:
-    _stop(tx, policy, run, "cancelled", by=by, cancelled_by=by)
+def cancel(tx: Tx, run: RunRow, by: str) -> None:
+    _stop(tx, run, "cancelled", by=by, cancelled_by=by)
 
 
-def fail(tx: Tx, policy: Policy, run: RunRow, error: str) -> None:
-    _stop(tx, policy, run, "error", error=error)
+def fail(tx: Tx, run: RunRow, error: str) -> None:
+    _stop(tx, run, "error", error=error)
     outbox.show(tx, run, "failure", str(run.epoch), RunFailure(error))
 
 
@@ -32,14 +31,14 @@ def retry(tx: Tx, run: RunRow, by: str) -> RunRow:
     return runs.move(tx, run, "queued", by=by, error=None, epoch=run.epoch + 1)
 
 
-def _stop(tx: Tx, policy: Policy, run: RunRow, state: RunState, **changes: Any) -> None:
+def _stop(tx: Tx, run: RunRow, state: RunState, **changes: Any) -> None:
     """Close the cards and whatever has not started. A tool that has started finishes, and its result is shown."""
     run = runs.move(tx, run, state, worker=None, **changes)
     for child in runs.live_children(tx, run):
         runs.move(tx, child, "cancelled")
     outbox.redraw(tx, run, "status")
     for row in requests.still_open(tx, run.id):
-        settle(tx, policy, run, row, Withdrawal())
+        withdraw(tx, run, row)
     for call in calls.unfinished(tx, run.id):
         if call.state == "ready":
             progress.finish(tx, run, call, "refused", "Not run: the run was stopped first.")

@@ -13,7 +13,6 @@ from bot.approvals.decision import Decision, NeedsPreview, Refuse, Start
 from bot.approvals.open import ask_for_tool, without_secrets
 from bot.contract import Answer, Request
 from bot.rules.requirement import Requirement
-from bot.rules.rules import Policy
 from bot.runs import progress
 from bot.runs.engine import Engine
 from bot.tools import Tool
@@ -127,7 +126,7 @@ def revoke(tx: Tx, workspace: str, name: str, by: str) -> int:
     locked = [runs.lock(tx, run_id) for run_id in run_ids]
     live = [run for run in locked if run and run.live]
     for run in live:
-        ending.cancel(tx, Policy(), run, by)
+        ending.cancel(tx, run, by)
     return len(live)
 
 

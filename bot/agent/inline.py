@@ -147,7 +147,7 @@ def retry(engine: Engine, run_id: str) -> None:
 def cancel(engine: Engine, run_id: str) -> None:
     with engine.database.transaction() as tx:
         if (run := _lock(tx, run_id)).live:
-            ending.cancel(tx, engine.policy, run, CODE)
+            ending.cancel(tx, run, CODE)
 
 
 def _is_due(tx: Tx, call: CallRow) -> bool:
@@ -167,7 +167,7 @@ def _settle(engine: Engine, run_id: str, given: Answer) -> Refusal | None:
         if row is None:
             ids = ", ".join(repr(row.host_id) for row in rows if row.state == "open") or "none"
             raise AnswerError(f"Run {run_id} has no Request {given.id!r}. Its open Requests are: {ids}.")
-        return settle(tx, engine.policy, run, row, Reply(given))
+        return settle(tx, engine, run, row, Reply(given))
 
 
 def _await_attempts(engine: Engine, run_id: str) -> None:

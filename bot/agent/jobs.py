@@ -30,4 +30,4 @@ def _give_up(engine: Engine, what: Literal["run", "call", "request"], key: str, 
         run = runs.lock(tx, key) if what == "run" else runs.lock_by(tx, what, key)
         if run and run.live:
             error = f"Sayso kept failing with {cause} and gave up. The server's log has the details, under {key}."
-            ending.fail(tx, engine.policy, run, error)
+            ending.fail(tx, run, error)

@@ -120,7 +120,7 @@ def _record_failure(tx: Tx, engine: Engine, turn: TurnInProgress, cause: str) ->
     if run.top:
         subagents.end(tx, top, runs.move(tx, run, "error", error=cause))
     else:
-        ending.fail(tx, engine.policy, run, cause)
+        ending.fail(tx, run, cause)
 
 
 def _record_reply(tx: Tx, engine: Engine, turn: TurnInProgress, reply: ModelReply, plans: list[Plan]) -> None:

@@ -2,8 +2,8 @@
 
 from datetime import datetime
 
+from bot.approvals.close import expire_if_due
 from bot.approvals.open import add_to_inboxes, next_deadline
-from bot.approvals.settle import DeadlineCheck, settle
 from bot.rules.requirement import Requirement
 from bot.runs.engine import Engine
 from storage.db.transaction import Tx
@@ -20,7 +20,7 @@ def check_deadline(engine: Engine, key: str) -> datetime | None:
         if run is None or run.owner != engine.owner:
             return None
         row = requests.get(tx, key)
-        if settle(tx, engine.policy, run, row, DeadlineCheck()) in ("settled", "late"):
+        if row.state != "open" or expire_if_due(tx, run, row):
             return None
         requirement, age = Requirement.of(row), tx.now - row.created_at
         if requirement.remind and age >= requirement.remind:

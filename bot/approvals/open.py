@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from bot.approvals.settle import close_unanswerable
+from bot.approvals.close import OpenRequest, close_unanswered
 from bot.contract import Request
 from bot.rules.people import ANYONE, REQUESTER
 from bot.rules.requirement import Requirement
@@ -83,7 +83,7 @@ def _open(
         return
     outbox.show(tx, run, "card", key)
     if not requirement.can_be_met(run, policy.groups):
-        close_unanswerable(tx, run, call, row, requirement.why_nobody)
+        close_unanswered(tx, OpenRequest(run, call, row), requirement.why_nobody)
         return
     add_to_inboxes(tx, run, row, requirement)
     if channel := requirement.channel:

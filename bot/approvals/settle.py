@@ -1,23 +1,21 @@
-"""Settling a Request. Every click, edit, withdrawal and expiry goes through `settle`, under the run's lock."""
+"""Settling a Request. Every answer and every edit goes through `settle`, under the run's lock."""
 
 import json
 from dataclasses import dataclass
-from functools import partial
 from typing import Literal
 
 from bot.approvals import grants
+from bot.approvals.close import OpenRequest, close, expire_if_due, refuse_call
 from bot.approvals.edits import Edit
 from bot.contract import Answer
 from bot.rules.people import Person, includes
 from bot.rules.requirement import Requirement
 from bot.rules.rules import Policy
 from bot.runs import progress
-from bot.telemetry.metrics import TIME_TO_ANSWER
+from bot.runs.engine import Engine
 from storage.db.transaction import Tx
 from storage.records import PastEdit
-from storage.states import RequestState
 from storage.tables import calls, inbox, outbox, requests, votes
-from storage.tables.calls import CallRow
 from storage.tables.outbox_bodies import VoteNotice
 from storage.tables.requests import RequestRow
 from storage.tables.runs import RunRow
@@ -39,64 +37,28 @@ class Reply:
     for_grant: bool = False
 
 
-@dataclass(frozen=True)
-class Withdrawal:
-    """The Request is taken back: its run was stopped, or, with a `problem`, nobody could have answered."""
-
-    problem: str | None = None
-
-
-@dataclass(frozen=True)
-class DeadlineCheck:
-    """Nobody has done anything, but the Request may have expired."""
-
-
-@dataclass(frozen=True)
-class _Subject:
-    """A Request, with what it belongs to."""
-
-    run: RunRow
-    call: CallRow
-    request: RequestRow
-
-
-def settle(
-    tx: Tx, policy: Policy, run: RunRow, row: RequestRow, event: Reply | Edit | Withdrawal | DeadlineCheck
-) -> Refusal | None:
-    """Apply what has happened to a Request, and move its run on. A vote that counts may still leave it open.
+def settle(tx: Tx, engine: Engine, run: RunRow, row: RequestRow, act: Reply | Edit) -> Refusal | None:
+    """Take an answer or an edit, and move the run on. A vote that counts may still leave the Request open.
 
     A refusal is returned and not raised, so that its audit event is committed.
     """
-    subject = _Subject(run, calls.get(tx, row.call_id), row)
-    refusal: Refusal | None = None
+    refusal: Refusal | None
     if row.state != "open":
         refusal = "settled"
-    elif tx.now >= row.expires_at:
-        _expire(tx, subject)
+    elif expire_if_due(tx, run, row):
         refusal = "late"
-    elif isinstance(event, DeadlineCheck):
-        return None
-    elif isinstance(event, Withdrawal):
-        _withdraw(tx, subject, event.problem)
-    elif isinstance(event, Edit):
-        refusal = _take_edit(tx, policy, subject, event)
     else:
-        refusal = _take_reply(tx, policy, subject, event)
+        subject = OpenRequest(run, calls.get(tx, row.call_id), row)
+        if isinstance(act, Edit):
+            refusal = _take_edit(tx, engine.policy, subject, act)
+        else:
+            refusal = _take_reply(tx, engine.policy, subject, act)
 
-    if refusal and isinstance(event, Reply | Edit):
-        record_refusal(tx, row, event.person.id if event.person else CODE, refusal)
-    if refusal in (None, "late"):
+    if refusal:
+        record_refusal(tx, row, act.person.id if act.person else CODE, refusal)
+    else:
         progress.advance(tx, run)
     return refusal
-
-
-def close_unanswerable(tx: Tx, run: RunRow, call: CallRow, row: RequestRow, problem: str) -> None:
-    """End a Request in the step that opens it. That step moves the run on, once all of its calls are stored."""
-    subject = _Subject(run, call, row)
-    if tx.now >= row.expires_at:
-        _expire(tx, subject)
-    else:
-        _withdraw(tx, subject, problem)
 
 
 def objection(
@@ -119,7 +81,7 @@ def record_refusal(tx: Tx, row: RequestRow, by: str, why: str, **details: object
     tx.audit(row.workspace, "request.refused", run=row.run_id, request=row.key, by=by, why=why, **details)
 
 
-def _take_reply(tx: Tx, policy: Policy, subject: _Subject, reply: Reply) -> Refusal | None:
+def _take_reply(tx: Tx, policy: Policy, subject: OpenRequest, reply: Reply) -> Refusal | None:
     row, call, person, answer = subject.request, subject.call, reply.person, reply.answer
     by, requirement = person.id if person else CODE, Requirement.of(row)
     if answer.id != row.host_id:
@@ -141,7 +103,7 @@ def _take_reply(tx: Tx, policy: Policy, subject: _Subject, reply: Reply) -> Refu
 
 
 def _take_vote(
-    tx: Tx, policy: Policy, subject: _Subject, requirement: Requirement, reply: Reply, person: Person
+    tx: Tx, policy: Policy, subject: OpenRequest, requirement: Requirement, reply: Reply, person: Person
 ) -> Refusal | None:
     """Count one person's yes. The last one that is needed closes the Request."""
     run, row = subject.run, subject.request
@@ -174,11 +136,11 @@ def _take_vote(
     return None
 
 
-def _accept(tx: Tx, subject: _Subject, answer: Answer, remarks: dict[str, str | None]) -> None:
+def _accept(tx: Tx, subject: OpenRequest, answer: Answer, remarks: dict[str, str | None]) -> None:
     """Close the Request with a yes. `remarks` has everyone who said it, in order, with what they typed."""
     run, call, row = subject.run, subject.call, subject.request
     *_, last = remarks
-    _close(tx, subject, "answered", answer, last)
+    close(tx, subject, "answered", answer, last)
     approvers = [user for user in dict.fromkeys([*call.approvers, *remarks]) if user != CODE]
     if row.origin == "gate":
         lines = [f"Approved by {_name(user)}, who added: {typed}" for user, typed in remarks.items() if typed]
@@ -196,7 +158,7 @@ def _accept(tx: Tx, subject: _Subject, answer: Answer, remarks: dict[str, str | 
         progress.finish(tx, run, call, "succeeded", confirmed)
 
 
-def _take_edit(tx: Tx, policy: Policy, subject: _Subject, edit: Edit) -> Refusal | None:
+def _take_edit(tx: Tx, policy: Policy, subject: OpenRequest, edit: Edit) -> Refusal | None:
     """End the Request with its votes. The call's job opens a new one, with a fresh preview."""
     run, call, row = subject.run, subject.call, subject.request
     if refusal := objection(policy, run, Requirement.of(row), edit.person, yes=True):
@@ -208,44 +170,18 @@ def _take_edit(tx: Tx, policy: Policy, subject: _Subject, edit: Edit) -> Refusal
         if json.dumps((call.args or {}).get(name)) != json.dumps(edit.args.get(name))
     }
     tx.audit(run.workspace, "call.edited", run=run.id, call=call.id, tool=call.tool, by=by, changes=changes, args=shown)
-    _close(tx, subject, "cancelled", Answer.declined(row.host_id, "edited"), by)
+    close(tx, subject, "cancelled", Answer.declined(row.host_id, "edited"), by)
     requests.keep_what_was_shown(tx, call)
     edits = [*(call.edits or ()), PastEdit(by, changes, call.digest)]
     progress.make_ready(tx, run, call, args=edit.args, masked=edit.masked, terms=edit.requirement.stored(), edits=edits)
     return None
 
 
-def _decline(tx: Tx, subject: _Subject, answer: Answer, by: str) -> None:
-    _close(tx, subject, "declined", answer, by)
+def _decline(tx: Tx, subject: OpenRequest, answer: Answer, by: str) -> None:
+    close(tx, subject, "declined", answer, by)
     gave_a_reason = answer.reason not in (None, "", "declined")
     how = f"Declined by {_name(by)}." + (f" Reason: {answer.reason}" if gave_a_reason else "")
-    _refuse_call(tx, subject, how, declined=subject.request.origin != "uncertain")
-
-
-def _expire(tx: Tx, subject: _Subject) -> None:
-    _close(tx, subject, "expired", Answer.declined(subject.request.host_id, "expired"))
-    _refuse_call(tx, subject, "It expired without an answer.")
-
-
-def _withdraw(tx: Tx, subject: _Subject, problem: str | None) -> None:
-    _close(tx, subject, "cancelled", Answer.declined(subject.request.host_id, "cancelled"), problem=problem)
-    _refuse_call(tx, subject, problem or "It was cancelled with the run.")
-
-
-def _refuse_call(tx: Tx, subject: _Subject, how: str, *, declined: bool = False) -> None:
-    output = f"declined/expired: {subject.request.body['prompt']}\n{how}"
-    progress.finish(tx, subject.run, subject.call, "refused", output, declined=declined)
-
-
-def _close(
-    tx: Tx, subject: _Subject, state: RequestState, answer: Answer, by: str | None = None, problem: str | None = None
-) -> None:
-    run, row = subject.run, subject.request
-    requests.close(tx, row, state, answer.model_dump(exclude_none=True), by, problem)
-    outbox.redraw(tx, run, "card", row.key)
-    if run.requester:
-        inbox.clear(tx, row)
-    tx.after_commit.append(partial(TIME_TO_ANSWER.labels(state).observe, (tx.now - row.created_at).total_seconds()))
+    refuse_call(tx, subject, how, declined=subject.request.origin != "uncertain")
 
 
 def _output_of(answer: Answer) -> object:

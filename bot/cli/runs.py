@@ -59,14 +59,13 @@ def show(run_id: RunArgument, as_json: JsonOption = False, config: ConfigOption 
 def cancel(run_id: RunArgument, as_json: JsonOption = False, config: ConfigOption = DEFAULT_CONFIG) -> None:
     """Cancel a run and close its cards. A tool that has started finishes."""
     from bot.agent import ending
-    from bot.rules.rules import Policy
     from storage.tables import runs
 
     with existing(configured_url(config)) as database, database.transaction() as tx:
         run = _find_run(tx, run_id)
         if not run.live:
             raise SaysoError(f"Run {run.id} has already ended: it is {run.state}.")
-        ending.cancel(tx, Policy(), run, OPERATOR)
+        ending.cancel(tx, run, OPERATOR)
         summary = _summary(runs.get(tx, run.id), _secrets(tx, run))
     if as_json:
         _print_json(summary)

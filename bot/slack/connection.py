@@ -6,19 +6,7 @@ from dataclasses import dataclass
 from bot.runs.engine import Engine
 from bot.slack.api import SlackApi
 from bot.slack.directory import SlackDirectory
-
-
-@dataclass(frozen=True)
-class Installation:
-    """Sayso in one workspace."""
-
-    bot_user: str
-    url: str
-    """The workspace's own address, ending in a slash."""
-
-    def link(self, channel: str, ts: str, thread: str | None = None) -> str:
-        """The address of a message."""
-        return f"{self.url}archives/{channel}/p{ts.replace('.', '')}" + (f"?thread_ts={thread}" if thread else "")
+from bot.slack.installation import Installation
 
 
 @dataclass(frozen=True)

@@ -58,11 +58,11 @@ class Served:
         answer = Answer.declined(row.host_id) if output is None else Answer.output(row.host_id, output)
         with self.bench.database.transaction() as tx:
             run = runs.lock(tx, self.id)
-            return settle(tx, self.engine.policy, run, row, Reply(answer, Person(user, workspace)))
+            return settle(tx, self.engine, run, row, Reply(answer, Person(user, workspace)))
 
     def cancel(self):
         with self.bench.database.transaction() as tx:
-            ending.cancel(tx, self.engine.policy, runs.lock(tx, self.id), "UASKER")
+            ending.cancel(tx, runs.lock(tx, self.id), "UASKER")
 
 
 @pytest.fixture

@@ -13,9 +13,10 @@ from bot.rules.rules import Policy, Rule
 from bot.runs.engine import Engine
 from bot.sandbox.people import TEAM
 from bot.sandbox.scripted import Call, ScriptedModel
-from bot.slack.connection import Installation, Slack
+from bot.slack.connection import Slack
 from bot.slack.delivery.job import deliver
 from bot.slack.directory import SlackDirectory
+from bot.slack.installation import Installation
 from bot.slack.listeners import clicks, commands, edit, revoke, run_buttons
 from bot.slack.listeners.payload import Click
 from bot.slack.views import edit_modal

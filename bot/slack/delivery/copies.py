@@ -53,11 +53,11 @@ def send(slack: Slack, row: OutboxRow, card_channel: str | None) -> None:
         if requests.get(tx, request.key).state != "open":
             return
         if not requirement.can_be_met(run, groups):
-            recovery.withdraw(tx, policy, run, request.key, requirement.why_nobody)
+            recovery.withdraw(tx, run, request.key, requirement.why_nobody)
         elif not requirement.can_be_met(run, groups, in_private=shared_channel is None):
             advice = "Invite me to the rule's channel" if requirement.channel else "Ask again in a channel that I am in"
             problem = f"Too few who could approve this can see its card. {advice}."
-            recovery.withdraw(tx, policy, run, request.key, problem)
+            recovery.withdraw(tx, run, request.key, problem)
         else:
             _queue_copies(tx, run, request.key, recipients)
 

@@ -3,7 +3,8 @@
 from datetime import timedelta
 
 from bot.rules.people import ANYONE, Groups, includes
-from bot.slack.connection import Installation, Slack
+from bot.slack.connection import Slack
+from bot.slack.installation import Installation
 from bot.slack.views import home as home_view
 from bot.slack.views import run as run_view
 from bot.slack.views.card_state import Card

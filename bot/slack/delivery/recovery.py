@@ -6,9 +6,8 @@ Whatever happens, no run is left waiting where nobody can see it.
 from datetime import datetime
 
 from bot.agent import ending
-from bot.approvals.settle import Withdrawal, settle
+from bot.approvals import close
 from bot.forms import Undrawable
-from bot.rules.rules import Policy
 from bot.runs.engine import Engine
 from bot.slack.api import BAD_CONTENT, CANNOT_POST, CANNOT_UPDATE, SlackError
 from bot.slack.blocks import text
@@ -31,7 +30,6 @@ def recover(engine: Engine, failed: OutboxRow, error: SlackError) -> datetime | 
     """Deal with a row that Slack did not take. Returns when to look at its destination again, if at all."""
     log.warning("delivery.failed", run=failed.run_id, kind=failed.kind, cause=error.code)
     DELIVERY_FAILURES.labels(error.code).inc()
-    policy = engine.policy
     with engine.database.transaction() as tx:
         run = runs.lock(tx, failed.run_id or "")
         row = outbox.find(tx, failed.id)
@@ -40,10 +38,10 @@ def recover(engine: Engine, failed: OutboxRow, error: SlackError) -> datetime | 
         if run is None:
             return _recover_without_run(tx, row, error)
         if error.code in BAD_CONTENT:
-            _try_plainer(tx, policy, run, row, error.code)
+            _try_plainer(tx, run, row, error.code)
             return tx.now
         if error.code in CANNOT_POST:
-            _move_or_abandon(tx, policy, run, row, error.code)
+            _move_or_abandon(tx, run, row, error.code)
             return None
         thread_is_gone = error.code == "thread_not_found"
         if thread_is_gone or error.code in CANNOT_UPDATE:
@@ -56,12 +54,12 @@ def withdraw_undrawable(engine: Engine, row: OutboxRow, error: Undrawable) -> No
     """Close a Request whose form Slack cannot show, and say why."""
     with engine.database.transaction() as tx:
         if run := runs.lock(tx, row.run_id or ""):
-            withdraw(tx, engine.policy, run, row.subject, text.shorten(visible(str(error)), 500))
+            withdraw(tx, run, row.subject, text.shorten(visible(str(error)), 500))
 
 
-def withdraw(tx: Tx, policy: Policy, run: RunRow, key: str, problem: str) -> None:
+def withdraw(tx: Tx, run: RunRow, key: str, problem: str) -> None:
     """Close a Request that nobody can answer, and let its run go on. Hold the run's lock."""
-    settle(tx, policy, run, requests.get(tx, key), Withdrawal(problem))
+    close.withdraw(tx, run, requests.get(tx, key), problem)
 
 
 def _recover_without_run(tx: Tx, row: OutboxRow, error: SlackError) -> datetime | None:
@@ -86,7 +84,7 @@ def _postpone(tx: Tx, row: OutboxRow, error: SlackError) -> datetime:
     return due
 
 
-def _try_plainer(tx: Tx, policy: Policy, run: RunRow, row: OutboxRow, cause: str) -> None:
+def _try_plainer(tx: Tx, run: RunRow, row: OutboxRow, cause: str) -> None:
     """Have a message whose content Slack refused drawn more plainly, for as long as there is a plainer form."""
     # A new copy without buttons is of no use, and no reason to close the card that others have.
     is_new_copy = row.copy and row.ts is None
@@ -95,19 +93,19 @@ def _try_plainer(tx: Tx, policy: Policy, run: RunRow, row: OutboxRow, cause: str
         refusals = row.refusals + 1
         outbox.update(tx, row, refusals=refusals, parts=0)
         if row.kind == "card" and refusals == BUTTONS_LOST:
-            withdraw(tx, policy, run, row.subject, f"Slack refused to show this card ({cause}).")
+            withdraw(tx, run, row.subject, f"Slack refused to show this card ({cause}).")
     elif row.ts is None:
-        _abandon(tx, policy, run, row, cause)
+        _abandon(tx, run, row, cause)
     elif row.kind == "status":
         outbox.sent(tx, row)  # A status that has fallen behind still holds the thread.
     else:
         _post_again(tx, run, row, whole_thread=False)
 
 
-def _move_or_abandon(tx: Tx, policy: Policy, run: RunRow, row: OutboxRow, cause: str) -> None:
+def _move_or_abandon(tx: Tx, run: RunRow, row: OutboxRow, cause: str) -> None:
     """Move a run whose channel takes no posts to its requester's DM. A copy, or a run already there, is given up."""
     if row.copy or run.channel == run.requester:
-        _abandon(tx, policy, run, row, cause)
+        _abandon(tx, run, row, cause)
     else:
         tx.audit(run.workspace, "run.moved", run=run.id, cause=cause)
         _post_again(tx, runs.update(tx, run, channel=run.requester), row, whole_thread=True)
@@ -156,19 +154,19 @@ def _keep_as_copy(tx: Tx, row: OutboxRow) -> None:
     )
 
 
-def _abandon(tx: Tx, policy: Policy, run: RunRow, row: OutboxRow, cause: str) -> None:
+def _abandon(tx: Tx, run: RunRow, row: OutboxRow, cause: str) -> None:
     """Give up on a row that cannot be delivered."""
     if row.copy:
         outbox.remove(tx, row)
         if row.kind == "card" and row.ts is None:
-            _report_unposted_card(tx, policy, run, row, cause)
+            _report_unposted_card(tx, run, row, cause)
     elif row.kind == "status" or cause in CANNOT_POST:
-        _fail_unreachable_run(tx, policy, run, cause)
+        _fail_unreachable_run(tx, run, cause)
     else:
         outbox.sent(tx, row)
 
 
-def _report_unposted_card(tx: Tx, policy: Policy, run: RunRow, row: OutboxRow, cause: str) -> None:
+def _report_unposted_card(tx: Tx, run: RunRow, row: OutboxRow, cause: str) -> None:
     """Tell the thread that a card did not arrive. Withdraw it if that was the last way to an approver."""
     if row.routed:
         note = f"I cannot post in {text.channel(row.destination)} ({cause}), so the card goes to its approvers by DM."
@@ -178,17 +176,17 @@ def _report_unposted_card(tx: Tx, policy: Policy, run: RunRow, row: OutboxRow, c
     if _is_essential(row):
         others = outbox.about(tx, run.id, "card", row.subject)
         if not any(other.routed or _is_essential(other) for other in others):
-            withdraw(tx, policy, run, row.subject, "Nobody who could answer this could be reached.")
+            withdraw(tx, run, row.subject, "Nobody who could answer this could be reached.")
 
 
 def _is_essential(row: OutboxRow) -> bool:
     return isinstance(row.body, ApproverCopy) and row.body.essential
 
 
-def _fail_unreachable_run(tx: Tx, policy: Policy, run: RunRow, cause: str) -> None:
+def _fail_unreachable_run(tx: Tx, run: RunRow, cause: str) -> None:
     log.error("run.unreachable", run=run.id, cause=cause)
     if run.live:
-        ending.fail(tx, policy, run, f"Slack let Sayso show this run neither in its channel nor in a DM ({cause}).")
+        ending.fail(tx, run, f"Slack let Sayso show this run neither in its channel nor in a DM ({cause}).")
     for row in outbox.of_run(tx, run.id):
         if not row.copy:
             outbox.remove(tx, row)

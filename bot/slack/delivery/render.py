@@ -6,8 +6,9 @@ from bot.agent import history
 from bot.rules.people import Groups, is_user_id
 from bot.rules.requirement import Requirement
 from bot.slack.blocks.post import Post, line, simplify
-from bot.slack.connection import Installation, Slack
+from bot.slack.connection import Slack
 from bot.slack.delivery.posting import Place
+from bot.slack.installation import Installation
 from bot.slack.views import card_words, cards
 from bot.slack.views import run as run_view
 from bot.slack.views.card_state import Card

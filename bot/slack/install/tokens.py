@@ -11,7 +11,7 @@ from bot.config import Environment
 from bot.config.definition import ANY_WORKSPACE
 from bot.errors import SaysoError
 from bot.slack.api import BAD_TOKEN, SlackApi, SlackError
-from bot.slack.connection import Installation
+from bot.slack.installation import Installation
 from storage.db.database import Database
 from storage.db.transaction import Clock, Job, Tx
 from storage.errors import Unavailable

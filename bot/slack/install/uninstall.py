@@ -88,5 +88,5 @@ def _cancel_everything(tx: Tx, engine: Engine, workspace: str, by: str) -> None:
     # All locks first: cancelling writes outbox rows, which others reach only through their run's lock.
     for run in [runs.lock(tx, id) for id in installations.live_runs(tx, workspace)]:
         if run and run.live:
-            ending.cancel(tx, engine.policy, run, by)
+            ending.cancel(tx, run, by)
     installations.drop_unsent(tx, workspace)

@@ -2,8 +2,8 @@
 
 from bot.approvals.settle import Reply, record_refusal, settle
 from bot.rules.people import Person
-from bot.rules.rules import Policy
 from bot.runs.directory import DirectoryUnavailable
+from bot.runs.engine import Engine
 from bot.slack.connection import Slack
 from bot.slack.delivery import ephemeral, home
 from bot.slack.listeners.inputs import Submission, read_submission
@@ -25,7 +25,7 @@ def on_answer(slack: Slack, click: Click) -> None:
     person = _identify(slack, card, click)
     submission = read_submission(card, click.action, click.values)
     with slack.engine.database.transaction() as tx:
-        _save_answer(tx, slack.engine.policy, click, card, person, submission)
+        _save_answer(tx, slack.engine, click, card, person, submission)
 
 
 def find_card(slack: Slack, workspace: str, key: str) -> Card | None:
@@ -54,7 +54,7 @@ def _identify(slack: Slack, card: Card, click: Click) -> Person | None:
 
 
 def _save_answer(
-    tx: Tx, policy: Policy, click: Click, card: Card, person: Person | None, submission: Submission
+    tx: Tx, engine: Engine, click: Click, card: Card, person: Person | None, submission: Submission
 ) -> None:
     """Lock the run and settle the Request as it is now, or tell the person why their click did not count."""
     run = runs.lock(tx, card.run.id)
@@ -74,8 +74,8 @@ def _save_answer(
         return
 
     reply = Reply(submission.answer, person, for_grant=click.action == "grant")
-    if refusal := settle(tx, policy, run, request, reply):
-        latest = Card.load(tx, run, requests.get(tx, request.key), policy.groups)
+    if refusal := settle(tx, engine, run, request, reply):
+        latest = Card.load(tx, run, requests.get(tx, request.key), engine.policy.groups)
         click.reply(tx, card_words.refusal(latest, click.user, refusal))
     if click.in_home:
         home.visit(tx, click.workspace, click.user)

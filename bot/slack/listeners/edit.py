@@ -83,7 +83,7 @@ def on_submit(slack: Slack, workspace: str, body: dict[str, Any]) -> dict[str, A
 
     with engine.database.transaction() as tx:
         run = runs.lock(tx, card.run.id) or card.run
-        if refusal := settle(tx, engine.policy, run, requests.get(tx, card.request.key), edit):
+        if refusal := settle(tx, engine, run, requests.get(tx, card.request.key), edit):
             latest = Card.load(tx, run, requests.get(tx, card.request.key), card.groups)
             return _replace_form(card_words.refusal(latest, user, refusal))
     return {}

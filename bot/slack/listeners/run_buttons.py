@@ -58,7 +58,7 @@ def cancel_run(tx: Tx, policy: Policy, run: RunRow, actor: Actor) -> str | None:
         return "This run has already ended."
     if why_not := _refuse_others(tx, run, actor, "cancel"):
         return why_not
-    ending.cancel(tx, policy, run, actor.user)
+    ending.cancel(tx, run, actor.user)
     return None
 
 

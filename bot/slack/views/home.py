@@ -5,7 +5,7 @@ from typing import Any
 
 from bot.slack.blocks.post import actions, button, plain_text
 from bot.slack.blocks.text import Block, context, section
-from bot.slack.connection import Installation
+from bot.slack.installation import Installation
 from bot.slack.views import cards
 from bot.slack.views import run as run_view
 from bot.slack.views.card_state import Card

@@ -4,7 +4,7 @@ from bot.slack.blocks import text
 from bot.slack.blocks.markdown import markdown_parts
 from bot.slack.blocks.post import Post, actions, button, line
 from bot.slack.blocks.text import Block, context, date, escape, mention, section
-from bot.slack.connection import Installation
+from bot.slack.installation import Installation
 from bot.text.literal import show
 from storage.tables.calls import CallRow
 from storage.tables.outbox import OutboxRow

@@ -78,7 +78,7 @@ class Operations:
         with self.engine.database.transaction() as tx:
             run = _own(runs.lock(tx, id), key, kind)
             if run.live:
-                ending.cancel(tx, self.engine.policy, run, f"key:{key.name}")
+                ending.cancel(tx, run, f"key:{key.name}")
             return _status(tx, runs.get(tx, run.id))
 
     def _prepare_ask(self, key: KeyRow, run_id: str, new: NewRequest | NewCall) -> Callable[[Tx], Refused | None]:

@@ -1,0 +1,71 @@
+"""Closing a Request, and the two ways in which that happens without anybody's answer. Hold the run's lock."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from bot.contract import Answer
+from bot.runs import progress
+from bot.telemetry.metrics import TIME_TO_ANSWER
+from storage.db.transaction import Tx
+from storage.states import RequestState
+from storage.tables import calls, inbox, outbox, requests
+from storage.tables.calls import CallRow
+from storage.tables.requests import RequestRow
+from storage.tables.runs import RunRow
+
+
+@dataclass(frozen=True)
+class OpenRequest:
+    """A Request, with the run and the call that wait for it."""
+
+    run: RunRow
+    call: CallRow
+    request: RequestRow
+
+
+def expire_if_due(tx: Tx, run: RunRow, row: RequestRow) -> bool:
+    """Close an open Request whose time is up, and move its run on. Returns whether it did."""
+    if tx.now < row.expires_at:
+        return False
+    close_unanswered(tx, OpenRequest(run, calls.get(tx, row.call_id), row))
+    progress.advance(tx, run)
+    return True
+
+
+def withdraw(tx: Tx, run: RunRow, row: RequestRow, problem: str | None = None) -> None:
+    """Take a Request back and move its run on. The run was stopped or, with a `problem`, nobody could have answered."""
+    if row.state == "open":
+        close_unanswered(tx, OpenRequest(run, calls.get(tx, row.call_id), row), problem)
+        progress.advance(tx, run)
+
+
+def close_unanswered(tx: Tx, subject: OpenRequest, problem: str | None = None) -> None:
+    """Close a Request as expired if its time is up, and otherwise as cancelled. Its call is refused.
+
+    The run is not moved on, since a turn may close one of its Requests before it has stored all of its calls.
+    """
+    row = subject.request
+    if tx.now >= row.expires_at:
+        close(tx, subject, "expired", Answer.declined(row.host_id, "expired"))
+        refuse_call(tx, subject, "It expired without an answer.")
+    else:
+        close(tx, subject, "cancelled", Answer.declined(row.host_id, "cancelled"), problem=problem)
+        refuse_call(tx, subject, problem or "It was cancelled with the run.")
+
+
+def refuse_call(tx: Tx, subject: OpenRequest, how: str, *, declined: bool = False) -> None:
+    """End the call of a Request that got no yes. `how` tells the model what happened."""
+    output = f"declined/expired: {subject.request.body['prompt']}\n{how}"
+    progress.finish(tx, subject.run, subject.call, "refused", output, declined=declined)
+
+
+def close(
+    tx: Tx, subject: OpenRequest, state: RequestState, answer: Answer, by: str | None = None, problem: str | None = None
+) -> None:
+    """Store a Request's end, and take it off its cards and out of every inbox."""
+    run, row = subject.run, subject.request
+    requests.close(tx, row, state, answer.model_dump(exclude_none=True), by, problem)
+    outbox.redraw(tx, run, "card", row.key)
+    if run.requester:
+        inbox.clear(tx, row)
+    tx.after_commit.append(partial(TIME_TO_ANSWER.labels(state).observe, (tx.now - row.created_at).total_seconds()))
