@@ -85,7 +85,7 @@ def test_a_late_result_is_shown_as_it_was_even_if_a_repeat_starts_before_slack_t
 
 def test_the_thread_is_warned_when_an_attempt_that_seemed_dead_returns_after_its_repeat(overran, gate, monkeypatch):
     slack, card, attempts = overran
-    monkeypatch.setattr("storage.db.database.Database.is_running", lambda *_: False)  # as a frozen replica looks
+    monkeypatch.setattr("storage.db.transaction.Tx.is_running", lambda *_: False)  # as a frozen replica looks
     slack.click(card, "Run again", user="UANA")
     slack.wait_until(lambda: len(attempts) == 2)
     gate.set()
