@@ -53,7 +53,7 @@ class Rows(Generic[R]):
             rows = statement(tx, values)
         else:
             rows = [fields_of(self._table, row) for row in tx.execute(statement, values)]
-        return [self._record(**row) for row in rows]
+        return [self._make(row) for row in rows]
 
     def first(self, tx: Tx, statement: Prepared | Executable, **values: Any) -> R | None:
         return next(iter(self.all(tx, statement, **values)), None)
@@ -61,7 +61,13 @@ class Rows(Generic[R]):
     def update(self, tx: Tx, record: R, /, **changes: Any) -> R:
         """Store the changes, and return the record with them."""
         self._update(tx, {"_key": getattr(record, self._key), **changes})
-        return self._record(**(vars(record) | changes))
+        return self._make(vars(record) | changes)
+
+    def _make(self, fields: dict[str, Any]) -> R:
+        """Build a record without its `__init__`, in which a frozen dataclass is slow enough to show in every run."""
+        record = object.__new__(self._record)
+        vars(record).update(fields)
+        return record
 
 
 class InsertOnce:
