@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from bot.testing import Call, Sandbox
 from storage.tables import installations
+from tests.support.processes import PATIENCE
 from tests.support.sayso import check_messages, config
 
 
@@ -22,7 +23,8 @@ def taking_installs(refund, database_url, **options):
 
 def card_for(workspace, task="refund"):
     assert workspace.command(f"/agent {task}").ok
-    return workspace.wait_for(button="Approve", thread=workspace.wait_for(task, button="Cancel"))
+    status = workspace.wait_for(task, button="Cancel", timeout=PATIENCE)
+    return workspace.wait_for(button="Approve", thread=status, timeout=PATIENCE)
 
 
 def stored(database):

@@ -21,6 +21,7 @@ from storage.audit.read import read_events
 from storage.tables import outbox, runs
 from tests.support.emulate import emulator
 from tests.support.oauth import card_for, errors_of, shop_config, stored, taking_installs
+from tests.support.processes import PATIENCE
 from tests.support.sayso import config, told
 
 OAUTH = {"SLACK_CLIENT_ID": "1.2", "SLACK_CLIENT_SECRET": "hush-hush", "SLACK_SIGNING_SECRET": "signing"}
@@ -178,17 +179,25 @@ def test_with_a_single_token_there_are_no_installs_but_an_uninstall_still_cancel
     assert states(slack) == {"apples": "cancelled"}
 
 
-def test_a_workspace_taken_off_the_list_is_not_served_until_it_is_put_back(slack, refund):
+@pytest.fixture
+def unhurried(monkeypatch):
+    """Lift the limits in real seconds that a command or an event must meet. Name it before `slack`."""
+    monkeypatch.setattr("bot.sandbox.transports.ACK_DEADLINE", PATIENCE)
+    monkeypatch.setattr("bot.slack.directory.LISTENER_SECONDS", PATIENCE)
+    monkeypatch.setattr("bot.web.server._PATIENCE_SECONDS", PATIENCE)
+
+
+def test_a_workspace_taken_off_the_list_is_not_served_until_it_is_put_back(unhurried, slack, refund):
     slack.install()
     card = card_for(slack, "apples")
     slack.restart(shop_config(refund, ("TOTHER",)))
     assert "not installed" in slack.command("/agent pears").text
-    assert not slack.click(card, "Approve", user="UBEN").ok
+    assert slack.click(card, "Approve", user="UBEN").status == 403
     assert states(slack) == {"apples": "cancelled"}
     slack.restart(shop_config(refund, ("any",)))
     card_for(slack, "plums")
     slack.restart(shop_config(refund, ("TOTHER",)))
-    slack.uninstall()
+    assert [ack.status for ack in slack.uninstall()] == [200, 200]
     assert stored(slack._sayso.database) == {}
 
 
