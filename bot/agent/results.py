@@ -100,7 +100,7 @@ def _record_question(tx: Tx, engine: Engine, run: RunRow, call: CallRow, request
 
 
 def record_loss(tx: Tx, engine: Engine, run: RunRow, call: CallRow, lost: Lost) -> None:
-    """An attempt's outcome is unknown. Repeat the call if that is safe, and otherwise ask a person."""
+    """An attempt's outcome is unknown. Repeat it if that is safe, or ask a person. The caller moves the run on."""
     log.warning("call.uncertain", run=run.id, call=call.id, tool=call.tool, cause=lost.cause)
     tool = engine.tool(run, call)
     if call.resume_state:

@@ -15,7 +15,7 @@ from storage.tables.runs import RunRow
 
 
 def judge(tx: Tx, engine: Engine, run: RunRow, call: CallRow, tool: Tool, preview: Preview | None = None) -> Decision:
-    """Decide a stored call under today's rules. It changes nothing, and the answer holds until the commit."""
+    """Decide a stored call under today's rules. It only takes locks, so that the answer holds until the commit."""
     stored, today = Requirement.of(call), engine.requirement_for(run, call, tool, call.args or {})
     # An outside agent's Request is its own card, so an Answer to it is all the approval that there can be.
     approved = call.answer is not None if run.is_bare_request else call.approved == call.digest
@@ -50,7 +50,7 @@ def let_through(tx: Tx, run: RunRow, call: CallRow, start: Start) -> CallRow:
 def hold_back(
     tx: Tx, engine: Engine, run: RunRow, call: CallRow, decision: Ask | Refuse, preview: Preview | None = None
 ) -> None:
-    """End a ready call, or put it before people. Any earlier approval lapses."""
+    """End a ready call, or put it before people. Any earlier approval lapses. The caller moves the run on."""
     if isinstance(decision, Refuse):
         progress.finish(tx, run, call, "refused", decision.why)
         return
