@@ -26,6 +26,10 @@ def _as_json(data: dict[str, Any]) -> Any:
 
 
 _Data = Annotated[dict[str, Any], AfterValidator(_as_json)]
+_KINDS = {
+    **dict.fromkeys(("approval", "approvals", "approve", "approved"), "approval"),
+    **dict.fromkeys(("authorization", "authorisation"), "authorization"),
+}
 
 
 class _Wire(BaseModel):
@@ -46,6 +50,12 @@ class Request(_Wire):
     url: str | None = None
     data: _Data | None = None
     expires_at: AwareDatetime | None = Field(default=None, alias="expiresAt")
+
+    @field_validator("kind")
+    @classmethod
+    def _as_sayso_spells_it(cls, kind: str) -> str:
+        """Any other kind is a question, to which even the reply "no" is an Answer with `ok`."""
+        return _KINDS.get(kind.strip().casefold(), kind)
 
     @field_validator("expires_at", mode="before")
     @classmethod

@@ -1,7 +1,7 @@
 """The JSON that is stored with runs, calls and Requests, as records. Their field names are the stored keys."""
 
 from dataclasses import dataclass, fields
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 
 @dataclass(frozen=True)
@@ -93,3 +93,36 @@ class Shown(Record):
     @classmethod
     def read(cls, stored: dict[str, Any]) -> Self:
         return cls(stored["args"], Preview.read(stored["preview"]) if stored["preview"] else None)
+
+
+Cause = Literal[
+    "declined",
+    "expired",
+    "cancelled",  # with its run
+    "unanswerable",  # nobody could have approved it
+    "denied",  # by a rule
+    "frozen",
+    "invalid",  # the model named no tool, or gave arguments that it does not take
+    "unavailable",  # the tool is gone, has changed, or could not be reached
+    "limit",
+]
+
+
+@dataclass(frozen=True)
+class WhyNot(Record):
+    """Why a call was refused. Only Sayso writes this, so unlike the call's output, no tool can imitate it."""
+
+    cause: Cause
+    detail: str = ""
+    """For people, without the call's secrets."""
+
+
+@dataclass(frozen=True)
+class Tally(Record):
+    """How many of a run's calls to one tool ended in one way."""
+
+    tool: str
+    outcome: str
+    """A call's outcome, or "unfinished"."""
+    count: int
+    why: Cause | None = None

@@ -23,7 +23,7 @@ from sqlalchemy import (
 
 from storage import states
 from storage.db.columns import Json, Time, Typed
-from storage.records import LateResult, Membership, PastEdit, Preview, ResumeState, Shown
+from storage.records import LateResult, Membership, PastEdit, Preview, ResumeState, Shown, Tally, WhyNot
 
 metadata = MetaData(
     naming_convention={
@@ -87,6 +87,7 @@ runs = Table(
     Column("limit_reached", Text),
     Column("error", Json),
     Column("cancelled_by", Text),
+    Column("tally", Typed(Tally)),
     _required("created_at", Time),
     Column("ended_at", Time),
     Column("removed_at", Time),
@@ -143,6 +144,8 @@ calls = Table(
     _required("declined", Boolean),
     Column("outcome", Text),
     Column("output", Json),
+    Column("why_not", Typed(WhyNot)),
+    Column("tool_fingerprint", Text),
     UniqueConstraint("run_id", "message", "position", "made_by", name="calls_in_order"),
     _one_of("state", states.names(states.CALL)),
     _one_of("outcome", ["succeeded", "failed", "refused", "unknown"]),
@@ -203,6 +206,7 @@ grants = Table(
     _required("expires_at", Time),
     Column("ended", Text),
     Column("ended_by", Text),
+    Column("tool_fingerprint", Text),
     CheckConstraint("most_uses IS NULL OR uses <= most_uses", name="not_overspent"),
     Index("grants_by_end", "expires_at"),
 )
@@ -256,6 +260,14 @@ outbox = Table(
     Index("outbox_by_run", "run_id"),
     _partial("outbox_one_home_each", "workspace", "destination", where="kind = 'home'", unique=True),
     _partial("outbox_unsent", "workspace", "destination", "id", where="due IS NOT NULL"),
+)
+
+marks = Table(
+    "marks",
+    metadata,
+    Column("name", Text, primary_key=True),
+    _required("workspace", Text),
+    _required("value", Text),
 )
 
 receipts = Table(

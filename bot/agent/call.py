@@ -108,7 +108,7 @@ def _claim(tx: Tx, engine: Engine, call_id: str, attempt: str, previewed: _Previ
         results.record_loss(tx, engine, run, call, Lost("Sayso stopped while it was running", stopped=False))
     elif tool is None:
         why = engine.why_unreachable(run, call) or f"the tool {call.tool} is no longer available."
-        progress.finish(tx, run, call, "refused", f"Not run: {why}")
+        progress.refuse(tx, run, call, "unavailable", f"Not run: {why}")
     elif not run.executes:
         external.give_verdict(tx, engine, run, call, tool)
     else:

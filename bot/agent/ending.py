@@ -28,7 +28,7 @@ def retry(tx: Tx, run: RunRow, by: str) -> RunRow:
     runs.schedule(tx, run, "turn", run.id)
     for call in calls.unfinished(tx, run.id):
         runs.schedule(tx, run, "call", call.id)  # Its job may be the one that gave up.
-    return runs.move(tx, run, "queued", by=by, error=None, epoch=run.epoch + 1)
+    return runs.move(tx, run, "queued", by=by, error=None, tally=None, epoch=run.epoch + 1)
 
 
 def _stop(tx: Tx, run: RunRow, state: RunState, **changes: Any) -> None:
@@ -36,10 +36,10 @@ def _stop(tx: Tx, run: RunRow, state: RunState, **changes: Any) -> None:
     run = runs.move(tx, run, state, worker=None, **changes)
     for child in runs.live_children(tx, run):
         runs.move(tx, child, "cancelled")
-    outbox.redraw(tx, run, "status")
     for row in requests.still_open(tx, run.id):
         withdraw(tx, run, row)
     for call in calls.unfinished(tx, run.id):
         if call.state == "ready":
-            progress.finish(tx, run, call, "refused", "Not run: the run was stopped first.")
+            progress.refuse(tx, run, call, "cancelled", "Not run: the run was stopped first.")
     subagents.end_all(tx, run)
+    progress.record_tally(tx, run)

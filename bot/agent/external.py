@@ -80,7 +80,7 @@ def submit_call(tx: Tx, engine: Engine, key: KeyRow, run_id: str, own_id: str, n
 def give_verdict(tx: Tx, engine: Engine, run: RunRow, call: CallRow, tool: Tool) -> None:
     """The last look at a ready call. A `deny` or a freeze still beats a yes, until the agent can read that yes."""
     if names_an_agent(engine, run.agent):
-        progress.finish(tx, run, call, "refused", f"Not run: {run.agent} is now the name of a configured agent.")
+        progress.refuse(tx, run, call, "denied", f"Not run: {run.agent} is now the name of a configured agent.")
     else:
         _act(tx, engine, run, call, gate.judge(tx, engine, run, call, tool))
 
@@ -99,7 +99,7 @@ def verdict(tx: Tx, run: RunRow) -> Verdict | None:
     if run.live:
         return Verdict("open")
     # The Requests first: if the call is still there afterwards, so were they.
-    request = next((row for row in requests.of_run(tx, run.id) if not row.edited), None)
+    request = next((row for row in reversed(requests.of_run(tx, run.id)) if not (row.edited or row.replaced)), None)
     call = next(iter(calls.of_run(tx, run.id)), None)
     if call is None:
         return None

@@ -8,6 +8,7 @@ from bot.agent.call import run_call
 from bot.agent.toolsets import dismiss
 from bot.agent.turn import take_turn
 from bot.approvals.deadlines import check_deadline
+from bot.approvals.review import review_open_cards
 from bot.runs.engine import Engine
 from storage.jobs import Handler
 from storage.tables import runs
@@ -21,6 +22,7 @@ def handlers(engine: Engine, concurrency: int) -> dict[str, Handler]:
         ),
         "call": Handler(partial(run_call, engine), concurrency, partial(_give_up, engine, "call")),
         "dismiss": Handler(partial(dismiss, engine), 8),
+        "review": Handler(partial(review_open_cards, engine), 1, finish_on_stop=False),
         "deadline": Handler(partial(check_deadline, engine), 2, partial(_give_up, engine, "request")),
     }
 

@@ -13,7 +13,7 @@ from bot.telemetry.metrics import CALLS
 from bot.tools import BadArguments
 from storage.db.rows import new_key
 from storage.db.transaction import Tx
-from storage.records import Setup
+from storage.records import Cause, Setup
 from storage.tables import calls, runs
 from storage.tables.calls import CallRow
 from storage.tables.runs import RunRow
@@ -77,7 +77,7 @@ def plan_call(engine: Engine, turn: TurnInProgress, position: int, wanted: ToolC
     if requirement.action != "deny" and any(twin.outcome == "unknown" for twin in twins):
         requirement = requirement.but(action="ask", grant=None, warning="The same call may already have run.")
     return Case(
-        call=replace(call, terms=requirement.stored()),
+        call=replace(call, terms=requirement.stored(), tool_fingerprint=tool.fingerprint),
         tool=tool,
         stored=requirement,
         today=requirement,
@@ -94,11 +94,11 @@ def store_calls(tx: Tx, engine: Engine, top: RunRow, plans: list[Plan]) -> None:
     """Decide and store a turn's calls. Each is refused, gets its card, or goes to its job. Then the run moves on."""
     for plan in plans:
         if isinstance(plan, Invalid):
-            _store_refused(tx, top, plan.call, plan.why)
+            _store_refused(tx, top, plan.call, "invalid", plan.why)
             continue
         decision = decide(replace(plan, frozen_by=gate.frozen_by(tx, top, plan.tool)))
         if isinstance(decision, Refuse):
-            _store_refused(tx, top, plan.call, decision.why)
+            _store_refused(tx, top, plan.call, decision.cause, decision.why)
         elif isinstance(decision, Ask) and not decision.requirement.grant:
             call = calls.add(tx, replace(plan.call, state="waiting"), top.requester)
             ask_approval(tx, engine.policy, top, call, decision.requirement)
@@ -111,9 +111,10 @@ def store_calls(tx: Tx, engine: Engine, top: RunRow, plans: list[Plan]) -> None:
 def refuse_calls(tx: Tx, top: RunRow, plans: list[Plan], why: str) -> None:
     """Store a turn's calls with this in place of each result."""
     for plan in plans:
-        _store_refused(tx, top, plan.call, why)
+        _store_refused(tx, top, plan.call, "limit", why)
 
 
-def _store_refused(tx: Tx, top: RunRow, call: CallRow, why: str) -> None:
-    calls.add(tx, replace(call, state="done", outcome="refused", output=why), top.requester)
+def _store_refused(tx: Tx, top: RunRow, call: CallRow, cause: Cause, why: str) -> None:
+    why_not = progress.why_not(call, cause, why)
+    calls.add(tx, replace(call, state="done", outcome="refused", output=why, why_not=why_not), top.requester)
     tx.after_commit.append(CALLS.labels("refused").inc)

@@ -11,7 +11,7 @@ from bot.tools.definition import Suspension
 from storage import redaction
 from storage.db.transaction import Tx
 from storage.log import log
-from storage.records import LateResult, ResumeState
+from storage.records import Cause, LateResult, ResumeState
 from storage.tables import calls, outbox, runs
 from storage.tables.calls import CallRow, Outcome
 from storage.tables.outbox_bodies import LateReport
@@ -63,7 +63,7 @@ def _record(tx: Tx, engine: Engine, started: CallRow, result: Result) -> None:
     if isinstance(result, Lost):
         record_loss(tx, engine, run, call, result)
     elif isinstance(result, NotRun):
-        _finish(tx, run, call, "refused", result.why)
+        _refuse(tx, run, call, "unavailable", result.why)
     else:
         _record_tool_result(tx, engine, run, call, result)
     progress.advance(tx, run)
@@ -93,7 +93,7 @@ def _record_question(tx: Tx, engine: Engine, run: RunRow, call: CallRow, request
     elif call.asked is not None:
         _finish(tx, run, call, "failed", f"unresolved: {call.asked}")
     elif not run.live:
-        _finish(tx, run, call, "refused", f"declined/expired: {request.prompt}\nIt was cancelled with the run.")
+        _refuse(tx, run, call, "cancelled", f"declined/expired: {request.prompt}\nIt was cancelled with the run.")
     else:
         waiting = calls.move(tx, call, "waiting", asked=request.prompt, worker=None)
         ask_for_tool(tx, engine.policy, run, waiting, request)
@@ -150,8 +150,22 @@ def _as_late_result(call: CallRow, result: Result) -> LateResult | None:
 
 
 def _finish(tx: Tx, run: RunRow, call: CallRow, outcome: Outcome, output: str, worker: str | None = None) -> None:
-    if run.live:
-        progress.finish(tx, run, call, outcome, output, worker=worker)
-    else:  # No model will report it, so it is posted as it is.
-        progress.finish(tx, run, call, outcome, redaction.scrub(output, call.secrets), worker=worker)
+    progress.finish(tx, run, call, outcome, _as_it_is_kept(run, call, output), worker=worker)
+    _report_if_stopped(tx, run, call)
+
+
+def _refuse(tx: Tx, run: RunRow, call: CallRow, cause: Cause, output: str) -> None:
+    progress.refuse(tx, run, call, cause, _as_it_is_kept(run, call, output), worker=None)
+    _report_if_stopped(tx, run, call)
+
+
+def _as_it_is_kept(run: RunRow, call: CallRow, output: str) -> str:
+    """After its run has stopped, a result goes to people and not to the model, so its secrets are masked."""
+    return output if run.live else str(redaction.scrub(output, call.secrets))
+
+
+def _report_if_stopped(tx: Tx, run: RunRow, call: CallRow) -> None:
+    """No model will report a result that comes after its run has stopped, so it is posted as it is."""
+    if not run.live:
         outbox.show(tx, run, "call", call.id)
+        progress.record_tally(tx, run)

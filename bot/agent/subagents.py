@@ -12,7 +12,7 @@ from bot.runs.engine import Engine
 from bot.runs.start import create_child
 from storage.db.columns import to_json
 from storage.db.transaction import Tx
-from storage.records import Membership
+from storage.records import Cause, Membership
 from storage.tables import calls, runs
 from storage.tables.calls import CallRow
 from storage.tables.runs import RunRow
@@ -28,17 +28,18 @@ def start(tx: Tx, engine: Engine, top: RunRow, call: CallRow) -> None:
     args = call.args or {}
     path, child = [*(call.path or [top.agent]), args["agent"]], engine.agent(args["agent"])
     parent = engine.agent(path[-2])
+    cause: Cause
     if child is None or parent is None or child.name not in parent.subagents:
-        why = f"{args['agent']} is no longer a sub-agent of {path[-2]}"
+        cause, why = "unavailable", f"{args['agent']} is no longer a sub-agent of {path[-2]}"
     elif len(path) > DEEPEST + 1:
-        why = f"sub-agents may be nested only {DEEPEST} deep"
+        cause, why = "limit", f"sub-agents may be nested only {DEEPEST} deep"
     elif top.requester and not includes(child.users, _requester(top), engine.policy.groups):
-        why = f"the person who asked may not use {child.name}"
+        cause, why = "denied", f"the person who asked may not use {child.name}"
     else:
         run = create_child(tx, engine, top, child, args["prompt"], path)
         calls.move(tx, call, "waiting", child=run.id)
         return
-    progress.finish(tx, top, call, "refused", f"Not run: {why}.")
+    progress.refuse(tx, top, call, cause, f"Not run: {why}.")
 
 
 def end(tx: Tx, top: RunRow, child: RunRow) -> None:

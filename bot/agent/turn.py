@@ -184,4 +184,4 @@ def _end(tx: Tx, top: RunRow, run: RunRow, *, limit: str | None, text: str = "")
         subagents.end(tx, top, run)
     else:
         outbox.show(tx, run, "result")
-        outbox.redraw(tx, run, "status")
+        progress.record_tally(tx, run)

@@ -7,6 +7,7 @@ from bot.contract import Answer
 from bot.runs import progress
 from bot.telemetry.metrics import TIME_TO_ANSWER
 from storage.db.transaction import Tx
+from storage.records import Cause
 from storage.states import RequestState
 from storage.tables import calls, inbox, outbox, requests
 from storage.tables.calls import CallRow
@@ -47,16 +48,20 @@ def close_unanswered(tx: Tx, subject: OpenRequest, problem: str | None = None) -
     row = subject.request
     if tx.now >= row.expires_at:
         close(tx, subject, "expired", Answer.declined(row.host_id, "expired"))
-        refuse_call(tx, subject, "It expired without an answer.")
+        refuse_call(tx, subject, "expired", "It expired without an answer.")
     else:
         close(tx, subject, "cancelled", Answer.declined(row.host_id, "cancelled"), problem=problem)
-        refuse_call(tx, subject, problem or "It was cancelled with the run.")
+        refuse_call(
+            tx, subject, "unanswerable" if problem else "cancelled", problem or "It was cancelled with the run."
+        )
 
 
-def refuse_call(tx: Tx, subject: OpenRequest, how: str, *, declined: bool = False) -> None:
+def refuse_call(tx: Tx, subject: OpenRequest, cause: Cause, how: str) -> None:
     """End the call of a Request that got no yes. `how` tells the model what happened."""
     output = f"declined/expired: {subject.request.body['prompt']}\n{how}"
-    progress.finish(tx, subject.run, subject.call, "refused", output, declined=declined)
+    # Declining to settle an unknown outcome is no verdict on the call, so the model may ask for it again.
+    declined = cause == "declined" and subject.request.origin != "uncertain"
+    progress.refuse(tx, subject.run, subject.call, cause, output, declined=declined)
 
 
 def close(

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
+from bot.approvals.review import Outdated
 from bot.rules.requirement import Requirement
 from bot.tools import Tool
-from storage.records import Preview
+from storage.records import Cause, Preview
 from storage.tables.calls import CallRow
 from storage.tables.grants import Grant
 
@@ -22,6 +23,8 @@ class Case:
     frozen_by: str | None = None
     approved: bool = False
     """Whether people have approved these very arguments."""
+    outdated: Outdated | None = None
+    """Set if people have approved, but the policy or the tool has changed since."""
     grant: Grant | None = None
     """A live grant that covers the call."""
     preview: Preview | None = None
@@ -45,10 +48,13 @@ class Ask:
     requirement: Requirement
     preview_changed: bool = False
     """They had approved it, but with another preview."""
+    outdated: str | None = None
+    """They had approved it, and this is why that no longer counts."""
 
 
 @dataclass(frozen=True)
 class Refuse:
+    cause: Cause
     why: str
     """The model gets this in place of a result."""
 
@@ -64,14 +70,18 @@ Decision = Start | Ask | Refuse | NeedsPreview
 def decide(case: Case) -> Decision:
     call, tool = case.call, case.tool
     if case.declined_twin:
-        return Refuse(f"{case.declined_twin.output}\nThat was this same call, so nobody was asked again.")
+        return Refuse("declined", f"{case.declined_twin.output}\nThat was this same call, so nobody was asked again.")
     # A `deny` or a freeze beats any approval.
     if case.today.action == "deny":
-        return Refuse(case.today.denial(tool.name))
+        return Refuse("denied", case.today.denial(tool.name))
     if case.frozen_by and not tool.read_only:
         return Refuse(
-            f"Not run: {case.frozen_by} has frozen this workspace, so no tool that changes anything may start."
+            "frozen",
+            f"Not run: {case.frozen_by} has frozen this workspace, so no tool that changes anything may start.",
         )
+    if case.outdated:
+        asked_anew = Ask(case.outdated.requirement, outdated=case.outdated.why)
+        return NeedsPreview() if _lacks_preview(case) else asked_anew
     if case.approved:
         return _decide_approved(case) if call.preview else Start()
 
@@ -82,7 +92,7 @@ def decide(case: Case) -> Decision:
         return Start(case.grant)
     if _lacks_preview(case):
         return NeedsPreview()
-    return Ask(_strictest(case.stored, case.today))
+    return Ask(_to_ask_under(case.stored, case.today))
 
 
 def _decide_approved(case: Case) -> Decision:
@@ -92,13 +102,13 @@ def _decide_approved(case: Case) -> Decision:
     if case.preview == case.call.preview:
         return Start()
     again = case.stored.but(grant=None, warning="Its preview has changed since it was approved.")
-    return Ask(_strictest(again, case.today), preview_changed=True)
+    return Ask(_to_ask_under(again, case.today), preview_changed=True)
 
 
 def _lacks_preview(case: Case) -> bool:
     return case.tool.has_preview and case.preview is None
 
 
-def _strictest(stored: Requirement, today: Requirement) -> Requirement:
+def _to_ask_under(stored: Requirement, today: Requirement) -> Requirement:
     """If the call was allowed when the model made it, the rules have tightened since."""
     return stored if stored.action == "ask" else today

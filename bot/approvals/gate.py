@@ -1,8 +1,9 @@
 """The last look at a ready call, in the transaction that would start it: gather the facts, decide, and act on it."""
 
-from bot.approvals import grants
+from bot.approvals import grants, review
 from bot.approvals.decision import Ask, Case, Decision, Refuse, Start, decide
-from bot.approvals.open import ask_approval
+from bot.approvals.open import ask_again, ask_approval
+from bot.approvals.review import Outdated
 from bot.rules.requirement import Requirement
 from bot.runs import progress
 from bot.runs.engine import Engine
@@ -11,6 +12,7 @@ from storage.db.transaction import Tx
 from storage.records import Preview
 from storage.tables import calls, freezes, outbox, requests
 from storage.tables.calls import CallRow
+from storage.tables.requests import RequestRow
 from storage.tables.runs import RunRow
 
 
@@ -28,10 +30,19 @@ def judge(tx: Tx, engine: Engine, run: RunRow, call: CallRow, tool: Tool, previe
         today=today,
         frozen_by=frozen,
         approved=approved,
-        grant=grants.covering(tx, run, call, stored) if may_use_grant else None,
+        outdated=_outdated(engine, call, tool, stored, today),
+        grant=grants.covering(tx, run, call, tool, stored) if may_use_grant else None,
         preview=preview,
     )
     return decide(case)
+
+
+def _outdated(engine: Engine, call: CallRow, tool: Tool, stored: Requirement, today: Requirement) -> Outdated | None:
+    """Why people's approval of a call no longer counts, if they gave one. A program's always does."""
+    if not call.approvers:
+        return None
+    outcome = review.compare(engine, call, tool, stored, today, call.approvers, at_gate=call.approved is not None)
+    return outcome if isinstance(outcome, Outdated) else None
 
 
 def frozen_by(tx: Tx, run: RunRow, tool: Tool) -> str | None:
@@ -52,12 +63,24 @@ def hold_back(
 ) -> None:
     """End a ready call, or put it before people. Any earlier approval lapses. The caller moves the run on."""
     if isinstance(decision, Refuse):
-        progress.finish(tx, run, call, "refused", decision.why)
+        progress.refuse(tx, run, call, decision.cause, decision.why)
         return
-    if decision.preview_changed:
-        tx.audit(run.workspace, "call.preview_changed", run=run.id, call=call.id)
+    if decision.preview_changed or decision.outdated:
+        event = "call.preview_changed" if decision.preview_changed else "call.approval_lapsed"
+        tx.audit(run.workspace, event, run=run.id, call=call.id, why=decision.outdated)
         requests.keep_what_was_shown(tx, call)
         outbox.redraw_cards(tx, run, call.id)
-    terms = decision.requirement.stored()
-    call = calls.move(tx, call, "waiting", terms=terms, preview=preview, approved=None, approvers=[], remark=None)
-    ask_approval(tx, engine.policy, run, call, decision.requirement)
+    tool = engine.tool(run, call)
+    asked = {"terms": decision.requirement.stored(), "tool_fingerprint": tool.fingerprint if tool else None}
+    if decision.outdated and (own := _own_approval(tx, call)):
+        call = calls.move(tx, call, "waiting", **asked, answer=None, approvers=[])
+        ask_again(tx, engine.policy, run, call, own, decision.outdated)
+        return
+    call = calls.move(tx, call, "waiting", **asked, preview=preview, approved=None, approvers=[], remark=None)
+    ask_approval(tx, engine.policy, run, call, decision.requirement.warned(decision.outdated))
+
+
+def _own_approval(tx: Tx, call: CallRow) -> RequestRow | None:
+    """The approval that the tool itself asked for, if it is about to be resumed with the Answer."""
+    asked = requests.of_run(tx, call.run_id) if call.answer else []
+    return next((row for row in asked if row.call_id == call.id and row.origin == "tool" and row.is_approval), None)

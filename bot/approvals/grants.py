@@ -4,6 +4,7 @@ from typing import Any
 
 from bot.rules.requirement import GrantRule, Requirement
 from bot.rules.rules import Policy
+from bot.tools import Tool
 from storage.db.rows import new_key
 from storage.db.transaction import Tx
 from storage.tables import calls, freezes, grants, outbox
@@ -25,24 +26,29 @@ def make_if_chosen(
     if not (rule and all_chose_it and rule_is_unchanged) or freezes.frozen_by(tx, run.workspace):
         outbox.beside_card(tx, run, request_key, "aside", request_key, NoGrantNotice())
         return
-    approvers = [vote.person for vote in votes]
-    grant = Grant(
-        id=new_key(),
-        approvers=approvers,
-        most_uses=rule.uses,
-        expires_at=tx.now + rule.lasts,
-        **_scope(run, call, requirement, rule),
-    )
-    same = {name: call.shown.get(name) for name in rule.same}
-    grants.add(tx, grant, run=run.id, request=request_key, rule=requirement.rule, same=same)
+    approvers, scope = [vote.person for vote in votes], _scope(run, call, requirement, rule)
+    # One grant for a scope, so that its Revoke button ends all of it. A second such approval joins the first.
+    tx.lock(f"grant/{run.workspace}/{scope['same']}")
+    grant = grants.lock_live(tx, call.tool_fingerprint, **scope)
+    if grant is None:
+        grant = Grant(
+            id=new_key(),
+            approvers=approvers,
+            most_uses=rule.uses,
+            expires_at=tx.now + rule.lasts,
+            tool_fingerprint=call.tool_fingerprint,
+            **scope,
+        )
+        same = {name: call.shown.get(name) for name in rule.same}
+        grants.add(tx, grant, run=run.id, request=request_key, rule=requirement.rule, same=same)
     outbox.beside_card(tx, run, request_key, "grant", grant.id, GrantMade(call.id, rule.same), people=approvers)
 
 
-def covering(tx: Tx, run: RunRow, call: CallRow, requirement: Requirement) -> Grant | None:
+def covering(tx: Tx, run: RunRow, call: CallRow, tool: Tool, requirement: Requirement) -> Grant | None:
     """A live grant that covers the call. It is locked, so it cannot end or be used up before the commit."""
     if requirement.grant is None or run.requester is None:
         return None
-    return grants.lock_live(tx, **_scope(run, call, requirement, requirement.grant))
+    return grants.lock_live(tx, tool.fingerprint, **_scope(run, call, requirement, requirement.grant))
 
 
 def spend(tx: Tx, run: RunRow, call: CallRow, grant: Grant) -> None:

@@ -25,13 +25,32 @@ def ask_approval(tx: Tx, policy: Policy, run: RunRow, call: CallRow, requirement
 
 def ask_for_tool(tx: Tx, policy: Policy, run: RunRow, call: CallRow, request: Request) -> None:
     """Put a tool's own Request to people."""
-    _open(tx, policy, run, call, "tool", request, Requirement.of(call))
+    _open(tx, policy, run, call, "tool", request, Requirement.of(call).but(warning=""))
 
 
 def ask_outcome(tx: Tx, policy: Policy, run: RunRow, call: CallRow, cause: str) -> None:
     """Ask whether a tool had its effect, when Sayso cannot know."""
     prompt = f"The outcome of {call.tool} is unknown: {cause}. It may or may not have had its effect. Did it run?"
-    _open(tx, policy, run, call, "uncertain", Request(kind="uncertain", prompt=prompt), Requirement.of(call))
+    _open(
+        tx,
+        policy,
+        run,
+        call,
+        "uncertain",
+        Request(kind="uncertain", prompt=prompt),
+        Requirement.of(call).but(warning=""),
+    )
+
+
+def ask_again(tx: Tx, policy: Policy, run: RunRow, call: CallRow, old: RequestRow, why: str) -> None:
+    """Ask what an earlier Request asked, under what is now stored with the call."""
+    requirement = Requirement.of(call)
+    if old.origin == "gate":
+        ask_approval(tx, policy, run, call, requirement.warned(Requirement.of(old).warning).warned(why))
+        return
+    ends_early = old.expires_at < old.created_at + Requirement.of(old).expires
+    request = Request.model_validate({**old.body, "expiresAt": old.expires_at if ends_early else None})
+    _open(tx, policy, run, call, old.origin, request, requirement.but(warning=why))
 
 
 def without_secrets(request: Request, call: CallRow) -> Request:
@@ -98,8 +117,7 @@ def _who_answers(
     tx: Tx, run: RunRow, call: CallRow, origin: Origin, request: Request, requirement: Requirement
 ) -> Requirement:
     """An approval goes to the approvers of the call's rule. Any other question goes to the requester."""
-    is_for_approvers = request.kind == "approval" or (origin == "uncertain" and _was_approved(tx, call))
-    if not is_for_approvers:
+    if not is_for_approvers(tx, call, origin, request.kind):
         return Requirement(
             action="ask",
             rule=requirement.rule,
@@ -113,6 +131,11 @@ def _who_answers(
     if requirement.channel == run.channel:
         requirement = requirement.but(channel=None)
     return requirement.without_grant_unless_it_fits(call.args or {})
+
+
+def is_for_approvers(tx: Tx, call: CallRow, origin: Origin, kind: str) -> bool:
+    """Whether a Request goes to the rule's approvers: an approval does, and so does repeating what they approved."""
+    return kind == "approval" or (origin == "uncertain" and _was_approved(tx, call))
 
 
 def _was_approved(tx: Tx, call: CallRow) -> bool:

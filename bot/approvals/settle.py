@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Literal
 
-from bot.approvals import grants
+from bot.approvals import grants, review
 from bot.approvals.close import OpenRequest, close, expire_if_due, refuse_call
 from bot.approvals.edits import Edit
 from bot.contract import Answer
@@ -24,7 +24,9 @@ from storage.tables.votes import Vote
 CODE = "code"
 """Stands in the audit log where a person's id would, when a program answered through the library."""
 
-Refusal = Literal["settled", "late", "not_allowed", "own_request", "changed", "still_running", "voted", "not_needed"]
+Refusal = Literal[
+    "settled", "late", "replaced", "not_allowed", "own_request", "changed", "still_running", "voted", "not_needed"
+]
 """Why an answer or an edit did not count."""
 
 
@@ -48,17 +50,28 @@ def settle(tx: Tx, engine: Engine, run: RunRow, row: RequestRow, act: Reply | Ed
     elif expire_if_due(tx, run, row):
         refusal = "late"
     else:
-        subject = OpenRequest(run, calls.get(tx, row.call_id), row)
-        if isinstance(act, Edit):
-            refusal = _take_edit(tx, engine.policy, subject, act)
-        else:
-            refusal = _take_reply(tx, engine.policy, subject, act)
+        refusal = _take(tx, engine, OpenRequest(run, calls.get(tx, row.call_id), row), act)
 
     if refusal:
         record_refusal(tx, row, act.person.id if act.person else CODE, refusal)
     else:
         progress.advance(tx, run)
     return refusal
+
+
+def _take(tx: Tx, engine: Engine, subject: OpenRequest, act: Reply | Edit) -> Refusal | None:
+    """Take an answer or an edit on an open Request, once that is known to meet today's policy."""
+    is_requester = act.person is not None and act.person.id == subject.run.requester
+    takes_it_back = isinstance(act, Reply) and not act.answer.ok and is_requester
+    if not takes_it_back:
+        current = review.bring_up_to_date(tx, engine, subject)
+        if current is None:
+            return "replaced"
+        if current is not subject.request:
+            subject = OpenRequest(subject.run, calls.get(tx, current.call_id), current)
+    if isinstance(act, Edit):
+        return _take_edit(tx, engine.policy, subject, act)
+    return _take_reply(tx, engine.policy, subject, act)
 
 
 def objection(
@@ -181,7 +194,7 @@ def _decline(tx: Tx, subject: OpenRequest, answer: Answer, by: str) -> None:
     close(tx, subject, "declined", answer, by)
     gave_a_reason = answer.reason not in (None, "", "declined")
     how = f"Declined by {_name(by)}." + (f" Reason: {answer.reason}" if gave_a_reason else "")
-    refuse_call(tx, subject, how, declined=subject.request.origin != "uncertain")
+    refuse_call(tx, subject, "declined", how)
 
 
 def _output_of(answer: Answer) -> object:

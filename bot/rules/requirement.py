@@ -65,6 +65,8 @@ class Requirement(_Frozen):
     fingerprint: str | None = None
     warning: str = ""
     """Why people are being asked, where that is not just the rule."""
+    groups: dict[str, tuple[str, ...]] | None = None
+    """The config's groups that it names, as they were then. Any other `@name` was a user group in Slack."""
     also: tuple["Requirement", ...] = ()
     """The rule that edited arguments match, which must be met as well. One person may count once for each."""
 
@@ -78,6 +80,48 @@ class Requirement(_Frozen):
 
     def but(self, **changes: Any) -> "Requirement":
         return self.model_copy(update=changes)
+
+    @property
+    def parts(self) -> list["Requirement"]:
+        """One for each rule that must be met."""
+        return [self.but(also=()), *self.also]
+
+    @property
+    def seat_lists(self) -> Sequence[tuple[str, ...]]:
+        """For each vote that its own rule needs, the names of those who may give it, escalation aside."""
+        return self.all_of or [self.approvers] * self.quorum
+
+    @property
+    def escalated_to(self) -> tuple[str, ...]:
+        return self.escalate.to if self.escalate and self.escalated else ()
+
+    def with_groups_of(self, groups: Groups) -> "Requirement":
+        """Record which of its names are groups of the config, and who is in those."""
+        names = (*self.approvers, *(self.escalate.to if self.escalate else ()))
+        group_names = [name[1:] for name in names if name.startswith("@")]
+        if not group_names:
+            return self
+        return self.but(groups={name: tuple(groups[name]) for name in group_names if name in groups})
+
+    def pinned(self, groups: Groups) -> "Requirement":
+        """Spell out each group that the config has lost since. Its name would now mean a user group in Slack."""
+        gone = {name: members for name, members in (self.groups or {}).items() if name not in groups}
+        pinned = self.but(also=tuple(part.pinned(groups) for part in self.also)) if self.also else self
+        if not gone:
+            return pinned
+        escalate = self.escalate and self.escalate.model_copy(update={"to": tuple(leaves(self.escalate.to, gone))})
+        return pinned.but(
+            approvers=tuple(leaves(self.approvers, gone)),
+            all_of=tuple(tuple(leaves(names, gone)) for names in self.all_of),
+            escalate=escalate,
+            groups={name: members for name, members in (self.groups or {}).items() if name not in gone},
+        )
+
+    def warned(self, warning: str | None) -> "Requirement":
+        """Add to what the card says of why people are asked."""
+        if not warning or warning in self.warning:
+            return self
+        return self.but(warning=f"{self.warning} {warning}".strip())
 
     def without_grant_unless_it_fits(self, args: Collection[str]) -> "Requirement":
         """An argument that is not there could not be held the same, so such a call has nothing to do with grants."""
@@ -111,9 +155,8 @@ class Requirement(_Frozen):
         """Each vote that is needed, with the names of those who may give it."""
         found = {}
         for rule, requirement in enumerate((self, *self.also)):
-            escalated_to = requirement.escalate.to if requirement.escalate and requirement.escalated else ()
-            for place, names in enumerate(requirement.all_of or [requirement.approvers] * requirement.quorum):
-                found[f"{rule}.{place}"] = [_resolve(name, run) for name in (*names, *escalated_to)]
+            for place, names in enumerate(requirement.seat_lists):
+                found[f"{rule}.{place}"] = [_resolve(name, run) for name in (*names, *requirement.escalated_to)]
         return found
 
     def names(self, run: RunRow) -> list[str]:

@@ -144,7 +144,8 @@ class Policy:
                     return self.requirement_of_rule(number)
             except conditions.ConditionError as error:
                 return Requirement(action="deny", rule=number, approvers=self.default_approvers, fault=str(error))
-        return Requirement(action="allow" if read_only else "ask", approvers=self.default_approvers)
+        by_default = Requirement(action="allow" if read_only else "ask", approvers=self.default_approvers)
+        return by_default.with_groups_of(self.groups)
 
     def requirement_of_rule(self, number: int) -> Requirement:
         rule = self.rules[number - 1]
@@ -157,7 +158,7 @@ class Policy:
             all_of=rule.all_of or (),
             fingerprint=_fingerprint(rule, approvers) if rule.grant else None,
             **{name: getattr(rule, name) for name in same},
-        )
+        ).with_groups_of(self.groups)
 
     @property
     def every_rule(self) -> list[Requirement]:

@@ -2,9 +2,12 @@
 
 from typing import Any
 
+from bot.runs.tally import tally
 from bot.telemetry.metrics import CALLS
+from storage import redaction
 from storage.db.columns import to_json
 from storage.db.transaction import Tx
+from storage.records import Cause, WhyNot
 from storage.states import RunState
 from storage.tables import calls, outbox, runs
 from storage.tables.calls import CallRow, Outcome
@@ -57,11 +60,25 @@ def make_ready(tx: Tx, run: RunRow, call: CallRow, **changes: Any) -> None:
     runs.schedule(tx, run, "call", call.id)
 
 
+def refuse(tx: Tx, run: RunRow, call: CallRow, cause: Cause, output: str, **changes: Any) -> None:
+    """End a call whose tool does not start. The model gets `output` in place of a result."""
+    if call.lost_attempts:
+        # Only the repeat was refused. "Not run" alone would invite the model to do it again.
+        output = f"{output}\n{about_the_lost_attempt(call)}"
+        finish(tx, run, call, "unknown", output, why_not=why_not(call, cause, output), **changes)
+    else:
+        finish(tx, run, call, "refused", output, why_not=why_not(call, cause, output), **changes)
+
+
+def why_not(call: CallRow, cause: Cause, output: str) -> WhyNot:
+    """What people are told of a refusal. Where a card has ended the call, that card says it already."""
+    if cause in ("declined", "expired", "unanswerable"):
+        return WhyNot(cause)
+    return WhyNot(cause, redaction.conceal(output.partition("\n")[0], call.secrets))
+
+
 def finish(tx: Tx, run: RunRow, call: CallRow, outcome: Outcome, output: str, **changes: Any) -> None:
     """Give a call its one result. Its cards then say how it went."""
-    if outcome == "refused" and call.lost_attempts:
-        # Only the repeat was refused. "Not run" alone would invite the model to do it again.
-        outcome, output = "unknown", f"{output}\n{about_the_lost_attempt(call)}"
     for edit in call.edits or ():
         output += f"\n\nBefore it was decided, {edit.by} edited the arguments: {to_json(edit.changes)}"
     if call.remark:
@@ -78,3 +95,10 @@ def about_the_lost_attempt(call: CallRow) -> str:
     if call.late_result:
         return f"{call.tool} did finish in the end, with: {call.late_result.output}"
     return f"An earlier attempt at {call.tool} may have run. Do not assume that it did, or that it did not."
+
+
+def record_tally(tx: Tx, run: RunRow) -> None:
+    """Note on a top run that has ended what became of its calls, and have its status say so."""
+    if made := calls.of_run(tx, run.id):
+        runs.update(tx, run, tally=tally(made))
+    outbox.redraw(tx, run, "status")

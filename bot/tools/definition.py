@@ -86,6 +86,11 @@ class Tool(ABC):
         return self.read_only or self.idempotent
 
     @property
+    def fingerprint(self) -> str | None:
+        """A hash of all in the config that decides what the tool does, credentials aside. None if only code does."""
+        return None
+
+    @property
     def has_preview(self) -> bool:
         return False
 

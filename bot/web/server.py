@@ -7,6 +7,7 @@ from fastapi import FastAPI
 
 from bot.agent import jobs
 from bot.approvals import grants as granting
+from bot.approvals import review
 from bot.config import Config, Environment
 from bot.runs.engine import Engine
 from bot.slack.service import SlackService, check_settings
@@ -71,6 +72,7 @@ class Server:
             stack.callback(self._drain, workers)
             database.retry_transaction(lambda tx: tx.enqueue(retention.JOB), seconds=30)
             database.retry_transaction(lambda tx: granting.end_outdated(tx, config.policy), seconds=30)
+            database.retry_transaction(lambda tx: tx.enqueue(review.JOB), seconds=30)
             workers.start()
             self._working = True
             self._stack = stack.pop_all()

@@ -11,7 +11,7 @@ from storage import redaction, schema, states
 from storage.db.prepared import Prepared
 from storage.db.rows import Rows
 from storage.db.transaction import Tx
-from storage.records import LateResult, PastEdit, Preview, ResumeState
+from storage.records import LateResult, PastEdit, Preview, ResumeState, WhyNot
 from storage.states import CallState
 
 Outcome = Literal["succeeded", "failed", "refused", "unknown"]
@@ -63,6 +63,9 @@ class CallRow:
     declined: bool = False
     outcome: Outcome | None = None
     output: str | None = None
+    why_not: WhyNot | None = None
+    tool_fingerprint: str | None = None
+    """Of what the tool did when people were asked. None matches any."""
 
     @property
     def shown(self) -> dict[str, Any]:

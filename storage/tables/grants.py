@@ -31,6 +31,13 @@ class Grant:
     ended: str | None = None
     """What ended it early: "revoked", "freeze" or "rule_changed"."""
     ended_by: str | None = None
+    tool_fingerprint: str | None = None
+    """Of what the tool did when it was granted. None matches any."""
+
+    @property
+    def scope(self) -> dict[str, Any]:
+        """The fields that say which calls it covers."""
+        return {name: getattr(self, name) for name in ("workspace", "requester", "tool", "rule", "same")}
 
     def is_live(self, now: datetime) -> bool:
         """Whether it still covers calls."""
@@ -56,9 +63,10 @@ def find(tx: Tx, id: str) -> Grant | None:
     return _rows.first(tx, select(_table).filter_by(id=id)) if id.isalnum() else None
 
 
-def lock_live(tx: Tx, **wanted: str) -> Grant | None:
+def lock_live(tx: Tx, tool_fingerprint: str | None, **wanted: str) -> Grant | None:
     """Lock the live grant with these fields that ends first."""
-    first = select(_table).filter_by(**wanted).where(_live(tx)).order_by(_table.c.expires_at).limit(1)
+    same_tool = or_(_table.c.tool_fingerprint.is_(None), _table.c.tool_fingerprint == tool_fingerprint)
+    first = select(_table).filter_by(**wanted).where(_live(tx), same_tool).order_by(_table.c.expires_at).limit(1)
     return _rows.first(tx, first.with_for_update())
 
 

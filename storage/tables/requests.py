@@ -14,6 +14,9 @@ from storage.records import Shown
 from storage.states import RequestState
 from storage.tables.calls import CallRow
 
+REPLACED = "replaced"
+"""The reason in the Answer of a Request that was asked anew, because the policy or the tool had changed."""
+
 Origin = Literal["gate", "tool", "uncertain"]
 
 
@@ -47,6 +50,10 @@ class RequestRow:
     @property
     def is_approval(self) -> bool:
         return bool(self.body["kind"] == "approval")
+
+    @property
+    def replaced(self) -> bool:
+        return self.state == "cancelled" and (self.answer or {}).get("reason") == REPLACED
 
     @property
     def edited(self) -> bool:
@@ -103,6 +110,10 @@ def keep_what_was_shown(tx: Tx, call: CallRow) -> None:
     """Pin what a call's cards show, before its arguments or preview change."""
     theirs = _table.update().filter_by(run_id=call.run_id, call_id=call.id).where(_table.c.shown.is_(None))
     tx.execute(theirs.values(shown=Shown(call.shown, call.preview)))
+
+
+def open_keys(tx: Tx) -> list[str]:
+    return list(tx.execute(select(_table.c.key).where(_table.c.state == literal_column("'open'"))).scalars())
 
 
 def count_open(tx: Tx) -> int:

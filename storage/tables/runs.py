@@ -10,7 +10,7 @@ from storage import schema, states
 from storage.db.prepared import Prepared
 from storage.db.rows import Rows
 from storage.db.transaction import Job, Tx
-from storage.records import Membership
+from storage.records import Membership, Tally
 from storage.states import RunState
 
 Owner = Literal["server", "library"]
@@ -63,6 +63,8 @@ class RunRow:
     limit_reached: str | None = None
     error: str | None = None
     cancelled_by: str | None = None
+    tally: list[Tally] | None = None
+    """What became of its calls, once it has ended."""
     created_at: datetime
     ended_at: datetime | None = None
     removed_at: datetime | None = None

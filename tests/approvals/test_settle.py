@@ -119,7 +119,7 @@ def test_run_again_needs_the_same_approvals_as_the_first_time(bench, serve, acti
 
 def test_a_request_keeps_its_rule_but_groups_are_read_at_the_click(serve):
     served = serve(REFUND)
-    served.engine = replace(served.engine, policy=Policy(default_approvers=("UOTHER",), groups={"finance": ["UNEW"]}))
+    served.engine = replace(served.engine, policy=Policy(default_approvers=("@finance",), groups={"finance": ["UNEW"]}))
     assert [served.click(user) for user in ("UOTHER", "UFIN", "UNEW")] == ["not_allowed", "not_allowed", None]
 
 

@@ -18,7 +18,7 @@ def test_the_first_matching_rule_decides_and_default_approvers_stand_in():
     rules = (Rule(tool="drop_*", action="deny"), Rule(tool=["drop_x", "refund"], action="ask", expires="4h"))
     policy = Policy(rules, default_approvers=("@finance",))
     assert policy.requirement_for(Facts("drop_x"), read_only=True).action == "deny"
-    expected = Requirement(action="ask", rule=2, approvers=("@finance",), expires=timedelta(hours=4))
+    expected = Requirement(action="ask", rule=2, approvers=("@finance",), expires=timedelta(hours=4), groups={})
     assert Requirement.model_validate(policy.requirement_for(Facts("refund"), read_only=True).stored()) == expected
 
 

@@ -24,7 +24,7 @@ def on_revoke(slack: Slack, click: Click) -> None:
         if not includes(names, person, policy.groups):
             tx.audit(click.workspace, "grant.revoke_refused", grant=grant.id, by=click.user)
             click.reply(tx, f"Only {mention(grant.requester)}, an approver or an admin can revoke this grant.")
-        elif not grants.end(tx, "revoked", click.user, id=grant.id):
+        elif not grants.end(tx, "revoked", click.user, **grant.scope):
             click.reply(tx, "This grant had already ended.")
             outbox.redraw_grant(tx, grant.workspace, grant.id)
 

@@ -29,7 +29,7 @@ class Card:
     @classmethod
     def load(cls, tx: Tx, run: RunRow, request: RequestRow, groups: Groups) -> Self:
         call = calls.get(tx, request.call_id)
-        return cls(run, call, request, Requirement.of(request), votes.of(tx, request.key), groups)
+        return cls(run, call, request, Requirement.of(request).pinned(groups), votes.of(tx, request.key), groups)
 
     @property
     def kind(self) -> CardKind:

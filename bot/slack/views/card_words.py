@@ -40,6 +40,8 @@ def verdict(card: Card) -> str:
     request = card.request
     if request.state == "expired":
         return "*Expired* without an answer"
+    if request.replaced:
+        return "*Replaced* by a new card"
     if request.state == "cancelled" and not request.edited:
         return "*Closed*" if request.problem else "*Cancelled* with its run"
     decider = mention(request.decided_by or "")
@@ -72,9 +74,11 @@ def refusal(card: Card, user: str, why: Refusal) -> str:
     """Tell a person why their click did not count."""
     own = "your own request" if user == card.run.requester else "a request in a conversation that you wrote in"
     match why:
+        case "replaced" | "settled" if card.request.replaced:
+            return f"Your click changed nothing. {card.request.problem} See the new card."
         case "settled" if card.request.edited:
             return f"This card is out of date, so your click changed nothing. {verdict(card)}: see the new card."
-        case "settled":
+        case "settled" | "replaced":
             return f"This was already settled, so your click changed nothing. {verdict(card)}."
         case "late":
             return f"This expired {date(card.request.expires_at)}, so your click changed nothing."

@@ -101,6 +101,8 @@ def _heading(card: Card, *, copy: bool, thread_link: str | None = None) -> Block
         edit = card.call.edits[-1]
         edited = f"{mention(edit.by)} edited {card_words.argument_names(list(edit.changes))}."
         lines.append(f"{edited} Only approvals of this card count." if card.is_open else edited)
+    if card.is_open and card.requirement.warning and card.request.origin != "gate":  # The gate's prompt says it.
+        lines.append(card.requirement.warning)
     return section("\n".join(lines))
 
 
@@ -143,7 +145,7 @@ def _closed_text(card: Card) -> str:
 
 def _closed_footer(card: Card) -> list[Block]:
     """What takes the place of the controls: why the card closed, what people typed, and what became of the call."""
-    request, output = card.request, card.call.output or ""
+    request, why_not = card.request, card.call.why_not
     blocks = []
     if request.problem:
         blocks.append(section(escape(request.problem)))
@@ -154,8 +156,8 @@ def _closed_footer(card: Card) -> list[Block]:
         footer += " · a newer card takes the place of this one"
     elif outcome := _call_outcome(card):
         footer += f" · {outcome}"
-        if request.state == "answered" and output.startswith("Not run: "):
-            blocks.append(text.prose(text.shorten(output.partition("\n")[0], 200)))
+        if request.state == "answered" and why_not and why_not.detail:
+            blocks.append(text.prose(text.shorten(why_not.detail, 200)))
     return [*blocks, context(footer)]
 
 

@@ -6,6 +6,7 @@ from bot.slack.blocks.post import Post, actions, button, line
 from bot.slack.blocks.text import Block, context, date, escape, mention, section
 from bot.slack.installation import Installation
 from bot.text.literal import show
+from storage.records import Cause, Tally
 from storage.tables.calls import CallRow
 from storage.tables.outbox import OutboxRow
 from storage.tables.outbox_bodies import LateReport
@@ -25,6 +26,19 @@ _LIMITS = {
     "max_tokens": "the model's reply was cut off (`max_tokens`)",
     "content_filter": "the model's provider refused to go on (`content_filter`)",
 }
+_ENDINGS = {"failed": "reported an error", "unknown": "may have run", "unfinished": "is still running"}
+_CAUSES: dict[Cause, str] = {
+    "declined": "it was declined",
+    "expired": "nobody answered in time",
+    "cancelled": "the run was stopped",
+    "unanswerable": "nobody could have answered",
+    "denied": "the rules do not allow it",
+    "frozen": "the workspace is frozen",
+    "invalid": "the call was not valid",
+    "unavailable": "the tool was not available",
+    "limit": "a limit was reached",
+}
+_MOST_LISTED = 6
 
 
 def status(run: RunRow, bot_user: str, *, destination: str) -> list[Post]:
@@ -35,6 +49,8 @@ def status(run: RunRow, bot_user: str, *, destination: str) -> list[Post]:
     if run.asked_in and moved_to_dm:
         blocks.append(section(_why_in_dm(run.asked_in, bot_user)))
     blocks.append(context(f"{_state_text(run)} · run {run.id}"))
+    if run.tally and run.has_model:
+        blocks.append(context(what_ran(run.tally)))
     if run.live:
         blocks.append(_cancel_button(run))
     return [Post(f"{asked}: {text.fallback(run.task)}", blocks)]
@@ -72,7 +88,39 @@ def _state_text(run: RunRow) -> str:
         return f":no_entry_sign: Cancelled by {mention(by)}" if by_a_person else ":no_entry_sign: Cancelled"
     if run.state == "incomplete":
         return f":warning: Stopped early: {_LIMITS[run.limit_reached or '']}"
-    return "Settled. The thread says how" if not run.has_model and run.state == "done" else _STATUS[run.state]
+    if run.state == "done" and not run.has_model:
+        return "Settled. The thread says how"
+    if run.state == "done" and not all_succeeded(run):
+        any_succeeded = any(each.outcome == "succeeded" for each in run.tally or ())
+        return ":warning: Ended, but " + ("not every call succeeded" if any_succeeded else "no call succeeded")
+    return _STATUS[run.state]
+
+
+def all_succeeded(run: RunRow) -> bool:
+    return all(each.outcome == "succeeded" for each in run.tally or ())
+
+
+def what_ran(tally: list[Tally]) -> str:
+    """Say what became of a run's calls, beginning with what did not go well."""
+    ran = [_counted(each) for each in tally if each.outcome == "succeeded"]
+    rest = [f"{_counted(each)} {_ending(each)}." for each in tally if each.outcome != "succeeded"]
+    sentences = _at_most(rest) + ([f"Ran: {', '.join(_at_most(ran))}."] if ran else [])
+    return " ".join(sentences)
+
+
+def _counted(each: Tally) -> str:
+    name = text.fallback(each.tool.replace("`", ""))  # A model may have made the name up.
+    return f"`{name}`" + (f" ×{each.count}" if each.count > 1 else "")
+
+
+def _ending(each: Tally) -> str:
+    if each.outcome != "refused":
+        return _ENDINGS[each.outcome]
+    return f"did not go ahead: {_CAUSES[each.why]}" if each.why else "did not go ahead"
+
+
+def _at_most(items: list[str]) -> list[str]:
+    return items if len(items) <= _MOST_LISTED else [*items[:_MOST_LISTED], f"({len(items) - _MOST_LISTED} more)"]
 
 
 def model_reply(markdown: str) -> list[Post]:
@@ -85,7 +133,7 @@ def result(run: RunRow) -> list[Post]:
     posts = model_reply(run.text or "")
     if run.state == "incomplete":
         return [*posts, line(f"The run stopped early: {_LIMITS[run.limit_reached or '']}.")]
-    return posts or [line("The run is done. The model had nothing to add.")]
+    return posts or [line("The run has ended. The model had nothing to add.")]
 
 
 def failure(run: RunRow, epoch: str, error: str) -> list[Post]:

@@ -12,11 +12,12 @@ from bot.runs.definition import Agent
 from bot.runs.directory import Directory, DirectoryUnavailable
 from bot.runs.engine import Engine
 from bot.runs.start import NotAllowed, Source, TooMany, check_rate, identify_requester, start_run
+from bot.runs.tally import tally
 from bot.web.api.schemas import NewCall, NewRequest, NewRun, Refused
 from storage import redaction
 from storage.db.rows import new_key
 from storage.db.transaction import Tx
-from storage.tables import keys, runs
+from storage.tables import calls, keys, runs
 from storage.tables.keys import KeyRow
 from storage.tables.runs import RunRow
 
@@ -147,7 +148,8 @@ def _status(tx: Tx, run: RunRow) -> Status:
 
 def _run_body(tx: Tx, run: RunRow) -> dict[str, Any]:
     text, error = redaction.conceal([run.text, run.error], [] if run.live else history.secrets(tx, run))
-    return {"status": run.state, "text": text, "limit": run.limit_reached, "error": error}
+    made = [vars(each) for each in tally(calls.of_run(tx, run.id))]
+    return {"status": run.state, "text": text, "limit": run.limit_reached, "error": error, "calls": made}
 
 
 def _verdict_body(tx: Tx, run: RunRow) -> dict[str, Any] | None:

@@ -1,7 +1,7 @@
 """What callers send and get. All of it is public, and docs/api.md describes it."""
 
 import math
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 from pydantic_core import from_json
@@ -10,6 +10,7 @@ from bot import contract
 from bot.errors import SaysoError
 from bot.limits import Limits, too_deep
 from bot.tools.builtin.external import REQUEST
+from storage.records import Cause
 from storage.states import RequestState, RunState
 
 M = TypeVar("M", bound=BaseModel)
@@ -61,12 +62,20 @@ class CallStatus(RequestStatus):
     args: Annotated[dict[str, Any] | None, Field(description="What may run, edits included. Null unless answer.ok.")]
 
 
+class CallCount(BaseModel):
+    tool: str
+    outcome: Literal["succeeded", "failed", "refused", "unknown", "unfinished"]
+    count: int
+    why: Annotated[Cause | None, Field(description="Why they were refused.")]
+
+
 class RunStatus(BaseModel):
     id: str
     status: RunState
     text: str | None
     limit: str | None
     error: str | None
+    calls: Annotated[list[CallCount], Field(description="What ran and what did not, by tool and outcome.")]
 
 
 class Error(BaseModel):

@@ -167,6 +167,7 @@ def test_a_run_starts_as_the_owner_if_the_agents_users_admit_them(api):
     started = served.post("/v1/runs", {"task": "refund 1042"}).json()
     served.slack.click(served.slack.wait_for(button="Approve", channel="CSUPPORT"), "Approve", user="UBEN")
     done = {"status": "done", "text": "Result: refunded 20", "limit": None, "error": None}
+    done["calls"] = [{"tool": "refund", "outcome": "succeeded", "count": 1, "why": None}]
     assert ended(served, "runs", started) == {"id": started["id"], **done}
     refused = served.post("/v1/runs", {"agent": "Support", "task": "go"}, key=served.new_key("bens", owner="UBEN"))
     assert (refused.status_code, "may not start support" in refused.json()["error"]) == (422, True)
@@ -256,3 +257,12 @@ def test_a_caller_cannot_pass_an_argument_off_as_a_preview_or_show_a_secret_in_a
     assert "Argument Preview, made by" in served.slack.wait_for("Preview, made by").text
     served.post("/v1/requests", {**DEPLOY, "url": "https://example.com/?pin=hush", "data": {"pin": "hush"}})
     assert "hush" not in served.slack.wait_for("example.com", button="Approve").text
+
+
+def test_near_misses_of_the_kind_approval_are_approvals_to_rules_cards_and_freezes(api):
+    served = api(rules=[{"tool": "request", "when": 'args.kind == "approval"', "action": "ask", "approvers": ["UDEE"]}])
+    for kind in ("approve", "Approval", "APPROVED", " approvals"):
+        served.post("/v1/requests", {"kind": kind, "prompt": f"Deploy as {kind}?"})
+        assert "<@UDEE> may answer" in served.slack.wait_for(f"Deploy as {kind}?", button="Approve").text
+    served.slack.command("/agent freeze", user="UDEE")
+    assert served.post("/v1/requests", {"kind": "Approve", "prompt": "Deploy?"}).json()["state"] == "declined"

@@ -1,0 +1,153 @@
+"""Holding what people were asked to today's policy and today's tools.
+
+A card is checked at each click, and an approval as its tool starts. The job "review" goes through all open cards
+after a change, so that the new approvers need not wait for somebody's click.
+"""
+
+import hashlib
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from bot.approvals import open as opening
+from bot.approvals.close import OpenRequest, close, expire_if_due
+from bot.contract import Answer
+from bot.rules.changes import carried_over
+from bot.rules.requirement import Requirement
+from bot.runs import progress
+from bot.runs.engine import Engine
+from bot.tools import Tool
+from storage.db.transaction import Job, Tx
+from storage.tables import calls, inbox, marks, outbox, requests, runs, votes
+from storage.tables.calls import CallRow
+from storage.tables.requests import REPLACED, RequestRow
+from storage.tables.runs import RunRow
+
+JOB = Job("review", "all", "*")
+
+RULES_CHANGED = "The rules now ask for other approvers, so earlier approvals no longer count."
+TOOL_CHANGED = "What the tool does has changed in the config, so earlier approvals no longer count."
+
+_MARK = "reviewed"
+
+
+@dataclass(frozen=True)
+class StillHolds:
+    requirement: Requirement
+    """In today's names."""
+
+
+@dataclass(frozen=True)
+class Outdated:
+    why: str
+    requirement: Requirement
+    """What people must be asked under now."""
+
+
+def compare(
+    engine: Engine,
+    call: CallRow,
+    tool: Tool,
+    stored: Requirement,
+    today: Requirement,
+    voters: Collection[str],
+    *,
+    at_gate: bool,
+) -> StillHolds | Outdated:
+    """Whether approvals under `stored` are good enough today.
+
+    Under `allow`, today's rule has nothing to say `at_gate`. It still names who answers the tool's own approval.
+    """
+    stored = stored.pinned(engine.policy.groups)
+    if today.action == "deny":
+        return StillHolds(stored)  # The gate refuses it, whoever approves.
+    today_has_a_say = today.action == "ask" or not at_gate
+    carried = carried_over(stored, today, voters) if today_has_a_say else stored
+    if carried is None:
+        # No grant is made from edited arguments, or spent on them.
+        asked_anew = today.but(grant=None, fingerprint=None) if call.edits else today
+        return Outdated(RULES_CHANGED, asked_anew)
+    if call.tool_fingerprint and tool.fingerprint and call.tool_fingerprint != tool.fingerprint:
+        return Outdated(TOOL_CHANGED, carried.but(escalated=False))
+    return StillHolds(carried)
+
+
+def bring_up_to_date(tx: Tx, engine: Engine, subject: OpenRequest) -> RequestRow | None:
+    """Check an open card against today's policy and tool. Returns it as it now is, or None if a new one replaced it."""
+    row = subject.request
+    outcome = _check(tx, engine, subject)
+    if outcome is None:
+        return row
+    if isinstance(outcome, Outdated):
+        _replace(tx, engine, subject, outcome)
+        return None
+    run, requirement = subject.run, outcome.requirement
+    row = requests.update(tx, row, terms=requirement.stored())
+    calls.update(tx, subject.call, terms=_with_the_people_of(Requirement.of(subject.call), requirement).stored())
+    inbox.clear(tx, row)
+    opening.add_to_inboxes(tx, run, row, requirement)
+    inbox.address(tx, row, [], but=[vote.person for vote in votes.of(tx, row.key)])
+    outbox.redraw(tx, run, "card", row.key)
+    outbox.redraw(tx, run, "copies", row.key)
+    runs.schedule(tx, run, "deadline", row.key, opening.next_deadline(row, requirement))
+    return row
+
+
+def _check(tx: Tx, engine: Engine, subject: OpenRequest) -> StillHolds | Outdated | None:
+    """What must be done about an open card. None if nothing."""
+    run, call, row = subject.run, subject.call, subject.request
+    tool = engine.tool(run, call)
+    if run.owner != "server" or tool is None or not opening.is_for_approvers(tx, call, row.origin, row.body["kind"]):
+        return None
+    stored, today = Requirement.of(row), engine.requirement_for(run, call, tool, call.args or {})
+    voters = [vote.person for vote in votes.of(tx, row.key)]
+    outcome = compare(engine, call, tool, stored, today, voters, at_gate=row.origin == "gate")
+    return None if outcome == StillHolds(stored) else outcome
+
+
+def _with_the_people_of(requirement: Requirement, other: Requirement) -> Requirement:
+    people = ("approvers", "all_of", "escalate", "groups", "also")
+    return requirement.but(**{name: getattr(other, name) for name in people})
+
+
+def _replace(tx: Tx, engine: Engine, subject: OpenRequest, outdated: Outdated) -> None:
+    """Close a card with its votes, and ask the same thing anew."""
+    run, call, row = subject.run, subject.call, subject.request
+    close(tx, subject, "cancelled", Answer.declined(row.host_id, REPLACED), problem=outdated.why)
+    requests.keep_what_was_shown(tx, call)
+    tool = engine.tool(run, call)
+    call = calls.update(
+        tx, call, terms=outdated.requirement.stored(), tool_fingerprint=tool.fingerprint if tool else None
+    )
+    opening.ask_again(tx, engine.policy, run, call, row, outdated.why)
+    progress.advance(tx, run)  # Nobody may be left who could answer the new card.
+
+
+def review_open_cards(engine: Engine, _key: str) -> None:
+    """The job. It has nothing to do if the cards were last reviewed under the same policy and tools."""
+    database, version = engine.database, _version(engine)
+    with database.transaction(write=False) as tx:
+        keys = [] if marks.get(tx, _MARK) == version else requests.open_keys(tx)
+    for key in keys:
+        with database.transaction(write=False) as tx:  # Most need nothing, and then no click waits for this.
+            subject = _read(tx, requests.find(tx, key))
+            if subject is None or _check(tx, engine, subject) is None:
+                continue
+        with database.transaction() as tx:
+            runs.lock_by(tx, "request", key)
+            subject = _read(tx, requests.find(tx, key))
+            if subject and not expire_if_due(tx, subject.run, subject.request):
+                bring_up_to_date(tx, engine, subject)
+    with database.transaction() as tx:
+        marks.put(tx, _MARK, version)
+
+
+def _read(tx: Tx, row: RequestRow | None) -> OpenRequest | None:
+    if row is None or row.state != "open":
+        return None
+    run: RunRow = runs.get(tx, row.run_id)
+    return OpenRequest(run, calls.get(tx, row.call_id), row)
+
+
+def _version(engine: Engine) -> str:
+    tools = [(tool.name, tool.read_only, tool.fingerprint) for agent in engine.agents for tool in agent.tools]
+    return hashlib.sha256(repr([engine.policy, tools]).encode()).hexdigest()[:16]

@@ -1,0 +1,21 @@
+"""New columns and tables. Nothing that was stored before is changed."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0002"
+down_revision = "0001"
+
+
+def upgrade() -> None:
+    op.add_column("runs", sa.Column("tally", sa.Text(), nullable=True))
+    op.add_column("calls", sa.Column("why_not", sa.Text(), nullable=True))
+    op.add_column("calls", sa.Column("tool_fingerprint", sa.Text(), nullable=True))
+    op.add_column("grants", sa.Column("tool_fingerprint", sa.Text(), nullable=True))
+    op.create_table(
+        "marks",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("workspace", sa.Text(), nullable=False),
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("marks_pk")),
+    )
