@@ -67,6 +67,7 @@ def report(held, options):
         "effects": sum(len(order.paid) for order in orders),
         "votes, edits and grants": f"{votes} approvals by two, {edits} edits, {uses} uses of {len(grants)} grants",
         "faults injected": ", ".join(injected),
+        "calls over a rate limit": held.rate_limited,
         **{name: sum(map(harm, orders)) for name, harm in HARMS.items()},
         "outcomes that went to a person": f"{len(unknown)}, of which {again} had to be run again",
         "longest takeover": f"{longest:.1f} s of {len(faults.takeovers)} timed, {promise}",

@@ -15,11 +15,14 @@ from benchmarks.chaos.orders import Order, Patience, Watcher
 from benchmarks.chaos.outside import Ledger, Model
 from benchmarks.chaos.replicas import COUNT, Replicas
 from bot.sandbox.harness import SCOPES
+from bot.sandbox.rate_limits import RateLimits
 from bot.sandbox.workspace import Workspace
 from tests.support.postgres import Cluster
 
 IN_FLIGHT = 24
 CHANNELS = [f"CSHOP{n}" for n in range(40)]
+MINUTE = 3
+"""In seconds, for the limits that Slack counts by workspace. At 50 edits in a real minute, a trial would take hours."""
 
 
 @dataclass(frozen=True)
@@ -30,14 +33,17 @@ class Trial:
     problems: list[str]
     """Whatever else makes the trial fail."""
     seconds: float
+    rate_limited: int
+    """How many calls Slack's limits refused."""
 
 
 def hold(runs, seed, source, logs):
     orders, patience = {}, Patience(300 + 2 * runs)
     faults = Faults(runs, Random(seed), patience)
+    limits = RateLimits(minute=MINUTE)
     with ExitStack() as stack:
         cluster = stack.enter_context(Cluster(durable=True))
-        slack = stack.enter_context(Workspace(scopes=SCOPES))
+        slack = stack.enter_context(Workspace(scopes=SCOPES, latency=True, rate_limits=limits))
         for channel in CHANNELS:
             slack.add_channel(channel)
         stack.enter_context(Watcher(slack, orders))
@@ -67,7 +73,8 @@ def hold(runs, seed, source, logs):
     problems += ["no grant was used"] * (not any(order.grant.uses for order in played if order.grant))
     planned = sum(not order.follows_grant for order in played)
     problems += [f"time ran out after {planned} runs"] * (planned < runs)
-    return Trial([order for order in orders.values() if order in played or order.payments], faults, problems, seconds)
+    counted = [order for order in orders.values() if order in played or order.payments]
+    return Trial(counted, faults, problems, seconds, limits.refused)
 
 
 def _play(runs, desk_for, faults, patience, slack, strike):

@@ -1,6 +1,8 @@
 """The Web API over HTTP: bodies, tokens, response_urls, faults and the record of calls."""
 
+import asyncio
 import json
+import random
 import secrets
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -14,6 +16,7 @@ from bot.sandbox.limits import ApiError
 from bot.sandbox.methods import METHODS, InstalledApp
 from bot.sandbox.mrkdwn import Json
 from bot.sandbox.oauth import OAuth
+from bot.sandbox.rate_limits import RateLimits
 from bot.sandbox.responses import Responder
 from bot.sandbox.server import json_response, until
 from bot.sandbox.state import ApiCall, State
@@ -21,6 +24,9 @@ from bot.sandbox.state import ApiCall, State
 RESPONSE_URL = "response_url"
 """Stands for a method's name in faults and in the record of calls."""
 KNOWN = (*METHODS, "apps.connections.open", "auth.revoke", "oauth.v2.access", RESPONSE_URL)
+
+LATENCY = (0.15, 0.4)
+"""The least and the most seconds that a call takes, where latency is on."""
 
 _FLAGS = (
     "exclude_archived",
@@ -44,6 +50,8 @@ class WebApi:
         self.responders: dict[str, Responder] = {}  # by the secret in the response_url
         self.faults: list[Fault] = []
         self.holds: list[Hold] = []
+        self.latency = False
+        self.rate_limits: RateLimits | None = None
         self._open_link = open_link
         self._drop = drop
 
@@ -97,9 +105,16 @@ class WebApi:
             return Response()
         except ValueError:
             return json_response({"ok": False, "error": "invalid_json"})
+        each_way = random.uniform(*LATENCY) / 2 if self.latency else 0
+        await _travel(each_way)
         await self._wait_while_held(state, method, args)
         if self.state.closed:
             return await self._drop(request)
+        if self.rate_limits and (retry_after := self.rate_limits.admit(state.team, method, args)):
+            with state.changing():
+                state.calls.append(ApiCall(method, args, "ratelimited"))
+            await _travel(each_way)
+            return json_response({"ok": False, "error": "ratelimited"}, 429, {"Retry-After": str(retry_after)})
 
         # Unlocked, since `when` is the test's own code. Calls are served one at a time, so the count is still exact.
         fault = next((fault for fault in self.faults if fault.strikes(state.team, method, args)), None)
@@ -118,6 +133,7 @@ class WebApi:
                 if fault.retry_after is not None:
                     headers["Retry-After"] = str(fault.retry_after)
             state.calls.append(ApiCall(method, args, reply.get("error")))
+        await _travel(each_way)
         return await self._drop(request) if fault and fault.drop else json_response(reply, status, headers)
 
     async def _wait_while_held(self, state: State, method: str, args: Json) -> None:
@@ -128,6 +144,11 @@ class WebApi:
                 for hold in holds:
                     hold.hits += 1
             await until(self.state, lambda: not any(hold in self.holds for hold in holds))
+
+
+async def _travel(seconds: float) -> None:
+    if seconds:
+        await asyncio.sleep(seconds)
 
 
 async def _arguments(request: Request) -> Json:

@@ -44,9 +44,9 @@ class Hold:
 def matches(trouble: Fault | Hold, team: str, method: str, args: Json) -> bool:
     """Whether a call is one that a fault or hold names. A person's id and that of their DM are the same channel."""
     return (trouble.team, trouble.method) == (team, method) and (
-        trouble.channel is None or _conversation(trouble.channel) == _conversation(str(args.get("channel")))
+        trouble.channel is None or conversation(trouble.channel) == conversation(str(args.get("channel")))
     )
 
 
-def _conversation(id: str) -> str:
+def conversation(id: str) -> str:
     return direct_id(id) if id.startswith(("U", "W")) else id

@@ -23,6 +23,7 @@ class Sandbox(Workspace):
 
     `model` takes the place of every agent's own. The database is a temporary file unless you name one.
     With `oauth` the app starts without a token, and waits for `install()` or a browser at `install_url`.
+    With `latency` each call to Slack takes 150 to 400 ms, and with `rate_limits` one too many gets a 429.
     """
 
     def __init__(
@@ -37,11 +38,23 @@ class Sandbox(Workspace):
         notice: str | None = None,
         suggestions: Sequence[str] = (),
         viewer: str = "UANA",
+        latency: bool = False,
+        rate_limits: bool = False,
     ) -> None:
-        super().__init__(port=port, scopes=SCOPES, notice=notice, suggestions=suggestions, viewer=viewer)
+        super().__init__(
+            port=port,
+            scopes=SCOPES,
+            notice=notice,
+            suggestions=suggestions,
+            viewer=viewer,
+            latency=latency,
+            rate_limits=rate_limits,
+        )
         self._stand_in, self._database, self._transport = model, database, transport
         self._oauth, self._key = oauth, Fernet.generate_key().decode()
         self._api.oauth.clock = self._now
+        if self._api.rate_limits:
+            self._api.rate_limits.clock = lambda: self._now().timestamp()
         self._config = self._read(config)
         self._ahead = timedelta(0)
         self._resources, self._running = ExitStack(), ExitStack()

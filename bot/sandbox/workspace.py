@@ -23,6 +23,7 @@ from bot.sandbox.mrkdwn import Json
 from bot.sandbox.oauth import InstallPage
 from bot.sandbox.page_routes import Page
 from bot.sandbox.people import example_workspace
+from bot.sandbox.rate_limits import RateLimits
 from bot.sandbox.server import SandboxServer
 from bot.sandbox.state import BOT_USER, ORGANISATION, ApiCall, Channel, Group, User
 from bot.sandbox.transports import HttpTransport, SocketMode, Transports
@@ -47,6 +48,7 @@ class Workspace(Driver):
     """Serves inside a `with` block. It starts with example people and channels; the app's own user is "UBOT".
 
     `scopes` are the bot token's. The page at `url` shows `notice`, offers `suggestions` and opens as `viewer`.
+    With `latency` each Web API call takes 150 to 400 ms, and with `rate_limits` one too many gets a 429.
     """
 
     def __init__(
@@ -57,6 +59,8 @@ class Workspace(Driver):
         notice: str | None = None,
         suggestions: Sequence[str] = (),
         viewer: str = "UANA",
+        latency: bool = False,
+        rate_limits: bool | RateLimits = False,
     ) -> None:
         state = example_workspace()
         app = self._app = FastAPI(openapi_url=None)
@@ -67,6 +71,8 @@ class Workspace(Driver):
         self._server = SandboxServer(app)
         self._http, self._sockets = HttpTransport(), SocketMode(state)
         self._api = WebApi(state, self._open_link, self._server.drop)
+        self._api.latency = latency
+        self._api.rate_limits = RateLimits() if rate_limits is True else rate_limits or None
         super().__init__(Actions(state, Transports(self._http, self._sockets), self._api))
         app.router.add_route("/api/{method}", self._api.call, ["GET", "POST"])
         app.router.add_route("/respond/{secret}", self._api.respond, ["POST"])
