@@ -12,7 +12,7 @@ import time
 from contextlib import redirect_stdout
 from pathlib import Path
 
-from benchmarks.speed import clicks, cycle, growth, parked, replicas, startup
+from benchmarks.speed import clicks, cycle, drawing, growth, parked, replicas, startup
 from benchmarks.speed.figures import Setting, table
 from tests.support import postgres
 
@@ -22,6 +22,7 @@ SECTIONS = {
     "load": clicks.under_load,
     "parked": parked.measure,
     "growth": growth.measure,
+    "drawing": drawing.measure,
     "startup": startup.measure,
     "replicas": replicas.measure,
 }

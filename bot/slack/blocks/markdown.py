@@ -1,6 +1,6 @@
 """A model's Markdown as rich_text, split over messages.
 
-The only inline elements made are text and link, so nothing that a model writes can mention anybody.
+The only inline elements made are text, link and emoji, so nothing that a model writes can mention anybody.
 """
 
 import re
@@ -14,7 +14,8 @@ from markdown_it.rules_block import StateBlock, paragraph
 from markdown_it.rules_block.table import escapedSplit
 from markdown_it.token import Token
 
-from bot.slack.blocks.spans import Span, bare_url, joined, plain, spans_of
+from bot.slack.blocks.not_markup import emphasis_around_words, literal_backslash
+from bot.slack.blocks.spans import Span, bare_url, for_slack, joined, plain, spans_of, with_emoji
 from bot.slack.blocks.text import PART_SIZE, Block, cut, size
 
 _MAX_NESTING = 40
@@ -70,7 +71,7 @@ def _passages(tokens: list[Token], lines: list[str]) -> Iterator[_Passage]:
             lists[-1] = (opened, None if number is None else number + 1)
             yield _item(_take_paragraphs(tokens, place + 1), number, len(lists) - 1, bool(quotes), opened)
         elif token.type == "inline" and not token.hidden:
-            yield _Passage(body, spans_of(token, bold=tokens[place - 1].type == "heading_open"), group)
+            yield _Passage(body, with_emoji(spans_of(token, bold=tokens[place - 1].type == "heading_open")), group)
         elif token.type in ("fence", "code_block"):
             # One word after the fence names a language. More than that, or nothing below it, is content.
             info = token.info if len(token.info.split()) > 1 or not token.content.strip() else ""
@@ -89,7 +90,7 @@ def _take_paragraphs(tokens: list[Token], place: int) -> list[Span]:
     spans: list[Span] = []
     while tokens[place].type in ("paragraph_open", "heading_open"):
         spans += [plain("\n")] if spans else []
-        spans += spans_of(tokens[place + 1], bold=tokens[place].type == "heading_open")
+        spans += with_emoji(spans_of(tokens[place + 1], bold=tokens[place].type == "heading_open"))
         tokens[place + 1].hidden = True
         place += 3
     return spans
@@ -180,7 +181,7 @@ def _element(passage: _Passage) -> Block:
 
 
 def _block(elements: list[Block]) -> Block:
-    return {"type": "rich_text", "elements": elements}
+    return for_slack({"type": "rich_text", "elements": elements})
 
 
 def _too_deep(state: StateBlock, start: int, end: int, silent: bool) -> bool:
@@ -204,5 +205,7 @@ class _Parser(MarkdownIt):
 _PARSER = _Parser("js-default", {"html": False, "maxNesting": _MAX_NESTING, "inline_definitions": True})
 _PARSER.block.ruler.before("table", "too_deep", _too_deep)
 _PARSER.inline.ruler.after("text", "bare_url", bare_url)
+_PARSER.inline.ruler.before("escape", "literal_backslash", literal_backslash)
+_PARSER.inline.ruler.at("emphasis", emphasis_around_words)
 # The parser builds its tables of rules on first use, which is not safe from two threads at once.
 _PARSER.parse("ready")

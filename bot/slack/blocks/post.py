@@ -61,6 +61,8 @@ def simplify(posts: list[Post], refusals: int) -> list[Post]:
 
 
 def _flatten(element: Block) -> str:
+    if element["type"] == "emoji":
+        return f":{element['name']}:"
     if "elements" not in element:
         label, url = str(element.get("text", "")), str(element.get("url", ""))
         return f"{label} ({url})" if label and url and label != url else label or url

@@ -1,4 +1,4 @@
-"""Inline Markdown as rich_text's text and link elements. No link can hide where it leads."""
+"""Inline Markdown as rich_text's text, link and emoji elements. No link can hide where it leads."""
 
 import re
 from collections import Counter
@@ -20,6 +20,9 @@ _STYLES = {"strong": "bold", "em": "italic", "s": "strike"}
 _SCHEME = re.compile(r"(?<![a-z])https?\Z", re.IGNORECASE)
 _URL_TAIL = re.compile(r"://[^\s<>|`\"*“”‘’—…\u3000-\u303f\uff00-\uff65]+")
 _HOST = re.compile(r"[a-z0-9._-]+")
+_EMOJI = re.compile(r":([a-z][a-z0-9_+-]{0,60}|[+-]1|100):")
+# Only where they stand apart, which they do not in 10:30:45, arn:aws:iam or std::io::Read.
+_EMOJI_IN_A_ROW = re.compile(rf"(?<![\w:])(?:{_EMOJI.pattern})+(?![\w:])")
 _BRACKETS = {")": "(", "]": "["}
 # An answer is read, not approved, so typesetter's spaces and the joiners that Persian or Hindi need are no escapes.
 _TYPESET_SPACE = re.compile("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")
@@ -61,6 +64,27 @@ def spans_of(inline: Token, *, bold: bool = False) -> list[Span]:
             span = plain("\n" if token.type.endswith("break") else token.content)
             spans.append(span | {"style": style} if style else span)
     return joined(spans)
+
+
+def with_emoji(spans: list[Span]) -> list[Span]:
+    """Make each :name: outside code and links an emoji. It keeps a `text` to be measured by, until `for_slack`."""
+    found: list[Span] = []
+    for span in spans:
+        text, start = span["text"], 0
+        if span["type"] == "text" and "code" not in span.get("style", ()):
+            for row in _EMOJI_IN_A_ROW.finditer(text):
+                found.append(span | {"text": text[start : row.start()]})
+                found += [{"type": "emoji", "name": name, "text": f":{name}:"} for name in _EMOJI.findall(row[0])]
+                start = row.end()
+        found.append(span | {"text": text[start:]})
+    return joined(found)
+
+
+def for_slack(element: dict[str, Any]) -> dict[str, Any]:
+    """An element, and all that it holds, without the `text` of its emoji."""
+    if "elements" in element:
+        return element | {"elements": [for_slack(inner) for inner in element["elements"]]}
+    return {"type": "emoji", "name": element["name"]} if element["type"] == "emoji" else element
 
 
 def bare_url(state: StateInline, silent: bool) -> bool:

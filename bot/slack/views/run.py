@@ -125,7 +125,8 @@ def _at_most(items: list[str]) -> list[str]:
 
 def model_reply(markdown: str) -> list[Post]:
     """Draw a model's Markdown, in as many messages as it takes."""
-    return [Post(text.fallback(markdown), part) for part in markdown_parts(markdown)]
+    notification = text.fallback(markdown)
+    return [Post(notification, part) for part in markdown_parts(markdown)]
 
 
 def result(run: RunRow) -> list[Post]:

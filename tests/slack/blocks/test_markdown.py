@@ -1,12 +1,20 @@
+import cProfile
+import json
 import re
+from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bot.slack.blocks import text
 from bot.slack.blocks.markdown import markdown_parts
+from bot.slack.blocks.post import Post, simplify
 from bot.slack.blocks.text import context, fits
+from bot.slack.views.run import model_reply
 from tests.support.blockkit_check import check
+from tests.support.long_replies import SHAPES, reply_of
 
 FOOTER = context("Part 1 of 2. " + "x" * 400)
 
@@ -131,6 +139,60 @@ def test_a_link_shows_where_it_leads(markdown, shown, url):
 )
 def test_html_slack_syntax_and_lookalikes_of_markup_stay_text(markdown):
     assert leaves(elements(markdown)) == [{"type": "text", "text": markdown}]
+
+
+@pytest.mark.parametrize(
+    "markdown",
+    [
+        "2*3*4, x**2 + y**2 and (a+b)*(c+d)*e",
+        "count(*), sum(*), src/*/a/*.py and **/*.js, or *.txt and old*",
+        "__init__.py",
+        r"C:\Users\_x\*.txt",
+        r"C:\Program Files\_x\.git and more",
+        r"\\server\share\#1 and \d+\.\d+",
+        "10:30:45, arn:aws:iam::1 and std::io::Read",
+    ],
+)
+def test_sums_globs_and_paths_keep_every_character(markdown):
+    assert leaves(elements(markdown)) == [{"type": "text", "text": markdown}]
+
+
+def test_escapes_and_emphasis_that_were_meant_still_work():
+    spans = leaves(elements(r'\*a\* b\_c C:\\x (**"d"**), **e**s, *2*3* 是**注**文 **.env**'))
+    assert words(*spans).startswith(r'*a* b_c C:\x ("d"), es, ')
+    assert [span["text"] for span in spans if span.get("style") == {"bold": True}] == ['"d"', "e", "注", ".env"]
+
+
+def test_emoji_are_drawn_except_in_code_links_and_tables():
+    [[block]] = parts = markdown_parts(":warning: **a :+1::x:** `:b:` [:c:](https://a.example)\n- :ok:\n\n:d:|e\n-|-")
+    check("Answer", [block])
+    emoji = [span for span in leaves([block]) if span["type"] == "emoji"]
+    assert emoji == [{"type": "emoji", "name": name} for name in ("warning", "+1", "x", "ok")]
+    assert simplify([Post("", parts[0])], 1)[0].text.startswith(":warning: a :+1::x: :b: :c:")
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_the_work_of_drawing_a_reply_grows_no_faster_than_the_reply(shape, monkeypatch):
+    def work(size):
+        """The calls that are made, and the characters that are measured or searched for tokens."""
+        done = Counter()
+
+        def counting(name, function):
+            def counted(value):
+                done[name] += len(result := function(value))
+                return result
+
+            return counted
+
+        with monkeypatch.context() as patch, cProfile.Profile() as profile:
+            patch.setattr(text, "json", SimpleNamespace(dumps=counting("measured", json.dumps)))
+            patch.setattr(text, "mask_tokens", counting("searched", text.mask_tokens))
+            model_reply(reply_of(shape, size))
+        return done + Counter(calls=sum(entry.callcount for entry in profile.getstats()))
+
+    short, long = work(12_000), work(36_000)
+    assert set(short) == {"calls", "measured", "searched"}
+    assert all(long[name] <= 4 * short[name] for name in short), (short, long)
 
 
 def test_an_answer_that_looks_like_an_empty_list_is_shown():
