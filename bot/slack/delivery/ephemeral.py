@@ -1,8 +1,9 @@
 """Messages that only one person sees."""
 
-from bot.slack.api import CANNOT_POST, SlackError
+from bot.slack.api import BAD_CONTENT, SlackError
 from bot.slack.blocks.post import Post, line
 from bot.slack.connection import Slack
+from bot.slack.delivery.causes import is_refusal
 from bot.slack.delivery.posting import Place, post_message
 from storage.db.transaction import Tx
 from storage.tables import outbox
@@ -39,7 +40,7 @@ def _show_in_channel(slack: Slack, row: OutboxRow, message: EphemeralMessage, po
             **post.arguments(),
         )
     except SlackError as error:
-        if error.code in CANNOT_POST:
+        if is_refusal(error) and error.code not in BAD_CONTENT:
             return False
         raise
     return True

@@ -9,11 +9,11 @@ from bot.slack.api import SlackError
 from bot.slack.blocks.post import Post
 from bot.slack.connection import Slack
 from bot.slack.delivery import copies, ephemeral, home, recovery
-from bot.slack.delivery.posting import post_message
+from bot.slack.delivery.causes import NOT_INSTALLED
+from bot.slack.delivery.posting import Posted, post_message
 from bot.slack.delivery.render import Rendered, render
 from storage.db.transaction import Tx
 from storage.errors import Unavailable
-from storage.log import log
 from storage.tables import outbox, runs
 from storage.tables.outbox import OutboxRow
 from storage.tables.outbox_bodies import EphemeralMessage, HomeVisit
@@ -46,20 +46,18 @@ def _send_or_recover(slack: Slack, row: OutboxRow) -> datetime | None:
         _send(slack, row)
     except SlackError as error:
         return recovery.recover(slack.engine, row, error)
-    except Undrawable as error:
-        recovery.withdraw_undrawable(slack.engine, row, error)
     except Unavailable:
         raise
-    except Exception:
-        log.exception("delivery.cannot_draw", run=row.run_id, kind=row.kind)
-        return recovery.recover(slack.engine, row, SlackError("invalid_blocks"))
+    except Exception as fault:
+        if not (isinstance(fault, Undrawable) and recovery.withdraw_undrawable(slack.engine, row, fault)):
+            return recovery.after_fault(slack.engine, row, fault)
     return None
 
 
 def _send(slack: Slack, listed: OutboxRow) -> None:
     installation = slack.installation(listed.workspace)
     if installation is None:
-        raise SlackError("not installed")
+        raise SlackError(NOT_INSTALLED)
     rendered = render(slack, installation, listed)
     if rendered is None:
         return
@@ -83,19 +81,37 @@ def _post(slack: Slack, rendered: Rendered) -> None:
     row = rendered.row
     *ahead, message = rendered.posts
     for count, part in enumerate(ahead[row.parts :], start=row.parts + 1):
-        post_message(slack, row.workspace, rendered.place, part)
+        posted = post_message(slack, row.workspace, rendered.place, part)
+        if posted.missed_thread and recovery.begin_new_thread(slack.engine, row, None):
+            return
         with slack.engine.database.transaction() as tx:
             outbox.update(tx, row, parts=count)
     posted = post_message(slack, row.workspace, rendered.place, message)
-    channel, ts, drawn = posted["channel"], posted["ts"], _digest(message)
+    if posted.missed_thread and recovery.begin_new_thread(slack.engine, row, posted):
+        return
+    drawn = _digest(message)
+
+    def remember(tx: Tx) -> None:
+        """Note only where the message is. It stays due, and is then updated instead of being posted again."""
+        if run := runs.lock(tx, row.run_id or ""):
+            outbox.update(tx, row, channel=posted.channel, ts=posted.ts)
+            _link_to_new_message(tx, run, row, posted)
 
     def record(tx: Tx) -> None:
         if run := runs.lock(tx, row.run_id or ""):
-            outbox.sent(tx, row, drawn=drawn, channel=channel, ts=ts)
-            _link_to_new_message(tx, run, row, channel, ts)
+            outbox.sent(tx, row, drawn=drawn, channel=posted.channel, ts=posted.ts)
+            _link_to_new_message(tx, run, row, posted)
             _refresh_homes(tx, run, rendered, drawn)
 
-    slack.engine.retry_transaction(record)
+    try:
+        if rendered.fault:
+            raise rendered.fault
+        slack.engine.retry_transaction(record)
+    except Unavailable:
+        raise
+    except Exception:
+        slack.engine.retry_transaction(remember)
+        raise
 
 
 def _update(slack: Slack, rendered: Rendered) -> None:
@@ -113,11 +129,11 @@ def _update(slack: Slack, rendered: Rendered) -> None:
     slack.engine.retry_transaction(record)
 
 
-def _link_to_new_message(tx: Tx, run: RunRow, row: OutboxRow, channel: str, ts: str) -> None:
+def _link_to_new_message(tx: Tx, run: RunRow, row: OutboxRow, posted: Posted) -> None:
     """Bring up to date whatever points to a message that has just been posted."""
     if row.kind == "status":
-        if not run.thread:
-            runs.update(tx, run, conversation=f"{channel}/{ts}")
+        if posted.missed_thread or not run.thread:
+            runs.update(tx, run, thread=None, conversation=f"{posted.channel}/{posted.ts}")
         for other in outbox.of_run(tx, run.id):
             if other.routed:
                 outbox.touch(tx, other)

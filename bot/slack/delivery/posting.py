@@ -1,7 +1,6 @@
 """Posting one new message to Slack."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from bot.slack.blocks.post import Post
 from bot.slack.connection import Slack
@@ -14,9 +13,17 @@ class Place:
     thread: str | None = None
 
 
-def post_message(slack: Slack, workspace: str, place: Place, post: Post) -> dict[str, Any]:
-    """Post a message. Slack's reply holds its `channel` and `ts`."""
-    return slack.api.call(
+@dataclass(frozen=True)
+class Posted:
+    channel: str
+    ts: str
+    missed_thread: bool
+    """The message that it was to go under has been deleted, so Slack put it at the top level."""
+
+
+def post_message(slack: Slack, workspace: str, place: Place, post: Post) -> Posted:
+    """Post a message, and say where it landed."""
+    reply = slack.api.call(
         workspace,
         "chat.postMessage",
         channel=place.channel,
@@ -27,3 +34,5 @@ def post_message(slack: Slack, workspace: str, place: Place, post: Post) -> dict
         mrkdwn=bool(post.blocks),
         **{**post.arguments(), "blocks": post.blocks or None},
     )
+    at_top_level = "message" in reply and not reply["message"].get("thread_ts")
+    return Posted(reply["channel"], reply["ts"], missed_thread=bool(place.thread) and at_top_level)

@@ -3,6 +3,7 @@
 Whatever happens, no run is left waiting where nobody can see it.
 """
 
+from dataclasses import replace
 from datetime import datetime
 
 from bot.agent import ending
@@ -12,6 +13,9 @@ from bot.runs.engine import Engine
 from bot.slack.api import BAD_CONTENT, CANNOT_POST, CANNOT_UPDATE, SlackError
 from bot.slack.blocks import text
 from bot.slack.blocks.post import BUTTONS_LOST
+from bot.slack.delivery import stuck
+from bot.slack.delivery.causes import FAULT, is_refusal
+from bot.slack.delivery.posting import Posted
 from bot.telemetry.metrics import DELIVERY_FAILURES
 from bot.text.literal import visible
 from storage.db.transaction import Tx
@@ -23,6 +27,9 @@ from storage.tables.outbox_bodies import ApproverCopy, ThreadNote
 from storage.tables.runs import RunRow
 
 _MOST_FAILURES_WITHOUT_RUN = 5
+_MOST_REFUSALS = 4
+"""How often a call is made while Slack refuses it for a reason that Sayso does not know."""
+_MOST_OLD_THREADS = 3
 _BAD_VIEW = BAD_CONTENT | {"invalid_arguments", "view_too_large"}
 
 
@@ -40,21 +47,59 @@ def recover(engine: Engine, failed: OutboxRow, error: SlackError) -> datetime | 
         if error.code in BAD_CONTENT:
             _try_plainer(tx, run, row, error.code)
             return tx.now
+        keeps_refusing = is_refusal(error) and row.failures + 1 >= _MOST_REFUSALS and row.kind != "copies"
+        thread_is_gone = error.code == "thread_not_found"
         if error.code in CANNOT_POST:
             _move_or_abandon(tx, run, row, error.code)
-            return None
-        thread_is_gone = error.code == "thread_not_found"
-        if thread_is_gone or error.code in CANNOT_UPDATE:
+        elif thread_is_gone or error.code in CANNOT_UPDATE or (keeps_refusing and row.ts):
             _post_again(tx, run, row, whole_thread=thread_is_gone or row.kind == "status")
-            return None
-        return _postpone(tx, row, error)
+        elif keeps_refusing:
+            _move_or_abandon(tx, run, row, error.code)
+        else:
+            return _postpone(tx, run, row, error.code, error.until)
+        return None
 
 
-def withdraw_undrawable(engine: Engine, row: OutboxRow, error: Undrawable) -> None:
-    """Close a Request whose form Slack cannot show, and say why."""
+def after_fault(engine: Engine, failed: OutboxRow, fault: Exception) -> datetime | None:
+    """Deal with an exception in Sayso itself. Slack refused nothing, so the row stays as it is for a later try."""
+    log.error("delivery.fault", run=failed.run_id, kind=failed.kind, exc_info=fault)
+    DELIVERY_FAILURES.labels(FAULT).inc()
     with engine.database.transaction() as tx:
-        if run := runs.lock(tx, row.run_id or ""):
-            withdraw(tx, run, row.subject, text.shorten(visible(str(error)), 500))
+        run = runs.lock(tx, failed.run_id or "")
+        row = outbox.find(tx, failed.id)
+        return _postpone(tx, run, row, FAULT) if row else None
+
+
+def begin_new_thread(engine: Engine, row: OutboxRow, stray: Posted | None) -> bool:
+    """Give a run a new thread, since a message missed its old one. False if that message may stay where it is.
+
+    `stray` is the row's own message, which is then kept up to date too. It is None for a part that went ahead.
+    """
+    if row.copy or row.kind == "status":  # A status at the top level is itself the start of a thread.
+        return False
+
+    def move(tx: Tx) -> bool:
+        run = runs.lock(tx, row.run_id or "")
+        # Bounded, or a Slack that never confirmed a thread would get new ones without end.
+        if run is None or len(outbox.about(tx, run.id, "status")) > _MOST_OLD_THREADS:
+            return False
+        if stray:
+            _keep_as_copy(tx, replace(row, channel=stray.channel, ts=stray.ts, due=None))
+        _post_again(tx, run, row, whole_thread=True)
+        return True
+
+    return engine.retry_transaction(move)
+
+
+def withdraw_undrawable(engine: Engine, row: OutboxRow, error: Undrawable) -> bool:
+    """Close a Request whose form Slack cannot show, and say why. False if the row is no open card."""
+    problem = text.shorten(visible(str(error)), 500)
+    with engine.database.transaction() as tx:
+        run = runs.lock(tx, row.run_id or "")
+        if run is None or row.kind != "card" or requests.get(tx, row.subject).state != "open":
+            return False
+        withdraw(tx, run, row.subject, problem)
+        return True
 
 
 def withdraw(tx: Tx, run: RunRow, key: str, problem: str) -> None:
@@ -67,21 +112,30 @@ def _recover_without_run(tx: Tx, row: OutboxRow, error: SlackError) -> datetime 
     if row.kind == "home" and error.code in _BAD_VIEW and not row.refusals:
         outbox.update(tx, row, refusals=1)
         return tx.now
-    hopeless = error.code in CANNOT_POST or error.code in BAD_CONTENT
-    if hopeless or row.failures >= _MOST_FAILURES_WITHOUT_RUN:
-        outbox.remove(tx, row)
+    if error.code in CANNOT_POST or error.code in BAD_CONTENT:
+        _drop(tx, row, error.code)
         return None
-    return _postpone(tx, row, error)
+    return _postpone(tx, None, row, error.code, error.until)
 
 
-def _postpone(tx: Tx, row: OutboxRow, error: SlackError) -> datetime:
-    """Make the row due later. A rate limit names its own time, and does not count as a failure."""
-    if error.until:
-        due, failures = error.until, row.failures
-    else:
-        due, failures = tx.now + backoff(row.failures + 1), row.failures + 1
-    outbox.update(tx, row, due=due, failures=failures)
+def _postpone(tx: Tx, run: RunRow | None, row: OutboxRow, cause: str, until: datetime | None = None) -> datetime | None:
+    """Make the row due later, or drop one that no run needs. A rate limit names its own time, and is no failure."""
+    if until:
+        outbox.update(tx, row, due=until)
+        return until
+    if run is None and row.failures >= _MOST_FAILURES_WITHOUT_RUN:
+        _drop(tx, row, cause)
+        return None
+    due = tx.now + backoff(row.failures + 1)
+    row = outbox.update(tx, row, due=due, failures=row.failures + 1)
+    if run:
+        stuck.report_if_stuck(tx, run, row, cause)
     return due
+
+
+def _drop(tx: Tx, row: OutboxRow, cause: str) -> None:
+    log.warning("delivery.dropped", run=row.run_id, kind=row.kind, cause=cause)
+    outbox.remove(tx, row)
 
 
 def _try_plainer(tx: Tx, run: RunRow, row: OutboxRow, cause: str) -> None:
@@ -164,6 +218,9 @@ def _abandon(tx: Tx, run: RunRow, row: OutboxRow, cause: str) -> None:
         _fail_unreachable_run(tx, run, cause)
     else:
         outbox.sent(tx, row)
+        stuck.report_given_up(tx, run, row, cause)
+        if row.kind == "card":
+            withdraw(tx, run, row.subject, f"Slack refused to show this card ({cause}).")
 
 
 def _report_unposted_card(tx: Tx, run: RunRow, row: OutboxRow, cause: str) -> None:

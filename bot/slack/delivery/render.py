@@ -1,6 +1,11 @@
-"""Turning an outbox row into the messages that it stands for now, and the place where they go."""
+"""Turning an outbox row into the messages that it stands for now, and the place where they go.
 
+All that a message shows is read in one transaction. It is drawn only once that has ended, since drawing may be slow.
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from bot.agent import history
 from bot.rules.people import Groups, is_user_id
@@ -31,6 +36,9 @@ from storage.tables.runs import RunRow
 
 _KINDS_ABOUT_A_CARD = ("card", "aside")
 
+_Draw = Callable[[], list[Post]]
+"""A drawing whose state has been read, and which needs no database."""
+
 
 @dataclass(frozen=True)
 class Rendered:
@@ -41,6 +49,8 @@ class Rendered:
     """The last is the row's own message. Any others hold what is too long for it, and go ahead of it."""
     card: Card | None = None
     """What the posts were drawn from, if they are a card or a notice under one."""
+    fault: Exception | None = None
+    """What kept a status from being drawn, if the post only stands in for it. Its thread needs one to hang from."""
 
 
 def render(slack: Slack, installation: Installation, listed: OutboxRow) -> Rendered | None:
@@ -66,11 +76,17 @@ def render(slack: Slack, installation: Installation, listed: OutboxRow) -> Rende
         elif run.thread and not row.copy:
             place = _thread_of(run)
 
-        if row.kind in _KINDS_ABOUT_A_CARD:
-            card = Card.load(tx, run, requests.get(tx, row.subject), groups)
-            return Rendered(row, place, simplify(_draw_about_card(tx, installation, row, card), row.refusals), card)
-        posts = simplify(_draw_about_run(tx, installation, row, run), row.refusals)
-        return Rendered(row, place, posts[-1:] if row.kind == "status" else posts)
+        card = Card.load(tx, run, requests.get(tx, row.subject), groups) if row.kind in _KINDS_ABOUT_A_CARD else None
+        draw = _read_about_card(tx, installation, row, card) if card else _read_about_run(tx, installation, row, run)
+
+    try:
+        posts = simplify(draw(), row.refusals)
+    except Exception as fault:
+        if row.kind != "status" or row.ts:
+            raise
+        stand_in = line(f"Run {run.id} is in this thread. A fault in Sayso keeps me from showing its status.")
+        return Rendered(row, place, [stand_in], fault=fault)
+    return Rendered(row, place, posts[-1:] if row.kind == "status" else posts, card)
 
 
 def _groups_to_show(slack: Slack, row: OutboxRow) -> Groups:
@@ -111,46 +127,52 @@ def _thread_of(run: RunRow) -> Place:
     return Place(channel, ts)
 
 
-def _draw_about_card(tx: Tx, installation: Installation, row: OutboxRow, card: Card) -> list[Post]:
-    """Draw a notice under a card, the pointer to a routed card, or the card itself."""
+def _read_about_card(tx: Tx, installation: Installation, row: OutboxRow, card: Card) -> _Draw:
+    """Read what it takes to draw a notice under a card, the pointer to a routed card, or the card itself."""
     run = card.run
     if isinstance(row.body, Notice):
-        notice = card_words.notice(card, row.body)
-        return [line(notice)] if notice else []
+        return partial(_draw_notice, card, row.body)
     if card.requirement.channel and not row.copy:
         routed = next((other for other in outbox.about(tx, run.id, "card", row.subject) if other.routed), None)
-        return cards.pointer(card, run_view.message_link(installation, run, routed))
+        return partial(cards.pointer, card, run_view.message_link(installation, run, routed))
     if row.routed:
         status = outbox.status_message(tx, run.id) if run.channel else None
         thread_link = run_view.message_link(installation, run, status)
-        return cards.draw(card, destination=row.destination, copy=True, thread_link=thread_link)
+        return partial(cards.draw, card, destination=row.destination, copy=True, thread_link=thread_link)
     in_approvers_dm = is_user_id(row.destination) and row.destination != run.channel
-    return cards.draw(card, destination=row.destination, copy=in_approvers_dm)
+    return partial(cards.draw, card, destination=row.destination, copy=in_approvers_dm)
 
 
-def _draw_about_run(tx: Tx, installation: Installation, row: OutboxRow, run: RunRow) -> list[Post]:
-    """Draw any other message of a run. A row that is no message itself gives none."""
+def _read_about_run(tx: Tx, installation: Installation, row: OutboxRow, run: RunRow) -> _Draw:
+    """Read what it takes to draw any other message of a run. A row that is no message itself gives none."""
     match row.kind, row.body:
         case "status", _:
-            return run_view.status(run, installation.bot_user, destination=row.destination)
+            return partial(run_view.status, run, installation.bot_user, destination=row.destination)
         case "result", _:
-            return run_view.result(replace(run, text=_without_secrets(tx, run, run.text)))
+            secrets = history.secrets(tx, run)
+            return lambda: run_view.result(replace(run, text=_without(secrets, run.text)))
         case "said", InterimReply(markdown):
-            return run_view.model_reply(_without_secrets(tx, run, markdown))
+            secrets = history.secrets(tx, run)
+            return lambda: run_view.model_reply(_without(secrets, markdown))
         case "failure", RunFailure(error):
-            return run_view.failure(run, row.subject, error)
+            return partial(run_view.failure, run, row.subject, error)
         case "call", LateReport() as report:
-            return run_view.late_result(calls.get(tx, row.subject), report)
+            return partial(run_view.late_result, calls.get(tx, row.subject), report)
         case "call", None:
-            return run_view.result_after_stop(calls.get(tx, row.subject))
+            return partial(run_view.result_after_stop, calls.get(tx, row.subject))
         case "grant", GrantMade() as made:
-            return grant_made(grants.get(tx, row.subject), run, calls.get(tx, made.call), made.same, tx.now)
+            return partial(grant_made, grants.get(tx, row.subject), run, calls.get(tx, made.call), made.same, tx.now)
         case "grant", GrantUsed() as used:
-            return grant_used(grants.get(tx, row.subject), run, calls.get(tx, used.call), used.use, tx.now)
+            return partial(grant_used, grants.get(tx, row.subject), run, calls.get(tx, used.call), used.use, tx.now)
         case "note", ThreadNote(mrkdwn):
-            return [line(mrkdwn)]
-    return []
+            return lambda: [line(mrkdwn)]
+    return list
 
 
-def _without_secrets(tx: Tx, run: RunRow, reply: str | None) -> str:
-    return str(redaction.scrub(reply or "", history.secrets(tx, run)))
+def _draw_notice(card: Card, body: Notice) -> list[Post]:
+    notice = card_words.notice(card, body)
+    return [line(notice)] if notice else []
+
+
+def _without(secrets: list[str], reply: str | None) -> str:
+    return str(redaction.scrub(reply or "", secrets))
