@@ -110,7 +110,7 @@ def test_a_request_that_nobody_could_answer_is_reported_at_once(shop, ledger):
 def test_a_groups_members_are_read_at_the_click(shop, refund):
     slack = shop(approvers=["@finance"], groups={"finance": ["UBEN"]})
     card = ask(slack)
-    slack.restart(config(Call("refund"), "Done.", tools=[refund], approvers=["UBEN"], groups={"finance": ["UDEE"]}))
+    slack.restart(config(Call("refund"), "Done.", tools=[refund], approvers=["@finance"], groups={"finance": ["UDEE"]}))
     slack.click(card, "Approve", user="UBEN")
     told(slack, "UBEN", "<@UDEE> may")
     slack.click(card, "Approve", user="UDEE")
