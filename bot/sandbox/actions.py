@@ -89,7 +89,13 @@ class Actions:
             return Ack(True, 200, "", errors)
 
     def say(
-        self, text: str, user: str, channel: str, thread: str | None, via: str | None = None
+        self,
+        text: str,
+        user: str,
+        channel: str,
+        thread: str | None,
+        via: str | None = None,
+        carried: Json | None = None,
     ) -> tuple[ShownMessage, Ack | None]:
         """Post a person's message. There is no Ack if the app does not hear of it."""
         with self.state.changing():
@@ -101,7 +107,7 @@ class Actions:
             if thread and not self.state.thread(place.id, thread):
                 raise SaysoError("There is no such thread. It starts from a message that the whole channel can see.")
             message = self.state.post(place.id, self._content(text) | {"thread_ts": thread}, author=user)
-        return message, self._send_message_event(message, None, via)
+        return message, self._send_message_event(message, None, via, carried)
 
     def edit(self, before: ShownMessage, text: str, via: str | None = None) -> ShownMessage:
         with self.state.changing():
@@ -130,12 +136,14 @@ class Actions:
             raise SaysoError("A message needs some text.")
         return {"text": payloads.as_sent(text.strip(), self.state.names())}
 
-    def _send_message_event(self, message: ShownMessage, before: ShownMessage | None, via: str | None) -> Ack | None:
+    def _send_message_event(
+        self, message: ShownMessage, before: ShownMessage | None, via: str | None, carried: Json | None = None
+    ) -> Ack | None:
         with self.state.lock:
             event = events.about(self.state, self.api.scopes(self.state) or frozenset(), message, before)
             if event is None:
                 return None
-            payload = events.wrapped(self.state, event)
+            payload = events.wrapped(self.state, event | (carried or {}))
             self._sent[message] = payload, 0
         return _ack(self.transports.send("events_api", payload, via))
 

@@ -1,12 +1,12 @@
 """Acting and reading as a person in the workspace would."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
 from bot.errors import SaysoError
-from bot.sandbox import inputs
+from bot.sandbox import events, inputs
 from bot.sandbox.actions import Ack, Actions
 from bot.sandbox.message import ShownMessage, walk
 from bot.sandbox.mrkdwn import Json, unescape
@@ -32,9 +32,13 @@ class Driver:
         user: str = "UANA",
         channel: str = "CSUPPORT",
         thread: ShownMessage | str | None = None,
+        files: Sequence[str] = (),
+        forward: ShownMessage | None = None,
         via: str | None = None,
     ) -> ShownMessage:
         """Post a message, such as "@Sayso refund 1042". A `thread` brings its own channel.
+
+        It carries files with the names in `files`, and the message in `forward`.
 
         If the app would hear of it (a DM, or a mention in a channel that it is in), this waits for its acknowledgement.
         """
@@ -42,7 +46,8 @@ class Driver:
             channel, thread = thread.channel, thread.thread_ts or thread.ts
         elif first := self._state.posts.get(thread or ""):
             channel = first.message.channel
-        return self._actions.say(text, user, channel, thread, via)[0]
+        carried = events.carried(self._state, files, forward)
+        return self._actions.say(text, user, channel, thread, via, carried)[0]
 
     def edit(self, message: ShownMessage, text: str, *, via: str | None = None) -> ShownMessage:
         """Change a message, as its author. A mention is sent again, marked `edited`; a DM sends message_changed."""

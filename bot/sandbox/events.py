@@ -2,6 +2,7 @@
 
 import secrets
 import uuid
+from collections.abc import Sequence
 
 from bot.sandbox import views
 from bot.sandbox.message import ShownMessage
@@ -47,6 +48,19 @@ def about(
         }
         said = {"type": "message", "ts": now} | change
     return said | where | {"channel_type": "im"}
+
+
+def carried(state: State, files: Sequence[str], forward: ShownMessage | None) -> Json:
+    """The part of a message's event that has its files and the message that it forwards. Neither is in its text."""
+    extra: Json = {}
+    if files:
+        extra["files"] = [{"id": "F" + secrets.token_hex(5).upper(), "name": name, "title": name} for name in files]
+    if forward:
+        author, channel = state.users[forward.user], state.channels[forward.channel]
+        shared = {"is_share": True, "is_msg_unfurl": True, "ts": forward.ts, "text": forward.fallback}
+        source = {"author_id": author.id, "author_name": author.name, "channel_id": channel.id}
+        extra["attachments"] = [shared | source | {"channel_name": channel.name}]
+    return extra
 
 
 def home_opened(state: State, user: str) -> Json:

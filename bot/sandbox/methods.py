@@ -7,7 +7,7 @@ from bot.sandbox import views
 from bot.sandbox.limits import ApiError, check_content, length
 from bot.sandbox.message import ShownMessage
 from bot.sandbox.mrkdwn import Json
-from bot.sandbox.state import BOT_ID, BOT_USER, Channel, State, User, direct_id, on_the_wire
+from bot.sandbox.state import BOT_ID, BOT_USER, ORGANISATION, Channel, State, User, direct_id, on_the_wire
 
 # Slack may give fewer than `limit`, so a small page catches an app that ignores the cursor.
 PAGE_SIZE = 5
@@ -20,6 +20,7 @@ class InstalledApp:
     state: State
     scopes: frozenset[str]
     url: str
+    org_wide: bool = False
 
     def need(self, scope: str) -> None:
         if scope not in self.scopes:
@@ -30,12 +31,12 @@ def auth_test(app: InstalledApp, args: Json) -> Json:
     return {
         "url": app.url + "/",
         "team": "Sandbox",
-        "team_id": app.state.team,
+        "team_id": ORGANISATION if app.org_wide else app.state.team,
         "user": app.state.users[BOT_USER].handle,
         "user_id": BOT_USER,
         "bot_id": BOT_ID,
-        "is_enterprise_install": False,
-    }
+        "is_enterprise_install": app.org_wide,
+    } | ({"enterprise_id": ORGANISATION} if app.state.on_grid else {})
 
 
 def post_message(app: InstalledApp, args: Json) -> Json:
@@ -79,7 +80,8 @@ def users_info(app: InstalledApp, args: Json) -> Json:
 
 
 def _email(app: InstalledApp, user: User) -> str | None:
-    known = "users:read.email" in app.scopes and user.team == app.state.team and not user.bot
+    colleague = user.team == app.state.team or user.organisation == ORGANISATION
+    known = "users:read.email" in app.scopes and colleague and not user.bot
     return f"{user.handle}@example.com" if known else None
 
 
@@ -87,6 +89,7 @@ def _described(app: InstalledApp, user: User) -> Json:
     profile = {"real_name": user.name, "display_name": user.name, "title": user.title, "team": user.team}
     if email := _email(app, user):
         profile["email"] = email
+    on_grid = {"id": user.id, "enterprise_id": user.organisation, "teams": [user.team]}
     return {
         "user": {
             "id": user.id,
@@ -99,8 +102,10 @@ def _described(app: InstalledApp, user: User) -> Json:
             "is_app_user": False,
             "is_restricted": user.guest,
             "is_ultra_restricted": False,
+            "is_email_confirmed": user.email_confirmed,
             "profile": profile,
         }
+        | ({"enterprise_user": on_grid} if user.organisation else {})
     }
 
 
@@ -121,6 +126,14 @@ def usergroups_list(app: InstalledApp, args: Json) -> Json:
             for group in app.state.groups.values()
         ]
     }
+
+
+def usergroups_users_list(app: InstalledApp, args: Json) -> Json:
+    app.need("usergroups:read")
+    group = app.state.groups.get(str(args.get("usergroup")))
+    if group is None:
+        raise ApiError("no_such_subteam")
+    return {"users": list(group.members)}
 
 
 def conversations_info(app: InstalledApp, args: Json) -> Json:
@@ -171,6 +184,7 @@ METHODS: dict[str, Callable[[InstalledApp, Json], Json]] = {
     "conversations.info": conversations_info,
     "conversations.members": conversations_members,
     "usergroups.list": usergroups_list,
+    "usergroups.users.list": usergroups_users_list,
     "users.conversations": users_conversations,
     "users.info": users_info,
     "users.lookupByEmail": users_lookup_by_email,

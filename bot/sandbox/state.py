@@ -28,6 +28,9 @@ class User:
     guest: bool = False
     bot: bool = False
     deleted: bool = False
+    email_confirmed: bool = True
+    organisation: str | None = None
+    """Their Enterprise Grid."""
 
     @property
     def handle(self) -> str:

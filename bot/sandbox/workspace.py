@@ -134,6 +134,14 @@ class Workspace(Driver):
             self._api.installations[token] = InstalledApp(self._state, self._scopes, self.url)
         return token
 
+    def org_wide_token(self) -> str:
+        """A bot token for the whole Enterprise Grid organisation."""
+        token = "xoxb-sandbox-" + secrets.token_hex(12)
+        with self._state.changing():
+            self._state.on_grid = True
+            self._api.installations[token] = InstalledApp(self._state, self._scopes, self.url, org_wide=True)
+        return token
+
     def environment(self, transport: Literal["http", "socket"] = "http", *, oauth: bool = False) -> dict[str, str]:
         """The variables that point an app here. Over HTTP, also `connect` it."""
         if transport not in ("http", "socket"):
@@ -198,10 +206,18 @@ class Workspace(Driver):
         guest: bool = False,
         bot: bool = False,
         deleted: bool = False,
+        email_confirmed: bool = True,
+        organisation: str | None = None,
     ) -> None:
-        """Add a person, or replace the one with this id. Another `team` makes them a Slack Connect outsider."""
+        """Add a person, or replace the one with this id. Another `team` makes them a Slack Connect outsider.
+
+        `organisation` is their Enterprise Grid. "ESANDBOX" puts this workspace on it too, so that theirs is a sibling.
+        """
+        team = team or self._state.team
         with self._state.changing():
-            self._state.add_user(User(id, name or id, team or self._state.team, title, admin, guest, bot, deleted))
+            self._state.on_grid |= organisation == ORGANISATION
+            person = User(id, name or id, team, title, admin, guest, bot, deleted, email_confirmed, organisation)
+            self._state.add_user(person)
             for channel in channels:
                 self.invite(channel, id)
 
