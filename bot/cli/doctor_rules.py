@@ -9,9 +9,9 @@ from bot.config.checks.outcomes import describe_approvers
 from bot.config.checks.warnings import has_enough_people, names_known_to_slack
 from bot.rules.people import is_email
 from bot.slack.api import SlackApi, SlackError
-from bot.slack.directory import SlackDirectory
+from bot.slack.directory import TRUST_EMAILS, SlackDirectory
 from bot.slack.doctor import Finding
-from bot.slack.install.tokens import StoredTokens
+from bot.slack.install.tokens import StoredTokens, is_org_wide
 from storage.db.database import Database, utc_now
 from storage.tables import installations
 
@@ -39,11 +39,14 @@ def _check_workspace(config: Config, api: SlackApi, workspace: str) -> Iterator[
     policy = config.policy
     prefix = f"{workspace} " if workspace else ""
     try:
-        team = api.call(workspace, "auth.test")["team_id"]
+        me = api.call(workspace, "auth.test")
     except SlackError:
+        me = None
+    if me is None or is_org_wide(me):
         yield Finding("note", f"{prefix}rules", "Not checked until the bot token works.")
         return
-    directory, groups = SlackDirectory(api, utc_now), policy.groups
+    team, groups = me["team_id"], policy.groups
+    directory = SlackDirectory(api, trust_emails=config.trust_emails)
     for name in names_known_to_slack(config):
         try:
             groups = directory.roster(team, [name], groups)
@@ -52,8 +55,10 @@ def _check_workspace(config: Config, api: SlackApi, workspace: str) -> Iterator[
             continue
         if found := groups[name.removeprefix("@")]:
             yield Finding("ok", f"{prefix}{name}", f"{found[0]}." if len(found) == 1 else f"{len(found)} people.")
+        elif directory.unconfirmed_emails(team, [name], policy.groups):
+            yield Finding("FAIL", f"{prefix}{name}", f"Slack has not confirmed this member's email. {TRUST_EMAILS}")
         elif is_email(name):
-            text = "No full member has confirmed this email. Correct it, or write their user id."
+            text = "No full member has this email. Correct it, or write their user id."
             yield Finding("FAIL", f"{prefix}{name}", text)
         else:
             text = "Slack has no such user group, or it is empty. Correct it, or define it under `groups`."

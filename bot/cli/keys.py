@@ -101,7 +101,7 @@ def _workspaces(environment: "Environment", database: "Database") -> list[str]:
     from storage.tables import installations
 
     if environment.slack_bot_token:
-        token = OneToken(environment, database.clock)
+        token = OneToken(environment, database)
         token.api.close()
         return [token.workspace]
     with database.transaction(write=False) as tx:

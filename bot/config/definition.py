@@ -29,6 +29,8 @@ class Config:
     servers: tuple[McpServer, ...] = ()
     """The MCP servers. Whoever runs the agents starts them."""
     limits: Limits = DEFAULTS
+    trust_emails: bool = False
+    """Whether an email that Slack has not confirmed names its owner."""
 
 
 class ConfigError(SaysoError):

@@ -93,6 +93,7 @@ def load(path: Path, *, model: Model | None = None, connect: bool = False) -> Co
         retention=sections.retention,
         workspaces=sections.slack.workspaces,
         public_url=sections.slack.url,
+        trust_emails=sections.slack.trust_emails,
         limits=sections.limits,
     )
 

@@ -56,6 +56,7 @@ class ToolsSection(_Section):
 class SlackSection(_Section):
     workspaces: Annotated[tuple[str, ...], BeforeValidator(listed), AfterValidator(_workspaces)] = ()
     url: Annotated[str, AfterValidator(public_url)] | None = None
+    trust_emails: bool = False
 
 
 class AgentSection(_Section):

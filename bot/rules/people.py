@@ -19,9 +19,12 @@ class Person:
     workspace: str
     """Where they acted. For an outsider, that is not the workspace they belong to."""
     full_member: bool = True
-    """False for guests, bots and people from other organisations, who count only when named by id."""
+    """Whether `anyone` covers them. False for guests, bots and people from other workspaces."""
     names: frozenset[str] = frozenset()
-    """The emails and Slack user groups, of those that were asked about, that Slack says are theirs."""
+    """The emails and Slack user groups, of those that were asked about, that Slack says are theirs.
+
+    Guests, bots and people from other organisations have none, and so count only when named by id.
+    """
 
 
 def is_user_id(name: str) -> bool:
@@ -50,7 +53,7 @@ def user_ids(names: Iterable[str], groups: Groups) -> list[str]:
 
 
 def includes(names: Iterable[str], person: Person, groups: Groups) -> bool:
-    theirs = {person.id, ANYONE, *person.names} if person.full_member else {person.id}
+    theirs = {person.id, *person.names, *([ANYONE] if person.full_member else [])}
     return not theirs.isdisjoint(leaves(names, groups))
 
 

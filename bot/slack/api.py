@@ -1,6 +1,7 @@
 """Slack's Web API, with each failure sorted by what can be done about it. Nothing here retries or sleeps."""
 
 import json
+import ssl
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,7 +11,7 @@ from typing import Any
 import httpx
 
 from bot.text.urls import is_loopback
-from storage.db.transaction import Clock
+from storage.db.transaction import Clock, Monotonic
 
 CANNOT_POST = {
     "not_in_channel",
@@ -57,14 +58,16 @@ class SlackError(Exception):
 class SlackApi:
     """A client for every workspace. `token` looks up a bot token for each call, so none is stored with a run."""
 
-    def __init__(self, base_url: str, token: Callable[[str], str], clock: Clock) -> None:
-        self._token, self._clock = token, clock
-        self._limited: dict[tuple[str, str, str], datetime] = {}
+    def __init__(
+        self, base_url: str, token: Callable[[str], str], clock: Clock, monotonic: Monotonic = time.monotonic
+    ) -> None:
+        self._token, self._clock, self._monotonic = token, clock, monotonic
+        self._limited: dict[tuple[str, str, str], float] = {}
+        """When each rate limit ends, on the monotonic clock."""
         self._http = httpx.Client(
             base_url=base_url,
             trust_env=not is_loopback(base_url),
-            # Loading the certificates takes longer than many calls do.
-            verify=base_url.startswith("https:"),
+            verify=_tls_context(base_url),
             limits=httpx.Limits(max_connections=None, max_keepalive_connections=32),
         )
 
@@ -80,8 +83,8 @@ class SlackApi:
         """Call a method, or raise SlackError. `token` takes the place of the workspace's own, and "" sends none."""
         # Slack limits posting for each channel, and everything else for each method.
         limit = (workspace, method, args["channel"] if method == "chat.postMessage" else "")
-        if (until := self._limited.get(limit)) and until > self._clock():
-            raise SlackError("ratelimited", until)
+        if (ends := self._limited.get(limit)) and (left := ends - self._monotonic()) > 0:
+            raise SlackError("ratelimited", self._clock() + timedelta(seconds=left))
         self._limited.pop(limit, None)
         given = {name: value for name, value in args.items() if value is not None}
         token = self._token(workspace) if token is None else token
@@ -94,9 +97,9 @@ class SlackApi:
         except httpx.HTTPError as error:
             raise SlackError(f"no answer ({type(error).__name__})") from None
         if response.status_code == 429:
-            until = self._clock() + _retry_after(response)
-            self._limited[limit] = until
-            raise SlackError("ratelimited", until)
+            pause = _retry_after(response)
+            self._limited[limit] = self._monotonic() + pause.total_seconds()
+            raise SlackError("ratelimited", self._clock() + pause)
         reply = None
         with suppress(ValueError):
             reply = response.json()
@@ -110,6 +113,12 @@ class SlackApi:
 
     def close(self) -> None:
         self._http.close()
+
+
+def _tls_context(base_url: str) -> ssl.SSLContext:
+    """A context that always verifies. Certificates are slow to load, so the one for plain HTTP trusts nobody."""
+    is_plain = httpx.URL(base_url).scheme == "http"
+    return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if is_plain else httpx.create_ssl_context()
 
 
 def _retry_after(response: httpx.Response) -> timedelta:

@@ -1,20 +1,32 @@
 """What Slack knows of people, user groups and channels. Nothing is remembered for longer than a minute."""
 
+import threading
 import time
 from collections.abc import Iterable, Sequence
-from datetime import datetime, timedelta
+from concurrent.futures import Future
 from typing import Any
 
 from bot.rules.people import ANYONE, Groups, Person, is_email, leaves, open_ended
 from bot.runs.directory import Directory, DirectoryUnavailable
+from bot.slack.accounts import Account
 from bot.slack.api import LISTENER_SECONDS, SlackApi, SlackError, within
-from storage.db.transaction import Clock
+from storage.db.transaction import Monotonic
 
-_FRESH = timedelta(minutes=1)
+TRUST_EMAILS = "If single sign-on vouches for your emails, set `slack.trust_emails: true`. Otherwise write the user id."
+"""The fix for an email that Slack has not confirmed."""
+
+_FRESH_SECONDS = 60
 _MOST_PAGES = 10
 _MOST_CHECKED = 20
 _MOST_REMEMBERED = 10_000
-_NOTHING_THERE = ("user_not_found", "user_not_visible", "users_not_found", "plan_upgrade_required", "paid_teams_only")
+_NOTHING_THERE = (
+    "user_not_found",
+    "user_not_visible",
+    "users_not_found",
+    "no_such_subteam",
+    "plan_upgrade_required",
+    "paid_teams_only",
+)
 
 
 class LookupFailed(SlackError, DirectoryUnavailable):
@@ -22,23 +34,28 @@ class LookupFailed(SlackError, DirectoryUnavailable):
 
 
 class SlackDirectory(Directory):
-    def __init__(self, api: SlackApi, clock: Clock) -> None:
-        self._api, self._clock = api, clock
-        self._known: dict[tuple[str, ...], tuple[datetime, dict[str, Any]]] = {}
+    """`trust_emails` accepts an email that Slack has not confirmed, as it may not have under single sign-on."""
+
+    def __init__(self, api: SlackApi, monotonic: Monotonic = time.monotonic, *, trust_emails: bool = False) -> None:
+        self._api, self._monotonic, self._trust_emails = api, monotonic, trust_emails
+        self._known: dict[tuple[str, ...], tuple[float, dict[str, Any]]] = {}
+        self._groups_being_read: dict[tuple[str, str], Future[list[str]]] = {}
 
     def person(
         self, workspace: str, user: str, names: Iterable[str], groups: Groups, by: float | None = None
     ) -> Person:
         """Look somebody up. Slack is asked only about what it alone knows."""
         asked = set(filter(open_ended, leaves(names, groups)))
-        by = by or time.monotonic() + LISTENER_SECONDS
-        info = self._ask(workspace, "users.info", by, user=user).get("user", {}) if asked else {}
-        if not _is_full_member(info, workspace):
+        if not asked:
             return Person(user, workspace, full_member=False)
-        email = _email(info)
-        theirs = {name for name in asked if name.lower() == email}
-        theirs |= {name for name in asked if name[0] == "@" and user in self._group(workspace, name, by)}
-        return Person(user, workspace, names=frozenset(theirs))
+        by = by or time.monotonic() + LISTENER_SECONDS
+        account = self._account(workspace, user, by)
+        if not self._is_colleague(workspace, account, by):
+            return Person(user, workspace, full_member=False)
+        theirs = {name for name in asked if name.lower() == self._proven_email(account)}
+        readings = {name: self._start_reading(workspace, name) for name in asked if name[0] == "@"}
+        theirs |= {name for name, reading in readings.items() if user in _wait_for(reading, by)}
+        return Person(user, workspace, full_member=account.is_member_of(workspace), names=frozenset(theirs))
 
     def roster(self, workspace: str, names: Iterable[str], groups: Groups, *, or_less: bool = False) -> Groups:
         found = dict(groups)
@@ -51,8 +68,21 @@ class SlackDirectory(Directory):
                     raise
         return found
 
-    def is_full_member(self, workspace: str, user: str) -> bool:
-        return _is_full_member(self._ask(workspace, "users.info", None, user=user).get("user", {}), workspace)
+    def is_colleague(self, workspace: str, user: str) -> bool:
+        """Whether an email or a user group can name this person: a full member here, or elsewhere on the same Grid."""
+        return self._is_colleague(workspace, self._account(workspace, user, None), None)
+
+    def unconfirmed_emails(self, workspace: str, names: Iterable[str], groups: Groups) -> list[str]:
+        """The emails in `names` that would name somebody, had Slack confirmed them. It leaves out any in doubt."""
+        unconfirmed = []
+        for email in dict.fromkeys(filter(is_email, leaves(names, groups))):
+            try:
+                account = self._owner_of(workspace, email)
+            except LookupFailed:
+                continue
+            if account and account.email and not self._proven_email(account):
+                unconfirmed.append(email)
+        return unconfirmed
 
     def outside(self, workspace: str, channel: str, users: Sequence[str]) -> list[str]:
         """Those of `users` who were not found in the channel."""
@@ -65,25 +95,76 @@ class SlackDirectory(Directory):
                 break
         return missing
 
+    def read_group(self, workspace: str, name: str, max_age: float = _FRESH_SECONDS) -> list[str]:
+        """The ids in a user group, named by handle or by id. A group that does not exist has nobody in it."""
+        listed = self._ask(workspace, "usergroups.list", max_age=max_age)
+        group = _find_group(listed, name)
+        if not group:
+            return []
+        try:
+            found = self._ask(workspace, "usergroups.users.list", max_age=max_age, usergroup=group["id"])
+        except LookupFailed as error:
+            if error.code != "ratelimited":
+                raise
+            # A config may name more groups than Slack will read one by one in a minute. This is slow, but has them all.
+            found = _find_group(self._ask(workspace, "usergroups.list", max_age=max_age, include_users="true"), name)
+        return list(found.get("users", ()))
+
+    def _start_reading(self, workspace: str, name: str) -> Future[list[str]]:
+        """Read a user group in a thread. If a listener cannot wait for it, the person's next try finds it read."""
+        key, reading = (workspace, name), Future[list[str]]()
+        earlier = self._groups_being_read.setdefault(key, reading)
+        if earlier is not reading:
+            return earlier
+
+        def read() -> None:
+            try:
+                members = self.read_group(workspace, name)
+            except Exception as error:
+                del self._groups_being_read[key]
+                reading.set_exception(error)
+            else:
+                del self._groups_being_read[key]
+                reading.set_result(members)
+
+        threading.Thread(target=read, name="sayso-group", daemon=True).start()
+        return reading
+
+    def _account(self, workspace: str, user: str, by: float | None) -> Account:
+        return Account.read(self._ask(workspace, "users.info", by, user=user).get("user", {}))
+
+    def _is_colleague(self, workspace: str, account: Account, by: float | None) -> bool:
+        if account.is_member_of(workspace):
+            return True
+        if not (account.is_full_person and account.organisation):
+            return False
+        return account.organisation == self._ask(workspace, "auth.test", by).get("enterprise_id")
+
+    def _proven_email(self, account: Account) -> str | None:
+        """Somebody's email. One that they have not confirmed proves nothing, unless the config says otherwise."""
+        return None if account.email_unconfirmed and not self._trust_emails else account.email
+
+    def _owner_of(self, workspace: str, email: str) -> Account | None:
+        """The colleague whose profile has this email, confirmed or not."""
+        account = Account.read(self._ask(workspace, "users.lookupByEmail", email=email.lower()).get("user", {}))
+        return account if self._is_colleague(workspace, account, None) else None
+
     def _by_email(self, workspace: str, email: str) -> list[str]:
-        info = self._ask(workspace, "users.lookupByEmail", None, email=email.lower()).get("user", {})
-        return [info["id"]] if _is_full_member(info, workspace) and _email(info) else []
+        account = self._owner_of(workspace, email)
+        return [account.id] if account and self._proven_email(account) else []
 
     def _members(self, workspace: str, name: str) -> list[str]:
         """A group's people. Guests are left out, unless that would use up the look-ups that clicks need."""
-        users = self._group(workspace, name)
-        return [user for user in users if len(users) > _MOST_CHECKED or self.is_full_member(workspace, user)]
+        users = self.read_group(workspace, name)
+        return [user for user in users if len(users) > _MOST_CHECKED or self.is_colleague(workspace, user)]
 
-    def _group(self, workspace: str, name: str, by: float | None = None) -> list[str]:
-        """The ids in a user group, named by handle or by id. A group that does not exist has nobody in it."""
-        every = self._ask(workspace, "usergroups.list", by, include_users="true").get("usergroups", ())
-        named = (each for each in every if name[1:].lower() in (each["handle"].lower(), each["id"].lower()))
-        return [user for each in named if not each.get("date_delete") for user in each.get("users", ())]
-
-    def _ask(self, workspace: str, method: str, by: float | None, **args: str) -> dict[str, Any]:
-        key, now = (workspace, method, *args.values()), self._clock()
+    def _ask(
+        self, workspace: str, method: str, by: float | None = None, *, max_age: float = _FRESH_SECONDS, **args: str
+    ) -> dict[str, Any]:
+        """Slack's reply to a question, from memory if it was asked less than `max_age` seconds ago."""
+        key, now = (workspace, method, *args.values()), self._monotonic()
         known = self._known.get(key)
-        if known is None or now - known[0] >= _FRESH:
+        if known is None or now - known[0] >= max_age:
             try:
                 reply = self._api.call(workspace, method, timeout=within(by), token=None, **args)
             except SlackError as error:
@@ -96,13 +177,16 @@ class SlackDirectory(Directory):
         return known[1]
 
 
-def _email(info: dict[str, Any]) -> str | None:
-    """Somebody's email. One that they have not confirmed proves nothing, and so is None."""
-    return None if info.get("is_email_confirmed") is False else info.get("profile", {}).get("email", "").lower()
+def _find_group(listed: dict[str, Any], name: str) -> dict[str, Any]:
+    """The user group with this handle or id in a reply from `usergroups.list`. Empty if there is none in use."""
+    for group in listed.get("usergroups", ()):
+        if name[1:].lower() in (group["handle"].lower(), group["id"].lower()) and not group.get("date_delete"):
+            return dict(group)
+    return {}
 
 
-def _is_full_member(info: dict[str, Any], workspace: str) -> bool:
-    # On Enterprise Grid a person has one home workspace, and may belong to others.
-    belongs = workspace in (info.get("team_id"), *(info.get("enterprise_user") or {}).get("teams", ()))
-    limited = ("is_restricted", "is_ultra_restricted", "is_bot", "is_app_user", "is_stranger", "deleted")
-    return belongs and not any(map(info.get, limited))
+def _wait_for(reading: Future[list[str]], by: float) -> list[str]:
+    try:
+        return reading.result(timeout=max(by - time.monotonic(), 0.05))
+    except TimeoutError:
+        raise LookupFailed("no answer in time") from None

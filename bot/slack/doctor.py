@@ -8,7 +8,7 @@ from typing import Any, Literal
 from bot.config import Config, Environment
 from bot.config.definition import ANY_WORKSPACE
 from bot.slack.api import BAD_TOKEN, SlackApi, SlackError
-from bot.slack.install.tokens import NEEDS_REINSTALL, StoredTokens
+from bot.slack.install.tokens import NEEDS_REINSTALL, ORG_WIDE, StoredTokens, is_org_wide
 from bot.slack.manifest import SCOPES
 from storage.db.database import Database, utc_now
 from storage.tables import installations
@@ -96,6 +96,9 @@ def _workspace(api: SlackApi, workspace: str, renew: str) -> Iterator[Finding]:
         me = api.call(workspace, "auth.test")
     except SlackError as error:
         yield _failure(f"{of}bot token", error, renew if error.code in BAD_TOKEN else None)
+        return
+    if is_org_wide(me):
+        yield Finding("FAIL", f"{of}bot token", ORG_WIDE)
         return
     yield Finding("ok", f"{of}bot token", f"@{me.get('user')} in {me.get('team')} ({me['team_id']}).")
     if "scopes" not in me:

@@ -1,6 +1,7 @@
 """The Slack side of a server: signing in, taking requests over HTTP or Socket Mode, and delivering."""
 
 import os
+import threading
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
@@ -19,6 +20,7 @@ from bot.slack.install.oauth import Installer
 from bot.slack.install.tokens import REFRESH, OneToken, StoredTokens
 from bot.slack.listeners import app, socket_mode
 from bot.slack.listeners.payload import Click
+from bot.slack.warm_groups import keep_warm
 from storage.jobs import Handler
 
 _DESTINATIONS_AT_ONCE = 32
@@ -64,6 +66,7 @@ class SlackService:
     def __init__(self, engine: Engine, config: Config, environment: Environment) -> None:
         self._environment, database = environment, engine.database
         self._socket: SocketModeClient | None = None
+        self._stopping = threading.Event()
         self.installer: Installer | None = None
         self.handlers: dict[str, Handler] = {}
         tokens: OneToken | StoredTokens
@@ -74,9 +77,10 @@ class SlackService:
             self.installer = Installer(database, tokens, environment, config.public_url)
             self.handlers[REFRESH] = Handler(tokens.keep_fresh, _REFRESHES_AT_ONCE)
         else:
-            tokens = OneToken(environment, database.clock)
+            tokens = OneToken(environment, database)
         self._api = tokens.api
-        slack = Slack(engine, self._api, SlackDirectory(self._api, database.clock), tokens.installation)
+        directory = SlackDirectory(self._api, database.monotonic, trust_emails=config.trust_emails)
+        slack = Slack(engine, self._api, directory, tokens.installation)
         self.connection = slack
         self._app = _build_app(slack, environment)
         self.handlers["deliver"] = Handler(partial(uninstall.deliver_unless_removed, slack), _DESTINATIONS_AT_ONCE)
@@ -97,11 +101,13 @@ class SlackService:
         return response.status, response.body, response.first_headers().get("content-type", "text/plain")
 
     def listen(self) -> None:
-        """Open the Socket Mode connection, if there is an app token."""
+        """Get ready for clicks, and open the Socket Mode connection if there is an app token."""
+        threading.Thread(target=keep_warm, args=[self.connection, self._stopping], daemon=True).start()
         if self._environment.slack_app_token:
             self._socket = socket_mode.connect(self._app, self._environment.slack_app_token)
 
     def stop_listening(self) -> None:
+        self._stopping.set()
         if self._socket:
             socket_mode.close(self._socket)
 

@@ -1,7 +1,9 @@
 """Web addresses: whether a client can be pointed at one, and whether it is on this machine."""
 
 import re
-from ipaddress import ip_address
+import socket
+from contextlib import suppress
+from ipaddress import IPv6Address, ip_address
 
 import httpx
 
@@ -19,8 +21,14 @@ def web_address(written: str) -> httpx.URL | None:
 
 
 def is_loopback(url: str) -> bool:
+    """Whether an address is on this machine, in any of the ways to write that."""
     host = httpx.URL(url).host.rstrip(".")
+    with suppress(OSError, ValueError):
+        host = socket.inet_ntoa(socket.inet_aton(host))  # The system also reads 127.1 and 0x7f000001.
     try:
-        return ip_address(host).is_loopback or ip_address(host).is_unspecified
+        address = ip_address(host)
     except ValueError:
         return host == "localhost" or host.endswith(".localhost")
+    if isinstance(address, IPv6Address) and address.ipv4_mapped:
+        address = address.ipv4_mapped
+    return address.is_loopback or address.is_unspecified

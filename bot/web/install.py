@@ -50,7 +50,7 @@ def routes(installer: Installer | None) -> APIRouter:
         response = RedirectResponse(consent, 302, _HEADERS)
         # Behind a proxy every request looks like plain http, so only loopback's own name turns Secure off.
         local = request.url.hostname in ("127.0.0.1", "localhost", "::1")
-        secure = not local or request.headers.get("x-forwarded-proto") == "https"
+        secure = not local or "https" in request.headers.get("x-forwarded-proto", "").lower()
         # Without a path, the cookie is for this route's folder, whatever prefix a proxy has put before it.
         lasts = int(STATE_LASTS.total_seconds())
         response.set_cookie(_COOKIE, state, lasts, path=None, secure=secure, httponly=True, samesite="lax")

@@ -41,6 +41,7 @@ class Database:
 
     def __init__(self, url: str, *, clock: Clock = utc_now, patience: float = 30, create: bool = True) -> None:
         self.clock = clock
+        self._seconds_skipped = 0.0
         parsed = _parse(url)
         self.name = "/".join(filter(None, (parsed.host, parsed.database)))
         """What messages call it, since the URL may hold a password."""
@@ -157,8 +158,13 @@ class Database:
         with self.transaction() as tx:
             tx.execute(schema.receipts.delete().where(false()))
 
+    def monotonic(self) -> float:
+        """The system's monotonic clock, and whatever time a test has skipped."""
+        return time.monotonic() + self._seconds_skipped
+
     def clock_moved(self, by: timedelta) -> None:
-        """Tell the queue that a test has put the clock forward instead of waiting."""
+        """Tell the queue, and `monotonic`, that a test has put the clock forward instead of waiting."""
+        self._seconds_skipped += max(by.total_seconds(), 0)
         self.retry_transaction(lambda tx: self.queue.clock_moved(tx, by), seconds=10)
         self.on_jobs()
 

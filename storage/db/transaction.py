@@ -11,6 +11,8 @@ from sqlalchemy import Connection, CursorResult, Executable, text
 from storage.redaction.tokens import mask_tokens
 
 Clock = Callable[[], datetime]
+Monotonic = Callable[[], float]
+"""Seconds on a clock that never steps back, for the ages and pauses that a process keeps in memory."""
 
 _LOCK = text("SELECT pg_advisory_xact_lock(2, hashtext(:name))")
 _LOCK_SHARED = text("SELECT pg_advisory_xact_lock_shared(2, hashtext(:name))")

@@ -43,6 +43,12 @@ def oldest(tx: Tx, workspace: str, user: str, names: Sequence[str], most: int) -
     return [key for _, key in sorted(found)[:most]]
 
 
+def awaited(tx: Tx, names: Sequence[str]) -> list[tuple[str, str]]:
+    """Those of `names` that an open Request waits for, each after its workspace."""
+    wanted = select(addressees.c.workspace, addressees.c.name).where(addressees.c.name.in_(names)).distinct()
+    return [(workspace, name) for workspace, name in tx.execute(wanted)]
+
+
 def _barring(user: str) -> str:
     """The stored name that keeps a Request out of this person's inbox, whichever other names cover them."""
     return f"!{user}"

@@ -86,3 +86,15 @@ def test_the_channels_emails_and_user_groups_of_rules_are_looked_up(cli, model, 
     found = findings(result)
     assert (found["Ben@example.com"], found["@sre"]) == (("ok", "UBEN."), ("ok", "2 people."))
     assert [found[channel][0] for channel in ("#support", "CGENERAL", "#leads")] == ["ok", "ok", "note"]
+
+
+def test_an_unconfirmed_email_and_an_organisations_token_are_named_as_causes(cli, model, tmp_path):
+    model.script = ["OK"]
+    starter = (tmp_path / "sayso.yml").read_text() + "admins: [ben@example.com]\n"
+    (tmp_path / "sayso.yml").write_text(starter)
+    with Workspace(scopes=SCOPES) as slack:
+        slack.add_user("UBEN", "Ben", email_confirmed=False)
+        assert "slack.trust_emails: true" in failures(cli("doctor", **slack.environment("socket")))["ben@example.com"]
+        (tmp_path / "sayso.yml").write_text(starter + "slack: {trust_emails: true}\n")
+        assert findings(cli("doctor"))["ben@example.com"] == ("ok", "UBEN.")
+        assert "one workspace" in failures(cli("doctor", SLACK_BOT_TOKEN=slack.org_wide_token()))["bot token"]

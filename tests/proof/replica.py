@@ -77,7 +77,7 @@ class Replica:
         agent = Agent(name="support", model=_Model(self), tools=[self._tool(name) for name in TOOLS])
         engine = Engine(self.database, [agent], Policy(RULES, APPROVERS, admins=(ADMIN,)), "server")
         installed = {TEAM: Installation("UBOT", "https://example.invalid/")}
-        self._slack = Slack(engine, self, SlackDirectory(self, clock), installed.get)
+        self._slack = Slack(engine, self, SlackDirectory(self, lambda: clock().timestamp()), installed.get)
         self._handlers = jobs.handlers(engine, 1) | {"deliver": Handler(partial(deliver, self._slack), 1)}
         assert set(self._handlers) == set(KINDS)
         self.restart()

@@ -28,6 +28,7 @@ NEEDS = {
     "users.info": {"users:read"},
     "users.lookupByEmail": {"users:read.email"},
     "usergroups.list": {"usergroups:read"},
+    "usergroups.users.list": {"usergroups:read"},
     "conversations.members": {"channels:read", "groups:read"},
     "users.conversations": {"channels:read", "groups:read"},
 }

@@ -120,3 +120,11 @@ def test_a_websocket_that_does_not_open_stops_the_start(workspace, settings, mon
     monkeypatch.setattr("bot.sandbox.transports.SocketMode.ticket", lambda self: "never-issued")
     with pytest.raises(SaysoError, match="Cannot open a Socket Mode connection"), Server(config(), settings):
         pass
+
+
+def test_a_token_for_a_whole_organisation_is_refused_at_start(tmp_path):
+    with Workspace() as slack:
+        variables = slack.environment() | {"SLACK_BOT_TOKEN": slack.org_wide_token()}
+        server = Server(config(), Environment.of(variables, tmp_path))
+        with pytest.raises(SaysoError, match="Install the app in one workspace"), server:
+            pass

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 from bot.rules.people import ANYONE, Groups, leaves, open_ended, user_ids
 from bot.slack.api import CANNOT_POST, SlackError
+from bot.slack.blocks.text import escape
 from bot.slack.connection import Slack
 from bot.slack.delivery import recovery
+from bot.slack.directory import TRUST_EMAILS
 from bot.slack.views.card_state import Card
 from storage.db.transaction import Tx
 from storage.tables import outbox, requests, runs
@@ -15,6 +17,7 @@ from storage.tables.runs import RunRow
 
 MOST_COPIES = 20
 _MOST_LOOK_UP_FAILURES = 2
+_MOST_EMAILS_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,7 @@ def send(slack: Slack, row: OutboxRow, card_channel: str | None) -> None:
         row.workspace, requirement.names(card.run), policy.groups, or_less=_is_last_try(row)
     )
     recipients = _choose_recipients(slack, row, card, groups, shared_channel)
+    left_out = _why_emails_do_not_count(slack, card, groups)
 
     with database.transaction() as tx:
         run = runs.lock(tx, card.run.id) or card.run
@@ -53,13 +57,27 @@ def send(slack: Slack, row: OutboxRow, card_channel: str | None) -> None:
         if requests.get(tx, request.key).state != "open":
             return
         if not requirement.can_be_met(run, groups):
-            recovery.withdraw(tx, run, request.key, requirement.why_nobody)
+            recovery.withdraw(
+                tx, run, request.key, f"Nobody could approve this. {left_out}" if left_out else requirement.why_nobody
+            )
         elif not requirement.can_be_met(run, groups, in_private=shared_channel is None):
             advice = "Invite me to the rule's channel" if requirement.channel else "Ask again in a channel that I am in"
             problem = f"Too few who could approve this can see its card. {advice}."
             recovery.withdraw(tx, run, request.key, problem)
         else:
             _queue_copies(tx, run, request.key, recipients)
+            if left_out:
+                outbox.show(tx, run, "note", body=ThreadNote(escape(left_out)))
+
+
+def _why_emails_do_not_count(slack: Slack, card: Card, groups: Groups) -> str | None:
+    """Say which approvers are left out only because Slack has not confirmed their emails, if any are."""
+    unmatched = [name for name in leaves(card.requirement.names(card.run), card.groups) if groups.get(name) == []]
+    emails = slack.directory.unconfirmed_emails(card.run.workspace, unmatched, {})
+    if not emails:
+        return None
+    listed = ", ".join(emails[:_MOST_EMAILS_NAMED]) + (" and more" if len(emails) > _MOST_EMAILS_NAMED else "")
+    return f"Slack has not confirmed {listed}, and an unconfirmed email admits nobody. {TRUST_EMAILS}"
 
 
 def _choose_recipients(
@@ -83,7 +101,7 @@ def _choose_recipients(
     left_out = 0 if escalated_to else len(cannot_see) - len(chosen)
 
     named_by_id = requirement.named(run, card.groups)
-    users = [user for user in chosen if user in named_by_id or _is_full_member(slack, row, user)]
+    users = [user for user in chosen if user in named_by_id or _is_colleague(slack, row, user)]
     return _Recipients(users, essential, left_out)
 
 
@@ -106,10 +124,10 @@ def _who_cannot_see(
         raise
 
 
-def _is_full_member(slack: Slack, row: OutboxRow, user: str) -> bool:
+def _is_colleague(slack: Slack, row: OutboxRow, user: str) -> bool:
     """Ask Slack whether this is no guest. A guest in a user group has no say, and so is not sent the arguments."""
     try:
-        return slack.directory.is_full_member(row.workspace, user)
+        return slack.directory.is_colleague(row.workspace, user)
     except SlackError:
         if _is_last_try(row):
             return False

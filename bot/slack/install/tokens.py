@@ -13,7 +13,7 @@ from bot.errors import SaysoError
 from bot.slack.api import BAD_TOKEN, SlackApi, SlackError
 from bot.slack.installation import Installation
 from storage.db.database import Database
-from storage.db.transaction import Clock, Job, Tx
+from storage.db.transaction import Job, Tx
 from storage.errors import Unavailable
 from storage.log import log
 from storage.tables import installations
@@ -22,6 +22,10 @@ from storage.tables.installations import InstallationRow
 REFRESH = "refresh"
 """The job that replaces a rotating token. Its key is the workspace."""
 NEEDS_REINSTALL = {"invalid_refresh_token", "invalid_grant", *BAD_TOKEN}
+ORG_WIDE = (
+    "SLACK_BOT_TOKEN is for a whole Enterprise Grid organisation, and Sayso serves workspaces. "
+    "Install the app in one workspace, and use that token."
+)
 
 _REFRESH_AHEAD = timedelta(hours=2)
 _IN_FLIGHT = timedelta(seconds=30)  # A token with less than this left may expire on its way to Slack.
@@ -29,12 +33,17 @@ _WAIT_SECONDS = 0.8  # What a listener can spare, with a look-up and a transacti
 _OUTAGE_SECONDS = 2
 
 
+def is_org_wide(me: dict[str, Any]) -> bool:
+    """Whether a reply from `auth.test` is about an organisation's token, and not a workspace's."""
+    return bool(me.get("is_enterprise_install")) or not me.get("team_id") or me["team_id"].startswith("E")
+
+
 class OneToken:
     """The token in SLACK_BOT_TOKEN, which serves one workspace."""
 
-    def __init__(self, environment: Environment, clock: Clock) -> None:
+    def __init__(self, environment: Environment, database: Database) -> None:
         self._token, self.workspace = environment.slack_bot_token or "", ""
-        self.api = SlackApi(environment.slack_api_url, self.token, clock)
+        self.api = SlackApi(environment.slack_api_url, self.token, database.clock, database.monotonic)
         try:
             me = self.api.call("", "auth.test")
         except SlackError as error:
@@ -46,6 +55,9 @@ class OneToken:
             raise SaysoError(
                 f"Cannot reach Slack at {environment.slack_api_url}: {error}. Check the network."
             ) from None
+        if is_org_wide(me):
+            self.api.close()
+            raise SaysoError(ORG_WIDE)
         self.workspace = me["team_id"]
         self._installation = Installation(me["user_id"], me["url"])
 
@@ -74,7 +86,7 @@ class StoredTokens:
         self._first_key, self._keys = keys[0], MultiFernet(keys)
         self._last_read: dict[str, InstallationRow] = {}
         self._outage_until = 0.0
-        self.api = SlackApi(environment.slack_api_url, self.token, database.clock)
+        self.api = SlackApi(environment.slack_api_url, self.token, database.clock, database.monotonic)
 
     def admits(self, workspace: str) -> bool:
         return workspace in self._workspaces or ANY_WORKSPACE in self._workspaces

@@ -119,6 +119,8 @@ def test_state_works_once_for_ten_minutes_and_only_in_the_browser_that_began(sla
 
     cookie = browser.get(slack.install_url, headers={"Host": "sayso.example.com"}).headers["set-cookie"]
     assert {"Secure", "HttpOnly", "SameSite=lax"} <= set(cookie.split("; "))
+    for scheme in ("HTTPS", "https, http"):  # A proxy on this machine that does not pass the host on.
+        assert "Secure" in browser.get(slack.install_url, headers={"X-Forwarded-Proto": scheme}).headers["set-cookie"]
     slack.fail("oauth.v2.access", error="bad_client_secret")
     assert "check SLACK_CLIENT_SECRET" in slack.install().text
 
