@@ -116,6 +116,7 @@ _NTH_LATEST = (
     select(_table.c.created_at)
     .where(_table.c.workspace == bindparam("workspace"), _table.c.requester == bindparam("user"))
     .where(_table.c.created_at > bindparam("since"), _table.c.top.is_(None))
+    .where(_table.c.created_at <= bindparam("until"))
     .where(func.coalesce(_table.c.key, "") == bindparam("key"), _table.c.outside.is_not(None) == bindparam("outside"))
     .order_by(_table.c.created_at.desc())
     .limit(1)
@@ -171,12 +172,27 @@ def of_requester(tx: Tx, workspace: str, user: str, most: int, *, only_live: boo
     return found
 
 
+def count_live(tx: Tx, workspace: str, user: str) -> int:
+    """How many live runs a person has."""
+    theirs = select(func.count()).select_from(_table).filter_by(workspace=workspace, requester=user, top=None)
+    return int(tx.execute(theirs.where(_table.c.ended_at.is_(None))).scalar_one())
+
+
+def beginning_with(tx: Tx, workspace: str, start: str) -> list[RunRow]:
+    """A server's runs in a workspace whose ids begin with these hex digits. A sub-agent's id stands for its top run."""
+    in_range = _table.c.id.between(start, start.ljust(16, "f"))
+    found = _rows.all(tx, select(_table).filter_by(workspace=workspace, owner="server").where(in_range).limit(100))
+    return [get(tx, run.top) if run.top else run for run in found]
+
+
 def nth_latest_start(
     tx: Tx, n: int, since: datetime, workspace: str, user: str, key: str | None, *, outside: bool
 ) -> datetime | None:
     """When a person, or else one of their keys, started their `n`th latest run. None if there were fewer."""
     values = {"workspace": workspace, "user": user, "key": key or "", "outside": outside}
-    return tx.execute(_NTH_LATEST, {**values, "since": since, "skip": n - 1}).scalar()
+    # Another replica's clock may be a little ahead. A run from further in the future means that ours has stepped back.
+    until = tx.now + (tx.now - since)
+    return tx.execute(_NTH_LATEST, {**values, "since": since, "until": until, "skip": n - 1}).scalar()
 
 
 def lock_by(tx: Tx, what: Literal["call", "request"], key: str) -> RunRow | None:

@@ -10,20 +10,18 @@ from bot.slack.blocks.post import Post, line
 from bot.slack.blocks.text import escape
 from bot.slack.connection import Slack
 from bot.slack.delivery.ephemeral import TRY_AGAIN
+from bot.slack.listeners import run_commands
 from bot.slack.listeners.actors import Actor, identify_actor
 from bot.slack.listeners.parsing import AgentTask, Subcommand, parse_command
-from bot.slack.listeners.run_buttons import cancel_run
 from bot.slack.views import listings
 from storage.db.transaction import Tx
-from storage.tables import freezes, receipts, runs
-
-_MOST_RUNS = 8
+from storage.tables import freezes, receipts
 
 
 def on_command(slack: Slack, workspace: str, body: dict[str, Any]) -> Post | None:
     """Act on a slash command, and return a private reply. A run that starts needs none: its status message follows."""
     engine, user = slack.engine, body["user_id"]
-    command = parse_command(body.get("text", ""), [agent.name for agent in engine.agents])
+    command = read_command(slack, workspace, user, body.get("text", ""))
     if isinstance(command, Subcommand):
         actor = identify_actor(slack, workspace, user)
         with engine.database.transaction() as tx:
@@ -37,6 +35,12 @@ def on_command(slack: Slack, workspace: str, body: dict[str, Any]) -> Post | Non
         if _is_replay(tx, workspace, body):
             return None
         return start_task(tx, slack, command, Source(person, body["channel_id"]) if person else None)
+
+
+def read_command(slack: Slack, workspace: str, user: str, text: str) -> Subcommand | AgentTask:
+    """Find out what a person meant by this text. Call it outside any transaction."""
+    command = parse_command(text, [agent.name for agent in slack.engine.agents])
+    return run_commands.resolve(slack, workspace, user, command)
 
 
 def look_up_requester(slack: Slack, agent: Agent, workspace: str, user: str, by: float | None = None) -> Person | None:
@@ -75,10 +79,9 @@ def run_subcommand(tx: Tx, slack: Slack, actor: Actor, command: Subcommand, pref
         case "list":
             return listings.agent_list(slack.engine.agents)
         case "status":
-            own = runs.of_requester(tx, actor.workspace, actor.user, _MOST_RUNS)
-            return listings.run_list("*Your runs*", own) if own else line("You have no runs yet.")
+            return run_commands.status(tx, actor, command, prefix)
         case "cancel":
-            return _cancel(tx, slack, actor, command.run_id)
+            return run_commands.cancel(tx, slack.engine.policy, actor, command, prefix)
         case "freeze" | "unfreeze" if not actor.admin:
             tx.audit(actor.workspace, f"workspace.{command.name}_refused", by=actor.user)
             only_admins = f"Only an admin of Sayso can {command.name} this workspace."
@@ -103,19 +106,3 @@ def _freeze(tx: Tx, admin: Actor, prefix: str) -> Post:
         f"{news}. No tool that changes anything will start, approved or not, until `{prefix}unfreeze`. "
         "Every grant has ended. Tools that are running will finish."
     )
-
-
-def _cancel(tx: Tx, slack: Slack, actor: Actor, run_id: str | None) -> Post:
-    """Cancel the run that was named, or else the actor's only live one."""
-    if run_id is None:
-        live = runs.of_requester(tx, actor.workspace, actor.user, _MOST_RUNS, only_live=True)
-        if not live:
-            return line("You have no run to cancel.")
-        if len(live) > 1:
-            return listings.run_list("*Which run?* Nothing has been cancelled yet.", live)
-        run_id = live[0].id
-    run = runs.lock(tx, run_id)
-    if run is None or run.workspace != actor.workspace or run.owner != "server":
-        return line(f"There is no run {run_id} in this workspace.")
-    why_not = cancel_run(tx, slack.engine.policy, run, actor)
-    return line(why_not or f"Cancelled run {run.id}.")

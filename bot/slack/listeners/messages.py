@@ -1,47 +1,33 @@
 """Mentions and direct messages: each starts a run, follows up on one, or is kept for the one that is live."""
 
-import re
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import timedelta
 from typing import Any
 
-from bot.rules.people import Person
+from bot.rules.people import Person, user_ids
 from bot.runs.start import Source
 from bot.slack.api import LISTENER_SECONDS
 from bot.slack.blocks.post import Post, line
-from bot.slack.blocks.text import escape, mention
+from bot.slack.blocks.text import escape, mention, prose
 from bot.slack.connection import Slack
 from bot.slack.delivery import ephemeral
 from bot.slack.listeners import commands
 from bot.slack.listeners.actors import Actor, identify_actor
-from bot.slack.listeners.parsing import AgentTask, Subcommand, as_typed, parse_command
+from bot.slack.listeners.incoming import IncomingMessage, read_message
+from bot.slack.listeners.parsing import AgentTask, Subcommand, as_typed
 from storage.db.transaction import Tx
 from storage.tables import outbox, receipts, runs
 from storage.tables.outbox_bodies import ThreadNote
 from storage.tables.runs import RunRow
 
-_WRITTEN_BY_A_PERSON = (None, "file_share", "thread_broadcast")
+_OLDEST_EDIT = timedelta(days=2)
+"""Receipts are kept for a day longer. After that, an edit could start a message's run for the second time."""
+_TOO_OLD = "That message is too old for an edit to start anything. To ask me something, send a new one."
 _NO_RUN_HERE = (
     "No agent reads this thread, so your message changed nothing. To answer a card, use its buttons. "
     "To start a run, write to me outside this thread."
 )
-
-
-@dataclass(frozen=True)
-class _IncomingMessage:
-    workspace: str
-    user: str
-    channel: str
-    ts: str
-    thread: str | None
-    text: str
-    """As Slack encodes it, without the mention of the bot."""
-    replies_to_bot: bool
-    """It is in a DM, under one of the bot's own messages."""
-
-    @property
-    def conversation(self) -> str:
-        return f"{self.channel}/{self.thread or self.ts}"
 
 
 @dataclass(frozen=True)
@@ -56,51 +42,52 @@ class _Author:
 
 def on_message(slack: Slack, workspace: str, bot_user: str, event: dict[str, Any]) -> None:
     """Act once on a mention or a DM, and tell its author privately if there is anything to say."""
-    message = _read_message(workspace, bot_user, event)
-    if message is None:
+    message = read_message(workspace, bot_user, event)
+    if message is None or (message.from_a_program and not _is_named_user(slack, message.user)):
         return
-    command = parse_command(message.text, [agent.name for agent in slack.engine.agents])
+    command = _read_command(slack, message)
     author = _look_up_author(slack, message, command)
 
     with slack.engine.database.transaction() as tx:
         tx.lock(f"{workspace}/{message.conversation}")
         # Before anything else: once the first delivery has started a run, a second would look like a follow-up.
+        # An edit has its message's ts, so it counts only if it is what first mentioned the bot.
         if not receipts.is_first(tx, workspace, f"{message.channel}/{message.ts}"):
             return
-        if latest := runs.lock_latest(tx, workspace, message.conversation):
-            reply = _continue_conversation(tx, slack, message, author, latest)
+        reply: Post | None
+        if message.edited and tx.now - message.written_at > _OLDEST_EDIT:
+            reply = line(_TOO_OLD)
+        elif latest := runs.lock_latest(tx, workspace, message.conversation):
+            reply = _continue_conversation(tx, slack, message, author, command, latest)
         else:
             reply = _begin_conversation(tx, slack, message, author, command)
-        if reply:
+        if reply and not message.from_a_program:
             ephemeral.tell(tx, workspace, message.user, reply, message.channel, message.thread)
 
 
-def _read_message(workspace: str, bot_user: str, event: dict[str, Any]) -> _IncomingMessage | None:
-    """Read an event. None unless it is a person's new message to the bot."""
-    by_a_person = event.get("subtype") in _WRITTEN_BY_A_PERSON and event.get("user") and not event.get("bot_id")
-    is_mention = event["type"] == "app_mention"
-    for_the_bot = is_mention or event.get("channel_type") == "im"
-    if not by_a_person or not for_the_bot or event.get("edited"):
-        return None
-    bot_mention = rf"<@{re.escape(bot_user)}(?:\|[^<>]*)?>"
-    return _IncomingMessage(
-        workspace=workspace,
-        user=event["user"],
-        channel=event["channel"],
-        ts=event["ts"],
-        thread=event.get("thread_ts"),
-        text=re.sub(rf"^\s*{bot_mention}[:,]?|{bot_mention}\s*$", "", event.get("text") or ""),
-        replies_to_bot=not is_mention and event.get("parent_user_id") == bot_user,
-    )
+def _is_named_user(slack: Slack, user: str) -> bool:
+    """Whether some agent's `users` has this id, which is the only way in for a bot."""
+    return any(user in user_ids(agent.users, slack.engine.policy.groups) for agent in slack.engine.agents)
 
 
-def _look_up_author(slack: Slack, message: _IncomingMessage, command: Subcommand | AgentTask) -> _Author:
+def _read_command(slack: Slack, message: IncomingMessage) -> Subcommand | AgentTask:
+    """Read a message as a command. "Help", or nothing at all, over a file or a forwarded message is a task."""
+    command = commands.read_command(slack, message.workspace, message.user, message.text)
+    if command == Subcommand("help") and message.attachments.for_the_model:
+        return AgentTask(slack.engine.agents[0].name, as_typed(message.text).strip())
+    return command
+
+
+def _look_up_author(slack: Slack, message: IncomingMessage, command: Subcommand | AgentTask) -> _Author:
     """Look the author up for every agent.
 
     Which agent the message is for is known only under the conversation's lock, and Slack is never asked under a lock.
     """
     by = time.monotonic() + LISTENER_SECONDS
     actor = identify_actor(slack, message.workspace, message.user) if isinstance(command, Subcommand) else None
+    if message.from_a_program:  # It counts only by its id, even if that is a member's.
+        program = Person(message.user, message.workspace, full_member=False)
+        return _Author({agent.name: program for agent in slack.engine.agents}, actor)
     people = {}
     for agent in slack.engine.agents:
         person = commands.look_up_requester(slack, agent, message.workspace, message.user, by)
@@ -111,7 +98,7 @@ def _look_up_author(slack: Slack, message: _IncomingMessage, command: Subcommand
 
 
 def _begin_conversation(
-    tx: Tx, slack: Slack, message: _IncomingMessage, author: _Author, command: Subcommand | AgentTask
+    tx: Tx, slack: Slack, message: IncomingMessage, author: _Author, command: Subcommand | AgentTask
 ) -> Post | None:
     """Act on a message that is in no run's thread."""
     if isinstance(command, Subcommand):
@@ -124,9 +111,13 @@ def _begin_conversation(
 
 
 def _continue_conversation(
-    tx: Tx, slack: Slack, message: _IncomingMessage, author: _Author, latest: RunRow
+    tx: Tx, slack: Slack, message: IncomingMessage, author: _Author, command: Subcommand | AgentTask, latest: RunRow
 ) -> Post | None:
-    """Act on a message in a run's thread. There, every message is for the agent, even one like "cancel"."""
+    """Act on a message in a run's thread."""
+    if isinstance(command, Subcommand) and _is_for_sayso(message, command, latest):
+        assert author.as_actor is not None
+        about_this_run = replace(command, run_id=latest.id) if command == Subcommand("cancel") else command
+        return commands.run_subcommand(tx, slack, author.as_actor, about_this_run)
     if not latest.has_model:
         elsewhere = "runs outside Sayso and cannot read this thread. To answer a card, use its buttons."
         return line(f"*{escape(latest.agent)}* {elsewhere}")
@@ -136,17 +127,32 @@ def _continue_conversation(
     return _start(tx, slack, message, author, follow_up, previous=latest)
 
 
+def _is_for_sayso(message: IncomingMessage, command: Subcommand, latest: RunRow) -> bool:
+    """Whether a command in a thread is one. After a run has ended, one word may be the answer to its last reply."""
+    if latest.live:
+        return bool(message.text.strip())
+    return command.name in ("freeze", "unfreeze") or command != Subcommand(command.name)
+
+
 def _start(
-    tx: Tx, slack: Slack, message: _IncomingMessage, author: _Author, task: AgentTask, previous: RunRow | None
+    tx: Tx, slack: Slack, message: IncomingMessage, author: _Author, task: AgentTask, previous: RunRow | None
 ) -> Post | None:
     # In a DM the destination is the person, as it is for a run that was moved there.
     channel = message.user if message.channel.startswith("D") else message.channel
     person = author.as_requester.get(task.agent)
     source = Source(person, channel, message.thread or message.ts, message.conversation, previous) if person else None
-    return commands.start_task(tx, slack, task, source)
+    whole_task = replace(task, text=message.with_attachments(task.text))
+    return commands.start_task(tx, slack, whole_task, source) or _what_was_left_out(message)
 
 
-def _keep_for_next_turn(tx: Tx, run: RunRow, message: _IncomingMessage) -> Post | None:
+def _what_was_left_out(message: IncomingMessage) -> Post | None:
+    """Tell the author what their message carried that the model does not get, if anything."""
+    if not message.attachments.left_out:
+        return None
+    return Post("Part of your message was not passed on.", [prose(" ".join(message.attachments.left_out))])
+
+
+def _keep_for_next_turn(tx: Tx, run: RunRow, message: IncomingMessage) -> Post | None:
     """Keep the requester's message for a live run's model, or return why it is not passed on."""
     agent = f"*{escape(run.agent)}*"
     if message.user != run.requester:
@@ -154,7 +160,7 @@ def _keep_for_next_turn(tx: Tx, run: RunRow, message: _IncomingMessage) -> Post 
             f"This run is {mention(run.requester or '')}'s and is still going, so your message was not passed to "
             f"{agent}. To answer a card, use its buttons. Once the run has ended, you can follow up here."
         )
-    text = as_typed(message.text).strip()
+    text = message.with_attachments(as_typed(message.text))
     if not text:
         return line("There was no text in that message, so there is nothing to pass on.")
     runs.update(tx, run, pending_messages=[*(run.pending_messages or ()), text])
@@ -163,4 +169,4 @@ def _keep_for_next_turn(tx: Tx, run: RunRow, message: _IncomingMessage) -> Post 
     if run.state == "pending":
         note += " A message does not answer a card: use its buttons, or Cancel the run."
     outbox.show(tx, run, "note", body=ThreadNote(note))
-    return None
+    return _what_was_left_out(message)

@@ -4,7 +4,16 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-_SUBCOMMANDS = ("list", "status", "cancel", "freeze", "unfreeze")
+_SUBCOMMANDS = {
+    "help": r"help|--help|-h",
+    "list": r"list(?: agents)?",
+    "status": r"status(?: all)?",
+    "cancel": r"(?:cancel|stop|abort)(?: it| this| that|(?: this| that| the| my)? run)?",
+    "freeze": r"freeze",
+    "unfreeze": r"unfreeze",
+}
+"""The ways to write each, once `_essence` has been taken."""
+_ABOUT_A_RUN = re.compile(r"(?P<name>cancel|status)(?: of)?(?P<says_run> run)? #?(?P<id>[0-9a-f]{4,16})")
 _TOKEN = re.compile(r"<([^<>|\s]+)(?:\|([^<>]*))?>")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?://)?", re.IGNORECASE)
 # Slack's clients put these in place of what was typed.
@@ -14,19 +23,24 @@ _PLAIN_CHARACTERS = str.maketrans(
 
 
 @dataclass(frozen=True)
-class Subcommand:
-    """One of Sayso's own commands, standing alone. With more after it ("cancel order 1042"), it is a task."""
-
-    name: str
-    run_id: str | None = None
-
-
-@dataclass(frozen=True)
 class AgentTask:
     """`/agent [agent] <task>`. The text is empty when only an agent's name was typed."""
 
     agent: str
     text: str
+
+
+@dataclass(frozen=True)
+class Subcommand:
+    """One of Sayso's own commands. With other words after it ("cancel order 1042"), it is a task."""
+
+    name: str
+    run_id: str | None = None
+    """A run's id, or the start of one."""
+    every_run: bool = False
+    page: int = 1
+    or_task: AgentTask | None = None
+    """What was meant if no run has that id, where it could as well be an order's number or a word."""
 
 
 def as_typed(text: str) -> str:
@@ -38,13 +52,31 @@ def as_typed(text: str) -> str:
 def parse_command(text: str, agents: Sequence[str]) -> Subcommand | AgentTask:
     """Read a command's text, as Slack sent it. The task comes back `as_typed`; the first agent is the default."""
     typed = as_typed(text).strip()
-    bare = typed.casefold().rstrip(":,.!?")
-    if bare in ("help", "--help", "-h") or typed in ("", "?"):
+    if typed in ("", "?"):
         return Subcommand("help")
-    if bare in _SUBCOMMANDS:
-        return Subcommand(bare)
-    if cancel := re.fullmatch(r"cancel\s+(?:run\s+)?`?([0-9a-f]{16})`?", bare):
-        return Subcommand("cancel", cancel[1])
+    task, essence = _read_task(typed, agents), _essence(typed)
+    for name, spellings in _SUBCOMMANDS.items():
+        if re.fullmatch(spellings, essence):
+            return Subcommand(name)
+    if re.fullmatch(r"cancel (?:everything|all(?: my)?(?: runs)?)", essence):
+        return Subcommand("cancel", every_run=True)
+    if paged := re.fullmatch(r"status page ([0-9]{1,6})", essence):
+        return Subcommand("status", page=int(paged[1]))
+    if about := _ABOUT_A_RUN.fullmatch(essence):
+        run_id = about["id"]
+        is_mixed = not (run_id.isdecimal() or run_id.isalpha())
+        surely_an_id = about["says_run"] or len(run_id) == 16 or (is_mixed and len(run_id) >= 6)
+        return Subcommand(about["name"], run_id, or_task=None if surely_an_id else task)
+    return task
+
+
+def _essence(typed: str) -> str:
+    """A command without its capitals, formatting, closing punctuation and courtesies."""
+    words = " ".join(re.sub(r"[`*_,:]", " ", typed.casefold()).rstrip(".!?… ").split())
+    return words.removeprefix("please ").removesuffix(" please").removesuffix(" now")
+
+
+def _read_task(typed: str, agents: Sequence[str]) -> AgentTask:
     word, *rest = typed.split(maxsplit=1)
     name = word.rstrip(":,")
     named = [agent for agent in agents if agent.casefold() == name.casefold()]

@@ -1,3 +1,6 @@
+import re
+from datetime import timedelta
+
 import pytest
 
 from bot import Agent
@@ -70,3 +73,45 @@ def test_nothing_starts_while_slack_cannot_say_who_is_asking(sayso, fault):
     slack.command("/agent second")
     slack.wait_for("Done.")
     assert not any("first" in message.text for message in slack.messages())
+
+
+def ids_in(ack):
+    return re.findall(r"· run (\w{16})", ack.text)
+
+
+@pytest.mark.both_databases
+def test_status_counts_and_pages_and_a_run_can_be_named_by_the_start_of_its_id(shop, monkeypatch):
+    ids = ["4c23af7f00000001", "4c23bb0000000002", "1042104200000003", *(f"ee{n:014}" for n in range(14))]
+    monkeypatch.setattr("bot.runs.start.new_key", iter([*ids, "dd00000000000000"]).__next__)
+    slack = shop()
+    for number in range(17):
+        slack.advance(timedelta(seconds=10))
+        slack.command(f"/agent task {number}")
+    pages = [slack.command(f"/agent status{more}") for more in ("", " page 2", " page 3")]
+    assert "8 of 17" in pages[0].text and "/agent status page 2" in pages[0].text
+    assert [each for page in pages for each in ids_in(page)] == ids[::-1]
+    assert "8 of 17" in slack.command("/agent cancel").text
+
+    assert ids_in(slack.command("/agent status 4c23af7f")) == ids[:1]
+    assert ids_in(slack.command("/agent status 4c23af7f", user="UDEE")) == ids[:1]
+    for typed, user, reply in (
+        ("status 4c23af7f", "UBEN", "Only its requester"),
+        ("cancel 4c23af7f", "UBEN", "Only <@UANA>"),
+        ("cancel all", "UBEN", "no run to cancel"),
+        ("cancel 4c23", "UANA", "Several runs"),
+        ("cancel 4c23af70", "UANA", "There is no run 4c23af70"),
+        ("cancel `4C23AF7F`", "UANA", f"Cancelled run {ids[0]}"),
+        ("cancel 10421042", "UANA", f"Cancelled run {ids[2]}"),
+        ("cancel all", "UANA", "Cancelled 15 runs."),
+        ("cancel", "UANA", "no run to cancel"),
+    ):
+        assert reply in slack.command(f"/agent {typed}", user=user).text
+    slack.command("/agent cancel 1042")
+    assert slack.command("/agent status").text.startswith("Your runs\ncancel 1042\n")
+
+
+def test_a_clock_that_steps_back_does_not_prolong_the_limit_on_runs(sayso):
+    slack = sayso()
+    slack.wait_until(lambda: "too many runs" in slack.command("/agent go").text)
+    slack.advance(timedelta(hours=-1))
+    assert slack.command("/agent go").text == ""

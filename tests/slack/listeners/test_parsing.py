@@ -58,3 +58,22 @@ def test_nothing_or_help_alone_asks_for_help(text):
 )
 def test_a_task_goes_to_the_agent_named_or_else_the_first(text, agent, task):
     assert parse_command(text, AGENTS) == AgentTask(agent, task)
+
+
+@pytest.mark.parametrize(
+    ("text", "meant"),
+    [
+        ("*Cancel* this run, please.", Subcommand("cancel")),
+        ("abort", Subcommand("cancel")),
+        ("cancel all my runs", Subcommand("cancel", every_run=True)),
+        ("cancel 4c23af7f…", Subcommand("cancel", "4c23af7f")),
+        ("status of run #1042", Subcommand("status", "1042")),
+        ("status face", Subcommand("status", "face", or_task=AgentTask("support", "status face"))),
+        ("freeze now!", Subcommand("freeze")),
+        ("stop the web server", AgentTask("support", "stop the web server")),
+        ("cancel all orders", AgentTask("support", "cancel all orders")),
+        ("ops cancel 4c23af7f", AgentTask("Ops", "cancel 4c23af7f")),
+    ],
+)
+def test_a_command_is_known_as_people_write_it_and_a_task_stays_a_task(text, meant):
+    assert parse_command(text, AGENTS) == meant
