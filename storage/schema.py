@@ -146,6 +146,7 @@ calls = Table(
     Column("output", Json),
     Column("why_not", Typed(WhyNot)),
     Column("tool_fingerprint", Text),
+    Column("left_to_server", Json),
     UniqueConstraint("run_id", "message", "position", "made_by", name="calls_in_order"),
     _one_of("state", states.names(states.CALL)),
     _one_of("outcome", ["succeeded", "failed", "refused", "unknown"]),

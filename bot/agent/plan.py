@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 
 from bot.approvals import gate
 from bot.approvals.decision import Ask, Case, Refuse, decide
-from bot.approvals.open import ask_approval
+from bot.approvals.open import about_the_tool, ask_approval
 from bot.limits import call_excess
 from bot.models.conversation import ToolCall
+from bot.rules.arguments import read_arguments
 from bot.runs import progress
 from bot.runs.engine import Engine
 from bot.telemetry.metrics import CALLS
@@ -67,7 +68,7 @@ def plan_call(engine: Engine, turn: TurnInProgress, position: int, wanted: ToolC
     if problem := wanted.problem or call_excess(engine.limits, position, wanted.arguments):
         return Invalid(call, problem)
     try:
-        arguments = tool.read(wanted.arguments, engine.policy.secret(tool.name))
+        arguments = read_arguments(engine.policy, tool, wanted.arguments)
     except BadArguments as error:
         return Invalid(call, str(error))
     call = replace(call, args=arguments.values, masked=engine.policy.masked(tool.name, arguments))
@@ -77,7 +78,7 @@ def plan_call(engine: Engine, turn: TurnInProgress, position: int, wanted: ToolC
     if requirement.action != "deny" and any(twin.outcome == "unknown" for twin in twins):
         requirement = requirement.but(action="ask", grant=None, warning="The same call may already have run.")
     return Case(
-        call=replace(call, terms=requirement.stored(), tool_fingerprint=tool.fingerprint),
+        call=replace(call, terms=requirement.stored(), **about_the_tool(tool, call)),
         tool=tool,
         stored=requirement,
         today=requirement,

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from bot.errors import SaysoError
+from bot.rules.arguments import read_arguments
 from bot.rules.people import Person
 from bot.rules.requirement import Requirement
 from bot.runs.engine import Engine
@@ -46,7 +47,7 @@ def propose(engine: Engine, run: RunRow, call: CallRow, person: Person, typed: d
         raise SaysoError(f"The tool {call.tool} is no longer available.")
     fixed = {name: value for name, value in (call.args or {}).items() if name not in only}
     changed = {name: value for name, value in typed.items() if name in only}
-    arguments = tool.read(fixed | changed, engine.policy.secret(tool.name))
+    arguments = read_arguments(engine.policy, tool, fixed | changed)
     if calls.digest(call.tool, arguments.values) == call.digest:
         raise SaysoError("Nothing has changed. Change a value, or close this.")
     for_new_values = engine.requirement_for(run, call, tool, arguments.values)

@@ -2,7 +2,7 @@
 
 from bot.approvals import grants, review
 from bot.approvals.decision import Ask, Case, Decision, Refuse, Start, decide
-from bot.approvals.open import ask_again, ask_approval
+from bot.approvals.open import about_the_tool, ask_again, ask_approval
 from bot.approvals.review import Outdated
 from bot.rules.requirement import Requirement
 from bot.runs import progress
@@ -71,7 +71,7 @@ def hold_back(
         requests.keep_what_was_shown(tx, call)
         outbox.redraw_cards(tx, run, call.id)
     tool = engine.tool(run, call)
-    asked = {"terms": decision.requirement.stored(), "tool_fingerprint": tool.fingerprint if tool else None}
+    asked = {"terms": decision.requirement.stored(), **about_the_tool(tool, call)}
     if decision.outdated and (own := _own_approval(tx, call)):
         call = calls.move(tx, call, "waiting", **asked, answer=None, approvers=[])
         ask_again(tx, engine.policy, run, call, own, decision.outdated)

@@ -1,12 +1,14 @@
 """Opening a Request for a call that is now waiting."""
 
 from datetime import datetime
+from typing import Any
 
 from bot.approvals.close import OpenRequest, close_unanswered
 from bot.contract import Request
 from bot.rules.people import ANYONE, REQUESTER
 from bot.rules.requirement import Requirement
 from bot.rules.rules import Policy
+from bot.tools import Tool
 from storage import redaction
 from storage.db.rows import new_key
 from storage.db.transaction import Tx
@@ -15,6 +17,14 @@ from storage.tables.calls import CallRow
 from storage.tables.outbox_bodies import RoutedCard
 from storage.tables.requests import Origin, RequestRow
 from storage.tables.runs import RunRow
+
+
+def about_the_tool(tool: Tool | None, call: CallRow) -> dict[str, Any]:
+    """The fields of a call that record what its tool does at the time of asking."""
+    return {
+        "tool_fingerprint": tool.fingerprint if tool else None,
+        "left_to_server": tool.left_to_server(call.args or {}) if tool else None,
+    }
 
 
 def ask_approval(tx: Tx, policy: Policy, run: RunRow, call: CallRow, requirement: Requirement) -> None:

@@ -115,9 +115,7 @@ def _replace(tx: Tx, engine: Engine, subject: OpenRequest, outdated: Outdated) -
     close(tx, subject, "cancelled", Answer.declined(row.host_id, REPLACED), problem=outdated.why)
     requests.keep_what_was_shown(tx, call)
     tool = engine.tool(run, call)
-    call = calls.update(
-        tx, call, terms=outdated.requirement.stored(), tool_fingerprint=tool.fingerprint if tool else None
-    )
+    call = calls.update(tx, call, terms=outdated.requirement.stored(), **opening.about_the_tool(tool, call))
     opening.ask_again(tx, engine.policy, run, call, row, outdated.why)
     progress.advance(tx, run)  # Nobody may be left who could answer the new card.
 

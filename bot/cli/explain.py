@@ -10,6 +10,7 @@ from bot.config import Config
 from bot.config.checks.outcomes import describe_approvers
 from bot.config.checks.warnings import has_enough_people
 from bot.errors import SaysoError
+from bot.rules.arguments import read_arguments
 from bot.rules.cel import conditions
 from bot.rules.people import REQUESTER, Groups, is_user_id, leaves
 from bot.rules.requirement import Requirement
@@ -29,7 +30,7 @@ def explanation(
     if channel and not re.fullmatch(r"[CGDUW][A-Z0-9]+", channel):
         raise SaysoError("--channel takes a channel's id, such as C012AB3CD, since that is what a rule sees.")
     policy, (agent, tool) = config.policy, _caller(config, name, agent_name, written)
-    arguments = tool.validate(_parse_arguments(written))
+    arguments = read_arguments(policy, tool, _parse_arguments(written))
     shown = policy.masked(tool.name, arguments) or arguments.values
     facts = Facts(tool.name, arguments.values, agent, requester, channel)
     requirement = policy.requirement_for(facts, read_only=tool.read_only)

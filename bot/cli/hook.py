@@ -62,11 +62,23 @@ def _ask() -> dict[str, Any]:
 
     client = Client(os.environ["SAYSO_URL"], os.environ["SAYSO_KEY"], patience=PATIENCE)
     same_call = hashlib.sha256(json.dumps([event["session_id"], event["tool_use_id"]]).encode()).hexdigest()
-    args = client.gate(event["tool_name"], event["tool_input"], idempotency_key=same_call)
+    directory = _directory(event)
+    args = client.gate(event["tool_name"], event["tool_input"] | directory, idempotency_key=same_call)
+    for name, shown in directory.items():
+        if args.pop(name, None) != shown:
+            raise SaysoError(f"Its {name} was edited, and a hook cannot change where a call runs.")
     # As JSON, since to Python 1 and True are equal.
     if json.dumps(args, sort_keys=True) == json.dumps(event["tool_input"], sort_keys=True):
         return _decision("allow", "Approved through Sayso.")
     return _decision("allow", "Approved through Sayso, with edits.") | {"updatedInput": args}
+
+
+def _directory(event: dict[str, Any]) -> dict[str, str]:
+    """Where the call would run, as one more argument for the card and the rules. It hides none of the tool's own."""
+    name = "cwd"
+    while name in event["tool_input"]:
+        name = f"session_{name}"
+    return {name: event["cwd"]} if isinstance(event.get("cwd"), str) else {}
 
 
 def _event() -> dict[str, Any]:

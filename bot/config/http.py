@@ -10,12 +10,14 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from bot.config.document import Document, Place, label
+from bot.config.variables import Variables
 from bot.errors import SaysoError
 from bot.forms.checking import flaw
 from bot.text.durations import Duration
 from bot.text.spelling import suggest
 from bot.text.urls import web_address
 from bot.tools import Tool
+from bot.tools.fingerprints import names_a_credential
 from bot.tools.http.template import Template, template
 from bot.tools.http.tool import CONTROL, FORM, HttpTool
 
@@ -42,22 +44,26 @@ class HttpSection(BaseModel):
     timeout: Duration = timedelta(seconds=30)
 
 
-def with_http_tools(document: Document, others: dict[str, Tool] | None) -> dict[str, Tool] | None:
+def with_http_tools(document: Document, variables: Variables, others: dict[str, Tool] | None) -> dict[str, Tool] | None:
     """Add the HTTP tools to the others. Gives all by name, or None if some could not be loaded."""
     tools = dict(others or {})
     for at, written in document.find("tools", "http", "*"):
         with suppress(ValidationError):  # read_sections reports it
-            tool = _tool(document, at, HttpSection.model_validate(written))
+            tool = _tool(document, variables, at, HttpSection.model_validate(written))
             if tool and tools.setdefault(tool.name, tool) is not tool:
                 document.report(at, f"Two tools are named {tool.name!r}. Rename one.")
     failed = others is None or any(place[:2] == ("tools", "http") for place in document.faulty)
     return None if failed else tools
 
 
-def _tool(document: Document, at: Place, section: HttpSection) -> HttpTool | None:
+def _tool(document: Document, variables: Variables, at: Place, section: HttpSection) -> HttpTool | None:
     texts: dict[Place, Template] = {}
     sent = {key: _templates(document, (*at, key), getattr(section, key), texts) for key in _SENT}
     secrets = [value for place in texts for value in document.inserted(place)]
+    credentials = [value for name, value in variables.values.items() if value in secrets and names_a_credential(name)]
+    credentials += [
+        value for place in texts if names_a_credential(str(place[-1])) for value in document.inserted(place)
+    ]
     schema = {"type": "object", "properties": {}, "additionalProperties": False, **section.parameters}
     problems = list(_schema_problems(document, (*at, "parameters"), schema))
     problems = problems or list(_placeholder_problems(at, texts, schema))
@@ -73,6 +79,7 @@ def _tool(document: Document, at: Place, section: HttpSection) -> HttpTool | Non
             timeout=section.timeout.total_seconds(),
             method=section.method,
             secrets=tuple(secrets),
+            credentials=tuple(credentials),
             **sent,
         )
     except SaysoError as error:

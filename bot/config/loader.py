@@ -50,7 +50,7 @@ def load(path: Path, *, model: Model | None = None, connect: bool = False) -> Co
     sections = read_sections(document)
     variables.export()
     tools, python_problems = import_tools(document, directory)
-    tools = with_http_tools(document, tools)
+    tools = with_http_tools(document, variables, tools)
     children = [child for _, child in document.strings("agents", "*", "subagents")]
     built_in = [QUESTION, *([TaskTool(children)] if children else [])]
     known_tools = None if tools is None else {tool.name: tool for tool in built_in} | tools

@@ -15,9 +15,10 @@ from bot.config.definition import ConfigError
 from bot.config.document import Document, Place, quoted_key
 from bot.config.jsonc import is_blank, parse_jsonc
 from bot.config.mcp_entry import BadMcpEntry, McpEntry, McpSwitch
-from bot.config.substitution import EDITOR_SYNTAX, lacks_braces, substitute
+from bot.config.substitution import EDITOR_SYNTAX, OPENCODE_SYNTAX, lacks_braces, substitute
 from bot.config.text import read_text
 from bot.config.variables import Variables
+from bot.tools.fingerprints import fingerprint, names_a_credential, without_credentials
 from bot.tools.mcp.server import McpServer
 from bot.tools.mcp.settings import Settings
 
@@ -25,6 +26,7 @@ _PLACE: Place = ("tools", "mcp")
 _WRAPPERS = ("mcpServers", "mcp", "servers")  # VS Code's settings.json has the last two, one in the other.
 _LONGEST_NAME = 40
 _SECRET_NAME = re.compile("key|token|secret|pass|auth", re.IGNORECASE)
+_FILE = re.compile(r"(?<!\$)\{file:([^}]*)\}")  # As opencode writes it.
 _EXPECTED = {
     "model_type": "It must hold keys with their values. Give it a `command` or a `url`.",
     "string_type": "`{key}` must hold text. Put the value in quotes.",
@@ -51,7 +53,7 @@ def read_servers(document: Document, directory: Path, variables: Variables, tool
         return []
 
     secrets = [value for at in document.filled if at[:2] == _PLACE for value in document.inserted(at)]
-    reader = _EntryReader(directory, variables, in_file, secrets)
+    reader = _EntryReader(directory, variables, directory / expanduser(written) if in_file else None, secrets)
     by_prefix: dict[str, Settings] = {}
     for name, entry in entries.items():
         try:
@@ -95,10 +97,12 @@ def _is_server(entry: dict[str, Any]) -> bool:
 class _EntryReader:
     directory: Path
     variables: Variables
-    in_file: bool
-    """Inline, the config's parser has filled in the variables already."""
+    file: Path | None
+    """The JSON file. Inline, the config's parser has filled in the variables already."""
     secrets: list[str] = field(repr=False)
     """The value of every variable that was filled in so far."""
+    credential_files: list[str] = field(default_factory=list, repr=False)
+    """What each file held that is named as a credential is."""
 
     def read(self, name: str, written: Any) -> Settings | None:
         """Give a server's settings, or None if it is switched off. Raises BadMcpEntry."""
@@ -108,7 +112,7 @@ class _EntryReader:
                 return None
             if not 0 < len(name) <= _LONGEST_NAME:
                 raise BadMcpEntry("", f"Its name goes before each tool's. Use 1 to {_LONGEST_NAME} characters.")
-            entry = McpEntry.model_validate(written, context=self._fill if self.in_file else None)
+            entry = McpEntry.model_validate(written, context=self._fill)
         except ValidationError as error:
             raise _first_problem(error) from None
         return self._settings(name, entry)
@@ -123,6 +127,7 @@ class _EntryReader:
         bare_tokens = [value.rpartition(" ")[2] for value in credentials]  # Without the "Bearer ".
         return Settings(
             name=name,
+            fingerprint=self._fingerprint(entry),
             command=(expanduser(entry.command[0]), *entry.command[1:], *entry.args) if entry.command else (),
             env=env,
             cwd=cwd,
@@ -134,11 +139,47 @@ class _EntryReader:
             secrets=(*from_variables, *credentials, *bare_tokens),
         )
 
+    def _fingerprint(self, entry: McpEntry) -> str:
+        """Identify which server an entry reaches, and how it is set up. The config's own folder may move."""
+        named = self.variables.values.items()
+        credentials = [value for name, value in named if value in self.secrets and names_a_credential(name)]
+
+        def outline(text: str, name: str = "") -> str:
+            if names_a_credential(name) and "://" not in text:
+                return ""
+            text = re.sub(rf"^{re.escape(str(self.directory))}(?=/|$)", ".", text)
+            return without_credentials(text, [*credentials, *self.credential_files])
+
+        words = [*entry.command, *entry.args]
+        flags = [before if re.fullmatch(r"-[\w-]+", before) else "" for before in ["", *words]]
+        return fingerprint(
+            [outline(word, "" if word.startswith("-") else flag) for word, flag in zip(words, flags, strict=False)],
+            {name: outline(value, name) for name, value in (entry.environment | entry.env).items()},
+            outline(entry.cwd),
+            [outline(url) for url in entry.urls],
+            {name.lower(): outline(value, name) for name, value in entry.headers.items()},
+        )
+
     def _fill(self, written: str) -> str:
-        if lacks_braces(written):
+        """Fill in a value's variables, and then the files that it names. What a file holds is taken as it is."""
+        if self.file and lacks_braces(written):
             raise BadMcpEntry("", "One of its values is a variable without braces. Write it as ${NAME}.")
+        return _FILE.sub(lambda named: self._contents(named[1]), self._fill_variables(written))
+
+    def _contents(self, name: str) -> str:
+        path = (self.file.parent if self.file else self.directory) / expanduser(name.strip())
+        try:
+            contents = read_text(path).strip()
+        except ConfigError as error:
+            raise BadMcpEntry("", f"Sayso cannot fill in {{file:…}}. {error}") from None
+        self.secrets.append(contents)
+        if names_a_credential(path.stem):
+            self.credential_files.append(contents)
+        return contents
+
+    def _fill_variables(self, written: str) -> str:
         folders = {"workspaceFolder": str(self.directory), "userHome": expanduser("~")}
-        result = substitute(written, self.variables.values, EDITOR_SYNTAX, folders)
+        result = substitute(written, self.variables.values, EDITOR_SYNTAX if self.file else OPENCODE_SYNTAX, folders)
         if result.unfilled:
             variable, file = result.unfilled[0], self.variables.file
             if variable.name.isidentifier():

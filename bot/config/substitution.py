@@ -8,6 +8,8 @@ SAYSO_SYNTAX = re.compile(r"\$\$\{|\$\{(?:(?P<name>[A-Za-z_][A-Za-z0-9_]*)\})?")
 """`${NAME}`. Any other `${` is a mistake, and `$${` is a literal one."""
 EDITOR_SYNTAX = re.compile(r"\$\$\{|\$\{(?:env:)?(?P<name>[^}]*?)(?::-(?P<default>[^}]*))?\}|\{env:(?P<bare>\w+)\}")
 """Also what other programs write in mcp.json: `${env:NAME}`, `${NAME:-default}` and `{env:NAME}`."""
+OPENCODE_SYNTAX = re.compile(r"(?<!\$)\{env:(?P<name>\w+)\}")
+"""What is left of that in `sayso.yml`, whose own variables are filled in already."""
 
 
 @dataclass(frozen=True)

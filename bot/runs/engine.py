@@ -54,7 +54,9 @@ class Engine:
 
     def requirement_for(self, run: RunRow, call: CallRow, tool: Tool, args: dict[str, Any]) -> Requirement:
         """What today's rules say of a call, if it had these arguments."""
-        facts = Facts(tool.name, args, _maker(run, call), run.requester or "", run.asked_in or "")
+        # A rule that is newer than the call may read an argument that was left out.
+        in_effect = (tool.left_to_server(args) or {}) | args
+        facts = Facts(tool.name, in_effect, _maker(run, call), run.requester or "", run.asked_in or "")
         requirement = self.policy.requirement_for(facts, read_only=tool.read_only)
         # Whoever holds a key is not its owner, so an agent that a key started shares no grant with the owner's own.
         started_by_a_key = run.key is not None and run.has_model

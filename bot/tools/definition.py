@@ -3,7 +3,7 @@
 import math
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -98,13 +98,21 @@ class Tool(ABC):
         """What the call would do, for its card. It never raises."""
         return None
 
-    def read(self, raw: dict[str, Any], secret: Collection[str]) -> Arguments:
-        """`validate`, with an error that does not quote the arguments named in `secret`."""
+    def read(self, raw: dict[str, Any], secret: Collection[str], judged: Callable[[str], bool]) -> Arguments:
+        """`validate_for_rules`, with an error that does not quote the arguments named in `secret`."""
         try:
-            return self.validate(raw)
+            return self.validate_for_rules(raw, judged)
         except BadArguments as error:
             hidden = texts([raw.get(name) for name in secret] if isinstance(raw, dict) else [])
             raise BadArguments(scrub(str(error), hidden)) from None
+
+    def left_to_server(self, values: dict[str, Any]) -> dict[str, Any] | None:
+        """The defaults that its server would apply to these arguments, as they may be shown. None without any."""
+        return None
+
+    def validate_for_rules(self, raw: dict[str, Any], judged: Callable[[str], bool]) -> Arguments:
+        """`validate`, leaving no default to a server where `judged` says that a rule reads the argument."""
+        return self.validate(raw)
 
     @abstractmethod
     def validate(self, raw: dict[str, Any]) -> Arguments:

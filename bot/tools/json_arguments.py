@@ -1,11 +1,11 @@
 """Reading a model's arguments by a JSON Schema, for tools that have no Python signature."""
 
 import json
-import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from bot.forms.checking import checker
+from bot.forms.patterns import PatternTooSlow, matches
 from bot.tools.definition import Arguments, BadArguments
 from storage.redaction.secrets import scrub, texts
 from storage.redaction.tokens import MASK
@@ -17,65 +17,20 @@ _LONGEST = 300
 
 
 def validate(schema: Schema, raw: dict[str, Any]) -> Arguments:
-    """Check arguments against a schema, fill in defaults and mask secrets. Raises BadArguments.
+    """Read arguments that only Sayso checks, as an HTTP tool's. Raises BadArguments.
 
-    Validating the resulting `values` changes nothing.
+    Defaults are filled in, secrets are masked, and unlisted keys are refused at any depth. Validating the resulting
+    `values` changes nothing.
     """
-    if not isinstance(raw, dict):
-        raise BadArguments("Invalid arguments: they must be a JSON object.")
-    try:
-        given = json.loads(json.dumps(raw, allow_nan=False, ensure_ascii=False).encode())
-    except (TypeError, ValueError, RecursionError):
-        raise BadArguments("Invalid arguments: send plain JSON, with finite numbers and whole characters.") from None
-    try:
-        return _read(schema, given)
-    except BadArguments:
-        raise
-    except Exception:  # Someone else wrote the schema, and jsonschema may raise anything on a broken one.
-        raise BadArguments(
-            "The arguments cannot be checked: they are nested too deeply, or the tool's schema is broken "
-            "or refers to another document. Do not retry."
-        ) from None
+    return _guarded(schema, raw, fills=lambda _: True, server_checks=False)
 
 
-def _read(schema: Schema, given: dict[str, Any]) -> Arguments:
-    validator = checker(schema)
-    parts = _applying(schema, [schema])
-    known = dict.fromkeys(name for part in parts for name in [*part.get("properties", {}), *_required(part)])
-    unknown = [name for name in given if name not in known and not any(_admits(part, name) for part in parts)]
+def validate_for_server(schema: Schema, raw: dict[str, Any], fills: Callable[[str], bool]) -> Arguments:
+    """Read arguments for the server whose schema this is, and which applies it too. Raises BadArguments.
 
-    def refused(values: dict[str, Any]) -> set[str]:
-        return {error.path[0] for error in validator.iter_errors(values) if error.path}
-
-    # Models send null for what they mean to leave out.
-    left_out = refused(given) - set(_required(schema))
-    given = {name: value for name, value in given.items() if value is not None or name not in left_out}
-    defaults = {name: value for name, value in _defaults(schema).items() if name not in given}
-    # Many schemas give a string the default null, which they would refuse.
-    bad_defaults = refused(given | defaults)
-    values = given | {name: value for name, value in defaults.items() if name not in bad_defaults}
-    errors = list(validator.iter_errors(values))
-    if errors and validator.is_valid(given):  # A default may also clash with another argument.
-        values, errors = given, []
-
-    secrets: list[str] = []
-    shown = {name: _masked(schema, _member_schemas(parts, name), value, secrets) for name, value in values.items()}
-    if unknown or errors:
-        problems = [f"{name}: Unknown key. Leave it out" for name in unknown]
-        problems += [_describe(error, secrets) for error in errors if not (unknown and _is_about_extras(error))]
-        lines = [f"- {problem[:_LONGEST]}" for problem in list(dict.fromkeys(problems))[:_MOST_PROBLEMS]]
-        raise BadArguments("\n".join([f"Invalid arguments. This tool takes {', '.join(known) or 'none'}:", *lines]))
-    return Arguments(values=values, shown=shown)
-
-
-def _required(part: Schema) -> list[str]:
-    return part["required"] if isinstance(part.get("required"), list) else []
-
-
-def _admits(part: Schema, name: str) -> bool:
-    """Whether a schema says outright that it takes a property that it does not list."""
-    says_so = any(part.get(key, False) is not False for key in ("additionalProperties", "unevaluatedProperties"))
-    return says_so or any(re.search(pattern, name) for pattern in part.get("patternProperties", {}))
+    Only the defaults that `fills` chooses are filled in. The others, formats and inner keys are left to the server.
+    """
+    return _guarded(schema, raw, fills=fills, server_checks=True)
 
 
 def _defaults(schema: Schema) -> dict[str, Any]:
@@ -89,8 +44,109 @@ def _defaults(schema: Schema) -> dict[str, Any]:
     }
 
 
-def _applying(root: Schema, schemas: Iterable[Any], *, branches: bool = True) -> list[Schema]:
-    """These schemas and all that they bring in for the same value. With `branches`, those that only may apply too."""
+def unsent_defaults(schema: Schema, values: dict[str, Any]) -> dict[str, Any]:
+    """The defaults, other than null, of the arguments that are left out, with secrets masked."""
+    parts = _applying(schema, [schema])
+    return {
+        name: _masked(schema, _member_schemas(parts, name), value, [])
+        for name, value in _defaults(schema).items()
+        if name not in values and value is not None
+    }
+
+
+def _guarded(schema: Schema, raw: dict[str, Any], *, fills: Callable[[str], bool], server_checks: bool) -> Arguments:
+    """`_read`, with every failure as BadArguments."""
+    if not isinstance(raw, dict):
+        raise BadArguments("Invalid arguments: they must be a JSON object.")
+    try:
+        given = json.loads(json.dumps(raw, allow_nan=False, ensure_ascii=False).encode())
+    except (TypeError, ValueError, RecursionError):
+        raise BadArguments("Invalid arguments: send plain JSON, with finite numbers and whole characters.") from None
+    try:
+        return _read(schema, given, fills, server_checks)
+    except BadArguments:
+        raise
+    except PatternTooSlow as error:
+        raise BadArguments(f"The arguments cannot be checked: {error}. Send a shorter value that fits it.") from None
+    except Exception:  # Someone else wrote the schema, and jsonschema may raise anything on a broken one.
+        raise BadArguments(
+            "The arguments cannot be checked: they are nested too deeply, or the tool's schema is broken "
+            "or refers to another document. Do not retry."
+        ) from None
+
+
+def _read(schema: Schema, given: dict[str, Any], fills: Callable[[str], bool], server_checks: bool) -> Arguments:
+    validator = checker(schema, check_formats=not server_checks)
+    parts = _applying(schema, [schema])
+    known = dict.fromkeys(name for part in parts for name in [*part.get("properties", {}), *_required(part)])
+    unknown = [name for name in given if name not in known and not any(_admits(part, name) for part in parts)]
+
+    def refused(values: dict[str, Any]) -> set[str]:
+        return {error.path[0] for error in validator.iter_errors(values) if error.path}
+
+    # Models send null for what they mean to leave out.
+    left_out = refused(given) - set(_required(schema))
+    given = {name: value for name, value in given.items() if value is not None or name not in left_out}
+    declared = _defaults(schema)
+    wanted = {name: value for name, value in declared.items() if name not in given and fills(name)}
+    # Many schemas give a string the default null, which they would refuse.
+    bad_defaults = refused(given | wanted)
+    values = given | {name: value for name, value in wanted.items() if name not in bad_defaults}
+    errors = list(validator.iter_errors(values))
+    if errors and validator.is_valid(given):  # A default may also clash with another argument.
+        values, errors = given, []
+
+    secrets: list[str] = []
+    shown = {name: _masked(schema, _member_schemas(parts, name), value, secrets) for name, value in values.items()}
+    if not server_checks and not errors:
+        for name, value in values.items():
+            if value != declared.get(name):  # A default is the config's own.
+                unknown += _unlisted_keys(validator, _member_schemas(parts, name), value, name)
+    if unknown or errors:
+        problems = [f"{scrub(name, secrets)}: Unknown key. Leave it out" for name in unknown]
+        problems += [_describe(error, secrets) for error in errors if not (unknown and _is_about_extras(error))]
+        lines = [f"- {problem[:_LONGEST]}" for problem in list(dict.fromkeys(problems))[:_MOST_PROBLEMS]]
+        raise BadArguments("\n".join([f"Invalid arguments. This tool takes {', '.join(known) or 'none'}:", *lines]))
+    return Arguments(values=values, shown=shown)
+
+
+def _unlisted_keys(validator: Any, schemas: list[Any], value: Any, path: str) -> Iterator[str]:
+    """The paths of the keys in a valid value that stand in an object whose schema lists others and admits no more.
+
+    A rule cannot foresee such a key, and an API that ignores case may read `Amount` in place of `amount`.
+    """
+    if not isinstance(value, dict | list):
+        return
+    parts = _applying(validator.schema, schemas, fits=lambda branch: validator.evolve(schema=branch).is_valid(value))
+    lists_properties = isinstance(value, dict) and any(part.get("properties") for part in parts)
+    for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+        if lists_properties and not any(_lists(part, str(key)) or _admits(part, str(key)) for part in parts):
+            yield f"{path}.{key}"
+        else:
+            yield from _unlisted_keys(validator, _member_schemas(parts, key), item, f"{path}.{key}")
+
+
+def _lists(part: Schema, name: str) -> bool:
+    return name in part.get("properties", {}) or name in _required(part)
+
+
+def _required(part: Schema) -> list[str]:
+    return part["required"] if isinstance(part.get("required"), list) else []
+
+
+def _admits(part: Schema, name: str) -> bool:
+    """Whether a schema says outright that it takes a property that it does not list."""
+    says_so = any(part.get(key, False) is not False for key in ("additionalProperties", "unevaluatedProperties"))
+    return says_so or any(matches(pattern, name) for pattern in part.get("patternProperties", {}))
+
+
+def _applying(
+    root: Schema, schemas: Iterable[Any], *, branches: bool = True, fits: Callable[[Any], bool] | None = None
+) -> list[Schema]:
+    """These schemas and all that they bring in for the same value.
+
+    With `branches`, those that only may apply too. `fits` rules out those of them that the value does not fit.
+    """
     found: dict[int, Schema] = {}
     waiting = list(schemas)
     for each in waiting:
@@ -99,7 +155,11 @@ def _applying(root: Schema, schemas: Iterable[Any], *, branches: bool = True) ->
         found[id(each)] = each
         waiting += [_target(root, each.get("$ref")), *each.get("allOf", [])]
         if branches:
-            waiting += [*each.get("anyOf", []), *each.get("oneOf", []), each.get("then"), each.get("else")]
+            waiting += filter(fits, [*each.get("anyOf", []), *each.get("oneOf", [])])
+            outcomes = ["then", "else"]
+            if fits and "if" in each:
+                outcomes = ["then" if fits(each["if"]) else "else"]
+            waiting += [each.get(outcome) for outcome in outcomes]
             waiting += each.get("dependentSchemas", {}).values()
     return list(found.values())
 
@@ -118,9 +178,9 @@ def _member_schemas(parts: list[Schema], key: str | int) -> list[Any]:
     found = []
     for part in parts:
         if isinstance(key, str):
-            own = [each for pattern, each in part.get("patternProperties", {}).items() if re.search(pattern, key)]
+            own = [each for pattern, each in part.get("patternProperties", {}).items() if matches(pattern, key)]
             own += [part["properties"][key]] if key in part.get("properties", {}) else []
-            found += own or [part.get("additionalProperties")]
+            found += own or [part.get("additionalProperties", part.get("unevaluatedProperties"))]
         elif isinstance(part.get("items"), list):  # Draft 7
             found += part["items"][key : key + 1] or [part.get("additionalItems")]
         else:

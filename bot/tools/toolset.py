@@ -20,10 +20,10 @@ class Toolset(Protocol):
 
     @property
     def is_listed(self) -> bool:
-        """Whether the first attempt to list its tools is over."""
+        """Whether the first attempt to list its tools is over, and the list has not gone stale."""
 
     def wait_until_listed(self) -> bool:
-        """Wait for that first attempt. False if Sayso is stopping meanwhile."""
+        """Wait for that first attempt, or for a fresh list. False if Sayso is stopping meanwhile."""
 
     def wait_for_tool(self, name: str) -> bool:
         """Give a tool's source time to become reachable. False if Sayso is stopping meanwhile."""

@@ -66,6 +66,8 @@ class CallRow:
     why_not: WhyNot | None = None
     tool_fingerprint: str | None = None
     """Of what the tool did when people were asked. None matches any."""
+    left_to_server: dict[str, Any] | None = None
+    """The defaults that the tool's server declared then, for the arguments that are not sent."""
 
     @property
     def shown(self) -> dict[str, Any]:

@@ -78,5 +78,5 @@ def test_a_validator_cannot_quote_an_argument_that_is_named_secret():
     def login(user: Annotated[str, AfterValidator(refuse)], password: Annotated[str, AfterValidator(refuse)]): ...
 
     with pytest.raises(BadArguments, match="'dee' will not do") as caught:
-        login.read({"user": "dee", "password": PASSWORD}, ["password"])
+        login.read({"user": "dee", "password": PASSWORD}, ["password"], lambda _: True)
     assert "hunter" not in str(caught.value)

@@ -1,7 +1,9 @@
 import json
+import re
 import socket
 import sys
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
@@ -12,6 +14,7 @@ from tests.support.sayso import closed
 EVENT = {
     "session_id": "s1",
     "hook_event_name": "PreToolUse",
+    "cwd": "/srv/shop",
     "tool_name": "Bash",
     "tool_input": {"command": "rm -rf build"},
     "tool_use_id": "toolu_1",
@@ -75,6 +78,26 @@ def test_bad_input_flags_and_settings_deny(ask, flags, given, cause):
     assert verdict == "deny" and cause in reason
 
 
+def test_the_documented_hook_matches_every_tool_that_runs_a_command_or_writes():
+    page = (Path(__file__).parents[2] / "docs" / "outside-agents.md").read_text()
+    matcher = re.search(r'"matcher": "(.*)"', page)[1]
+    assert all(re.fullmatch(matcher, name) for name in ("Bash", "Monitor", "PowerShell", "NotebookEdit", "mcp__a__b"))
+
+
+@pytest.mark.parametrize(
+    ("own", "edit", "sent", "verdict"),
+    [
+        ({"cwd": "/tmp"}, {}, {"cwd": "/tmp", "session_cwd": "/srv/shop"}, "allow"),
+        ({}, {"cwd": "/srv/blog"}, {"cwd": "/srv/shop"}, "deny"),
+    ],
+)
+def test_the_directory_hides_no_argument_and_cannot_be_edited(ask, monkeypatch, own, edit, sent, verdict):
+    seen = []
+    monkeypatch.setattr("bot.client.Client.gate", lambda _, tool, args, **__: seen.append(args) or args | edit)
+    decided, _, more = ask(stdin=typed(tool_input=own))
+    assert (seen, decided, more) == ([sent], verdict, {})
+
+
 def test_a_broken_installation_denies(ask, monkeypatch):
     monkeypatch.setitem(sys.modules, "bot.client", None)
     verdict, reason, _ = ask()
@@ -111,6 +134,7 @@ def test_rules_and_people_decide_and_one_tool_use_is_asked_about_once(api, ask, 
     # The same tool_use_id in another session is another call.
     process = spawn(served, session_id="s2", tool_input={"command": "rm -rf dist"})
     card = slack.wait_for("rm -rf dist", button="Approve", timeout=60)
+    assert "/srv/shop" in card.text
     verdict, reason, _ = decision(process.terminate(), process.output)
     assert verdict == "deny" and "SIGTERM" in reason
     closed(slack, card, "ancelled")

@@ -65,7 +65,7 @@ class Server:
         return os._exit(1) if app == "call back and die" else None
 
     def call(self, id, params):
-        tool, app = params["name"], params["arguments"]["app"]
+        tool, app = params["name"], params["arguments"].get("app", "shop")
         if "requestState" in params and params["requestState"] != STATE:
             return self.send(id, error={"code": -32602, "message": "Invalid or expired requestState"})
         if tool == "hang" and app.startswith("call back"):

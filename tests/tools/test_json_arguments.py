@@ -1,5 +1,6 @@
 import pytest
 
+from bot.forms.checking import flaw
 from bot.tools import BadArguments
 from bot.tools.json_arguments import validate
 from storage.redaction.tokens import MASK
@@ -14,7 +15,11 @@ SCHEMA = {
         "logins": {"type": "array", "items": {"$ref": "#/$defs/login"}},
     },
     "required": ["order"],
-    "$defs": {"login": {"properties": {"key": {"anyOf": [{"type": "string", "writeOnly": True}, {"type": "null"}]}}}},
+    "$defs": {
+        "login": {
+            "properties": {"user": {}, "key": {"anyOf": [{"type": "string", "writeOnly": True}, {"type": "null"}]}}
+        }
+    },
 }
 
 
@@ -75,3 +80,57 @@ def test_a_reference_to_another_document_is_not_read(tmp_path):
     (tmp_path / "any.json").write_text("{}")
     with pytest.raises(BadArguments, match="another document"):
         validate({"properties": {"x": {"$ref": (tmp_path / "any.json").as_uri()}}}, {"x": 1})
+
+
+MONEY = {"type": "object", "properties": {"amount": {"type": "number"}}}
+TWO_SPELLINGS = {"amount": 5, "Amount": 9000}
+
+
+@pytest.mark.parametrize(
+    ("schema", "value", "path"),
+    [
+        (MONEY, TWO_SPELLINGS, "o"),
+        ({"items": {"properties": {"in": {"$ref": "#/$defs/money"}}}}, [{"in": TWO_SPELLINGS}], "o.0.in"),
+        ({"additionalProperties": MONEY}, {"any": TWO_SPELLINGS}, "o.any"),
+        ({"anyOf": [MONEY, {"additionalProperties": {"type": "string"}}]}, TWO_SPELLINGS, "o"),
+        (MONEY | {"patternProperties": {"^x": {}}}, TWO_SPELLINGS, "o"),
+    ],
+)
+def test_an_object_that_lists_properties_refuses_others_at_any_depth(schema, value, path):
+    with pytest.raises(BadArguments, match=f"- {path}.Amount: Unknown key"):
+        validate({"properties": {"o": schema}, "$defs": {"money": MONEY}}, {"o": value})
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        {"type": "object"},
+        MONEY | {"additionalProperties": True},
+        MONEY | {"patternProperties": {r"^\p{Lu}": {}}, "additionalProperties": False},
+        {"allOf": [MONEY, {"properties": {"Amount": {}}}]},
+    ],
+)
+def test_an_inner_object_takes_the_keys_that_its_schema_admits(schema):
+    assert validate({"properties": {"o": schema}}, {"o": TWO_SPELLINGS}).values == {"o": TWO_SPELLINGS}
+
+
+@pytest.mark.parametrize(
+    ("pattern", "good", "bad"),
+    [
+        (r"^[\p{L} ]+$", "Zoë 李", "R2"),
+        (r"^[a-z$]+$", "a$", "abc\n"),
+        (r"^\d[\d]$", "12", "1\u0662"),
+        (r"^(?<twice>\u{1F600})\k<twice>[^]\cJ$", "😀😀\n\n", "😀"),
+    ],
+)
+def test_patterns_are_read_as_json_schema_says(pattern, good, bad):
+    schema = {"properties": {"name": {"pattern": pattern}}}
+    assert flaw(schema) is None and validate(schema, {"name": good}).values == {"name": good}
+    with pytest.raises(BadArguments, match="does not match"):
+        validate(schema, {"name": bad})
+
+
+def test_a_pattern_that_would_take_for_ever_refuses_the_call(monkeypatch):
+    monkeypatch.setattr("bot.forms.patterns._MOST_SECONDS", 0.01)
+    with pytest.raises(BadArguments, match="took over"):
+        validate({"properties": {"name": {"pattern": "^(a|aa)+$"}}}, {"name": "a" * 80 + "!"})

@@ -36,6 +36,8 @@ def warnings(config: Config) -> Iterator[str]:
             needed = describe_approvers(requirement)
             found.append(f"needs {needed}, and there are not that many people. Name more, or need fewer.")
         yield from (f"Rule {number} {text}" for text in found)
+    for server in config.servers:
+        yield from (f"{fault} Tell the server's makers." for fault in server.faults)
     for agent in config.agents:
         yield from _approved_alone(policy, agent)
     if names := names_known_to_slack(config):
@@ -126,6 +128,8 @@ def _failing_condition(rule: Rule, pairs: list[tuple[Agent, Tool]]) -> Iterator[
     if rule.when is None:
         return
     condition = conditions.parse(rule.when)
+    for zone in condition.unknown_zones:
+        yield f"refuses calls, since {zone!r} is no time zone. Write one such as Europe/Berlin, UTC or +09:00."
     guarded = "tool" in condition.variables or re.search(r"\bhas\s*\(|\bin\s+args\b(?![.\[])", rule.when)
     for tool in dict.fromkeys(tool for agent, tool in pairs if applies_to(rule, agent, tool)):
         missing = [name for name in condition.arguments if not may_take(tool, name)]

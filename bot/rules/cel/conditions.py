@@ -3,27 +3,27 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from itertools import pairwise
 from typing import Any
 
-from bot.rules.cel import operators, syntax
+from bot.rules.cel import operators, syntax, times
 from bot.rules.people import is_user_id
 from bot.text.spelling import closest
 
 VARIABLES = ("args", "tool", "agent", "requester", "channel")
 _MACROS = ("all", "exists", "exists_one", "map", "filter")
 _TYPES = ("int", "uint", "double", "string", "bool", "bytes", "list", "map", "null_type")
-_OF_TIME = ("FullYear", "Month", "Date", "DayOfMonth", "DayOfWeek", "DayOfYear", "Hours", "Minutes", "Seconds")
 _ADDED: dict[str, Callable[..., Any]] = {
     "lowerAscii": lambda text: str.encode(text).lower().decode(),
     "upperAscii": lambda text: str.encode(text).upper().decode(),
     "trim": str.strip,
 }
+_CORRECTED = {syntax.STAND_INS[name]: own for name, own in {"size": len, **times.ACCESSORS}.items()}
 _FUNCTIONS = (
     *("size", "contains", "startsWith", "endsWith", "matches", *_ADDED, "has", *_MACROS),
     *("int", "uint", "double", "string", "bytes", "type", "dyn", "timestamp", "duration"),
-    *(f"get{part}" for part in _OF_TIME),
+    *times.ACCESSORS,
 )
 _INSTEAD = {"and": "&&", "or": "||", "not": "!", "=": "==", "&": "&&", "|": "||", "“": '"', "‘": "'"}
 _ELSEWHERE = {"len": "size", "lower": "lowerAscii", "upper": "upperAscii", "float": "double", "None": "null"}
@@ -50,17 +50,24 @@ class Condition:
     @property
     def arguments(self) -> list[str]:
         """The arguments that it names, as `args.x`, `args["x"]` or `"x" in args`."""
+        return list(dict.fromkeys(name for name in self._uses_of_args if name is not None))
+
+    def reads(self, argument: str) -> bool:
+        """Whether an argument can matter to it: it is named, or `args` is used as a whole."""
+        return argument in self._uses_of_args or None in self._uses_of_args
+
+    @cached_property
+    def _uses_of_args(self) -> list[str | None]:
         words = ["", *syntax.tokens(self.source), "", "", ""]
-        found = []
-        for at in (at for at, word in enumerate(words) if word == "args" and words[at - 1] != "."):
-            sign, name, after = words[at + 1 : at + 4]
-            if sign == "." and after != "(":
-                found.append(name)
-            elif sign == "[" and after == "]":
-                found += _texts(name)
-            elif words[at - 1] == "in" and sign not in (".", "["):
-                found += _texts(words[at - 2])
-        return list(dict.fromkeys(found))
+        return [_argument_at(words, at) for at, word in enumerate(words) if word == "args" and words[at - 1] != "."]
+
+    @property
+    def unknown_zones(self) -> list[str]:
+        """The time zones that it names, and that do not exist."""
+        words = syntax.tokens(self.source)
+        calls = zip(words, words[2:], words[3:], strict=False)
+        named = [zone for name, first, end in calls if name in times.ACCESSORS and end == ")" for zone in _texts(first)]
+        return [zone for zone in named if times.find_zone(zone) is None]
 
     def compared_with(self, name: str) -> Iterator[str]:
         """The texts that a variable, or `args.x`, is tested for being."""
@@ -147,7 +154,7 @@ def evaluate(rewritten: str, variables: Mapping[str, Any]) -> Any:
 
     try:
         values = operators.exact({**variables, "args": dict(variables.get("args", {}))})
-        return _program(rewritten).execute({**values, **_ADDED, syntax.APPLY: apply, syntax.SIZE: len})
+        return _program(rewritten).execute({**values, **_ADDED, **_CORRECTED, syntax.APPLY: apply})
     except (KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # A panic in the library's Rust is no Exception.
@@ -200,6 +207,18 @@ def _reworded(error: BaseException, rewritten: str) -> ConditionError:
     if isinstance(error, TypeError):
         return ConditionError("a value is null, or otherwise not of the kind that it is used as")
     return ConditionError(f"it failed with {type(error).__name__}")
+
+
+def _argument_at(words: list[str], at: int) -> str | None:
+    """The argument that the `args` at this position is used for. None if that could be any of them."""
+    sign, name, after = words[at + 1 : at + 4]
+    if sign == "." and after != "(":
+        return name
+    if sign == "[" and after == "]":
+        return next(iter(_texts(name)), None)
+    if words[at - 1] == "in" and sign not in (".", "[") and words[at - 3] != "+":
+        return next(iter(_texts(words[at - 2])), None)
+    return None
 
 
 def _texts(token: str) -> list[str]:

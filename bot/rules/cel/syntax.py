@@ -4,9 +4,11 @@ import re
 from collections import deque
 from dataclasses import dataclass
 
+from bot.rules.cel.times import ACCESSORS
+
 APPLY = "sayso_apply"
-SIZE = "sayso_size"
-"""Stands in for size(), which in the library counts bytes, not characters."""
+STAND_INS = {name: f"sayso_{name}" for name in ("size", *ACCESSORS)}
+"""The names of our own functions for those that the library gets wrong. Its size() counts bytes, not characters."""
 
 STRING = r"""(?:[bB]?[rR](?:"{3}.*?"{3}|'{3}.*?'{3}|"[^"]*"|'[^']*')|[bB]?(?:{}))""".replace(
     "{}", "|".join(rf"{quote}(?:\\.|[^\\])*?{quote}" for quote in ('"""', "'''", '"', "'"))
@@ -61,7 +63,7 @@ def rewrite(source: str) -> tuple[str, list[Operation]]:
         text = ""
         while rest[0] not in _AFTER_OPERAND:
             token = rest.popleft()
-            text += SIZE if (token, rest[0]) == ("size", "(") else token
+            text += STAND_INS.get(token, token) if rest[0] == "(" else token
             if token in ("(", "[", "{"):
                 text += sequence() + rest.popleft()
         return text

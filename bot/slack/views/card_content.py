@@ -45,7 +45,7 @@ def draw_body(card: Card) -> CardBody:
         heading, args = [], {}
     else:
         args = card.args
-        heading = [context(f"Arguments of `{card.call.tool}`" if args else f"`{card.call.tool}` takes no arguments")]
+        heading = [context(f"Arguments of `{card.call.tool}`" if args else f"`{card.call.tool}` gets no arguments")]
     # The heading comes after the extras, so that no argument can pass itself off as the preview.
     whole = [text.prose(card.prompt), *text.arguments(extras), *heading, *text.arguments(args)]
     if text.fits([*whole, *inputs, *_RESERVE]):
@@ -76,6 +76,9 @@ def _extras(card: Card, data: dict[str, Any]) -> dict[str, Any]:
     preview = request.shown.preview if request.shown else call.preview
     if preview and request.origin == "gate":
         extras["Preview, made by the tool's code"] = preview.text or "(empty)"
+    if request.origin == "gate" and not request.shown:
+        unsent = {name: value for name, value in (call.left_to_server or {}).items() if name not in card.args}
+        extras["Left to the server, whose defaults are"] = unsent
     if call.edits and card.follows_edit:
         extras["Before the edit"] = {name: change["from"] for name, change in call.edits[-1].changes.items()}
     return {label: mask_tokens(value) for label, value in extras.items() if value}

@@ -12,8 +12,9 @@ import httpx
 from bot.contract import ToolResult
 from bot.tools import background, json_arguments
 from bot.tools.definition import Arguments, BadArguments, Context, NotStarted, OutcomeUnknown, Tool
+from bot.tools.fingerprints import fingerprint, names_a_credential, without_credentials
 from bot.tools.http.exchange import MOST_BYTES, HttpResponse, NotSent, send_once
-from bot.tools.http.template import Template, fields, fill_tree
+from bot.tools.http.template import Placeholder, Template, fields, fill_tree
 from storage.redaction.secrets import scrub
 
 FORM = "application/x-www-form-urlencoded"
@@ -33,7 +34,30 @@ class HttpTool(Tool):
     """JSON with a Template for each text. None sends no body."""
     secrets: tuple[str, ...] = field(repr=False)
     """The values of the variables in all of these."""
+    credentials: tuple[str, ...] = field(default=(), repr=False)
+    """Those of them that only say who is calling."""
     stops_itself: bool = True
+
+    @property
+    def fingerprint(self) -> str:
+        headers = {
+            name.lower(): text.names if names_a_credential(name) else self._outline(text)
+            for name, text in self.headers.items()
+        }
+        query = {
+            str(name): value.names if isinstance(value, Template) and names_a_credential(str(name)) else value
+            for name, value in self.query.items()
+        }
+        return fingerprint(self.method, headers, self._outline([self.url, query, self.body]))
+
+    def _outline(self, tree: Any) -> Any:
+        """A tree of Templates as plain JSON, without credentials."""
+        if isinstance(tree, Template):
+            text = "".join(f" <{part.name}> " if isinstance(part, Placeholder) else part for part in tree.parts)
+            return [without_credentials(text, self.credentials), tree.names]
+        if isinstance(tree, dict):
+            return {str(key): self._outline(item) for key, item in tree.items()}
+        return [self._outline(item) for item in tree] if isinstance(tree, list) else tree
 
     def validate(self, raw: dict[str, Any]) -> Arguments:
         arguments = json_arguments.validate(self.parameters, raw)

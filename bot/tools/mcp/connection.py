@@ -1,12 +1,14 @@
 """One connection to a server, from its start to its loss. It is entered and left in one task, as the SDK requires."""
 
 import asyncio
+import json
 import math
 import os
 import sys
 import threading
+import time
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +18,12 @@ from mcp import Client, StdioServerParameters, types
 from mcp.client.stdio import get_default_environment, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import SessionNotFoundError
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
-from bot.tools.mcp.open_calls import OpenCalls
+from bot.tools.mcp.listing import Listing, list_tools, screen_tools
+from bot.tools.mcp.open_calls import OpenCalls, note_status
 from bot.tools.mcp.settings import Settings
+from bot.tools.mcp.stderr import LastWords
 from storage import redaction
 from storage.log import log
 
@@ -26,13 +31,15 @@ _WATCHDOG = Path(__file__).with_name("watchdog.py")
 _LONGEST_LINE = 65536
 _MOST_SECRETS = 256
 _SECONDS_FOR_STDERR = 2
+_LARGEST_EVENT = 32 * 1024 * 1024
+_LONGEST_PAUSE = 60
 
 
 class Connection:
     """It is used once: `run` connects, and returns when the connection is lost or closed."""
 
-    def __init__(self, settings: Settings, on_listed: Callable[[dict[str, types.Tool]], None]) -> None:
-        """`on_listed` gets the server's tools by its own names for them, each time that they are listed."""
+    def __init__(self, settings: Settings, on_listed: Callable[[Listing], None]) -> None:
+        """`on_listed` gets the server's tools when they are first listed, and whenever they have changed."""
         self._settings = settings
         self._on_listed = on_listed
         self.calls = OpenCalls()
@@ -41,8 +48,12 @@ class Connection:
         self._scope = anyio.CancelScope()
         self._relist = asyncio.Event()
         self._problem: str | None = None
-        self._last_output = ""
-        """Its latest line on standard error, or its latest HTTP error."""
+        self._http_error = ""
+        self._stderr = LastWords()
+        self._listing: Listing | None = None
+        self._listing_began = -math.inf
+        self.listing_failure: str | None = None
+        """Why the latest attempt to list its tools failed, if it did."""
         self._exited = asyncio.Event()
         self._secrets: tuple[str, ...] = ()
 
@@ -59,6 +70,7 @@ class Connection:
                         message_handler=self._on_notification,
                         validate_tool_results=False,  # By then the tool has run, and the model should hear of it.
                         cache=None,
+                        middleware=[screen_tools],
                     )
                     await stack.enter_async_context(client)
                     stack.callback(self.close)
@@ -74,7 +86,8 @@ class Connection:
 
     def _describe_problem(self) -> str:
         problem = self._problem or f"It did not answer within {self._settings.timeout:g} s"
-        said = f" ({self._last_output[:300]})" if self._last_output else ""
+        output = self._http_error or self._stderr.cause()
+        said = f" ({output})" if output else ""
         return f"{problem.rstrip('.')}{said}. Check its {'url and headers' if self._settings.url else 'command'}."
 
     def close(self, problem: str | None = None) -> None:
@@ -91,47 +104,92 @@ class Connection:
         """List the tools again. If the server does not answer in time, the connection ends."""
         self._relist.set()
 
-    async def is_alive(self) -> bool:
-        """Whether it can take a call.
+    async def is_ready(self) -> bool:
+        """Whether it can take a call, with its tools as they are now.
 
-        A process is seen to end. Over HTTP only a request shows that the server, or its session, has gone.
+        An older server's process is seen to end, and announces changes. Of any other, only a request shows these.
         """
-        if self.client and self._settings.url:
-            try:
-                with anyio.fail_after(self._settings.timeout):
-                    await self.client.list_tools()
-            except Exception as error:
-                # One failed request is no reason to cut off other calls.
-                if isinstance(error, SessionNotFoundError) or not self.calls.by_key:
-                    self.close(_cause(error))
-                return False
+        if self._settings.url or self._is_modern:
+            return await self.refresh()
         return self.client is not None
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether the list of tools is older than the server said that it may be."""
+        return self._is_modern and self._listing is not None and time.monotonic() >= self._listing.stale_at
+
+    @property
+    def _is_modern(self) -> bool:
+        return self.client is not None and self.client.session.protocol_version in MODERN_PROTOCOL_VERSIONS
+
+    async def refresh(self) -> bool:
+        """List the tools again, and say whether that worked."""
+        if self.client is None:
+            return False
+        try:
+            with anyio.fail_after(self._settings.timeout):
+                await self._list(self.client)
+        except Exception as error:
+            self.listing_failure = self._http_error or _cause(error)
+            # One failed request is no reason to cut off other calls.
+            if isinstance(error, SessionNotFoundError) or not self.calls.by_key:
+                self.close(_cause(error))
+            return False
+        return self.client is not None
+
+    async def _list(self, client: Client) -> None:
+        """Fetch the tools and pass them on, unless a list that was asked for later has come first."""
+        began = time.monotonic()
+        listing = await list_tools(client)
+        if self._scope.cancel_called or began < self._listing_began:
+            return
+        has_changed = listing != self._listing
+        self.client, self.listing_failure = client, None
+        self._listing, self._listing_began = listing, began
+        if has_changed:
+            self._on_listed(listing)
+            log.info("mcp.connected", server=self._settings.name, tools=len(listing.tools))
 
     async def _keep_tools_listed(self, client: Client) -> None:
         """List the tools now, and again at each `relist_tools`. Only listing is under the timeout."""
-        while True:
-            listed = await _list_tools(client)
-            if self._scope.cancel_called:
-                return
-            self.client = client
-            self._scope.deadline = math.inf
-            if self._exited.is_set():
-                self._on_process_exit()
-            self._on_listed(listed)
-            log.info("mcp.connected", server=self._settings.name, tools=len(listed))
-            await self._relist.wait()
-            self._relist.clear()
-            self._scope.deadline = anyio.current_time() + self._settings.timeout
+        async with anyio.create_task_group() as group:
+            group.start_soon(self._listen_for_changes, client)
+            while True:
+                await self._list(client)
+                self._scope.deadline = math.inf
+                if self._exited.is_set():
+                    self._on_process_exit()
+                await self._relist.wait()
+                self._relist.clear()
+                self._scope.deadline = anyio.current_time() + self._settings.timeout
+
+    async def _listen_for_changes(self, client: Client) -> None:
+        """Stay subscribed: from protocol 2026-07-28 on, a server announces changes only to those who are."""
+        capabilities = client.session.server_capabilities
+        announces = capabilities and capabilities.tools and capabilities.tools.list_changed
+        pause = 1
+        while announces and client.session.protocol_version in MODERN_PROTOCOL_VERSIONS:
+            with suppress(Exception):  # Meanwhile, the list is still fetched before each call.
+                async with client.listen(tools_list_changed=True) as changes:
+                    await self.refresh()  # For what changed while nobody listened.
+                    async for _ in changes:
+                        pause = 1
+                        await self.refresh()
+            await anyio.sleep(pause)
+            pause = min(pause * 2, _LONGEST_PAUSE)
 
     async def _on_notification(self, message: object) -> None:
-        if isinstance(message, types.ToolListChangedNotification):
+        if isinstance(message, types.ToolListChangedNotification) and not self._is_modern:
             self.relist_tools()
 
     @asynccontextmanager
     async def _over_http(self) -> AsyncIterator[Any]:
-        async def note_status(response: httpx2.Response) -> None:
-            if response.request.method == "POST":
-                self._last_output = f"HTTP {response.status_code}" if response.status_code >= 300 else ""
+        async def on_response(response: httpx2.Response) -> None:
+            if response.request.method != "POST":
+                return
+            self._http_error = f"HTTP {response.status_code}" if response.status_code >= 300 else ""
+            if json.loads(await response.request.aread()).get("method") == "tools/call":
+                note_status(response.status_code)
 
         # No read timeout: a call that waits for a person is silent for as long as they take.
         limits = httpx2.Limits(max_connections=None)
@@ -140,9 +198,11 @@ class Connection:
                 headers=self._settings.headers,
                 timeout=httpx2.Timeout(self._settings.timeout, read=None),
                 limits=limits,
-                event_hooks={"response": [note_status]},
+                event_hooks={"response": [on_response]},
             ) as http,
-            streamable_http_client(self._settings.url, http_client=http, keep_open_on_network_error=True) as streams,
+            streamable_http_client(
+                self._settings.url, http_client=http, keep_open_on_network_error=True, max_sse_event_size=_LARGEST_EVENT
+            ) as streams,
         ):
             yield streams
 
@@ -165,7 +225,7 @@ class Connection:
         with open(pipe, encoding="utf-8", errors="replace") as lines:
             while line := lines.readline(_LONGEST_LINE):
                 if line := self._settings.conceal(redaction.scrub(line.strip(), self._secrets)):
-                    self._last_output = line
+                    self._stderr.add(line)
                     log.info("mcp.stderr", server=self._settings.name, line=line)
         loop.call_soon_threadsafe(self._on_process_exit)
 
@@ -173,18 +233,6 @@ class Connection:
         self._exited.set()
         if self.client:  # Until then, the failed handshake says more.
             self.close("Its process ended")
-
-
-async def _list_tools(client: Client) -> dict[str, types.Tool]:
-    """Every page of the server's tools, by name."""
-    tools: dict[str, types.Tool] = {}
-    cursor, seen = None, set[str | None]()
-    while cursor not in seen:  # The last page's cursor is None, as the first one's was.
-        seen.add(cursor)
-        page = await client.list_tools(cursor=cursor)
-        tools |= {tool.name: tool for tool in page.tools}
-        cursor = page.next_cursor or None
-    return tools
 
 
 def _cause(error: BaseException) -> str:

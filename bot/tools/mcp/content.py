@@ -13,11 +13,29 @@ Question = dict[str, Any]
 
 
 def result_of(result: types.CallToolResult) -> ToolResult:
-    """A tool's result as text. Structured content is used only where there is no text."""
+    """A tool's result as text. Structured content follows the text, unless it says the same."""
     parts = [_text(block) for block in result.content]
-    if result.structured_content is not None and not any(block.type == "text" for block in result.content):
+    if result.structured_content is not None and not _repeats_the_text(result):
         parts.append(json.dumps(result.structured_content, ensure_ascii=False))
     return ToolResult(output=encodable("\n".join(parts)), is_error=bool(result.is_error))
+
+
+def _repeats_the_text(result: types.CallToolResult) -> bool:
+    """Whether the structured content is in the text already. SDKs wrap a plain value, as in `result`."""
+    texts = [block.text for block in result.content if isinstance(block, types.TextContent)]
+    values = [_parsed(text) for text in texts]
+    said = {json.dumps(each, sort_keys=True) for each in (*texts, *values, texts, values)} if texts else set()
+    structured = result.structured_content
+    is_wrapped = isinstance(structured, dict) and list(structured) in (["result"], ["content"])
+    forms = [structured, *structured.values()] if is_wrapped else [structured]
+    return any(json.dumps(each, sort_keys=True) in said for each in forms)
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
 
 
 def _text(block: types.ContentBlock) -> str:

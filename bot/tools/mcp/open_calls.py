@@ -22,6 +22,8 @@ class OpenCall:
 
     def __init__(self, request: Coroutine[Any, Any, Any]) -> None:
         self.key = new_key()
+        self.status: int | None = None
+        """That of its HTTP response, once one has begun."""
         self.question: asyncio.Future[types.ElicitRequestParams] = asyncio.Future()
         self.reply: asyncio.Future[types.ElicitResult] = asyncio.Future()
         self.task = asyncio.create_task(self._run(request))
@@ -44,6 +46,12 @@ class OpenCall:
         """Answer its question, after which it may ask another."""
         self.reply.set_result(result)
         self.question, self.reply = asyncio.Future(), asyncio.Future()
+
+
+def note_status(status: int) -> None:
+    """Record an HTTP status for the call on whose behalf the SDK is running this."""
+    if call := _current_call.get():
+        call.status = status
 
 
 class OpenCalls:

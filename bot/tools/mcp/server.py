@@ -14,10 +14,11 @@ from bot.tools.mcp.status import ServerStatus
 from storage.log import log
 
 if TYPE_CHECKING:
-    from mcp import types
+    from bot.tools.mcp.listing import Listing
 
 _FIRST_PAUSE = 0.5
 _LONGEST_PAUSE = 60.0
+_SECONDS_TO_REFRESH = 3
 
 
 class McpServer:
@@ -30,6 +31,10 @@ class McpServer:
         self._status = ServerStatus(settings)
         self.tools: Sequence[Tool] = ()
         """As last listed. They outlast a lost connection, so that a run can call them once it is back."""
+        self.faults: Sequence[str] = ()
+        """A sentence for each tool that it listed wrongly."""
+        self._refreshing: asyncio.Task[bool] | None = None
+        self._wait_until = 0.0
         self.tried = threading.Event()
         """Set once the first attempt to connect has ended, either way."""
         self.stopped = True
@@ -64,6 +69,25 @@ class McpServer:
             time.sleep(0.25)
 
     @property
+    def is_stale(self) -> bool:
+        """Whether its list of tools has outlived the time that it gave."""
+        connection = self._status.connection
+        return connection is not None and connection.is_stale
+
+    def refresh(self) -> None:
+        """List its tools again if they are stale. A slow server is waited for only briefly."""
+        if self.is_stale:
+            background.wait(self._refresh())
+
+    async def _refresh(self) -> None:
+        now = time.monotonic()
+        if self._status.connection and (self._refreshing is None or self._refreshing.done()):
+            self._refreshing = asyncio.create_task(self._status.connection.refresh())
+            self._wait_until = now + _SECONDS_TO_REFRESH
+        if self._refreshing:
+            await asyncio.wait([self._refreshing], timeout=max(0, self._wait_until - now))
+
+    @property
     def problem(self) -> str | None:
         """Why it is not connected, as a sentence without secrets."""
         return self._status.problem
@@ -75,7 +99,7 @@ class McpServer:
 
     async def _check_connection(self) -> bool:
         """Whether it is connected. If not, the pause before the next attempt is cut short."""
-        if self._status.connection and await self._status.connection.is_alive():
+        if self._status.connection and await self._status.connection.is_ready():
             return True
         self._retry_now.set()
         return False
@@ -102,11 +126,17 @@ class McpServer:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._retry_now.wait(), pause)
 
-    def _on_listed(self, listed: "dict[str, types.Tool]") -> None:
+    def _on_listed(self, listing: "Listing") -> None:
         from bot.tools.mcp.tool import McpTool
 
-        names = self.settings.names(list(listed), self.taken)
-        self.tools = [McpTool.of(self._status, names[own_name], tool) for own_name, tool in listed.items()]
+        names = self.settings.names(list(listing.tools), self.taken)
+        self.tools = [McpTool.of(self._status, names[own_name], tool) for own_name, tool in listing.tools.items()]
+        self.faults = [
+            self.settings.conceal(f"The tool {own_name!r} of the MCP server {self.settings.name!r} {fault}.")
+            for own_name, fault in listing.faults.items()
+        ]
+        for fault in self.faults:
+            log.warning("mcp.faulty_tool", server=self.settings.name, cause=fault)
         self._status.problem = None
         self.tried.set()
 

@@ -15,6 +15,8 @@ _SHORTEST_SECRET = 8
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     name: str
+    fingerprint: str = ""
+    """A hash of which server this is and how it is set up, credentials aside."""
     command: tuple[str, ...] = field(default=(), repr=False)
     env: dict[str, str] = field(default_factory=dict, repr=False)
     cwd: Path | None = None

@@ -1,18 +1,19 @@
 """A server's tool: calling it, suspending when it asks, and carrying on with the answer."""
 
 import asyncio
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Self
 
 from mcp import MCPError, types
-from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 
 from bot.contract import ToolResult
 from bot.tools import Arguments, Context, OutcomeUnknown, Tool, background, json_arguments
 from bot.tools.definition import NotStarted
+from bot.tools.fingerprints import fingerprint
 from bot.tools.mcp import content
+from bot.tools.mcp.failures import LOST, classify
 from bot.tools.mcp.open_calls import OpenCall
 from bot.tools.mcp.questions import (
     AnswerInNewRequest,
@@ -27,9 +28,6 @@ from storage import redaction
 from storage.log import log
 
 _CALL_BACK_SECONDS = 0.25
-# The SDK's stand-ins for a reply that was not MCP, such as a proxy's 504. They say nothing of what the tool did.
-_NO_REPLY = ("Server returned an error response", "Unexpected content type", "Failed to parse", "Server response")
-_LOST = "the connection to its server was lost"
 _FORGOTTEN = "its server no longer holds the call that asked, so finishing means calling it again from the start"
 
 
@@ -67,10 +65,27 @@ class McpTool(Tool):
             own_name=listed.name,
         )
 
+    @property
+    def fingerprint(self) -> str:
+        # The defaults count, since a card shows those that are left to the server.
+        return fingerprint(self.server.settings.fingerprint, self.own_name, self.left_to_server({}))
+
     def validate(self, raw: dict[str, Any]) -> Arguments:
-        return json_arguments.validate(self.parameters, raw)
+        return self.validate_for_rules(raw, judged=lambda _: False)
+
+    def validate_for_rules(self, raw: dict[str, Any], judged: Callable[[str], bool]) -> Arguments:
+        # To many servers an argument that is left out means "no change", whatever default they declare.
+        return json_arguments.validate_for_server(self.parameters, raw, fills=judged)
+
+    def left_to_server(self, values: dict[str, Any]) -> dict[str, Any] | None:
+        with suppress(Exception):  # With a broken schema, `validate` refuses the call.
+            return json_arguments.unsent_defaults(self.parameters, values) or None
+        return None
 
     def run(self, values: dict[str, Any], ctx: Context) -> ToolResult:
+        failure = self.server.connection.listing_failure if self.server.connection else None
+        if failure and self.is_safe_to_repeat:  # The hint that let it through may be out of date.
+            raise NotStarted(self.server.settings.conceal(f"its server would not list its tools ({failure})."))
         return self._wait_for(self._call(values))
 
     def resume(self, values: dict[str, Any], ctx: Context, resume_state: dict[str, Any], *, afresh: bool) -> ToolResult:
@@ -103,6 +118,11 @@ class McpTool(Tool):
             if self.server.connection:
                 self.server.connection.relist_tools()  # A server that cannot do even that is connected afresh.
             raise OutcomeUnknown(f"it had not finished after {self.timeout:g} s") from None
+        except (OutcomeUnknown, NotStarted):
+            raise
+        except Exception as error:
+            log.error("mcp.unreadable_reply", tool=self.name, cause=type(error).__name__)
+            raise OutcomeUnknown("its server's reply could not be read") from None
         return outcome if isinstance(outcome, ToolResult) else suspend(outcome)
 
     async def _call(
@@ -166,7 +186,7 @@ class McpTool(Tool):
             try:
                 outcome = await self._read_response(self._send(values, state), sent_state=bool(state))
             except NotStarted:  # Only this request did not start. An earlier one may have set the work going.
-                raise OutcomeUnknown(_LOST) from None
+                raise OutcomeUnknown(LOST) from None
         return outcome
 
     async def _read_response(self, call: OpenCall, *, sent_state: bool) -> CallOutcome | CallBackLater:
@@ -179,9 +199,9 @@ class McpTool(Tool):
         if not call.task.done():
             return AnswerInOpenCall(content.question_of(call.question.result()), call.key)
         if call.task.cancelled():
-            raise OutcomeUnknown(_LOST)
+            raise OutcomeUnknown(LOST)
         if error := call.task.exception():
-            return self._read_error(error, sent_state=sent_state)
+            return self._read_error(error, call.status, sent_state=sent_state)
         response: types.CallToolResult | types.InputRequiredResult = call.task.result()
         if isinstance(response, types.CallToolResult):
             result = content.result_of(response)
@@ -196,21 +216,20 @@ class McpTool(Tool):
             f"unresolved: {self.name} asked for several things at once, or for what no person can give."
         )
 
-    def _read_error(self, error: BaseException, *, sent_state: bool) -> CallOutcome:
-        """What a failed request means. Raises NotStarted or OutcomeUnknown unless the tool itself answered."""
-        if isinstance(error, SessionNotFoundError):
-            raise NotStarted(f"The MCP server {self.server.settings.name!r} had just ended its session.")
-        if isinstance(error, ConnectionClosedError):  # Even a refused connection: it may have been to resume a reply.
-            raise OutcomeUnknown(_LOST)
-        if not isinstance(error, MCPError) or error.message.startswith(_NO_REPLY):
-            raise OutcomeUnknown("its server's reply could not be read")
-        if sent_state and error.code == types.INVALID_PARAMS:
+    def _read_error(self, error: BaseException, status: int | None, *, sent_state: bool) -> CallOutcome:
+        """What a failed request means. Raises NotStarted or OutcomeUnknown, unless the server wants a sign-in."""
+        code = error.code if isinstance(error, MCPError) else None
+        if sent_state and code == types.INVALID_PARAMS:
             raise OutcomeUnknown(_FORGOTTEN)
-        if error.code == types.URL_ELICITATION_REQUIRED:
+        if isinstance(error, MCPError) and code == types.URL_ELICITATION_REQUIRED:
             with suppress(ValueError, LookupError, TypeError):
                 link = types.ElicitRequestURLParams.model_validate(error.data["elicitations"][0])
                 return CallEnded(content.question_of(link))
-        return self._error_result(error.message)
+        failure = classify(error, status)
+        cause = self.server.settings.conceal(redaction.scrub(failure.cause, redaction.current()))
+        if failure.kind == "unknown":
+            raise OutcomeUnknown(cause)
+        raise NotStarted(f"{cause}.")
 
     def _error_result(self, text: str) -> ToolResult:
         return ToolResult(output=self.server.settings.conceal(text), is_error=True)

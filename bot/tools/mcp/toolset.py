@@ -24,10 +24,13 @@ class McpToolset:
 
     @property
     def is_listed(self) -> bool:
-        return all(server.tried.is_set() for server in self.servers)
+        return all(server.tried.is_set() and not server.is_stale for server in self.servers)
 
     def wait_until_listed(self) -> bool:
-        return all(server.tried.wait() and not server.stopped for server in self.servers)
+        for server in self.servers:
+            server.tried.wait()
+            server.refresh()
+        return not any(server.stopped for server in self.servers)
 
     def wait_for_tool(self, name: str) -> bool:
         server = self._server_of(name)

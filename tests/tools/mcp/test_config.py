@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 
@@ -47,6 +48,7 @@ def test_files_are_read_as_people_have_them(ops, wrapper):
         ('{"ops": "x"}', "must hold keys"),
         ('{"ops": {"command": "x", "args": [{}]}}', "`args` must hold text"),
         ('{"ops": {"command": "x", "env": ["A=1"]}}', "`env` must hold names"),
+        ('{"ops": {"command": "x", "env": {"KEY": "{file:absent}"}}}', "absent: Cannot read it"),
         ('{"ops": {}}', "either a `command` or a `url`"),
         ('{"o.s": {"command": "x"}, "o_s": {"command": "x"}}', "Rename one"),
     ],
@@ -68,6 +70,16 @@ def test_a_variable_inside_an_inline_value_is_concealed_by_itself(ops):
     (ops.folder / ".env").write_text("SHOP=example-value\n")
     [server] = load(ops.write(mcp={"a": {"command": "x", "args": ["--with=${SHOP}"]}}, rules=[])).servers
     assert "example-value" not in server.settings.conceal("example-value was refused")
+
+
+def test_a_file_placeholder_is_filled_in_and_concealed(ops):
+    (ops.folder / "key").write_text("example-${value}\n")
+    servers = {"a": {"url": "https://example.com/mcp", "headers": {"X-Shop": "Bearer {file:./key}"}}}
+    (ops.folder / "mcp.json").write_text(json.dumps(servers))
+    for mcp in ("mcp.json", servers):
+        [server] = load(ops.write(mcp=mcp, rules=[])).servers
+        assert server.settings.headers == {"X-Shop": "Bearer example-${value}"}
+        assert "example" not in server.settings.conceal("example-${value} was refused")
 
 
 def test_names_are_distinct_and_fit_a_model(ops):
