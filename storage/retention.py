@@ -2,11 +2,12 @@
 
 from datetime import datetime, timedelta
 
-from sqlalchemy import exists, select
+from sqlalchemy import exists, literal_column, select
 
 from storage.db.database import Database
 from storage.db.transaction import Job, Tx
 from storage.schema import calls, idempotency, messages, outbox, receipts, requests, runs
+from storage.tables import outbox_bodies
 
 JOB = Job("tidy", "all", "*")
 
@@ -48,6 +49,7 @@ def _remove_transcripts(tx: Tx, before: datetime) -> int:
     ids += tx.execute(select(runs.c.id).where(runs.c.top.in_(ids))).scalars()
     for table in (outbox, requests, calls, messages):
         tx.execute(table.delete().where(table.c.run_id.in_(ids)))
+    _forget_homes_showing(tx, ids)
     tx.execute(
         runs.update()
         .where(runs.c.id.in_(ids))
@@ -56,3 +58,16 @@ def _remove_transcripts(tx: Tx, before: datetime) -> int:
     for id, workspace in old:
         tx.audit(workspace, "run.transcript_removed", run=id)
     return len(ids)
+
+
+def _forget_homes_showing(tx: Tx, run_ids: list[str]) -> None:
+    """Remove each Home that holds the drawing of a card of these runs. It is drawn afresh when it is next opened."""
+    if not run_ids:
+        return
+    for id, stored in tx.execute(
+        select(outbox.c.id, outbox.c.body).where(outbox.c.kind == literal_column("'home'"))
+    ).all():
+        visit = outbox_bodies.read("home", stored)
+        page = visit.page if isinstance(visit, outbox_bodies.HomeVisit) else None
+        if page and any(card.run in run_ids for card in page.cards):
+            tx.execute(outbox.delete().where(outbox.c.id == id))

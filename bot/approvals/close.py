@@ -11,8 +11,11 @@ from storage.records import Cause
 from storage.states import RequestState
 from storage.tables import calls, inbox, outbox, requests
 from storage.tables.calls import CallRow
+from storage.tables.outbox_bodies import LongAnswerNotice
 from storage.tables.requests import RequestRow
 from storage.tables.runs import RunRow
+
+_ALWAYS_FITS_A_CARD = 200
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,8 @@ def close(
     run, row = subject.run, subject.request
     requests.close(tx, row, state, answer.model_dump(exclude_none=True), by, problem)
     outbox.redraw(tx, run, "card", row.key)
+    if by and run.channel and len(answer.model_dump_json()) > _ALWAYS_FITS_A_CARD:
+        outbox.under_every_card(tx, run, row.key, LongAnswerNotice())
     if run.requester:
         inbox.clear(tx, row)
     tx.after_commit.append(partial(TIME_TO_ANSWER.labels(state).observe, (tx.now - row.created_at).total_seconds()))

@@ -54,6 +54,7 @@ def covering(tx: Tx, run: RunRow, call: CallRow, tool: Tool, requirement: Requir
 def spend(tx: Tx, run: RunRow, call: CallRow, grant: Grant) -> None:
     """Spend one use of a grant that `covering` has found, in the transaction that starts the tool."""
     grant = grants.update(tx, grant, uses=grant.uses + 1)
+    grants.show_end(tx, grant)
     tx.audit(run.workspace, "grant.used", grant=grant.id, run=run.id, call=call.id, use=grant.uses)
     outbox.show(tx, run, "grant", grant.id, GrantUsed(call.id, grant.uses))
 

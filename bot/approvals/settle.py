@@ -138,9 +138,12 @@ def _take_vote(
         return "not_needed"
     votes.add(tx, vote, run.id)
     if earlier or any(missing):
-        need = len(requirement.seats(run))
-        count = VoteNotice(by=person.id, have=need - sum(missing), need=need)
-        outbox.beside_card(tx, run, row.key, "aside", row.key, count, people=[person.id])
+        more = requirement.people_missing(run, policy.groups, {each.person: each.seats for each in all_votes})
+        count = VoteNotice(by=person.id, have=len(all_votes), need=len(all_votes) + more)
+        if vote.remark:
+            outbox.under_every_card(tx, run, row.key, count)
+        else:
+            outbox.beside_card(tx, run, row.key, "aside", row.key, count, people=[person.id])
     if any(missing):
         inbox.address(tx, row, [], but=[person.id])
         return None

@@ -14,6 +14,8 @@ _NUMBER = re.compile(r"([-+]?)(¤?) ?([-+]?)([0-9.,' ]*[0-9]\.?)(?:e([-+]?[0-9]{
 _GROUPED = re.compile(r"[1-9][0-9]{0,2}([.,' ])[0-9]{3}(?:\1[0-9]{3})*|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}")
 _AMBIGUOUS = re.compile(r"([1-9][0-9]{0,2})([.,])([0-9]{3})")
 _LONGEST_NUMBER = 400
+_SMALL_CHANGE = "¢￠₥₰"
+"""Signs for a part of a currency's unit. Dropping one could make 50 dollars of 50 cents."""
 _DAYS = ("%Y-%m-%d", "%Y/%m/%d", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
 _MOMENT = re.compile(
     r"(.+?)[T ]([0-9]{1,2})(:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]+)?)?) ?(Z|UTC|GMT)? ?([-+][0-9]{2}(?::?[0-5][0-9])?)?",
@@ -28,6 +30,8 @@ class Unreadable(ValueError):
 def number(typed: str, *, whole: bool = False) -> int | float:
     """Read a number, with any grouping or currency sign. One that can be read in two ways is refused."""
     wanted = "Type a whole number, such as 42." if whole else "Type a number, such as 42 or 1200.50."
+    if any(sign in typed for sign in _SMALL_CHANGE):
+        raise Unreadable("An amount in cents can be read in two ways. Type the number alone, in the field's own unit.")
     match = _NUMBER.fullmatch(" ".join("".join(map(_plain, typed)).split())) if len(typed) < _LONGEST_NUMBER else None
     if not match:
         raise Unreadable(wanted)
@@ -39,7 +43,11 @@ def number(typed: str, *, whole: bool = False) -> int | float:
     if (ambiguous := _AMBIGUOUS.fullmatch(digits)) and not exponent:
         units, mark, rest = ambiguous.groups()
         in_dollars_or_pounds = typed.lstrip(" +-").startswith(("$", "£"))
-        marks_thousands = whole or (mark == "," and in_dollars_or_pounds)
+        marks_thousands = mark == "," and in_dollars_or_pounds
+        if not marks_thousands and whole and rest != "000":
+            raise Unreadable(
+                f"{sign}{digits} can be read in two ways. Type a whole number, such as {sign}{units}{rest}."
+            )
         if not marks_thousands:
             decimal = f"{units}.{rest}".rstrip("0").rstrip(".") if rest.endswith("0") else f"{units}.{rest}0"
             raise Unreadable(f"{sign}{digits} can be read in two ways. Type {sign}{units}{rest} or {sign}{decimal}.")

@@ -60,7 +60,7 @@ def form_for(schema: Schema, only: Sequence[str], values: dict[str, Any]) -> For
             exact = not isinstance(value, str) or simple.kind == "choice" or visible(value).strip() == value
             if exact and same(simple.initial, value):
                 field = replace(simple, empty="") if simple.kind == "text" and simple.required else simple
-        fields.append(field)
+        fields.append(_saying_what_empty_means(field))
     rules: Schema = {key: schema[key] for key in ("$schema", "$defs", "definitions") if key in schema}
     rules["properties"] = {name: node for name, node in properties.items() if name in checked or name not in only}
     return Form(_with_distinct_labels(fields), {} if checking.flaw(rules) else rules)
@@ -97,8 +97,19 @@ def _from_schema(schema: Schema) -> Form | None:
             default = Nothing.LEFT_OUT
         field = _field(name, about, control, default, required=name in required)
         # Whoever empties a box means null, no text or no options. Where there is no such value, the default stands.
-        fields.append(replace(field, empty=field.initial) if field.required and name not in required else field)
+        if field.required and name not in required:
+            field = replace(field, empty=field.initial)
+        fields.append(_saying_what_empty_means(field))
     return Form(_with_distinct_labels(fields), schema)
+
+
+def _saying_what_empty_means(field: Field) -> Field:
+    """Add to the hint of a filled-in field what clearing it sends, unless that is plainly empty text or no options."""
+    if not field.prefill or isinstance(field.empty, Nothing) or field.empty in ("", []):
+        return field
+    sent = "no value" if field.empty is None else one_line(field.describe(field.empty))
+    # First, since a long hint is cut at its end.
+    return replace(field, hint=" · ".join(filter(None, [f"If left empty: {sent}", field.hint])))
 
 
 def _resolved_root(schema: Schema) -> Schema:

@@ -1,6 +1,6 @@
 """What the rules said about one call, and whose votes meet it. Pure."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import timedelta
 from typing import Annotated, Any, Literal
 
@@ -181,6 +181,30 @@ class Requirement(_Frozen):
         seats = self.seats(run)
         rules = [{seat for seat in seats if _rule_of(seat) == rule} for rule in range(1 + len(self.also))]
         return [len(own) - _most_filled(own.intersection(vote) for vote in votes) for own in rules]
+
+    def people_missing(self, run: RunRow, groups: Groups, votes: Mapping[str, Collection[Seat]]) -> int:
+        """How many more people it takes. `votes` has each voter's seats. One person may fill a seat of each rule."""
+        cast = list(votes.values())
+        if not self.also:
+            return sum(self.missing(run, cast))
+        voters = self._possible_voters(run, groups, without=votes)
+        while any(missing := self.missing(run, cast)):
+            best = min(voters, key=lambda seats: sum(self.missing(run, [*cast, seats])), default=[])
+            if self.missing(run, [*cast, best]) == missing:
+                break
+            voters.remove(best)
+            cast.append(best)
+        return len(cast) - len(votes) + max(missing)
+
+    def _possible_voters(self, run: RunRow, groups: Groups, *, without: Collection[str]) -> list[list[Seat]]:
+        """The seats that each further voter could fill. A name that `groups` lacks is taken to have enough people."""
+        seats = {seat: set(leaves(names, groups)) for seat, names in self.seats(run).items()}
+        named = [user for user in self.named(run, groups) if user not in without]
+        unknown = sorted({name for names in seats.values() for name in names if open_ended(name)})
+        return [
+            [seat for seat, names in seats.items() if voter in names or ANYONE in names]
+            for voter in [*named, *unknown * len(seats)]
+        ]
 
     def can_be_met(self, run: RunRow, groups: Groups, *, in_private: bool = False) -> bool:
         """Whether there are enough people who could vote. A name that `groups` lacks is taken to have enough.

@@ -79,15 +79,19 @@ def why_not(call: CallRow, cause: Cause, output: str) -> WhyNot:
 
 def finish(tx: Tx, run: RunRow, call: CallRow, outcome: Outcome, output: str, **changes: Any) -> None:
     """Give a call its one result. Its cards then say how it went."""
-    for edit in call.edits or ():
-        output += f"\n\nBefore it was decided, {edit.by} edited the arguments: {to_json(edit.changes)}"
-    if call.remark:
-        output += f"\n\n{call.remark}"
-    calls.move(tx, call, "done", outcome=outcome, output=output, **changes)
+    calls.move(tx, call, "done", outcome=outcome, output=output + what_people_added(call), **changes)
     outbox.redraw_cards(tx, run, call.id)
     if call.resume_state:
         runs.schedule(tx, run, "dismiss", call.id)
     tx.after_commit.append(CALLS.labels(outcome).inc)
+
+
+def what_people_added(call: CallRow) -> str:
+    """What follows a call's result, to tell the model of edits and notes. People have those on the card."""
+    added = [
+        f"Before it was decided, {edit.by} edited the arguments: {to_json(edit.changes)}" for edit in call.edits or ()
+    ]
+    return "".join(f"\n\n{each}" for each in [*added, call.remark] if each)
 
 
 def about_the_lost_attempt(call: CallRow) -> str:

@@ -14,6 +14,7 @@ from bot.config import Config, ConfigError, Environment
 from bot.config.environment import MAKE_KEY
 from bot.runs.engine import Engine
 from bot.slack.connection import Slack
+from bot.slack.delivery import redraw
 from bot.slack.directory import SlackDirectory
 from bot.slack.install import uninstall
 from bot.slack.install.oauth import Installer
@@ -84,6 +85,10 @@ class SlackService:
         self.connection = slack
         self._app = _build_app(slack, environment)
         self.handlers["deliver"] = Handler(partial(uninstall.deliver_unless_removed, slack), _DESTINATIONS_AT_ONCE)
+        self.handlers["show_freeze"] = Handler(partial(redraw.show_freeze, database), 1)
+        self.handlers["show_grant_end"] = Handler(partial(redraw.show_grant_end, database), 1)
+        self.handlers["show_missed"] = Handler(lambda _workspace: redraw.show_missed(slack), 1)
+        redraw.show_missed(slack)  # A new token, or a workspace back on the list, comes with a restart.
 
     def dispatch(self, body: bytes, headers: Mapping[str, str]) -> tuple[int, str, str]:
         """Answer one request from Slack over HTTP with a status, a body and its type."""

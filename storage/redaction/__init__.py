@@ -8,6 +8,7 @@ from storage.redaction.secrets import (
     scrub,
     secrets_behind,
     texts,
+    with_tokens_shown,
 )
 
 __all__ = [
@@ -18,4 +19,5 @@ __all__ = [
     "scrub",
     "secrets_behind",
     "texts",
+    "with_tokens_shown",
 ]

@@ -43,6 +43,18 @@ def secrets_behind(masked: Any, args: Any) -> list[str]:
     return [secret for shown, real in pairs for secret in secrets_behind(shown, real)]
 
 
+def with_tokens_shown(masked: Any, args: Any) -> Any:
+    """`args` with only the declared secrets masked. `masked` is the same value as it is shown."""
+    if masked == MASK or type(masked) is not type(args) or len(list(_parts(masked))) != len(list(_parts(args))):
+        return masked
+    parts = [with_tokens_shown(shown, real) for shown, real in zip(_parts(masked), _parts(args), strict=True)]
+    if isinstance(args, dict):
+        return dict(zip(args, parts, strict=True))
+    if isinstance(args, list):
+        return parts
+    return masked if isinstance(masked, str) and MASK in masked else args
+
+
 def texts(tree: Any) -> list[str]:
     """List every string and number in a JSON value, as a message would quote it."""
     if type(tree) in (str, int, float):

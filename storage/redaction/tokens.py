@@ -58,9 +58,13 @@ _TOKENS = {
     rf"(?:(?<![-_])|{_AFTER_ESCAPE})eyJ": rf"{_random(8, 4096)}\.e[wy]{_random(1, 16384)}\.{_random(16, 2048)}",  # JWT
 }
 _OPAQUE = _random(16, 4096, r"(?:[-_+~]|[./](?=\w))")
+_BEARER_TOKEN = rf"(?=-?\w)(?=[\w.-]{{0,40}}\d|{_ALNUM}{{20}}){_OPAQUE}={{0,2}}+(?!•)"
+_SPACE = "(?: {1,3}|%20)"
 # These are known only by what precedes them. They come second, so that a token above keeps its own prefix.
 _CREDENTIALS = {
-    "(?:[Bb]earer|BEARER)(?: {1,3}|%20)": rf"(?=-?\w)(?=[\w.-]{{0,40}}\d|{_ALNUM}{{20}}){_OPAQUE}={{0,2}}+(?!•)",
+    rf"(?i:authorization[\\\"']{{0,2}} ?[:=,] ?[\\\"']{{0,2}}bearer){_SPACE}": _BEARER_TOKEN,
+    # Outside a header, "bearer" is also a word, and an account or invoice number after it has no small letters.
+    rf"(?:Bearer|BEARER|(?<![A-Za-z] )bearer){_SPACE}": rf"(?=[\w.+/~-]{{0,40}}[a-z]){_BEARER_TOKEN}",
     r"(?i:authorization)[\\\"']{0,2}: ?[\\\"']{0,2}Basic ": rf"(?={_ALNUM}){_random(12, 1024, '[/+]')}={{0,2}}+(?!•)",
 }
 
@@ -75,8 +79,10 @@ def _any_of(shapes: dict[str, str]) -> re.Pattern[str]:
 
 
 _SHAPES = (_any_of(_TOKENS), _any_of(_CREDENTIALS))
+# What follows the @ of an image or a package is no host, so what comes before it is no password.
+_DIGEST_OR_VERSION = r"(?:sha\d{1,3}|blake3):[0-9a-f]|v?\d{1,8}(?:\.\d{1,8}){0,2}(?![\w.:@-])"
 # Not / ? # or \, after which the host would be another, and not $, which a shell would expand.
-_URL_PASSWORD = re.compile(r"(://[\w.%+@~-]{0,128}+:)[\w.%+@~!*^=:-]{1,256}(?=@[\w\[/])")
+_URL_PASSWORD = re.compile(rf"(://[\w.%+@~-]{{0,128}}+:)[\w.%+@~!*^=:-]{{1,256}}(?=@(?!{_DIGEST_OR_VERSION})[\w\[/])")
 
 _KEY_BLOCK = re.compile(r"(-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----)((?:(?!-----)[\w\s+/=\\:,.-])*+)")
 _BASE64 = "[A-Za-z0-9+/=]"

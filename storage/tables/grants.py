@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, or_, select
 
 from storage import schema
 from storage.db.rows import Rows
-from storage.db.transaction import Tx
+from storage.db.transaction import Job, Tx
 from storage.tables import outbox
 
 
@@ -54,8 +54,14 @@ update = _rows.update
 def add(tx: Tx, grant: Grant, **details: Any) -> None:
     """Store a grant. `details` go into its audit event."""
     _rows.insert(tx, grant)
+    show_end(tx, grant)
     details |= {"requester": grant.requester, "approvers": grant.approvers, "uses": grant.most_uses}
     tx.audit(grant.workspace, "grant.made", grant=grant.id, tool=grant.tool, until=grant.expires_at, **details)
+
+
+def show_end(tx: Tx, grant: Grant) -> None:
+    """Have a grant's messages redrawn when it is used up, or when its time runs out."""
+    tx.enqueue(Job("show_grant_end", grant.id, grant.workspace), grant.expires_at if grant.is_live(tx.now) else None)
 
 
 def find(tx: Tx, id: str) -> Grant | None:

@@ -1,6 +1,7 @@
 """Which open Requests wait for whom: the names in their rules, indexed. A row lasts as long as its Request is open."""
 
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 
 from sqlalchemy import bindparam, exists, select
 
@@ -33,14 +34,14 @@ def clear(tx: Tx, row: RequestRow) -> None:
     _CLEAR(tx, {"key": row.key})
 
 
-def oldest(tx: Tx, workspace: str, user: str, names: Sequence[str], most: int) -> list[str]:
-    """The keys of the Requests that wait for this person. `names` are all that cover them.
+def oldest(tx: Tx, workspace: str, user: str, names: Sequence[str], most: int) -> list[tuple[datetime, str]]:
+    """The time and the key of the Requests that wait for this person. `names` are all that cover them.
 
     Each name is read on its own, in the index's order, so the time taken does not grow with the inbox.
     """
     wanted = {"workspace": workspace, "barred": _barring(user), "most": most}
     found = {(row["created_at"], row["request_key"]) for name in names for row in _OLDEST(tx, {**wanted, "name": name})}
-    return [key for _, key in sorted(found)[:most]]
+    return sorted(found)[:most]
 
 
 def awaited(tx: Tx, names: Sequence[str]) -> list[tuple[str, str]]:

@@ -8,6 +8,7 @@ from sqlalchemy import bindparam, select
 from storage import schema, states
 from storage.db.rows import InsertOnce, Rows, hashed
 from storage.db.transaction import Tx
+from storage.tables.outbox import OUTDATED
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,6 +87,7 @@ def drop_unsent(tx: Tx, workspace: str) -> None:
     outbox = schema.outbox
     unsent = (outbox.c.workspace == workspace) & outbox.c.due.is_not(None)
     tx.execute(outbox.delete().where(unsent, outbox.c.ts.is_(None), outbox.c.kind != "status"))
+    tx.execute(outbox.update().where(unsent, outbox.c.ts.is_not(None)).values(drawn=OUTDATED))
     tx.execute(outbox.update().where(unsent).values(due=None))
 
 

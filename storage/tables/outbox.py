@@ -68,6 +68,8 @@ class OutboxRow:
 
 
 UNPOSTED: dict[str, Any] = {"parts": 0, "channel": None, "ts": None, "drawn": None, "failures": 0}
+OUTDATED = "outdated"
+"""In place of the digest of a message whose update was given up."""
 
 _table = schema.outbox
 _rows = Rows(_table, OutboxRow)
@@ -94,6 +96,7 @@ _HOME = Prepared(
 _OF_GRANT = Prepared(
     select(_table).filter_by(workspace=bindparam("workspace"), kind="grant", subject=bindparam("grant"))
 )
+_OUTDATED = Prepared(select(_table).filter_by(drawn=OUTDATED, due=None).order_by(_table.c.id))
 _UNSENT = Prepared(
     select(_table)
     .where(
@@ -136,6 +139,11 @@ def beside_card(
         add(tx, run.workspace, destination, kind, run_id=run.id, subject=subject, copy=True, body=under_card)
 
 
+def under_every_card(tx: Tx, run: RunRow, key: str, notice: Notice) -> None:
+    """Add a notice under a Request's card and under each of its copies."""
+    beside_card(tx, run, key, "aside", key, notice, people=[row.destination for row in about(tx, run.id, "card", key)])
+
+
 def add(tx: Tx, workspace: str, destination: str, kind: MessageKind, body: Body | None = None, **values: Any) -> None:
     """Add a message for any destination. It is unposted and due now, unless `values` say otherwise."""
     row = {"subject": "", "copy": False, "version": 0, "due": tx.now, "refusals": 0, **UNPOSTED, **values}
@@ -156,9 +164,19 @@ def redraw_cards(tx: Tx, run: RunRow, call_id: str) -> None:
 
 
 def redraw_grant(tx: Tx, workspace: str, grant_id: str) -> None:
-    """Bring a grant's messages up to date, in every run. No index serves this, since few grants end early."""
-    for row in _read(tx, _OF_GRANT, workspace=workspace, grant=grant_id):
+    """Bring a grant's messages up to date, in every run."""
+    for row in of_grant(tx, workspace, grant_id):
         touch(tx, row)
+
+
+def of_grant(tx: Tx, workspace: str, grant_id: str) -> list[OutboxRow]:
+    """A grant's messages. No index serves this, since it is asked only when a grant ends."""
+    return _read(tx, _OF_GRANT, workspace=workspace, grant=grant_id)
+
+
+def outdated(tx: Tx) -> list[OutboxRow]:
+    """The messages that could not be updated, because their workspace was no longer served."""
+    return _read(tx, _OUTDATED)
 
 
 def _touch(tx: Tx, statement: Prepared, run: RunRow, kind: MessageKind, subject: str) -> None:

@@ -4,6 +4,8 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any
 
+from pydantic import TypeAdapter
+
 
 @dataclass(frozen=True)
 class RoutedCard:
@@ -78,6 +80,11 @@ class NoGrantNotice(CardFollowUp):
 
 
 @dataclass(frozen=True)
+class LongAnswerNotice(CardFollowUp):
+    """What was typed with the answer, if the closed card has no room for all of it."""
+
+
+@dataclass(frozen=True)
 class GrantMade(CardFollowUp):
     call: str
     same: tuple[str, ...]
@@ -92,10 +99,50 @@ class GrantUsed:
 
 
 @dataclass(frozen=True)
+class PinnedCard:
+    """A card on somebody's Home, which keeps its place and its height until they act."""
+
+    key: str
+    run: str
+    blocks: list[dict[str, Any]] | None
+    """As it was drawn. None once the person has acted on it, so that it is drawn again."""
+    votes: int = 0
+    """How many it had then."""
+
+
+@dataclass(frozen=True)
+class PinnedPage:
+    """What a Home was drawn with."""
+
+    cards: list[PinnedCard]
+    turns: list[str]
+    """The action ids of the pager's buttons."""
+    runs: list[str]
+    cancellable: list[str]
+    """Those of `runs` that have a row for Cancel."""
+
+
+@dataclass(frozen=True)
+class HomeReply:
+    """What a person is told of their last click in Home."""
+
+    about: str
+    """The Request's key, or the run's id."""
+    blocks: list[dict[str, Any]]
+
+
+@dataclass(frozen=True)
 class HomeVisit:
     starts: list[int]
-    """Where each page of the inbox begins, up to the one that the person is on."""
+    """Its last entry is where the page begins, unless `at` says so."""
     seen: datetime
+    turn: str = "page_on"
+    """The action id of the button that led to this page."""
+    at: str | None = None
+    """The key of the Request that the button named."""
+    page: PinnedPage | None = None
+    """None until it is drawn."""
+    reply: HomeReply | None = None
 
 
 @dataclass(frozen=True)
@@ -108,7 +155,7 @@ class EphemeralMessage:
     thread: str | None
 
 
-Notice = VoteNotice | ReminderNotice | EscalationNotice | NoGrantNotice
+Notice = VoteNotice | ReminderNotice | EscalationNotice | NoGrantNotice | LongAnswerNotice
 Body = (
     RoutedCard
     | ApproverCopy
@@ -124,11 +171,13 @@ Body = (
 )
 
 _ROUTED = "routed"
+_HOME_VISIT = TypeAdapter(HomeVisit)
 _NOTICES: dict[str, type[Notice]] = {
     "vote": VoteNotice,
     "remind": ReminderNotice,
     "escalate": EscalationNotice,
     "no_grant": NoGrantNotice,
+    "long_answer": LongAnswerNotice,
 }
 _NOTICE_NAMES: dict[type, str] = {notice: name for name, notice in _NOTICES.items()}
 
@@ -156,7 +205,7 @@ def read(kind: str, stored: Any) -> Body | None:
         case "grant":
             return GrantMade(stored["call"], tuple(stored["same"]), under=stored.get("under"))
         case "home":
-            return HomeVisit(stored["starts"], datetime.fromisoformat(stored["seen"]))
+            return _HOME_VISIT.validate_python(stored)
         case "whisper":
             return EphemeralMessage(**stored)
     return None
@@ -178,7 +227,7 @@ def to_stored(body: Body | None) -> Any:
         case CardFollowUp():
             return {"what": _NOTICE_NAMES[type(body)]} | _follow_up_fields(body)
         case HomeVisit():
-            return {"starts": body.starts, "seen": body.seen.isoformat()}
+            return _HOME_VISIT.dump_python(body, exclude_defaults=True) | {"seen": body.seen.isoformat()}
     return asdict(body)
 
 

@@ -93,7 +93,25 @@ def test_numbers_are_read_as_people_type_them():
     meant |= {"-$5": -5, "5 €": 5, "1,5": 1.5, ".5": 0.5, "0.125": 0.125, "1234.567": 1234.567, "$1,200": 1200}
     meant |= {"1.200.300": 1200300, "12,34,567": 1234567, "1e3": 1000, "１２": 12, str(2**70): 2**70}
     assert {text: NUMBER.read({"x": text})["x"] for text in meant} == meant
-    assert [repr(INTEGER.read({"x": text})["x"]) for text in ("1,200", "1.000", "7.0")] == ["1200", "1000", "7"]
+    assert [repr(INTEGER.read({"x": text})["x"]) for text in ("$1,200", "1 000", "7.0")] == ["1200", "1000", "7"]
+
+
+def test_cents_and_a_mark_before_three_digits_are_asked_about_in_any_number_field():
+    for form in (NUMBER, INTEGER):
+        for text in ("50¢", "￠50", "2.500", "2,500", "€2.500", "-1.000"):
+            assert "two ways" in mistakes(form, {"x": text})["x"]
+
+
+def test_a_filled_in_field_says_what_clearing_it_sends():
+    for schema, hint, sent in [
+        ({"type": "integer", "default": 50, "description": "Rows"}, "If left empty: 50 · Rows", 50),
+        ({"type": "number", "default": 0}, "If left empty: 0", 0),
+        ({"type": ["integer", "null"], "default": 50}, "If left empty: no value", None),
+        ({"type": "string", "format": "date", "default": "2030-01-31"}, "If left empty: 2030-01-31", "2030-01-31"),
+        ({"type": "string", "default": "hello"}, "", ""),
+    ]:
+        form = one(schema, required=[])
+        assert (form.fields[0].hint, form.read({"x": None})) == (hint, {"x": sent})
 
 
 def test_a_doubtful_number_is_asked_about():

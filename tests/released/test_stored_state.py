@@ -128,7 +128,9 @@ def unsent_messages_arrive(shop, slack, old):
 def the_old_home_answers(shop, slack, old):
     slack.click(old["home"], "Approve", user="UBEN", nth=1)
     assert finish(shop, slack, old["home_card"]) == [["refund", "desk", 50, ["UBEN"]]]
-    slack.wait_until(lambda: "desk" not in slack.home("UBEN").text)
+    answered = old["home_card"].blocks[-1]["block_id"]  # Its row of buttons.
+    assert answered in [block.get("block_id") for block in old["home"].blocks]
+    slack.wait_until(lambda: answered not in [block.get("block_id") for block in slack.home("UBEN").blocks])
 
 
 def old_cards_are_approved(shop, slack, old):

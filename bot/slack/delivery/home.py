@@ -1,20 +1,27 @@
 """Keeping each person's App Home up to date while they look at it."""
 
+from bisect import bisect_left, bisect_right
+from dataclasses import replace
 from datetime import timedelta
 
 from bot.rules.people import ANYONE, Groups, includes
+from bot.slack.blocks.post import Post
 from bot.slack.connection import Slack
 from bot.slack.installation import Installation
 from bot.slack.views import home as home_view
 from bot.slack.views import run as run_view
 from bot.slack.views.card_state import Card
-from bot.slack.views.home import InboxEntry, InboxPage
+from bot.slack.views.home import Inbox, InboxEntry
 from storage.db.transaction import Tx
-from storage.tables import inbox, outbox, requests, runs
+from storage.tables import inbox, outbox, outbox_bodies, requests, runs
 from storage.tables.outbox import OutboxRow
-from storage.tables.outbox_bodies import HomeVisit
+from storage.tables.outbox_bodies import HomeReply, HomeVisit
+from storage.tables.requests import RequestRow
+from storage.tables.runs import RunRow
 
 _PAGE_SIZE = 5
+_PAGE_SIZES = {"page_list": 30, home_view.OPEN_ONE: 1}
+"""By the button that led to the page, where it differs."""
 _COUNTED = 100
 """How far past the start of the page the inbox is counted."""
 _MOST_RUNS = 5
@@ -22,41 +29,106 @@ _STILL_LOOKING = timedelta(hours=1)
 """After that, a Home is left as it is. Slack says so each time somebody opens it again."""
 
 
-def visit(tx: Tx, workspace: str, user: str, starts: list[int] | None = None) -> None:
-    """Record that a person is looking at their Home, and have it drawn.
+def turn_to(
+    tx: Tx, workspace: str, user: str, turn: str = "page_on", *, at: str | None = None, offset: int = 0
+) -> None:
+    """Have a person's Home drawn afresh, at the page that the button `turn` leads to from the Request `at`."""
+    _save(tx, workspace, user, _lock(tx, workspace, user), HomeVisit([offset], tx.now, turn, at))
 
-    `starts` is where each page up to theirs begins. Without it they stay on their page.
-    """
-    tx.lock(f"{workspace}/home/{user}")
-    row = next(iter(outbox.homes(tx, workspace, [user])), None)
-    if row and isinstance(row.body, HomeVisit):
-        outbox.touch(tx, row, body=HomeVisit(starts or row.body.starts, tx.now))
-    else:
-        outbox.add(tx, workspace, user, "home", body=HomeVisit(starts or [0], tx.now))
+
+def acted(tx: Tx, workspace: str, user: str, subject: str, reply: Post | None = None) -> None:
+    """Have the one card or run that a person has clicked in Home drawn again in its place, with any reply under it."""
+    row = _lock(tx, workspace, user)
+    visit = row.body if row and isinstance(row.body, HomeVisit) else HomeVisit([0], tx.now)
+    if page := visit.page:
+        cards = [replace(each, blocks=None) if each.key == subject else each for each in page.cards]
+        cancellable = [run for run in page.cancellable if run != subject or reply]
+        page = replace(page, cards=cards, cancellable=cancellable)
+    told = HomeReply(subject, reply.blocks) if reply else None
+    _save(tx, workspace, user, row, replace(visit, seen=tx.now, page=page, reply=told))
 
 
 def refresh(tx: Tx, workspace: str, users: list[str]) -> None:
     """Have the Homes of these people drawn again, where they may still be looking."""
     for row in outbox.homes(tx, workspace, users):
-        if isinstance(row.body, HomeVisit) and tx.now - row.body.seen < _STILL_LOOKING:
+        if not isinstance(row.body, HomeVisit):
+            continue
+        # Release 0.1 kept no drawing, so to draw one of its Homes again would move the cards.
+        can_stay_still = row.body.page is not None or row.due is not None
+        if can_stay_still and tx.now - row.body.seen < _STILL_LOOKING:
             outbox.touch(tx, row)
 
 
-def publish(slack: Slack, installation: Installation, row: OutboxRow, last_visit: HomeVisit) -> None:
-    """Draw one person's Home and send it to Slack."""
+def publish(slack: Slack, installation: Installation, row: OutboxRow, visit: HomeVisit) -> None:
+    """Draw one person's Home and send it to Slack. The page is stored first, so that a second try draws the same."""
     workspace, user, groups = row.workspace, row.destination, slack.engine.policy.groups
     names = _names_of(slack, workspace, user)
-    counted = last_visit.starts[-1] + _COUNTED
     with slack.engine.database.transaction(write=False) as tx:
-        keys = inbox.oldest(tx, workspace, user, names, counted + 1)
-        starts = [start for start in last_visit.starts if start < len(keys)] or [0]
-        on_page = keys[starts[-1] : starts[-1] + _PAGE_SIZE]
-        entries = [_load_entry(tx, installation, key, user, groups) for key in on_page]
-        own_runs = runs.of_requester(tx, workspace, user, _MOST_RUNS)
-    page = InboxPage(entries, starts, total=len(keys), counted=counted)
-    view = home_view.draw(user, page, own_runs, installation, brief=row.refusals > 0)
+        waiting, has_more, on_page = _find_page(tx, row, names, visit)
+        found = [request for key in on_page if (request := requests.find(tx, key))]
+        entries = {request.key: _load_entry(tx, installation, request, user, groups) for request in found}
+        state = Inbox(waiting, has_more, entries, _own_runs(tx, row, visit))
+    page = home_view.pin(user, visit, state, brief=row.refusals > 0)
+    view = home_view.draw(visit, page, state, installation)
+
+    if page != visit.page:
+        with slack.engine.database.transaction() as tx:
+            latest = _lock(tx, workspace, user)
+            if latest is None or latest.body != visit:
+                return  # They have clicked meanwhile, which has made the row due again.
+            outbox.update(tx, latest, body=outbox_bodies.to_stored(replace(visit, page=page)))
     slack.api.call(workspace, "views.publish", user_id=user, view=view)
     slack.engine.retry_transaction(lambda tx: outbox.sent(tx, row, refusals=0))
+
+
+def _lock(tx: Tx, workspace: str, user: str) -> OutboxRow | None:
+    tx.lock(f"{workspace}/home/{user}")
+    return next(iter(outbox.homes(tx, workspace, [user])), None)
+
+
+def _save(tx: Tx, workspace: str, user: str, row: OutboxRow | None, visit: HomeVisit) -> None:
+    if row:
+        outbox.touch(tx, row, body=visit)
+    else:
+        outbox.add(tx, workspace, user, "home", body=visit)
+
+
+def _find_page(tx: Tx, row: OutboxRow, names: list[str], visit: HomeVisit) -> tuple[list[str], bool, list[str]]:
+    """The keys of what waits, whether there is more than was counted, and the keys of the page."""
+    pinned = [each.key for each in visit.page.cards] if visit.page else []
+    anchor = requests.find(tx, pinned[-1] if pinned else visit.at or "")
+    place = (anchor.created_at, anchor.key) if anchor else None
+    most = visit.starts[-1] + _COUNTED
+    while True:
+        found = inbox.oldest(tx, row.workspace, row.destination, names, most + 1)
+        if place is None or len(found) <= most or found[-_COUNTED // 2] > place:
+            break
+        most *= 2
+    waiting = [key for _, key in found[:most]]
+    before, after = (bisect_left(found, place), bisect_right(found, place)) if place else (visit.starts[-1],) * 2
+    size = _PAGE_SIZES.get(visit.turn, _PAGE_SIZE)
+
+    if visit.page:
+        # A new card goes last, and only where it cannot put its Approve in the place of a Cancel.
+        is_last_page = "page_on" not in visit.page.turns and visit.turn != home_view.OPEN_ONE
+        has_room = is_last_page and not visit.page.cancellable
+        later = waiting[after:] if pinned else waiting
+        on_page = [*pinned, *later[: max(size - len(pinned), 0)]] if has_room else pinned
+    elif visit.turn == home_view.OPEN_ONE and anchor and anchor.key in waiting:
+        on_page = [anchor.key]
+    elif visit.turn == home_view.OPEN_ONE:
+        on_page = []  # No other card may stand in for the one that was asked for.
+    else:
+        start = max(before - size, 0) if visit.turn == "page_back" else after
+        on_page = waiting[start : start + size] or waiting[:size]
+    return waiting, len(found) > most, on_page
+
+
+def _own_runs(tx: Tx, row: OutboxRow, visit: HomeVisit) -> list[RunRow]:
+    """The person's runs, in the order in which the page has them."""
+    if visit.page is None:
+        return runs.of_requester(tx, row.workspace, row.destination, _MOST_RUNS)
+    return [run for run_id in visit.page.runs if (run := runs.find(tx, run_id))]
 
 
 def _names_of(slack: Slack, workspace: str, user: str) -> list[str]:
@@ -68,10 +140,9 @@ def _names_of(slack: Slack, workspace: str, user: str) -> list[str]:
     return [user, *(name for name in known if includes([name], person, policy.groups))]
 
 
-def _load_entry(tx: Tx, installation: Installation, key: str, user: str, groups: Groups) -> InboxEntry:
-    request = requests.get(tx, key)
+def _load_entry(tx: Tx, installation: Installation, request: RequestRow, user: str, groups: Groups) -> InboxEntry:
     run = runs.get(tx, request.run_id)
-    posted = [row for row in outbox.about(tx, run.id, "card", key) if row.ts]
+    posted = [row for row in outbox.about(tx, run.id, "card", request.key) if row.ts]
     link = run_view.message_link(installation, run, _nearest_card(posted, user))
     return InboxEntry(Card.load(tx, run, request, groups), link)
 

@@ -14,7 +14,7 @@ from bot.slack.blocks.post import Post, line, simplify
 from bot.slack.connection import Slack
 from bot.slack.delivery.posting import Place
 from bot.slack.installation import Installation
-from bot.slack.views import card_words, cards
+from bot.slack.views import cards
 from bot.slack.views import run as run_view
 from bot.slack.views.card_state import Card
 from bot.slack.views.grants import grant_made, grant_used
@@ -131,7 +131,7 @@ def _read_about_card(tx: Tx, installation: Installation, row: OutboxRow, card: C
     """Read what it takes to draw a notice under a card, the pointer to a routed card, or the card itself."""
     run = card.run
     if isinstance(row.body, Notice):
-        return partial(_draw_notice, card, row.body)
+        return partial(cards.notice, card, row.body)
     if card.requirement.channel and not row.copy:
         routed = next((other for other in outbox.about(tx, run.id, "card", row.subject) if other.routed), None)
         return partial(cards.pointer, card, run_view.message_link(installation, run, routed))
@@ -167,11 +167,6 @@ def _read_about_run(tx: Tx, installation: Installation, row: OutboxRow, run: Run
         case "note", ThreadNote(mrkdwn):
             return lambda: [line(mrkdwn)]
     return list
-
-
-def _draw_notice(card: Card, body: Notice) -> list[Post]:
-    notice = card_words.notice(card, body)
-    return [line(notice)] if notice else []
 
 
 def _without(secrets: list[str], reply: str | None) -> str:

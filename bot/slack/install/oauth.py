@@ -16,7 +16,7 @@ from bot.slack.delivery import ephemeral
 from bot.slack.install.tokens import StoredTokens
 from bot.slack.manifest import REDIRECT_PATH, SCOPES
 from storage.db.database import Database
-from storage.db.transaction import Tx
+from storage.db.transaction import Job, Tx
 from storage.log import log
 from storage.tables import installations
 
@@ -129,6 +129,7 @@ class Installer:
         def save(tx: Tx) -> None:
             self.tokens.save(tx, granted, url)
             tx.audit(workspace, "workspace.installed", by=installer, scopes=granted.get("scope"))
+            tx.enqueue(Job("show_missed", workspace, workspace))
             ephemeral.tell(tx, workspace, installer, line(welcome))
 
         self.database.retry_transaction(save, seconds=10)

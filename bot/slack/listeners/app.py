@@ -15,8 +15,9 @@ from bot.config import Environment
 from bot.slack.api import SlackError
 from bot.slack.blocks.post import line
 from bot.slack.connection import Slack
+from bot.slack.delivery.posting import Place, post_message
 from bot.slack.install import uninstall
-from bot.slack.listeners import clicks, commands, edit, home_tab, messages, revoke, run_buttons
+from bot.slack.listeners import clicks, commands, edit, home_tab, messages, revoke, run_buttons, show_masked
 from bot.slack.listeners.payload import Click
 from bot.slack.views import controls, edit_modal
 from bot.text.urls import is_loopback
@@ -30,12 +31,13 @@ ClickListener = Callable[[Slack, Click], None]
 _CLICK_LISTENERS: dict[str, ClickListener] = {
     **dict.fromkeys(controls.ANSWER_ACTIONS, clicks.on_answer),
     "edit": edit.on_edit,
+    "show_masked": show_masked.on_show_masked,
     "revoke": revoke.on_revoke,
     "cancel": run_buttons.on_cancel,
     "cancel_listed": run_buttons.on_cancel,
     "retry": run_buttons.on_retry,
-    "page_back": home_tab.on_page,
-    "page_on": home_tab.on_page,
+    **dict.fromkeys(home_tab.PAGE_ACTIONS, home_tab.on_page),
+    "home_outcome": home_tab.on_outcome,
 }
 """By the action id of the button."""
 
@@ -163,5 +165,8 @@ def _handle_click(slack: Slack, click: Click) -> None:
 def _say_not_saved(slack: Slack, click: Click) -> None:
     """Tell a person that their click was lost. It goes straight to Slack, since the outbox is in the database."""
     with suppress(SlackError):
+        if click.in_home:  # Home cannot be drawn without the database.
+            post_message(slack, click.workspace, Place(click.user), line(_NOT_SAVED))
+            return
         where: dict[str, Any] = {"channel": click.channel, "thread_ts": click.thread, "user": click.user}
         slack.api.call(click.workspace, "chat.postEphemeral", **where, **line(_NOT_SAVED).arguments())

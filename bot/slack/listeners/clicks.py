@@ -1,12 +1,14 @@
 """A click that answers a card. It is saved in one transaction, which is committed before Slack is acknowledged."""
 
-from bot.approvals.settle import Reply, record_refusal, settle
+from bot.approvals.settle import Reply, objection, record_refusal, settle
+from bot.contract import Answer
 from bot.rules.people import Person
 from bot.runs.directory import DirectoryUnavailable
 from bot.runs.engine import Engine
+from bot.slack.blocks.post import Post
 from bot.slack.connection import Slack
 from bot.slack.delivery import ephemeral, home
-from bot.slack.listeners.inputs import Submission, read_submission
+from bot.slack.listeners.inputs import Unanswered, read_submission
 from bot.slack.listeners.payload import UNKNOWN, Click
 from bot.slack.listeners.tracking import track_clicked_message
 from bot.slack.views import card_words, controls
@@ -54,7 +56,7 @@ def _identify(slack: Slack, card: Card, click: Click) -> Person | None:
 
 
 def _save_answer(
-    tx: Tx, engine: Engine, click: Click, card: Card, person: Person | None, submission: Submission
+    tx: Tx, engine: Engine, click: Click, card: Card, person: Person | None, submission: Answer | Unanswered
 ) -> None:
     """Lock the run and settle the Request as it is now, or tell the person why their click did not count."""
     run = runs.lock(tx, card.run.id)
@@ -68,14 +70,22 @@ def _save_answer(
         record_refusal(tx, request, click.user, "identity_unknown")
         click.reply(tx, ephemeral.TRY_AGAIN)
         return
-    # Only the requester answers questions. Anybody else is refused below, for a better reason than a typing mistake.
-    if submission.mistake and is_open and click.user == run.requester:
-        click.reply(tx, submission.mistake)  # The card is left alone, so that what they typed stays.
+    if isinstance(submission, Unanswered):
+        click.reply(tx, _explain_unanswered(tx, engine, Card.load(tx, run, request, card.groups), person, submission))
         return
 
-    reply = Reply(submission.answer, person, for_grant=click.action == "grant")
+    reply = Reply(submission, person, for_grant=click.action == "grant")
     if refusal := settle(tx, engine, run, request, reply):
         latest = Card.load(tx, run, requests.get(tx, request.key), engine.policy.groups)
         click.reply(tx, card_words.refusal(latest, click.user, refusal))
-    if click.in_home:
-        home.visit(tx, click.workspace, click.user)
+    elif click.in_home:
+        home.acted(tx, click.workspace, click.user, request.key)
+
+
+def _explain_unanswered(tx: Tx, engine: Engine, card: Card, person: Person, unanswered: Unanswered) -> str | Post:
+    """Say what to type instead, unless no typing would help. The card is left alone, so that what was typed stays."""
+    refusal = objection(engine.policy, card.run, card.requirement, person, yes=True) if card.is_open else "settled"
+    if refusal is None:
+        return unanswered.advice
+    record_refusal(tx, card.request, person.id, refusal)
+    return card_words.refusal(card, person.id, refusal)

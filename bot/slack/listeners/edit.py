@@ -1,39 +1,24 @@
 """The Edit button, and saving its modal."""
 
 import time
-from dataclasses import dataclass
 from typing import Any
 
 from bot.approvals import edits
-from bot.approvals.settle import objection, record_refusal, settle
+from bot.approvals.settle import record_refusal, settle
 from bot.errors import SaysoError
 from bot.forms import Form, Mistakes, Undrawable, form_for
-from bot.rules.people import Person
-from bot.runs.directory import DirectoryUnavailable
-from bot.slack.api import LISTENER_SECONDS, within
+from bot.slack.api import LISTENER_SECONDS
 from bot.slack.blocks.text import escape, shorten
 from bot.slack.connection import Slack
-from bot.slack.delivery.ephemeral import TRY_AGAIN
 from bot.slack.listeners.clicks import find_card
 from bot.slack.listeners.inputs import form_values
+from bot.slack.listeners.modals import NoApprover, check_approver, open_modal
 from bot.slack.listeners.payload import UNKNOWN, Click
 from bot.slack.views import card_words, edit_modal, forms
 from bot.slack.views.card_state import Card
 from bot.slack.views.edit_modal import MODAL
 from bot.text.literal import visible
 from storage.tables import requests, runs
-
-
-@dataclass(frozen=True)
-class _MayEdit:
-    person: Person
-
-
-@dataclass(frozen=True)
-class _MayNotEdit:
-    why: str
-    """As mrkdwn."""
-    temporary: bool = False
 
 
 def on_edit(slack: Slack, click: Click) -> None:
@@ -43,9 +28,9 @@ def on_edit(slack: Slack, click: Click) -> None:
     if card is None or not card.requirement.editable:
         click.reply_and_commit(slack, UNKNOWN)
         return
-    permission = _check_editor(slack, card, click.user, by)
-    if isinstance(permission, _MayNotEdit):
-        click.reply_and_commit(slack, permission.why)
+    editor = check_approver(slack, card, click.user, by)
+    if isinstance(editor, NoApprover):
+        click.reply_and_commit(slack, editor.why)
         return
     editable = edits.fields(card.requirement, card.call)
     try:
@@ -53,7 +38,7 @@ def on_edit(slack: Slack, click: Click) -> None:
     except SaysoError as error:
         click.reply_and_commit(slack, escape(shorten(visible(str(error)), 500)))
         return
-    slack.api.call(click.workspace, "views.open", timeout=within(by), trigger_id=click.trigger, view=view)
+    open_modal(slack, click, view, by)
 
 
 def on_submit(slack: Slack, workspace: str, body: dict[str, Any]) -> dict[str, Any]:
@@ -63,15 +48,15 @@ def on_submit(slack: Slack, workspace: str, body: dict[str, Any]) -> dict[str, A
     if card is None or not card.requirement.editable:
         return _replace_form(UNKNOWN)
     # Somebody with no say gets no verdict on their values: that would let them probe the rules.
-    permission = _check_editor(slack, card, user)
-    if isinstance(permission, _MayNotEdit):
-        return show_error(view, permission.why) if permission.temporary else _replace_form(permission.why)
+    editor = check_approver(slack, card, user)
+    if isinstance(editor, NoApprover):
+        return show_error(view, editor.why) if editor.temporary else _replace_form(editor.why)
 
     editable = edits.fields(card.requirement, card.call)
     try:
         form = _form(slack, card, editable)
         typed = form.read(form_values(form, MODAL, view["state"]["values"]))
-        edit = edits.propose(engine, card.run, card.call, permission.person, typed, editable)
+        edit = edits.propose(engine, card.run, card.call, editor, typed, editable)
     except Mistakes as error:
         return _field_errors({forms.block_id(form, MODAL, name): advice for name, advice in error.by_field.items()})
     except edits.Denied as error:
@@ -93,27 +78,6 @@ def show_error(view: dict[str, Any], why: str) -> dict[str, Any]:
     """Keep the modal open with an error. It goes under the first field, as Slack has no other place for one."""
     first_input = next(block for block in view["blocks"] if block["type"] == "input")
     return _field_errors({first_input["block_id"]: why})
-
-
-def _check_editor(slack: Slack, card: Card, user: str, by: float | None = None) -> _MayEdit | _MayNotEdit:
-    """Decide whether someone may edit a card's call, and audit a refusal. May ask Slack."""
-    approver_lists = card.requirement.seats(card.run).values() if card.is_open else ()
-    try:
-        person = slack.directory.identify(card.run.workspace, user, approver_lists, card.groups, by)
-    except DirectoryUnavailable:
-        _audit_refusal(slack, card, user, "identity_unknown")
-        return _MayNotEdit(TRY_AGAIN, temporary=True)
-    policy = slack.engine.policy
-    refusal = objection(policy, card.run, card.requirement, person, yes=True) if card.is_open else "settled"
-    if refusal is None:
-        return _MayEdit(person)
-    _audit_refusal(slack, card, user, refusal)
-    return _MayNotEdit(card_words.refusal(card, user, refusal))
-
-
-def _audit_refusal(slack: Slack, card: Card, user: str, why: str) -> None:
-    with slack.engine.database.transaction() as tx:
-        record_refusal(tx, card.request, user, why)
 
 
 def _form(slack: Slack, card: Card, editable: list[str]) -> Form:

@@ -15,34 +15,30 @@ _NO_SUCH_OPTION = "\0"  # no label holds a control character
 
 
 @dataclass(frozen=True)
-class Submission:
-    """What a click on a card says."""
+class Unanswered:
+    """What was typed will not do, so there is no Answer."""
 
-    answer: Answer
-    mistake: Post | None = None
-    """What to tell the person, if what they typed will not do. The Answer is then an empty yes."""
+    advice: Post
 
 
-def read_submission(card: Card, action: str, values: dict[str, Any]) -> Submission:
+def read_submission(card: Card, action: str, values: dict[str, Any]) -> Answer | Unanswered:
     """Turn a pressed button, with the card's reply box and form, into an Answer."""
     request_id = card.request.host_id
     reply = _reply_text(card, values)
     if action == "decline":
-        return Submission(Answer.declined(request_id, reply))
+        return Answer.declined(request_id, reply)
     if action != "send":
-        return Submission(Answer.output(request_id, _FIXED_OUTPUTS.get(action) or reply or "approved"))
+        return Answer.output(request_id, _FIXED_OUTPUTS.get(action) or reply or "approved")
 
-    empty = Answer(id=request_id, ok=True)
     try:
         if form := card.form():
-            data = form.read(form_values(form, card.request.key, values))
-            return Submission(Answer(id=request_id, ok=True, data=data))
+            return Answer(id=request_id, ok=True, data=form.read(form_values(form, card.request.key, values)))
     except (Mistakes, Undrawable) as error:
         heading = "Nothing was sent yet. What you typed is still on the card."
-        return Submission(empty, mistake=Post(heading, [section(heading), prose(shorten(str(error), 1200))]))
+        return Unanswered(Post(heading, [section(heading), prose(shorten(str(error), 1200))]))
     if not reply:
-        return Submission(empty, mistake=line("The box is empty. Type your reply, then press Send."))
-    return Submission(Answer.output(request_id, reply))
+        return Unanswered(line("The box is empty. Type your reply, then press Send."))
+    return Answer.output(request_id, reply)
 
 
 def form_values(form: Form, prefix: str, state_values: dict[str, Any] | None) -> dict[str, str | list[str] | None]:

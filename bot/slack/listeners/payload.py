@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from bot.slack.blocks.post import Post, line
 from bot.slack.connection import Slack
-from bot.slack.delivery import ephemeral
+from bot.slack.delivery import ephemeral, home
 from storage.db.transaction import Tx
 
 UNKNOWN = "I have no record of this. It may belong to another installation of Sayso, or have been removed."
@@ -54,7 +54,10 @@ class Click:
     def reply(self, tx: Tx, message: str | Post) -> None:
         """Queue a message that only this person sees, where they clicked. A string is mrkdwn."""
         post = line(message) if isinstance(message, str) else message
-        ephemeral.tell(tx, self.workspace, self.user, post, self.channel, self.thread)
+        if self.in_home:
+            home.acted(tx, self.workspace, self.user, self.value, post)
+        else:
+            ephemeral.tell(tx, self.workspace, self.user, post, self.channel, self.thread)
 
     def reply_and_commit(self, slack: Slack, mrkdwn: str) -> None:
         """Queue a reply in a transaction of its own."""

@@ -27,10 +27,10 @@ def on_cancel(slack: Slack, click: Click) -> None:
             track_clicked_message(tx, run, click, "status", "", stale=not run.live)
         if why_not := cancel_run(tx, slack.engine.policy, run, actor):
             click.reply(tx, why_not)
-        elif from_list and not click.in_home:
+        elif click.in_home:
+            home.acted(tx, click.workspace, click.user, run.id)
+        elif from_list:
             click.reply(tx, f"Cancelled run {run.id}.")  # The list itself cannot be updated.
-        if click.in_home:
-            home.visit(tx, click.workspace, click.user)
 
 
 def on_retry(slack: Slack, click: Click) -> None:

@@ -6,9 +6,10 @@ from typing import Any, Literal, Self
 from bot.forms import Form, form_of
 from bot.rules.people import Groups
 from bot.rules.requirement import Requirement
+from storage import redaction
 from storage.db.transaction import Tx
 from storage.redaction.tokens import mask_tokens
-from storage.tables import calls, votes
+from storage.tables import calls, freezes, votes
 from storage.tables.calls import CallRow
 from storage.tables.requests import RequestRow
 from storage.tables.runs import RunRow
@@ -25,11 +26,15 @@ class Card:
     requirement: Requirement
     votes: list[Vote]
     groups: Groups
+    frozen_by: str | None = None
+    """Who has frozen the workspace, while the card is open."""
 
     @classmethod
     def load(cls, tx: Tx, run: RunRow, request: RequestRow, groups: Groups) -> Self:
         call = calls.get(tx, request.call_id)
-        return cls(run, call, request, Requirement.of(request).pinned(groups), votes.of(tx, request.key), groups)
+        frozen_by = freezes.peek(tx, run.workspace) if request.state == "open" else None
+        requirement = Requirement.of(request).pinned(groups)
+        return cls(run, call, request, requirement, votes.of(tx, request.key), groups, frozen_by)
 
     @property
     def kind(self) -> CardKind:
@@ -47,6 +52,13 @@ class Card:
     def args(self) -> dict[str, Any]:
         """The arguments to show. A card that a newer one has replaced keeps those that it had."""
         return self.request.shown.args if self.request.shown else self.call.shown
+
+    @property
+    def masked_by_shape(self) -> dict[str, Any]:
+        """The arguments of which a part is masked only because it looks like a token, with that part shown."""
+        real, masked = self.call.args or {}, self.call.masked or {}
+        whole = {name: redaction.with_tokens_shown(shown, real.get(name)) for name, shown in masked.items()}
+        return {name: value for name, value in whole.items() if value != masked[name]}
 
     @property
     def follows_edit(self) -> bool:

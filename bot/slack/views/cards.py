@@ -5,13 +5,14 @@ from contextlib import suppress
 from bot.forms import Undrawable
 from bot.rules.people import is_user_id
 from bot.slack.blocks import text
-from bot.slack.blocks.post import Post
+from bot.slack.blocks.post import Post, line
 from bot.slack.blocks.text import Block, context, date, escape, mention, section
-from bot.slack.views import card_words, controls
+from bot.slack.views import card_words, controls, remarks
 from bot.slack.views.card_content import draw_body, sign_in_link
 from bot.slack.views.card_state import Card
 from bot.slack.views.run import outside_agent_asked
 from bot.text.durations import spell
+from storage.tables.outbox_bodies import LongAnswerNotice, Notice, VoteNotice
 
 _OUTCOMES = {
     "succeeded": "ran",
@@ -19,6 +20,7 @@ _OUTCOMES = {
     "refused": "did not run",
     "unknown": "may have run",
 }
+_REST_OF_CLOSED_CARD = [section("x" * 1300), context("x" * 200), context("x" * 200)]
 
 
 def draw(card: Card, *, destination: str, copy: bool, thread_link: str | None = None) -> list[Post]:
@@ -41,7 +43,9 @@ def draw(card: Card, *, destination: str, copy: bool, thread_link: str | None = 
     blocks = [
         *head,
         *body.blocks,
+        *controls.draw_show_masked(card),
         *sign_in_link(card),
+        *_freeze_warning(card),
         section(f"{needs}, until {date(card.request.expires_at)}."),
         *_grant_terms(card),
         *controls.draw(card),
@@ -57,24 +61,47 @@ def pointer(card: Card, link: str | None) -> list[Post]:
     return [_stand_in(card, _head(card, copy=False), what, where, controls.draw_decline_only(card))]
 
 
+def notice(card: Card, event: Notice) -> list[Post]:
+    """Draw what goes under a card. A note goes there and not into the card, where others may be typing."""
+    if isinstance(event, LongAnswerNotice):
+        # Where there were several votes, each one's notice has its note.
+        unposted = [*(remarks.notes(card) if len(card.votes) == 1 else []), *remarks.with_answer(card)]
+        if _has_room_for_remarks(card):
+            return []
+        return [post for remark in unposted for post in remarks.as_posts(f"On {card.mark}, {remark.label}", remark)]
+    said = card_words.notice(card, event)
+    if said is None:
+        return []
+    for note in remarks.notes(card):
+        if isinstance(event, VoteNotice) and note.by == event.by:
+            return remarks.as_posts(f"{said} Their note:", note)
+    return [line(said)]
+
+
 def in_home(card: Card, user: str, link: str | None, *, brief: bool) -> list[Block]:
-    """Draw an open card for Home. One that does not fit whole points to its message, and offers no way to say yes."""
+    """Draw a card for Home. One that does not fit whole points to its message, and offers no way to say yes."""
+    has_voted = any(vote.person == user for vote in card.votes)
+    footer = _home_footer(card, link)
     with suppress(Undrawable):
         *ahead, whole = draw(card, destination=user, copy=True)
         if not ahead and not brief:
-            return [*whole.blocks, *_home_footer(card, link)]
+            blocks = [block for block in whole.blocks if not has_voted or block["type"] not in ("input", "actions")]
+            return [*blocks, *footer]
+    if has_voted or not card.is_open:
+        return [_heading(card, copy=True), *([] if brief else footer)]
     where = f"<{link}|its message>" if link else "its message, which is on its way"
     elsewhere = section(f"`{card.call.tool}` cannot be shown whole here. Read it and answer in {where}.")
     return [_heading(card, copy=True), elsewhere, *controls.draw_decline_only(card)]
 
 
 def _home_footer(card: Card, link: str | None) -> list[Block]:
-    notes = []
-    if card.votes:
-        notes.append(f"Approved so far by {card_words.everyone(vote.person for vote in card.votes)}")
+    facts = []
+    if card.votes and card.is_open:
+        facts.append(f"Approved so far by {card_words.everyone(vote.person for vote in card.votes)}")
     if link:
-        notes.append(f"<{link}|Open the message>")
-    return [context(" · ".join(notes))] if notes else []
+        facts.append(f"<{link}|Open the message>")
+    notes = remarks.whole(remarks.notes(card)) if card.is_open else []
+    return [*notes, context(" · ".join(facts))] if facts else []
 
 
 def _stand_in(card: Card, head: list[Block], what: str, where: str, buttons: list[Block]) -> Post:
@@ -123,6 +150,13 @@ def _is_dm(destination: str) -> bool:
     return destination.startswith("D") or is_user_id(destination)
 
 
+def _freeze_warning(card: Card) -> list[Block]:
+    if card.frozen_by is None:
+        return []
+    effect = "Until that is lifted, a tool that changes anything is refused, even if it is approved"
+    return [section(f":warning: *Frozen* by {mention(card.frozen_by)}. {effect}.")]
+
+
 def _grant_terms(card: Card) -> list[Block]:
     """Say what the "Approve for …" button would allow, if the card has one."""
     grant = card.requirement.grant
@@ -149,8 +183,8 @@ def _closed_footer(card: Card) -> list[Block]:
     blocks = []
     if request.problem:
         blocks.append(section(escape(request.problem)))
-    if typed := _what_people_typed(card):
-        blocks.append(text.quote(text.shorten(typed, 200)))
+    if typed := _all_remarks(card):
+        blocks += remarks.whole(typed) if _has_room_for_remarks(card) else remarks.start_of_last(typed)
     footer = date(request.decided_at or request.expires_at)
     if request.shown:
         footer += " · a newer card takes the place of this one"
@@ -161,18 +195,14 @@ def _closed_footer(card: Card) -> list[Block]:
     return [*blocks, context(footer)]
 
 
-def _what_people_typed(card: Card) -> str:
-    """The reason for a decline, the reply to a question, or the approvers' notes."""
-    state, answer = card.request.state, card.request.answer or {}
-    if state == "declined":
-        return "" if answer["reason"] == "declined" else str(answer["reason"])
-    if state != "answered":
-        return ""
-    if form := card.form():
-        return "\n".join(f"{label}: {value}" for label, value in form.describe(answer["data"]))
-    if card.kind == "input":
-        return str(answer["data"]["output"])
-    return "\n".join(vote.remark for vote in card.votes if vote.remark)
+def _all_remarks(card: Card) -> list[remarks.Remark]:
+    return [*remarks.notes(card), *remarks.with_answer(card)]
+
+
+def _has_room_for_remarks(card: Card) -> bool:
+    """Whether every copy of the closed card can hold all that people typed."""
+    typed = remarks.whole(_all_remarks(card))
+    return text.fits([*_head(card, copy=True), *draw_body(card).blocks, *typed, *_REST_OF_CLOSED_CARD])
 
 
 def _call_outcome(card: Card) -> str | None:

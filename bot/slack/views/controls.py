@@ -47,6 +47,12 @@ def draw(card: Card) -> list[Block]:
     return [*inputs, *box, actions(key, *buttons, _decline_button(card))]
 
 
+def draw_show_masked(card: Card) -> list[Block]:
+    """Draw Show masked, if a part of the arguments is masked that no one declared a secret."""
+    key = card.request.key
+    return [actions(f"{key}:masked", button("Show masked", "show_masked", key))] if card.masked_by_shape else []
+
+
 def draw_decline_only(card: Card) -> list[Block]:
     """Draw the controls for a place that does not show the whole card, where nobody may say yes."""
     return [*_reply_box(card, _ONLY_FOR_DECLINING, required=False), actions(card.request.key, _decline_button(card))]

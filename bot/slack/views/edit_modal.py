@@ -6,17 +6,16 @@ from typing import Any
 from bot.forms import Form
 from bot.slack.blocks.post import plain_text
 from bot.slack.blocks.text import Block, arguments, context, fits, section
-from bot.slack.views import forms
+from bot.slack.views import forms, modals
 from bot.slack.views.card_state import Card
 
 MODAL = "edit"
 """The modal's callback id, and the prefix of its inputs' ids."""
-_ROOM = 100_000
 
 
 def draw(card: Card, form: Form, editable: Collection[str]) -> dict[str, Any]:
     """Draw the form, under the arguments that cannot be edited if those fit. Raises Undrawable."""
-    inputs = forms.blocks(form, MODAL, room=_ROOM)
+    inputs = forms.blocks(form, MODAL, room=modals.ROOM)
     about = f"Saving is not an approval. It posts a new card for `{card.call.tool}`, and earlier approvals lapse."
     fixed = arguments({name: value for name, value in card.args.items() if name not in editable})
     blocks = [context(about), *(fixed if fits(fixed) else []), *inputs]
@@ -29,10 +28,4 @@ def draw_message(mrkdwn: str) -> dict[str, Any]:
 
 
 def _modal(blocks: list[Block]) -> dict[str, Any]:
-    return {
-        "type": "modal",
-        "callback_id": MODAL,
-        "title": plain_text("Edit arguments"),
-        "close": plain_text("Close"),
-        "blocks": blocks,
-    }
+    return modals.frame(MODAL, "Edit arguments", blocks)

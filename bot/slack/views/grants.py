@@ -51,5 +51,9 @@ def _posts(sentence: str, call: CallRow, argument_parts: list[list[Block]], foot
 def _footer(grant: Grant, now: datetime) -> list[Block]:
     if grant.is_live(now):
         return [context(f"Until {date(grant.expires_at)}"), actions(grant.id, button("Revoke", "revoke", grant.id))]
-    by = f" by {mention(grant.ended_by)}" if grant.ended == "revoked" and grant.ended_by else ""
-    return [context(_ENDED.get(grant.ended or "", "The grant is over") + by)]
+    if grant.ended:
+        by = f" by {mention(grant.ended_by)}" if grant.ended in ("revoked", "freeze") and grant.ended_by else ""
+        return [context(_ENDED.get(grant.ended, "The grant is over") + by)]
+    if grant.uses == grant.most_uses:
+        return [context("The grant is over: it is used up")]
+    return [context(f"The grant is over: it expired {date(grant.expires_at)}")]

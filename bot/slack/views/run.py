@@ -1,5 +1,6 @@
 """A run's own messages: its status in the channel, and its result or failure in the thread."""
 
+from bot.runs.progress import what_people_added
 from bot.slack.blocks import text
 from bot.slack.blocks.markdown import markdown_parts
 from bot.slack.blocks.post import Post, actions, button, line
@@ -154,7 +155,8 @@ def failure(run: RunRow, epoch: str, error: str) -> list[Post]:
 def result_after_stop(call: CallRow) -> list[Post]:
     """Draw the result of a tool that was still running when its run was stopped, so no model will report it."""
     heading = f"`{call.tool}` had already started when the run stopped."
-    return _tool_output(heading, call.output or "", failed=call.outcome == "failed")
+    output = (call.output or "").removesuffix(what_people_added(call))
+    return _tool_output(heading, output, failed=call.outcome == "failed")
 
 
 def late_result(call: CallRow, report: LateReport) -> list[Post]:

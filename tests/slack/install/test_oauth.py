@@ -22,7 +22,7 @@ from storage.tables import outbox, runs
 from tests.support.emulate import emulator
 from tests.support.oauth import card_for, errors_of, shop_config, stored, taking_installs
 from tests.support.processes import PATIENCE
-from tests.support.sayso import config, told
+from tests.support.sayso import closed, config, told
 
 OAUTH = {"SLACK_CLIENT_ID": "1.2", "SLACK_CLIENT_SECRET": "hush-hush", "SLACK_SIGNING_SECRET": "signing"}
 
@@ -141,6 +141,8 @@ def test_uninstalling_ends_one_workspaces_runs_and_late_events_spare_a_new_insta
         slack.wait_until(lambda: not read(slack._sayso, outbox.count_unsent))
         assert not slack.click(card, "Approve", user="UBEN").ok
         slack.install()
+        closed(slack, card, "Cancelled")
+        closed(slack, next(each for each in slack.messages() if each.ts == card.thread_ts), "Cancelled")
 
     card = card_for(slack, "figs")
     slack.fail("auth.test")

@@ -94,6 +94,17 @@ def test_only_approvers_edit_and_new_values_need_the_rule_they_match_too_and_mee
     slack.wait_for("Result: refunded 2000")
 
 
+def test_votes_after_an_edit_across_a_threshold_are_counted_in_people(sayso, refund):
+    rules = asks(when="args.amount > 500", approvers=["UBEN", "UCHO"], quorum=2)
+    rules += asks(approvers=["UBEN", "UCHO"], editable=["amount"])
+    slack = sayso(model=refunding(), tools=[refund], rules=rules)
+    assert save(slack, open_modal(slack, ask(slack, 20)), 600) is None
+    new = card_for(slack, 600)
+    for count, user in enumerate(["UBEN", "UCHO"], 1):
+        slack.click(new, "Approve", user=user)
+        slack.wait_for(f": {count} of 2.", thread=new)
+
+
 def test_a_preview_is_on_the_card_and_people_are_asked_again_if_it_no_longer_holds(sayso, ledger):
     balance = [100]
 

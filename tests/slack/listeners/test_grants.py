@@ -150,3 +150,20 @@ def test_an_admins_freeze_stops_every_change_approved_or_not_and_ends_grants(say
     slack.wait_for("Result: refunded 9")
     ask(slack, 4)
     assert ledger == [1, 9]
+
+
+def test_a_spent_grant_an_expired_one_and_a_card_in_a_freeze_each_show_their_state(sayso, refund):
+    slack = sayso(model=refunding(), tools=[refund], rules=asks(grant=GRANT | {"uses": 1}))
+    made = grant(slack, 1)
+    slack.command("/agent 2")
+    for each in (made, slack.wait_for("use 1 of 1")):
+        closed(slack, each, "used up")
+    made = grant(slack, 3)
+    slack.advance(timedelta(hours=1))
+    closed(slack, made, "it expired")
+
+    card = ask(slack, 4)
+    slack.command("/agent freeze", user="UDEE")
+    slack.wait_until(lambda: "Frozen by <@UDEE>" in slack.latest(card).text)
+    slack.command("/agent unfreeze", user="UDEE")
+    slack.wait_until(lambda: slack.latest(card).text == card.text)

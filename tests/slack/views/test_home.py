@@ -1,10 +1,15 @@
 import json
 import re
+from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 
 from bot import Context, Request, ToolResult, tool
 from bot.testing import Call, ScriptedModel
+from storage import retention
+from storage.tables import outbox
+from tests.support.rules import asks
 from tests.support.sayso import closed, told
 
 
@@ -31,25 +36,88 @@ def refunds(sayso, refund):
     return start
 
 
+def outline(view):
+    """What decides where things are: each block, with its text unless that is a title, the count or buttons."""
+    _, _, *blocks = view.blocks
+    return [
+        (block["type"], block["text"]["text"].partition("\n")[2]) if block["type"] == "section"
+        else block["block_id"] if block["type"] == "actions"
+        else {key: value for key, value in block.items() if key != "block_id"}
+        for block in blocks
+    ]  # fmt: skip
+
+
 @pytest.mark.both_databases
-def test_home_lists_what_waits_oldest_first_takes_answers_in_place_and_pages(refunds, ledger):
+def test_nothing_that_others_do_moves_a_card_and_one_that_you_answer_stays_closed(refunds, ledger):
     slack = refunds(*range(101, 108), approvers=["@finance"], groups={"finance": ["UBEN", "UCHO"]})
     first = home(slack, "UBEN", "1 to 5 of 7")
     assert amounts(first) == [101, 102, 103, 104, 105]
-    home(slack, "UCHO", "1 to 5 of 7")
 
-    slack.click(first, "Approve", user="UBEN", nth=1, reply="fine by me")
+    slack.click(home(slack, "UCHO", "1 to 5 of 7"), "Approve", user="UCHO", nth=1, reply="fine by me")
     slack.wait_for("who added: fine by me")
-    assert amounts(home(slack, "UCHO", "1 to 5 of 6", opening=False)) == [101, 103, 104, 105, 106]
-    slack.click(home(slack, "UBEN", "1 to 5 of 6", opening=False), "Next", user="UBEN")
-    last = home(slack, "UBEN", "6 to 6 of 6", opening=False)
-    assert (amounts(last), "Previous" in last.buttons, "Next" in last.buttons) == ([107], True, False)
+    answered = home(slack, "UCHO", "Approved by <@UCHO>", opening=False)
+    assert (amounts(answered), answered.buttons.count("Approve")) == (amounts(first), 4)
+    slack.command("/agent 108")
+    watched = home(slack, "UBEN", "1 to 4 of 7", opening=False)
+    assert outline(watched) == outline(first)
+    assert (watched.buttons.count("Approve"), watched.text.count("No longer waiting")) == (4, 1)
 
-    slack.click(last, "Decline", user="UBEN")
-    slack.wait_until(lambda: amounts(slack.home("UBEN")) == [101, 103, 104, 105, 106])
     slack.click(first, "Approve", user="UBEN", nth=1)
-    slack.wait_for("already settled", channel="UBEN")
+    refused = home(slack, "UBEN", "already settled", opening=False)
+    assert re.search(r"amount\n102.*already settled.*amount\n103", refused.text, re.DOTALL)
+    slack.click(first, "Next", user="UBEN")  # An offset of 5 would now skip one.
+    last = home(slack, "UBEN", "5 to 7 of 7", opening=False)
+    assert (amounts(last), last.buttons[:3]) == ([106, 107, 108], ["Previous", "List", "Refresh"])
+    slack.click(last, "Previous", user="UBEN")
+    assert amounts(home(slack, "UBEN", "1 to 5 of 7", opening=False)) == [101, 103, 104, 105, 106]
     assert ledger == [102]
+
+    # The value that the same button had in release 0.1.
+    released = json.loads(re.sub(r'"key:\w+"', '"0,5"', json.dumps(first.blocks)))
+    slack.click(replace(first, blocks=released), "Next", user="UBEN")
+    assert amounts(home(slack, "UBEN", "6 to 7 of 7", opening=False)) == [107, 108]
+
+
+def test_a_vote_a_note_and_a_freeze_change_no_height_on_an_open_home(refunds):
+    slack = refunds(101, 102, rules=asks(approvers=["UBEN", "UCHO"], quorum=2, grant={"for": "1h", "same": []}))
+    first = home(slack, "UBEN", "1 to 2 of 2")
+    slack.click(home(slack, "UCHO", "1 to 2 of 2"), "Approve", user="UCHO", reply="I rang them")
+    assert home(slack, "UCHO", "Approved so far", opening=False).buttons.count("Approve") == 1
+    assert "new note below" in home(slack, "UBEN", "I rang them", opening=False).text
+    slack.command("/agent freeze", user="UDEE")
+    cards = outline(first)[:-2]
+    assert outline(home(slack, "UBEN", "frozen", opening=False))[: len(cards)] == cards
+
+
+def test_any_of_thirty_requests_is_two_clicks_away(sayso, refund):
+    slack = sayso([Call("refund", amount=amount) for amount in range(30)], "Done", tools=[refund])
+    slack.command("/agent go")
+    slack.wait_for(button="Approve")
+    slack.click(home(slack, "UBEN", "of 30"), "List", user="UBEN")
+    listed = home(slack, "UBEN", "1 to 30 of 30", opening=False)
+    assert listed.buttons == ["Cards", *["Open"] * 30]
+    slack.click(listed, "Open", user="UBEN", nth=26)
+    opened = home(slack, "UBEN", "27 to 27 of 30", opening=False)
+    assert opened.buttons == ["Previous", "Next", "List", "Refresh", "Approve", "Decline"]
+
+    slack.click(opened, "Decline", user="UBEN")
+    home(slack, "UBEN", "Declined by", opening=False)
+    slack.click(listed, "Open", user="UBEN", nth=26)
+    assert "Approve" not in home(slack, "UBEN", "no longer waits", opening=False).buttons
+
+
+def test_retention_removes_the_drawing_that_a_home_keeps(refunds, database_url):
+    slack = refunds(101)
+    slack.click(home(slack, "UBEN", "1 to 1 of 1"), "Decline", user="UBEN")
+    home(slack, "UBEN", "Declined by", opening=False)
+    database = slack._sayso.database
+
+    def is_forgotten():
+        retention.tidy(database, timedelta(0))
+        with database.transaction(write=False) as tx:
+            return not outbox.homes(tx, slack._state.team, ["UBEN"])
+
+    slack.wait_until(is_forgotten)
 
 
 def test_home_shows_a_request_only_to_those_named_to_answer_it(refunds):
@@ -69,7 +137,7 @@ def test_home_offers_no_approve_for_arguments_that_it_cannot_show_whole(sayso, r
     card = slack.wait_for(button="Approve")
     slack.restart()  # So that the card is recorded as posted.
     view = home(slack, "UBEN", "cannot be shown whole here")
-    assert view.buttons == ["Decline"]
+    assert view.buttons == ["List", "Refresh", "Decline"]
     assert any(card.ts.replace(".", "") in link for link in view.links)
 
 
@@ -110,7 +178,11 @@ def test_a_form_is_checked_left_alone_after_a_mistake_and_delivered_typed(form, 
     surface = home(slack, "UANA", "Where to?") if in_home else card
     values = {"Region": "eu", "Budget": "lots", "Confirm": "No", "Tags": ["a", "c"], "Day": "2030-01-31"}
     slack.click(surface, "Send", user="UANA", values=values)
-    assert "Budget" in slack.wait_for("Nothing was sent", user="UANA").text
+    advice = home(slack, "UANA", "Nothing was sent", opening=False) if in_home else told(slack, "UANA", "Nothing was")
+    assert "Budget: Type a number" in advice.text
+    if in_home:  # Slack keeps what was typed in inputs whose ids stay.
+        inputs = [[block for block in view.blocks if block["type"] == "input"] for view in (surface, advice)]
+        assert inputs[0] == inputs[1]
     assert [call for call in slack.calls if call.method == "chat.update" and call.args["ts"] == card.ts] == []
 
     slack.click(surface, "Send", user="UANA", values=values | {"Budget": " 1,200.50 "})
@@ -126,6 +198,16 @@ def test_a_form_can_be_declined_with_a_reason_and_is_refused_to_others_before_it
     told(slack, "UBEN", "You may not answer")
     slack.click(card, "Decline", user="UANA", reply="not today")
     assert "Reason: not today" in slack.wait_for("Result: ").text
+
+
+def test_a_form_with_a_mistake_is_never_put_to_settle(form, monkeypatch):
+    answers = []
+    monkeypatch.setattr("bot.slack.listeners.clicks.settle", lambda *arguments: answers.append(arguments[-1]))
+    slack = form(SCHEMA)
+    card = slack.wait_for(button="Send")
+    for user in ("UBEN", "UANA"):
+        assert slack.click(card, "Send", user=user).ok
+    assert answers == []
 
 
 def test_a_form_that_slack_cannot_draw_is_reported_to_the_thread_and_the_model(form):

@@ -95,6 +95,22 @@ def test_text_that_is_dressed_as_a_token_is_shown_whole():
     assert mask_tokens(texts) == texts
 
 
+def test_accounts_images_and_versions_are_no_tokens():
+    texts = [
+        "Pay to bearer DE89370400440532013000",
+        "PAY TO BEARER GB29NWBK60161331926819",
+        "Bearer INV-2030-000123456789",
+        "payable to the bearer acct_1032D82eZvKYlo2C",
+        "docker://nginx:1.27@sha256:0a1b",
+        f"oci://app:v2@sha512:{'0a1b' * 32}",
+        "maven://org.example:core@1.2.3",
+    ]
+    assert mask_tokens(texts) == texts
+    assert mask_tokens("authorization: bearer FAKE0FAKE0FAKE0FAKE0") == "authorization: bearer ••••••AKE0"
+    assert mask_tokens(f"it sent Bearer {fake(30)}") == "it sent Bearer ••••••T4iL"
+    assert mask_tokens("redis://app:fake@10.0.0.1") == "redis://app:••••••@10.0.0.1"
+
+
 def test_keys_are_masked_and_none_is_lost():
     masked = mask_tokens({GITHUB: 1, "ghp_" + fake(37): [GITHUB, None], "ghp_••••••T4iL": 2.5})
     assert masked == {"ghp_••••••T4iL (1)": 1, "ghp_••••••T4iL (2)": ["ghp_••••••T4iL", None], "ghp_••••••T4iL": 2.5}
