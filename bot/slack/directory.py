@@ -49,11 +49,11 @@ class SlackDirectory(Directory):
         if not asked:
             return Person(user, workspace, full_member=False)
         by = by or time.monotonic() + LISTENER_SECONDS
+        readings = {name: self._start_reading(workspace, name) for name in asked if name[0] == "@"}
         account = self._account(workspace, user, by)
         if not self._is_colleague(workspace, account, by):
             return Person(user, workspace, full_member=False)
         theirs = {name for name in asked if name.lower() == self._proven_email(account)}
-        readings = {name: self._start_reading(workspace, name) for name in asked if name[0] == "@"}
         theirs |= {name for name, reading in readings.items() if user in _wait_for(reading, by)}
         return Person(user, workspace, full_member=account.is_member_of(workspace), names=frozenset(theirs))
 

@@ -1,10 +1,13 @@
 import re
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
 
 from bot import Agent
+from bot.limits import Limits
 from bot.testing import ScriptedModel
+from tests.support.sayso import config
 
 
 def echo(name, **fields):
@@ -112,6 +115,7 @@ def test_status_counts_and_pages_and_a_run_can_be_named_by_the_start_of_its_id(s
 
 def test_a_clock_that_steps_back_does_not_prolong_the_limit_on_runs(sayso):
     slack = sayso()
-    slack.wait_until(lambda: "too many runs" in slack.command("/agent go").text)
+    slack.restart(replace(config(), limits=Limits(runs_per_person=1)))
+    assert ["too many runs" in slack.command("/agent go").text for _ in range(2)] == [False, True]
     slack.advance(timedelta(hours=-1))
     assert slack.command("/agent go").text == ""
