@@ -196,7 +196,8 @@ class _Submission:
         self.id = reply.id
         self._failures = 0
         if reply.answer is None:
-            return _Pause(0.2 if polled else 0)  # A server that is stopping ends polls at once.
+            # A server ends polls at once while it is stopping, or has no room for them.
+            return _Pause(max(0.2, _retry_after(response)) if polled else 0)
         if reply.answer.id != self._own_id:
             raise self._error("gave the Answer to another Request.")
         return _Settled(reply.state, reply.answer, reply.args)

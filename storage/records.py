@@ -56,6 +56,17 @@ class Preview(Record):
 
 
 @dataclass(frozen=True)
+class PreviewAttempt(Record):
+    """An attempt at a call's preview that has begun, and is not known to have ended."""
+
+    worker: str
+    digest: str
+    """The call's. An edited call starts its count afresh."""
+    lost: int
+    """How many attempts before this one never ended."""
+
+
+@dataclass(frozen=True)
 class PastEdit(Record):
     """One edit of a call's arguments."""
 

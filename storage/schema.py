@@ -23,7 +23,7 @@ from sqlalchemy import (
 
 from storage import states
 from storage.db.columns import Json, Time, Typed
-from storage.records import LateResult, Membership, PastEdit, Preview, ResumeState, Shown, Tally, WhyNot
+from storage.records import LateResult, Membership, PastEdit, Preview, PreviewAttempt, ResumeState, Shown, Tally, WhyNot
 
 metadata = MetaData(
     naming_convention={
@@ -140,6 +140,7 @@ calls = Table(
     Column("kept", Typed(ResumeState), key="resume_state"),
     Column("late", Typed(LateResult), key="late_result"),
     Column("preview", Typed(Preview)),
+    Column("preview_attempt", Typed(PreviewAttempt)),
     Column("edits", Typed(PastEdit)),
     _required("declined", Boolean),
     Column("outcome", Text),
@@ -325,6 +326,13 @@ install_states = Table(
     Column("hash", Text, primary_key=True),
     _required("workspace", Text),
     _required("expires_at", Time),
+)
+
+servers = Table(
+    "servers",
+    metadata,
+    Column("worker", Text, primary_key=True),
+    _required("tools", Json),
 )
 
 jobs = Table(

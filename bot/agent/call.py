@@ -5,17 +5,16 @@ whether the tool had its effect, so it asks a person instead of running the tool
 """
 
 import threading
-from collections.abc import Iterator
 from concurrent.futures import Future, wait
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import datetime
 
-import structlog
-
-from bot.agent import external, results, subagents, toolsets
+from bot.agent import external, preview, replicas, results, subagents, toolsets
+from bot.agent.preview import MakePreview, Previewed
 from bot.agent.results import Lost, NotRun, Result
-from bot.agent.steps import LOOK_AGAIN, NotNow
+from bot.agent.shares import Shares
+from bot.agent.steps import LOOK_AGAIN, NotNow, logging_for, wait_for_share
 from bot.approvals import gate
 from bot.approvals.decision import NeedsPreview, Start
 from bot.contract import Answer
@@ -24,7 +23,6 @@ from bot.runs.engine import Engine
 from bot.tools import BadArguments, Context, OutcomeUnknown, Tool
 from bot.tools.builtin.task import TaskTool
 from bot.tools.definition import NotStarted
-from storage import redaction
 from storage.db.transaction import Tx
 from storage.errors import Unavailable
 from storage.log import log
@@ -46,39 +44,23 @@ class _RunTool:
     tool: Tool
 
 
-@dataclass(frozen=True)
-class _MakePreview:
-    """The call cannot be decided without a fresh preview."""
-
-    run: RunRow
-    call: CallRow
-    tool: Tool
+_Step = _RunTool | MakePreview | NotNow
 
 
-@dataclass(frozen=True)
-class _Previewed:
-    call: CallRow
-    """As it stood then. If it has changed since, the preview is not its own."""
-    preview: Preview | None
-
-
-_Step = _RunTool | _MakePreview | NotNow
-
-
-def run_call(engine: Engine, call_id: str) -> datetime | None:
+def run_call(engine: Engine, call_id: str, shares: Shares | None = None) -> datetime | None:
     """Do what is due for a call. Returns when to come back, if at all."""
-    if not toolsets.wait_for_tool(engine, call_id):
+    if not toolsets.wait_for_tool(engine, call_id, shares):
         return engine.database.clock() + LOOK_AGAIN
     with ExitStack() as attempt_scope:
         attempt = attempt_scope.enter_context(engine.database.attempt())
-        step = engine.retry_transaction(lambda tx: _claim(tx, engine, call_id, attempt))
-        if isinstance(step, _MakePreview):
-            previewed = _make_preview(step)
-            step = engine.retry_transaction(lambda tx: _claim(tx, engine, call_id, attempt, previewed))
+        step = engine.retry_transaction(lambda tx: _claim(tx, engine, call_id, attempt, shares))
+        if isinstance(step, MakePreview):
+            previewed = preview.make(step)
+            step = engine.retry_transaction(lambda tx: _claim(tx, engine, call_id, attempt, shares, previewed))
 
         if isinstance(step, NotNow):
             return step.come_back
-        if isinstance(step, _MakePreview):
+        if isinstance(step, MakePreview):
             return engine.database.clock()  # The call changed while its preview was being made.
         if step.tool.timeout is None:
             results.store(engine, step.call, _execute(step))
@@ -87,12 +69,16 @@ def run_call(engine: Engine, call_id: str) -> datetime | None:
         return None
 
 
-def _claim(tx: Tx, engine: Engine, call_id: str, attempt: str, previewed: _Previewed | None = None) -> _Step:
+def _claim(
+    tx: Tx, engine: Engine, call_id: str, attempt: str, shares: Shares | None, previewed: Previewed | None = None
+) -> _Step:
     """Lock the call's run, and find out what the call needs."""
     run = runs.lock_by(tx, "call", call_id)
     if run is None or run.owner != engine.owner:
         return NotNow()
-    call = calls.get(tx, call_id)
+    call, fresh = calls.get(tx, call_id), None
+    if previewed:
+        call, fresh = preview.end(tx, call, previewed)
     tool = engine.tool(run, call)
 
     if call.state not in ("ready", "executing"):
@@ -102,6 +88,8 @@ def _claim(tx: Tx, engine: Engine, call_id: str, attempt: str, previewed: _Previ
     if tx.is_running(call.worker):
         # If the call is ready, "Run again" was pressed while the last attempt seemed dead, and it has come back.
         return NotNow(come_back=tx.now + LOOK_AGAIN)
+    if tool is None and (left := replicas.leave_call(tx, engine, run, call)):
+        return left
 
     step: _Step = NotNow()
     if call.state == "executing":
@@ -112,37 +100,41 @@ def _claim(tx: Tx, engine: Engine, call_id: str, attempt: str, previewed: _Previ
     elif not run.executes:
         external.give_verdict(tx, engine, run, call, tool)
     else:
-        preview = previewed.preview if previewed and previewed.call == call else None
-        step = _pass_gate(tx, engine, run, call, tool, attempt, preview)
+        step = _pass_gate(tx, engine, run, call, tool, attempt, shares, fresh)
     if isinstance(step, NotNow):
         progress.advance(tx, run)
     return step
 
 
 def _pass_gate(
-    tx: Tx, engine: Engine, run: RunRow, call: CallRow, tool: Tool, attempt: str, preview: Preview | None
+    tx: Tx,
+    engine: Engine,
+    run: RunRow,
+    call: CallRow,
+    tool: Tool,
+    attempt: str,
+    shares: Shares | None,
+    fresh: Preview | None,
 ) -> _Step:
     """Decide a ready call. If it may start, it is marked as executing in this same transaction."""
-    decision = gate.judge(tx, engine, run, call, tool, preview)
+    decision = gate.judge(tx, engine, run, call, tool, fresh)
     if isinstance(decision, NeedsPreview):
-        return _MakePreview(run, call, tool)
+        if run.owner == "server" and preview.is_for_a_card(call):
+            runs.schedule(tx, run, "preview", call.id)
+            return NotNow()
+        return wait_for_share(tx, shares, call) or preview.begin(tx, run, call, tool, attempt)
     if not isinstance(decision, Start):
-        gate.hold_back(tx, engine, run, call, decision, preview)
+        gate.hold_back(tx, engine, run, call, decision, fresh)
         return NotNow()
+    needs_a_slot = not isinstance(tool, TaskTool)
+    if needs_a_slot and (later := wait_for_share(tx, shares, call)):
+        return later
     call = gate.let_through(tx, run, call, decision)
     if isinstance(tool, TaskTool):
         subagents.start(tx, engine, run, call)
         return NotNow()
     call = calls.move(tx, call, "executing", epoch=call.epoch + 1, worker=attempt, late_result=None)
     return _RunTool(run, call, tool)
-
-
-def _make_preview(step: _MakePreview) -> _Previewed:
-    run, call = step.run, step.call
-    # The Context is the same before and after approval. It has its own key, or a dry run could use up the call's.
-    ctx = Context(run_id=run.id, requester=run.requester, idempotency_key=f"{call.id}-preview")
-    with _logging_for(call):
-        return _Previewed(call, step.tool.preview(call.args or {}, ctx))
 
 
 def _execute(step: _RunTool) -> Result:
@@ -157,7 +149,7 @@ def _execute(step: _RunTool) -> Result:
         approvers=tuple(call.approvers),
         idempotency_key=call.id,
     )
-    with _logging_for(call):
+    with logging_for(call):
         try:
             if state := call.resume_state:
                 return tool.resume(call.args or {}, ctx, state.tool, afresh=state.lost)
@@ -174,13 +166,6 @@ def _reads_the_same(tool: Tool, call: CallRow) -> bool:
         return calls.digest(call.tool, tool.validate(call.args or {}).values) == call.digest
     except BadArguments:
         return False
-
-
-@contextmanager
-def _logging_for(call: CallRow) -> Iterator[None]:
-    """Whatever is logged inside names the call, and holds none of its secrets."""
-    with structlog.contextvars.bound_contextvars(run=call.run_id, call=call.id), redaction.also(call.secrets):
-        yield
 
 
 def _execute_with_timeout(engine: Engine, step: _RunTool, timeout: float, attempt_scope: ExitStack) -> None:

@@ -1,30 +1,61 @@
 """The server's jobs that advance runs, and what happens when one keeps failing."""
 
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime
 from functools import partial
 from typing import Literal
 
 from bot.agent import ending
 from bot.agent.call import run_call
+from bot.agent.preview import preview_call
+from bot.agent.shares import Shares
 from bot.agent.toolsets import dismiss
 from bot.agent.turn import take_turn
 from bot.approvals.deadlines import check_deadline
 from bot.approvals.review import review_open_cards
 from bot.runs.engine import Engine
+from storage.db.transaction import Job
+from storage.errors import Unavailable
 from storage.jobs import Handler
 from storage.tables import runs
 
+_SharedJob = Callable[[Engine, str, Shares], datetime | None]
 
-def handlers(engine: Engine, concurrency: int) -> dict[str, Handler]:
+
+def shares_of(concurrency: int) -> dict[str, Shares]:
+    """The slots of each kind of job that waits for a model or a tool."""
+    return {kind: Shares(concurrency) for kind in ("turn", "call", "preview")} | {"dismiss": Shares(8)}
+
+
+def handlers(engine: Engine, shares: dict[str, Shares]) -> dict[str, Handler]:
     """The handler for each kind of job. Each has its own threads, so slow models hold up nothing else."""
+
+    def shared(kind: str, job: _SharedJob) -> tuple[Callable[[str], datetime | None], int]:
+        return partial(_run_and_release, engine, kind, job, shares[kind]), shares[kind].slots
+
+    give_up_call = partial(_give_up, engine, "call")
     return {
-        "turn": Handler(
-            partial(take_turn, engine), concurrency, partial(_give_up, engine, "run"), finish_on_stop=False
-        ),
-        "call": Handler(partial(run_call, engine), concurrency, partial(_give_up, engine, "call")),
-        "dismiss": Handler(partial(dismiss, engine), 8),
+        "turn": Handler(*shared("turn", take_turn), partial(_give_up, engine, "run"), finish_on_stop=False),
+        "call": Handler(*shared("call", run_call), give_up_call),
+        "preview": Handler(*shared("preview", preview_call), give_up_call),
+        # An outside agent runs its own tool, so its call never waits for a slot behind those that Sayso runs.
+        "verdict": Handler(partial(run_call, engine), 4, give_up_call),
+        "dismiss": Handler(*shared("dismiss", dismiss)),
         "review": Handler(partial(review_open_cards, engine), 1, finish_on_stop=False),
         "deadline": Handler(partial(check_deadline, engine), 2, partial(_give_up, engine, "request")),
     }
+
+
+def _run_and_release(engine: Engine, kind: str, job: _SharedJob, shares: Shares, key: str) -> datetime | None:
+    """Run a job, and then wake those that were waiting for its share."""
+    try:
+        return job(engine, key, shares)
+    finally:
+        if woken := shares.release(key):
+            with suppress(Unavailable), engine.database.transaction() as tx:  # They also come back by themselves.
+                for use in woken:
+                    tx.enqueue(Job(kind, use.key, use.workspace))
 
 
 def _give_up(engine: Engine, what: Literal["run", "call", "request"], key: str, cause: str) -> None:

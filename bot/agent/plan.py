@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from bot.approvals import gate
-from bot.approvals.decision import Ask, Case, Refuse, decide
+from bot.approvals.decision import Ask, Case, NeedsPreview, Refuse, decide
 from bot.approvals.open import about_the_tool, ask_approval
 from bot.limits import call_excess
 from bot.models.conversation import ToolCall
@@ -105,7 +105,7 @@ def store_calls(tx: Tx, engine: Engine, top: RunRow, plans: list[Plan]) -> None:
             ask_approval(tx, engine.policy, top, call, decision.requirement)
         else:  # Starting, making a preview and spending a grant belong to the call's own job.
             calls.add(tx, plan.call, top.requester)
-            runs.schedule(tx, top, "call", plan.call.id)
+            runs.schedule(tx, top, "preview" if isinstance(decision, NeedsPreview) else "call", plan.call.id)
     progress.advance(tx, top)
 
 

@@ -1,7 +1,16 @@
-"""What the jobs "turn" and "call" can find when they look at their rows, apart from work to do."""
+"""What the loop's jobs have in common: finding that there is nothing to do yet, and logging for a call."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+
+import structlog
+
+from bot.agent.shares import WAIT_FOR_SHARE, Shares, Use
+from storage import redaction
+from storage.db.transaction import Tx
+from storage.tables.calls import CallRow
 
 LOOK_AGAIN = timedelta(seconds=2)
 """How soon a job returns to work that a live worker still holds."""
@@ -13,3 +22,17 @@ class NotNow:
 
     come_back: datetime | None = None
     """When the job should look again, if at all."""
+
+
+def wait_for_share(tx: Tx, shares: Shares | None, call: CallRow) -> NotNow | None:
+    """Put a call's job back if its run or its tool holds its share of the slots. The library has no slots."""
+    if shares is None or shares.take(Use(call.id, call.workspace, call.run_id, call.tool)):
+        return None
+    return NotNow(come_back=tx.now + WAIT_FOR_SHARE)
+
+
+@contextmanager
+def logging_for(call: CallRow) -> Iterator[None]:
+    """Whatever is logged inside names the call, and holds none of its secrets."""
+    with structlog.contextvars.bound_contextvars(run=call.run_id, call=call.id), redaction.also(call.secrets):
+        yield

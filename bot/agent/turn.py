@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from bot.agent import ending, history, subagents, toolsets
+from bot.agent import ending, history, replicas, subagents, toolsets
 from bot.agent.plan import Plan, TurnInProgress, plan_call, refuse_calls, store_calls
+from bot.agent.shares import WAIT_FOR_SHARE, Shares, Use
 from bot.agent.steps import LOOK_AGAIN, NotNow
 from bot.models.conversation import ModelError, ModelReply, ToolSpec, Turn
 from bot.runs import progress
@@ -30,20 +31,20 @@ class AskModel:
     history: list[Turn]
 
 
-def take_turn(engine: Engine, run_id: str) -> datetime | None:
+def take_turn(engine: Engine, run_id: str, shares: Shares | None = None) -> datetime | None:
     """Take a run's next turn, if one is due. Returns when to come back, if at all."""
     if not toolsets.wait_until_listed(engine, run_id):
         return engine.database.clock() + LOOK_AGAIN
     with engine.database.attempt() as attempt:
         with engine.database.transaction() as tx:
-            step = claim_turn(tx, engine, run_id, attempt)
+            step = claim_turn(tx, engine, run_id, attempt, shares)
         if isinstance(step, NotNow):
             return step.come_back
         ask_model(engine, step)
         return None
 
 
-def claim_turn(tx: Tx, engine: Engine, run_id: str, attempt: str) -> AskModel | NotNow:
+def claim_turn(tx: Tx, engine: Engine, run_id: str, attempt: str, shares: Shares | None = None) -> AskModel | NotNow:
     """Lock the run, and mark it as waiting for its model. A run that has reached a limit ends here instead."""
     top = runs.lock(tx, run_id)
     if top is None or top.owner != engine.owner:
@@ -61,12 +62,18 @@ def claim_turn(tx: Tx, engine: Engine, run_id: str, attempt: str) -> AskModel | 
         progress.advance(tx, top)
         return NotNow()
 
+    setup = transcripts.setup_of(tx, run)
+    if left := replicas.leave_if_lacking(tx, engine, run.agent, setup.tool_names):
+        return left
+    if shares and not shares.take(Use(run.id, run.workspace, top.id)):
+        return NotNow(come_back=tx.now + WAIT_FOR_SHARE)
+
     is_first_turn = run.epoch == 0
     agent = engine.agent(run.agent)
     if is_first_turn and agent and agent.has_remote_tools:
         # The run may have been started before those tools were listed.
         run = runs.update(tx, run, setup=transcripts.save_setup(tx, run.workspace, engine.setup(agent).stored()))
-    setup = transcripts.setup_of(tx, run)
+        setup = transcripts.setup_of(tx, run)
     if limit := _limit_reached(tx, top, run, setup):
         _end(tx, top, run, limit=limit)
         return NotNow()

@@ -56,8 +56,16 @@ def _waits_for_a_person(call: CallRow, parked_children: set[str]) -> bool:
 
 def make_ready(tx: Tx, run: RunRow, call: CallRow, **changes: Any) -> None:
     """Hand a call to its job, which puts it to the gate."""
-    calls.move(tx, call, "ready", **changes)
-    runs.schedule(tx, run, "call", call.id)
+    call = calls.move(tx, call, "ready", **changes)
+    runs.schedule(tx, run, _job_for(run, call), call.id)
+
+
+def _job_for(run: RunRow, call: CallRow) -> str:
+    """The kind of job whose slots a ready call should wait for. The job "call" can serve any, or pass it on."""
+    if not run.executes:
+        return "verdict"
+    needs_a_new_card = call.preview is not None and call.approved != call.digest
+    return "preview" if needs_a_new_card else "call"
 
 
 def refuse(tx: Tx, run: RunRow, call: CallRow, cause: Cause, output: str, **changes: Any) -> None:

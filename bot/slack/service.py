@@ -111,6 +111,11 @@ class SlackService:
         if self._environment.slack_app_token:
             self._socket = socket_mode.connect(self._app, self._environment.slack_app_token)
 
+    @property
+    def is_cut_off(self) -> bool:
+        """Whether Slack should reach this server by Socket Mode, and cannot."""
+        return self._socket is not None and not self._socket.is_connected()
+
     def stop_listening(self) -> None:
         self._stopping.set()
         if self._socket:

@@ -12,5 +12,6 @@ TIME_TO_ANSWER = Histogram(
 DELIVERY_FAILURES = Counter("sayso_delivery_failures", "Calls to Slack that failed.", ["cause"], registry=None)
 TOKENS = Counter("sayso_tokens", "Tokens that models have used.", ["agent", "direction"], registry=None)
 CALLS = Counter("sayso_calls", "Tool calls that have ended. A suspension is not an end.", ["outcome"], registry=None)
+LONG_CALLS = Counter("sayso_long_calls", "Tool calls that have run for over a minute.", ["tool"], registry=None)
 
-COUNTED = (TIME_TO_ANSWER, DELIVERY_FAILURES, TOKENS, CALLS)
+COUNTED = (LONG_CALLS, TIME_TO_ANSWER, DELIVERY_FAILURES, TOKENS, CALLS)

@@ -12,14 +12,28 @@ import uvicorn
 from fastapi import FastAPI
 
 from bot.errors import SaysoError
+from bot.web.connections import bounded_protocol
+
+_ACCEPTED_AT_ONCE = 16
+"""asyncio accepts a whole backlog before any of it can be dropped, so the one that it is told of is small."""
+_BACKLOG = 2048
 
 
 class Listener(uvicorn.Server):
-    """Serves an app from `start` until `stop`."""
+    """Serves an app from `start` until `stop`, on at most so many `connections` if that is given."""
 
-    def __init__(self, app: FastAPI) -> None:
+    def __init__(self, app: FastAPI, connections: int | None = None) -> None:
         config = uvicorn.Config(
-            app, log_config=None, access_log=False, lifespan="off", proxy_headers=False, ws_ping_interval=None
+            app,
+            http=bounded_protocol(connections) if connections else "auto",
+            ws="none" if connections else "auto",  # A WebSocket would escape the count.
+            ws_ping_interval=None,
+            backlog=_ACCEPTED_AT_ONCE,
+            reset_contextvars=True,
+            log_config=None,
+            access_log=False,
+            lifespan="off",
+            proxy_headers=False,
         )
         super().__init__(config)
         self._ready = threading.Event()
@@ -40,6 +54,7 @@ class Listener(uvicorn.Server):
         self._thread.start()
         if not self._ready.wait(30):
             raise SaysoError("The HTTP server did not start. The error above says why.")
+        bound.listen(_BACKLOG)
         url_host = f"[{host}]" if is_ipv6 else host
         return f"http://{url_host}:{bound.getsockname()[1]}"
 

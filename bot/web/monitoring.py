@@ -7,6 +7,7 @@ from fastapi import FastAPI, Response
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Metric, ProcessCollector, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 
+from bot.agent.shares import Shares
 from bot.telemetry.metrics import COUNTED
 from storage.db.database import Database
 from storage.errors import Unavailable
@@ -37,11 +38,26 @@ class _Gauges:
         yield from gauges
 
 
-def build(database: Database, workers: Workers) -> FastAPI:
+class _Slots:
+    """How this process's slots are shared out."""
+
+    def __init__(self, shares: dict[str, Shares]) -> None:
+        self._shares = shares
+
+    def collect(self) -> Iterator[Metric]:
+        busy = GaugeMetricFamily("sayso_busy_slots", "Slots that wait for a model or a tool.", labels=["job"])
+        waiting = GaugeMetricFamily("sayso_over_share", "Jobs whose run or tool holds its whole share.", labels=["job"])
+        for kind, shares in self._shares.items():
+            busy.add_metric([kind], len(shares.held_longer_than(0)))
+            waiting.add_metric([kind], shares.count_waiting())
+        yield from (busy, waiting)
+
+
+def build(database: Database, workers: Workers, shares: dict[str, Shares]) -> FastAPI:
     """The app on the metrics port."""
     registry = CollectorRegistry()
     ProcessCollector(registry=registry)
-    for collector in (*COUNTED, _Gauges(database, workers)):
+    for collector in (*COUNTED, _Gauges(database, workers), _Slots(shares)):
         registry.register(collector)
     app = FastAPI(openapi_url=None)
 

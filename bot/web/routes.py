@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
+from anyio import CapacityLimiter, to_thread
 from fastapi import FastAPI, Request, Response
-from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 from starlette.requests import ClientDisconnect
 
@@ -14,11 +14,15 @@ from bot.web.api import routes as api
 from bot.web.api.long_poll import Waiting
 from bot.web.api.operations import Operations
 from bot.web.body import read_body
+from bot.web.connections import KeepRoomForSlack, Room
 
 
-def build(slack: SlackService, waiting: Waiting, why_not_ready: Callable[[], str | None]) -> FastAPI:
+def build(slack: SlackService, waiting: Waiting, room: Room, why_not_ready: Callable[[], str | None]) -> FastAPI:
     """The app on the main port: Slack's requests, the HTTP API, installs and probes."""
     app = FastAPI(title="Sayso", version="1", docs_url=None, redoc_url=None)
+    app.add_middleware(KeepRoomForSlack, most=room.requests)
+    # Threads of their own. The HTTP API and the install pages share FastAPI's.
+    slack_threads, probe_threads = CapacityLimiter(40), CapacityLimiter(2)
     largest = slack.connection.engine.limits.slack_body_bytes
     operations = Operations(slack.connection.engine, slack.connection.directory, slack.connection.serves)
     api.add(app, operations, waiting)
@@ -29,8 +33,8 @@ def build(slack: SlackService, waiting: Waiting, why_not_ready: Callable[[], str
         return {"ok": True}
 
     @app.get("/readyz", include_in_schema=False)
-    def readyz() -> JSONResponse:
-        why = why_not_ready()
+    async def readyz() -> JSONResponse:
+        why = await to_thread.run_sync(why_not_ready, limiter=probe_threads)
         return JSONResponse({"ok": False, "why": why}, 503) if why else JSONResponse({"ok": True})
 
     async def events(request: Request) -> Response:
@@ -42,7 +46,9 @@ def build(slack: SlackService, waiting: Waiting, why_not_ready: Callable[[], str
             return Response(f"The request is larger than {spell_size(largest)} (limits.slack_body_bytes).", 413)
         try:
             # Bolt's own ASGI adapter would run each listener on the event loop, one after another.
-            status, text, media_type = await run_in_threadpool(slack.dispatch, sent, request.headers)
+            status, text, media_type = await to_thread.run_sync(
+                slack.dispatch, sent, request.headers, limiter=slack_threads
+            )
         except RecursionError:
             return Response("The request is nested more deeply than any that Slack sends.", 400)
         return Response(text, status, media_type=media_type)

@@ -3,8 +3,6 @@
 from contextlib import ExitStack
 from typing import Self
 
-from fastapi import FastAPI
-
 from bot.agent import jobs
 from bot.approvals import grants as granting
 from bot.approvals import review
@@ -14,7 +12,9 @@ from bot.slack.service import SlackService, check_settings
 from bot.tools.mcp.server import running
 from bot.web import monitoring, routes
 from bot.web.api.long_poll import Waiting
+from bot.web.connections import Room
 from bot.web.listening import Listener
+from bot.web.watch import Watch
 from storage import retention
 from storage.db.database import Database, utc_now
 from storage.db.transaction import Clock
@@ -27,6 +27,7 @@ Address = tuple[str, int]
 
 # A listener must answer Slack within three seconds, even if only to say that nothing was saved.
 _PATIENCE_SECONDS = 1.2
+_METRICS_CONNECTIONS = 32
 
 
 class Server:
@@ -58,14 +59,22 @@ class Server:
             slack = SlackService(engine, config, self._environment)
             stack.callback(slack.close)
             tidy = Handler(lambda _: retention.tidy(database, config.retention), 1, finish_on_stop=False)
-            workers = Workers(database, jobs.handlers(engine, config.concurrency) | slack.handlers | {"tidy": tidy})
+            shares = jobs.shares_of(config.concurrency)
+            workers = Workers(database, jobs.handlers(engine, shares) | slack.handlers | {"tidy": tidy})
+            watch = Watch(engine, shares["call"])
+            watch.start()
+            stack.callback(watch.stop)
+            self._slack, self._workers, self._watch = slack, workers, watch
 
-            waiting = Waiting(database)
-            self.url = _listen(stack, routes.build(slack, waiting, self._why_not_ready), self._address, "--port")
+            room = Room.of_this_process()
+            waiting = Waiting(database, room.long_polls)
+            app = routes.build(slack, waiting, room, self._why_not_ready)
+            self.url = _listen(stack, Listener(app, room.connections), self._address, "--port")
             stack.callback(waiting.stop)
             self.metrics_url: str | None = None
             if self._metrics:
-                self.metrics_url = _listen(stack, monitoring.build(database, workers), self._metrics, "--metrics-port")
+                listener = Listener(monitoring.build(database, workers, shares), _METRICS_CONNECTIONS)
+                self.metrics_url = _listen(stack, listener, self._metrics, "--metrics-port")
             stack.callback(slack.stop_listening)
             slack.listen()
             # Workers stop first. Until the tools have finished, clicks are still saved, for the next server to act on.
@@ -88,9 +97,26 @@ class Server:
             return "The server is starting or stopping."
         try:
             self.database.ping()
+            is_clogged = self._is_clogged()
         except Unavailable:
             return "The database is unavailable."
+        except Exception:
+            log.exception("database.fault")
+            return "The database refuses Sayso's statements. The log says why, under database.fault."
+        if not self._workers.can_fetch():
+            return "No job can be fetched. The log says why, under queue.failed or queue.waiting."
+        if self._slack.is_cut_off:
+            return "The Socket Mode connection to Slack is down."
+        if is_clogged:
+            return "Long calls hold every slot for tools, and other calls wait. The log names them, under call.long."
         return None
+
+    def _is_clogged(self) -> bool:
+        """Whether long calls hold every slot here, while others wait that no replica has taken."""
+        if len(self._watch.long_calls()) < self._config.concurrency:
+            return False
+        with self.database.transaction(write=False) as tx:
+            return bool(self._workers.lag(tx)["call"])
 
     def _drain(self, workers: Workers) -> None:
         """Start no more jobs, and give running tools the configured time to finish."""
@@ -101,8 +127,7 @@ class Server:
             log.warning("stopped_with_work_running", grace_seconds=grace)
 
 
-def _listen(stack: ExitStack, app: FastAPI, address: Address, flag: str) -> str:
-    """Serve an app until the stack closes, and return its URL."""
-    listener = Listener(app)
+def _listen(stack: ExitStack, listener: Listener, address: Address, flag: str) -> str:
+    """Serve until the stack closes, and return the URL."""
     stack.callback(listener.stop)
     return listener.start(*address, flag)

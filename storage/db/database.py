@@ -4,13 +4,15 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import UTC, datetime, timedelta
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from sqlalchemy import URL, exc, false, make_url
 
 from storage import migrations, schema
 from storage.audit.write import append_events, log_events
+from storage.db.outages import is_outage
 from storage.db.rows import new_key
 from storage.db.sqlite import Sqlite
 from storage.db.transaction import Clock, Tx
@@ -25,8 +27,10 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _RETRY_SECONDS = 0.5
-_JOB_WAIT_SECONDS = 30
-"""How long a job waits for other jobs' connections. No person is waiting for it, so it outlasts a burst."""
+_SHARE_WAIT_SECONDS = {"jobs": 30, "api": 10}
+"""How long each waits for a connection of its own share. Slack is not waiting for it, so it outlasts a burst."""
+
+Share = Literal["jobs", "api"]
 
 
 def utc_now() -> datetime:
@@ -49,8 +53,11 @@ class Database:
         self.queue: Queue = self.backend.open_queue(self.transaction, self.worker)
         self.on_jobs: Callable[[], None] = lambda: None
         """Called when a job has been enqueued."""
-        self._job_connections = threading.Semaphore(self.backend.connections_for_jobs)
-        self._this_thread = threading.local()
+        self._shares = {
+            "jobs": threading.Semaphore(self.backend.connections_for_jobs),
+            "api": threading.Semaphore(self.backend.connections_for_api),
+        }
+        self._share: ContextVar[Share | None] = ContextVar("share", default=None)
         self._closed = threading.Event()
         self._registering = threading.Lock()
         self._worker: str | None = None
@@ -63,6 +70,10 @@ class Database:
                 raise Unavailable(f"{error} Check that it is running, and that DATABASE_URL is right.") from None
             if isinstance(error, exc.DBAPIError) and error.statement is None:  # The driver refused to connect.
                 raise SaysoError(f"The database URL cannot be used: {_cause(error)}. Correct or remove that.") from None
+            if isinstance(error, exc.OperationalError):
+                raise SaysoError(
+                    f"The database's tables are not as Sayso left them: {_cause(error)}. Restore a backup."
+                ) from None
             raise
 
     @contextmanager
@@ -72,14 +83,16 @@ class Database:
         Raises `Unavailable` in an outage. Never nest two, and never call a model, a tool or Slack inside one.
         """
         try:
-            with self._job_limit(), self.backend.begin(write=write) as connection:
+            with self._within_share(), self.backend.begin(write=write) as connection:
                 tx = Tx(connection, self.clock, self._is_running)
                 yield tx
                 if tx.jobs:
                     self.queue.enqueue(tx)
                 if tx.events:
                     append_events(tx)
-        except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
+        except exc.SQLAlchemyError as error:
+            if not is_outage(error):
+                raise
             raise Unavailable(f"The database is unavailable: {_cause(error)}.") from error
         log_events(tx)
         if tx.jobs:
@@ -109,25 +122,26 @@ class Database:
                     log.warning("database.waiting", cause=str(error))
                     warned = True
 
-    def mark_job_thread(self) -> None:
-        """Keep this thread to the connections that jobs may use. The others stay free for listeners.
+    def keep_to(self, share: Share) -> None:
+        """Keep this thread or task to one share of the connections. Those in no share stay free for listeners.
 
-        Slack waits three seconds for an acknowledgement, so a click must never queue behind every busy job.
+        Slack waits three seconds for an acknowledgement, so a click must never queue behind every job or API client.
         """
-        self._this_thread.runs_jobs = True
+        self._share.set(share)
 
     @contextmanager
-    def _job_limit(self) -> Iterator[None]:
-        """On a job's thread, wait until jobs are using less than their share of the connections."""
-        if not getattr(self._this_thread, "runs_jobs", False):
+    def _within_share(self) -> Iterator[None]:
+        """Wait until the caller's share of the connections has room, if it is kept to one."""
+        share = self._share.get()
+        if share is None:
             yield
             return
-        if not self._job_connections.acquire(timeout=_JOB_WAIT_SECONDS):
+        if not self._shares[share].acquire(timeout=_SHARE_WAIT_SECONDS[share]):
             raise Unavailable("The database is busy.")
         try:
             yield
         finally:
-            self._job_connections.release()
+            self._shares[share].release()
 
     def worker(self) -> str:
         """This process's name among those that work on the database. From now on, others can tell that it lives."""
@@ -154,9 +168,10 @@ class Database:
         return self.backend.is_alive(tx, worker)
 
     def ping(self) -> None:
-        """Raise `Unavailable` unless a click could be saved. It writes no rows, but a read-only database refuses it."""
+        """Raise unless a click and its jobs could be saved. It writes no rows, but a read-only database refuses it."""
         with self.transaction() as tx:
             tx.execute(schema.receipts.delete().where(false()))
+            self.queue.enqueue(tx)
 
     def monotonic(self) -> float:
         """The system's monotonic clock, and whatever time a test has skipped."""

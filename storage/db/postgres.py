@@ -8,11 +8,12 @@ import psycopg
 from sqlalchemy import URL, Connection, create_engine, event, exc, text
 
 from storage.db.heartbeat import GONE, Heartbeat
+from storage.db.pooler import require_own_session
 from storage.db.transaction import OpenTransaction, Tx
 from storage.errors import SaysoError, Unavailable
 from storage.jobs.procrastinate import ProcrastinateQueue
 
-CONNECTIONS = 10
+CONNECTIONS = 12
 
 # The URL may override these. They turn a database that has silently vanished into an error within seconds.
 _DEFAULTS = {"application_name": "sayso", "connect_timeout": "2", "tcp_user_timeout": "5000", "keepalives_idle": "5"}
@@ -23,11 +24,13 @@ class Postgres:
     """The backend for PostgreSQL."""
 
     connections_for_jobs = 4
-    """Of `CONNECTIONS`. One more fetches jobs, and the rest are always free for listeners and the HTTP API."""
+    connections_for_api = 3
+    """Both are of `CONNECTIONS`. One more fetches jobs, and the rest are left for Slack's listeners."""
 
     def __init__(self, url: URL, patience: float) -> None:
         self._patience = patience
         self._closed = False
+        self._pooler_checked = False
         self._worker: int | None = None
         url = url.set(drivername="postgresql+psycopg")
         self._engine = create_engine(
@@ -106,8 +109,18 @@ class Postgres:
         except exc.InvalidRequestError as error:  # The pool gives up when `_begin` fails on a new connection too.
             raise Unavailable("The database is unavailable: it keeps hanging up.") from error
 
+    def _open(self) -> psycopg.Connection[Any]:
+        return psycopg.connect(**self._settings, client_encoding="utf8", autocommit=True)
+
     def _connect(self) -> psycopg.Connection[Any]:
-        connection = psycopg.connect(**self._settings, client_encoding="utf8", autocommit=True)
+        connection = self._open()
+        if not self._pooler_checked:  # Before the settings, which a shared session would pass on to other programs.
+            try:
+                require_own_session(connection, self._open)
+            except BaseException:
+                connection.close()
+                raise
+            self._pooler_checked = True
         # A frozen replica must not keep its locks, or it would freeze the others. And a commit must be on disk.
         connection.execute(
             "SELECT set_config('lock_timeout', %s, false), set_config('jit', 'off', false),"

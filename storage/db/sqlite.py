@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
-from sqlalchemy import URL, Connection, StaticPool, create_engine
+from sqlalchemy import URL, Connection, StaticPool, create_engine, exc
 
 from storage.db.rows import new_key
 from storage.db.transaction import OpenTransaction, Tx
@@ -22,6 +22,7 @@ class Sqlite:
 
     connections_for_jobs = 1
     """SQLite has one writer at a time. Jobs queue among themselves first, so a click finds at most one ahead of it."""
+    connections_for_api = 1
 
     def __init__(self, url: URL, patience: float, *, create: bool = True) -> None:
         self._path = None if url.database in (None, "", ":memory:") else Path(url.database or "").resolve()
@@ -57,7 +58,7 @@ class Sqlite:
                 try:
                     self._driver.execute("BEGIN IMMEDIATE" if write else "BEGIN")
                 except sqlite3.OperationalError as error:
-                    raise Unavailable(f"The database is unavailable: {error}.") from error
+                    raise exc.OperationalError("BEGIN", None, error) from error
                 yield self._connection
         finally:
             self._in_use.release()

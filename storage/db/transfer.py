@@ -20,7 +20,7 @@ def copy(source: Database, target: Database) -> dict[str, int]:
     file = source.backend
     assert isinstance(file, Sqlite)
     file.claim_server(if_taken="`sayso serve` is using the SQLite file. Stop it first, so that no click is lost.")
-    tables = [table for table in schema.metadata.sorted_tables if table is not schema.jobs]
+    tables = [table for table in schema.metadata.sorted_tables if table not in (schema.jobs, schema.servers)]
     counts = dict.fromkeys((table.name for table in tables), 0)
     # Writing transactions on both sides, so that nothing changes under the copy.
     with source.transaction() as old, target.transaction() as new:

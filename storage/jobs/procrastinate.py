@@ -10,6 +10,7 @@ from collections.abc import Callable, Collection, Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
+from psycopg.errors import UniqueViolation
 from sqlalchemy import column, exc, text
 
 from storage.db.heartbeat import GONE, Heartbeat
@@ -102,7 +103,9 @@ class ProcrastinateQueue:
                 found = [_taken(row) for row in rows]
                 if found:
                     _MERGE(tx, {"locks": [f"{taken.job.kind}/{taken.job.key}" for taken in found]})
-        except exc.IntegrityError:
+        except exc.IntegrityError as error:
+            if not isinstance(error.orig, UniqueViolation):
+                raise
             return []  # Another replica took a job with the same lock at the same moment.
         return found
 

@@ -14,6 +14,10 @@ from storage.log import log
 
 POLL_SECONDS = 0.25
 """For jobs that fall due. A commit that enqueues one wakes the workers at once."""
+STALLED_SECONDS = 15
+"""A queue that has not been read for this long is stalled, whatever the cause."""
+FAULT_SECONDS = 3
+"""How long a fault counts against the queue. Some of its statements run only once a second."""
 
 
 class Workers:
@@ -27,10 +31,13 @@ class Workers:
         self._running: set[TakenJob] = set()
         self._tasks: SimpleQueue[TakenJob | None] = SimpleQueue()
         self._threads = 0
+        self._last_read = time.monotonic()
+        self._faulty_until = 0.0
         self._dispatcher = threading.Thread(target=self._dispatch, name="sayso-jobs", daemon=True)
 
     def start(self) -> None:
         self._database.on_jobs = self.wake
+        self._last_read = time.monotonic()
         self._dispatcher.start()
 
     def wake(self) -> None:
@@ -38,6 +45,11 @@ class Workers:
         with self._changed:
             self._awake = True
             self._changed.notify_all()
+
+    def can_fetch(self) -> bool:
+        """Whether the queue has been read lately, and without a fault."""
+        now = time.monotonic()
+        return now >= self._faulty_until and now - self._last_read < STALLED_SECONDS
 
     def lag(self, tx: Tx) -> dict[str, timedelta]:
         """For each kind of job, how long the oldest that could start has been due."""
@@ -78,11 +90,19 @@ class Workers:
             try:
                 for taken in self._database.queue.take(room, running):
                     self._hand_out(taken)
-                last_error = None
-            except Exception as error:
-                if last_error != str(error):
-                    log.warning("queue.waiting", cause=str(error), exc_info=not isinstance(error, Unavailable))
-                last_error = str(error)
+                last_error, self._last_read = None, time.monotonic()
+            except Unavailable as outage:
+                if last_error != str(outage):
+                    log.warning("queue.waiting", cause=str(outage))
+                last_error = str(outage)
+            except Exception:
+                self._note_fault()
+
+    def _note_fault(self) -> None:
+        """Count the exception in hand against the queue. While faults keep coming, only the first is logged."""
+        if time.monotonic() >= self._faulty_until:
+            log.exception("queue.failed")
+        self._faulty_until = time.monotonic() + FAULT_SECONDS
 
     def _hand_out(self, taken: TakenJob) -> None:
         with self._changed:
@@ -94,7 +114,7 @@ class Workers:
         self._tasks.put(taken)
 
     def _work(self) -> None:
-        self._database.mark_job_thread()
+        self._database.keep_to("jobs")
         while taken := self._tasks.get():
             try:
                 self._run(taken)

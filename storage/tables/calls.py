@@ -11,7 +11,7 @@ from storage import redaction, schema, states
 from storage.db.prepared import Prepared
 from storage.db.rows import Rows
 from storage.db.transaction import Tx
-from storage.records import LateResult, PastEdit, Preview, ResumeState, WhyNot
+from storage.records import LateResult, PastEdit, Preview, PreviewAttempt, ResumeState, WhyNot
 from storage.states import CallState
 
 Outcome = Literal["succeeded", "failed", "refused", "unknown"]
@@ -59,6 +59,7 @@ class CallRow:
     late_result: LateResult | None = None
     preview: Preview | None = None
     """The one that people were shown."""
+    preview_attempt: PreviewAttempt | None = None
     edits: list[PastEdit] | None = None
     declined: bool = False
     outcome: Outcome | None = None

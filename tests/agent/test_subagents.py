@@ -199,7 +199,7 @@ def test_a_retry_after_a_job_gave_up_waits_for_a_person_to_settle_the_childs_los
         with engine.database.transaction() as tx:
             [call] = [call for call in calls.unfinished(tx, run.id) if call.tool == "wire"]
             calls.move(tx, call, "executing", epoch=1, worker=None)
-        jobs.handlers(engine, 1)["call"].give_up(call.id, "OSError")
+        jobs.handlers(engine, jobs.shares_of(64))["call"].give_up(call.id, "OSError")
         run = runtime.resume(run.id)
         assert (run.status, [request.kind for request in run.pending]) == ("pending", ["uncertain"])
         assert "It had called wire (it may have run)" in answer(runtime, run, "ran").text

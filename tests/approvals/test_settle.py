@@ -45,7 +45,7 @@ class Served:
 
     def work(self):
         """Run each job that is due, and each twice, as a queue may."""
-        handlers = jobs.handlers(self.engine, 1)
+        handlers = jobs.handlers(self.engine, jobs.shares_of(64))
         while due := [job for job, at in self.jobs.items() if job.kind in handlers and at <= self.bench.clock.now]:
             del self.jobs[due[0]]
             handlers[due[0].kind].run(due[0].key)
@@ -176,7 +176,7 @@ def test_retry_picks_up_a_call_whose_job_gave_up(bench, serve):
     served.click("UFIN")
     with pytest.raises(KeyboardInterrupt):
         served.work()
-    jobs.handlers(served.engine, 1)["call"].give_up(bench.contexts[0].idempotency_key, "RuntimeError")
+    jobs.handlers(served.engine, jobs.shares_of(64))["call"].give_up(bench.contexts[0].idempotency_key, "RuntimeError")
     assert "RuntimeError" in served.run.error
     with bench.database.transaction() as tx:
         ending.retry(tx, runs.lock(tx, served.id), "UASKER")

@@ -47,7 +47,7 @@ RULES = (
 IDEMPOTENT = {"put"}
 KEEPER = "ask"
 """It keeps something while it waits, as an MCP tool does."""
-KINDS = ("turn", "call", "dismiss", "deliver", "deadline")
+KINDS = ("turn", "call", "preview", "verdict", "dismiss", "deliver", "deadline")
 _LISTENERS = {"cancel": run_buttons.on_cancel, "retry": run_buttons.on_retry, "revoke": revoke.on_revoke}
 
 _BEAT = text("""
@@ -78,7 +78,9 @@ class Replica:
         engine = Engine(self.database, [agent], Policy(RULES, APPROVERS, admins=(ADMIN,)), "server")
         installed = {TEAM: Installation("UBOT", "https://example.invalid/")}
         self._slack = Slack(engine, self, SlackDirectory(self, lambda: clock().timestamp()), installed.get)
-        self._handlers = jobs.handlers(engine, 1) | {"deliver": Handler(partial(deliver, self._slack), 1)}
+        self._handlers = jobs.handlers(engine, jobs.shares_of(64)) | {
+            "deliver": Handler(partial(deliver, self._slack), 1)
+        }
         assert set(self._handlers) == set(KINDS)
         self.restart()
 

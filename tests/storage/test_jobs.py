@@ -147,7 +147,7 @@ def test_a_listener_gets_a_connection_however_many_jobs_want_one(database):
         for _ in range(database.backend.connections_for_jobs):
             inside.get(timeout=30)
         try:
-            assert not database._job_connections.acquire(blocking=False)
+            assert not database._shares["jobs"].acquire(blocking=False)
             if database.backend.connections_for_jobs > 1:
                 listener.submit(database.ping).result(30)
             assert inside.empty()

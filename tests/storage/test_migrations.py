@@ -54,7 +54,10 @@ def test_the_revisions_read_from_file_names_are_alembics():
 
 
 def test_every_row_belongs_to_a_workspace():
-    assert [table.name for table in metadata.tables.values() if table.c.workspace.nullable] == []
+    without = [
+        name for name, table in metadata.tables.items() if "workspace" not in table.c or table.c.workspace.nullable
+    ]
+    assert without == ["servers"]  # A server works for all of them.
 
 
 def test_a_newer_schema_is_refused(database, database_url):

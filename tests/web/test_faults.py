@@ -106,11 +106,11 @@ def test_an_outage_acknowledges_nothing_loses_no_result_and_needs_no_restart(out
 def test_a_job_that_keeps_failing_ends_its_run_in_view_and_holds_up_no_other(sayso, monkeypatch):
     failures, run_call = [], jobs.run_call
 
-    def failing(engine, key):
+    def failing(engine, key, shares):
         if key in failures or not failures:
             failures.append(key)
             raise KeyError("hush")
-        return run_call(engine, key)
+        return run_call(engine, key, shares)
 
     monkeypatch.setattr(jobs, "run_call", failing)
     refunds = Refunds()

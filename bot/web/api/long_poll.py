@@ -1,6 +1,7 @@
 """Waiting for runs to end. One query looks for all who wait, so it does not matter which replica ends a run."""
 
 import asyncio
+from collections import Counter
 from contextlib import suppress
 
 from fastapi.concurrency import run_in_threadpool
@@ -15,16 +16,23 @@ _IDS_AT_ONCE = 1000
 
 
 class Waiting:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    """Holds up to `most` replies back. One key may have three quarters of those."""
+
+    def __init__(self, database: Database, most: int) -> None:
+        self._database, self._most = database, most
+        self._by_key: Counter[str] = Counter()
         self._waiters: dict[asyncio.Event, str] = {}
         self._watcher: asyncio.Task[None] | None = None
         self._stopped = False
 
-    async def until_ended(self, run_id: str, seconds: float) -> None:
+    def has_room(self, key_id: str) -> bool:
+        return len(self._waiters) < self._most and self._by_key[key_id] < self._most * 3 // 4
+
+    async def until_ended(self, key_id: str, run_id: str, seconds: float) -> None:
         """Or until the time is up, or the server stops."""
         woken = asyncio.Event()
         self._waiters[woken] = run_id
+        self._by_key[key_id] += 1
         if self._watcher is None or self._watcher.done():
             self._watcher = asyncio.create_task(self._watch())
         try:
@@ -32,6 +40,7 @@ class Waiting:
                 await asyncio.wait_for(woken.wait(), min(seconds, LONGEST_SECONDS))
         finally:
             del self._waiters[woken]
+            self._by_key[key_id] -= 1
 
     def stop(self) -> None:
         """From any thread."""

@@ -51,7 +51,9 @@ def add(app: FastAPI, operations: Operations, waiting: Waiting) -> None:
 
     async def reply(key: KeyRow, kind: Kind, status: Status, wait: float) -> Response:
         if wait and not status.final:
-            await waiting.until_ended(status.body["id"], wait)
+            if not waiting.has_room(key.id):
+                return _json(200, status.body, {"Retry-After": "2", "Connection": "close"})
+            await waiting.until_ended(key.id, status.body["id"], wait)
             with suppress(Unavailable):  # It is saved, and the caller needs its id.
                 status = await run_in_threadpool(operations.look, key, kind, status.body["id"])
         return _json(200, status.body)
@@ -87,7 +89,11 @@ def add(app: FastAPI, operations: Operations, waiting: Waiting) -> None:
             def cancel(id: str, key: Annotated[KeyRow, Depends(identify)]) -> Response:
                 return _json(200, operations.cancel(key, kind, id).body)
 
-    router = APIRouter(prefix="/v1")
+    async def keep_to_share() -> None:
+        """It is async so that it runs in the request's own task, whose threads inherit the share."""
+        operations.engine.database.keep_to("api")
+
+    router = APIRouter(prefix="/v1", dependencies=[Depends(keep_to_share)])
     serve("request", NewRequest, schemas.RequestStatus, "Put a Request to a person")
     serve("call", NewCall, schemas.CallStatus, "Put a tool call to the rules")
     serve("run", NewRun, schemas.RunStatus, "Start a configured agent")

@@ -20,3 +20,10 @@ def upgrade() -> None:
         sa.Column("value", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("name", name=op.f("marks_pk")),
     )
+    op.add_column("calls", sa.Column("preview_attempt", sa.Text(), nullable=True))
+    op.create_table(
+        "servers",
+        sa.Column("worker", sa.Text(), nullable=False),
+        sa.Column("tools", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("worker", name=op.f("servers_pk")),
+    )

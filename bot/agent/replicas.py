@@ -1,0 +1,39 @@
+"""Leaving work to another replica. During a rolling deploy, some have tools that others lack."""
+
+import random
+from collections.abc import Iterable
+from datetime import timedelta
+
+from bot.agent.steps import NotNow
+from bot.runs.engine import Engine
+from storage.db.transaction import Tx
+from storage.tables import servers
+from storage.tables.calls import CallRow
+from storage.tables.runs import RunRow
+from storage.tables.servers import ServerRow
+
+
+def describe(engine: Engine) -> ServerRow:
+    """What this server has now."""
+    tools = {agent.name: [tool.name for tool in agent.offered] for agent in engine.agents}
+    return ServerRow(worker=engine.database.worker(), tools=tools)
+
+
+def leave_call(tx: Tx, engine: Engine, run: RunRow, call: CallRow) -> NotNow | None:
+    """Put a call's job back if its tool is missing here, and a live replica has it."""
+    if not run.executes:
+        return None
+    return leave_if_lacking(tx, engine, call.path[-1] if call.path else run.agent, [call.tool])
+
+
+def leave_if_lacking(tx: Tx, engine: Engine, agent_name: str, tool_names: Iterable[str]) -> NotNow | None:
+    """Put a job back if a live replica has those of these tools that this one has, and more of them."""
+    wanted = set(tool_names)
+    agent = engine.agent(agent_name)
+    here = wanted.intersection(tool.name for tool in agent.offered) if agent else set()
+    if here == wanted or engine.owner != "server":
+        return None
+    if not any(wanted.intersection(other.tools.get(agent_name, ())) > here for other in servers.others(tx)):
+        return None
+    # Replicas poll in step. After a fixed delay, this one could be the first to take the job every time.
+    return NotNow(come_back=tx.now + timedelta(seconds=random.uniform(0.1, 0.6)))
