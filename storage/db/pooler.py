@@ -30,8 +30,8 @@ def require_own_session(connection: psycopg.Connection[Any], connect: Callable[[
 
 
 def _is_shared(own: int, connection: psycopg.Connection[Any], other: psycopg.Connection[Any]) -> bool:
-    """Whether the session `own` is given to the other connection, or this one is given another."""
-    return _session(other) == own or _session(connection) != own
+    """Whether a connection has lost the session `own`, or the other connection is given it too."""
+    return _session(connection) != own or _session(other) == own
 
 
 def _session(connection: psycopg.Connection[Any]) -> int:

@@ -1,4 +1,5 @@
 import threading
+from contextlib import suppress
 from datetime import date
 
 import pytest
@@ -8,6 +9,7 @@ from bot import Context, tool
 from bot.cli import terminal
 from bot.errors import SaysoError
 from bot.testing import Call
+from storage.tables import runs
 from tests.support.loop import answer
 
 PURGE = Call("purge", before="2030-01-01")
@@ -63,6 +65,30 @@ def test_a_change_that_nobody_could_see_still_asks_again(bench, text, ending):
     assert shown(first).endswith(ending)
     assert shown(answer(runtime, first)) == shown(first)
     assert "purged" not in bench.ledger
+
+
+def test_a_preview_that_kills_the_process_is_tried_three_times_and_has_then_failed(bench):
+    """To the rows, an interrupt that Sayso lets through is the same as the death of its process."""
+
+    @tool(preview=lambda: "never seen")
+    def purge(before: date):
+        bench.ledger.append("purged")
+
+    def die(*_):
+        bench.ledger.append("died")
+        raise KeyboardInterrupt
+
+    purge.preview = die
+    runtime = bench.open(PURGE, tools=[purge], rules=())
+    with pytest.raises(KeyboardInterrupt):
+        runtime.run("support", "go")
+    (row,) = bench.read(runs.newest, 1, None)
+    for _ in range(3):
+        with suppress(KeyboardInterrupt):
+            run = runtime.resume(row.id)
+    assert bench.ledger == ["died"] * 3
+    assert shown(run).endswith("not known.]\nSayso stopped 3 times while it was being made.")
+    assert (answer(runtime, run).status, bench.ledger[3:]) == ("done", ["purged"])
 
 
 def test_a_call_that_needs_no_card_is_not_previewed(bench):

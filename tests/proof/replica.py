@@ -47,7 +47,7 @@ RULES = (
 IDEMPOTENT = {"put"}
 KEEPER = "ask"
 """It keeps something while it waits, as an MCP tool does."""
-KINDS = ("turn", "call", "preview", "verdict", "dismiss", "deliver", "deadline")
+KINDS = ("turn", "call", "preview", "verdict", "dismiss", "deliver", "deadline", "review")
 _LISTENERS = {"cancel": run_buttons.on_cancel, "retry": run_buttons.on_retry, "revoke": revoke.on_revoke}
 
 _BEAT = text("""

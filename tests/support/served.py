@@ -11,8 +11,10 @@ from prometheus_client.parser import text_string_to_metric_families
 from bot import tool
 from bot.config import Environment
 from bot.sandbox.harness import SCOPES
+from bot.sandbox.people import TEAM
 from bot.sandbox.workspace import Workspace
 from bot.web.server import Server
+from storage.tables import keys
 from tests.support.sayso import check_messages
 
 
@@ -60,6 +62,14 @@ def open_cards(slack, count):
 
 def get(url):
     return httpx.get(url, trust_env=False, verify=False, timeout=30)
+
+
+def outside_agent(server):
+    """A client of the HTTP API, with a new key of Ana's."""
+    key = server.database.retry_transaction(
+        lambda tx: keys.create(tx, TEAM, "ci", "UANA", "CSUPPORT", "operator"), seconds=10
+    )
+    return httpx.Client(base_url=server.url, headers={"Authorization": f"Bearer {key}"}, trust_env=False, timeout=30)
 
 
 def scrape(server):

@@ -1,7 +1,11 @@
 import socket
+import tomllib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import UTC, datetime, timedelta, timezone
+from importlib.metadata import version
+from itertools import cycle
+from pathlib import Path
 
 import psycopg
 import pytest
@@ -11,6 +15,7 @@ from storage import schema
 from storage.audit.read import read_events
 from storage.audit.write import link
 from storage.db.database import Database
+from storage.db.prepared import Prepared
 from storage.db.transaction import Job
 from storage.errors import SaysoError, Unavailable
 from storage.tables import receipts, runs
@@ -39,7 +44,7 @@ def test_a_state_change_is_undone_if_its_event_cannot_be_written(database, add_r
         run = add_run(tx)
     with database.transaction() as tx:
         tx.execute(text("DROP TABLE audit"))
-    with pytest.raises((Unavailable, exc.DBAPIError)), database.transaction() as tx:
+    with pytest.raises(exc.DBAPIError), database.transaction() as tx:
         runs.move(tx, run, "running")
     with database.transaction() as tx:
         assert runs.get(tx, run.id).state == "queued"
@@ -143,6 +148,45 @@ def test_a_result_waits_out_a_database_that_hangs_up_on_new_connections_too(post
         monkeypatch.setattr(psycopg.Connection, "execute", hanging_up)
         assert database.retry_transaction(lambda tx: tx.execute(select(7)).scalar(), seconds=30) == 7
         assert hangups == []
+
+
+def test_a_fault_in_a_statement_is_not_taken_for_an_outage(database, database_url):
+    faults = ["SELECT no_such_column FROM runs", "SELECT * FROM no_such_table", "SELECT no_such_function()", "SELEC"]
+    if database_url.startswith("postgres"):  # psycopg calls these operational too.
+        faults += ["SELECT " + ", ".join(["1"] * 2000), "SELECT lastval()", "EXECUTE never_prepared"]
+    for statement in faults:
+        with pytest.raises(exc.DBAPIError), database.transaction() as tx:
+            tx.execute(text(statement))
+        with pytest.raises(exc.DBAPIError), database.transaction() as tx:
+            Prepared(text(statement))(tx, {})
+
+
+def test_a_pooler_that_shares_sessions_is_refused_and_one_that_does_not_is_used(
+    postgres_server, postgres_template, monkeypatch
+):
+    """A pooler greets its clients with an id of its own, and runs their statements in the sessions that it chooses."""
+    monkeypatch.setattr(psycopg.ConnectionInfo, "backend_pid", -1)
+    with postgres.new_database(postgres_server, postgres_template) as url:
+        Database(url).close()
+        with psycopg.connect(url, autocommit=True) as one, psycopg.connect(url, autocommit=True) as two:
+            for pool in ([one], [one, two], [one, two, two]):
+                sessions = cycle(pool)
+                monkeypatch.setattr(
+                    psycopg.Connection,
+                    "execute",
+                    lambda _, *args, at=sessions, **more: next(at).cursor().execute(*args),
+                )
+                with pytest.raises(SaysoError, match="pool_mode = session"):
+                    Database(url)
+        monkeypatch.undo()
+
+
+def test_the_libraries_whose_insides_are_used_are_pinned_to_the_tested_minor():
+    project = tomllib.loads((Path(__file__).parents[3] / "pyproject.toml").read_text())["project"]
+    declared = [*project["dependencies"], *project["optional-dependencies"]["postgres"]]
+    for name in ("sqlalchemy", "procrastinate"):
+        major, minor = map(int, version(name).split(".")[:2])
+        assert f"{name}>={major}.{minor},<{major}.{minor + 1}" in declared
 
 
 def test_a_read_only_database_does_not_pass_for_ready(postgres_server):
