@@ -117,7 +117,7 @@ def _ask(question: inline.Question) -> Answer:
         # Further lines are marked, so that a value cannot pass itself off as another argument.
         first, _, rest = show(value).partition("\n")
         _say(f"  {show(name)}: {first}" + (f"\n{indent(rest, '    | ', lambda _: True)}" if rest else ""))
-    if call.left_to_server and question.row.origin == "gate":
+    if question.row.origin == "gate" and call.left_to_server:
         _say(f"Left to the server: {', '.join(map(show, call.left_to_server))}")
     if call.preview and question.row.origin == "gate":
         _say(f"Preview:\n{indent(visible(call.preview.text), '    | ', lambda _: True)}")

@@ -36,7 +36,7 @@ class CallRow:
     model_id: str
     tool: str
     args: dict[str, Any] | None = None
-    """Validated, with defaults filled in: what the tool gets. None if they did not validate."""
+    """Validated: what the tool gets. None if they did not validate."""
     masked: dict[str, Any] | None = None
     """`args` with secrets masked, where it holds any."""
     terms: dict[str, Any] | None = None

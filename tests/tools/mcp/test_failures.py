@@ -1,3 +1,4 @@
+import socket
 import sys
 
 import pytest
@@ -59,8 +60,11 @@ def test_a_refusal_is_not_run_and_says_why(act, remote):
 def test_a_call_that_finds_nobody_listening_is_not_run(act, remote):
     remote.shutdown()
     remote.socket.close()
-    with pytest.raises(NotStarted, match="could not be reached"):
-        act(None)
+    with socket.socket() as deaf:
+        deaf.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        deaf.bind(remote.server_address)
+        with pytest.raises(NotStarted, match="could not be reached"):
+            act(None)
 
 
 def test_anything_unrecognised_after_sending_is_unknown(act):
