@@ -126,6 +126,8 @@ class WhyNot(Record):
     cause: Cause
     detail: str = ""
     """For people, without the call's secrets."""
+    by: str | None = None
+    """Who had frozen the workspace, if that is the cause."""
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """How a run moves on as its calls change. Everything here happens under the run's lock."""
 
+from dataclasses import replace
 from typing import Any
 
 from bot.runs.tally import tally
@@ -9,7 +10,7 @@ from storage.db.columns import to_json
 from storage.db.transaction import Tx
 from storage.records import Cause, WhyNot
 from storage.states import RunState
-from storage.tables import calls, outbox, runs
+from storage.tables import calls, freezes, outbox, runs
 from storage.tables.calls import CallRow, Outcome
 from storage.tables.runs import RunRow
 
@@ -70,12 +71,15 @@ def _job_for(run: RunRow, call: CallRow) -> str:
 
 def refuse(tx: Tx, run: RunRow, call: CallRow, cause: Cause, output: str, **changes: Any) -> None:
     """End a call whose tool does not start. The model gets `output` in place of a result."""
+    told = why_not(call, cause, output)
+    if cause == "frozen":
+        told = replace(told, by=freezes.peek(tx, run.workspace))
     if call.lost_attempts:
         # Only the repeat was refused. "Not run" alone would invite the model to do it again.
         output = f"{output}\n{about_the_lost_attempt(call)}"
-        finish(tx, run, call, "unknown", output, why_not=why_not(call, cause, output), **changes)
+        finish(tx, run, call, "unknown", output, why_not=told, **changes)
     else:
-        finish(tx, run, call, "refused", output, why_not=why_not(call, cause, output), **changes)
+        finish(tx, run, call, "refused", output, why_not=told, **changes)
 
 
 def why_not(call: CallRow, cause: Cause, output: str) -> WhyNot:

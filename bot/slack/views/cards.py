@@ -12,6 +12,7 @@ from bot.slack.views.card_content import draw_body, sign_in_link
 from bot.slack.views.card_state import Card
 from bot.slack.views.run import outside_agent_asked
 from bot.text.durations import spell
+from storage.records import WhyNot
 from storage.tables.outbox_bodies import LongAnswerNotice, Notice, VoteNotice
 
 _OUTCOMES = {
@@ -191,8 +192,14 @@ def _closed_footer(card: Card) -> list[Block]:
     elif outcome := _call_outcome(card):
         footer += f" · {outcome}"
         if request.state == "answered" and why_not and why_not.detail:
-            blocks.append(text.prose(text.shorten(why_not.detail, 200)))
+            blocks.append(_why_not_run(why_not))
     return [*blocks, context(footer)]
+
+
+def _why_not_run(why_not: WhyNot) -> Block:
+    if why_not.cause == "frozen":  # Its detail is the model's, and names the admin by a bare id.
+        return section(f"Not run: {mention(why_not.by) if why_not.by else 'an admin'} has frozen this workspace.")
+    return text.prose(text.shorten(why_not.detail, 200))
 
 
 def _all_remarks(card: Card) -> list[remarks.Remark]:

@@ -14,7 +14,7 @@ from bot.slack.installation import Installation
 from bot.slack.views import cards, remarks
 from bot.slack.views import run as run_view
 from bot.slack.views.card_state import Card
-from bot.text.literal import visible
+from bot.text.literal import show, visible
 from storage.tables.outbox_bodies import HomeReply, HomeVisit, PinnedCard, PinnedPage
 from storage.tables.runs import RunRow
 
@@ -102,8 +102,9 @@ def _card(entry: InboxEntry, user: str, *, brief: bool) -> list[Block]:
 
 def _list_row(card: Card) -> list[Block]:
     """Draw a Request in a line or two, with a button that opens its card."""
-    what = card.call.tool if card.request.origin == "gate" and not card.run.is_bare_request else card.prompt
-    summary = f"{text.shorten(what, 40)}: {text.shorten(card.run.task, 60)}"
+    is_call = card.request.origin == "gate" and not card.run.is_bare_request
+    what = f"{card.call.tool} {', '.join(map(show, card.args.values()))}" if is_call else card.prompt
+    summary = f"{text.shorten(what, 36)} · {text.shorten(card.run.task, 36)}"
     words = plain_text(text.escape(visible(" ".join(summary.split()))))
     return [{"type": "section", "text": words, "accessory": button("Open", OPEN_ONE, f"key:{card.request.key}")}]
 

@@ -138,7 +138,7 @@ def test_an_admins_freeze_stops_every_change_approved_or_not_and_ends_grants(say
     closed(slack, made, "Ended by a freeze")
 
     slack.click(card, "Approve", user="UBEN")
-    closed(slack, card, "has frozen this workspace")
+    closed(slack, card, "<@UDEE> has frozen this workspace")
     for amount in (0, 3, 9):
         slack.command(f"/agent {amount}")
     slack.wait_for("Result: looked")

@@ -96,6 +96,7 @@ def test_any_of_thirty_requests_is_two_clicks_away(sayso, refund):
     slack.click(home(slack, "UBEN", "of 30"), "List", user="UBEN")
     listed = home(slack, "UBEN", "1 to 30 of 30", opening=False)
     assert listed.buttons == ["Cards", *["Open"] * 30]
+    assert "refund 17, none · go" in listed.text
     slack.click(listed, "Open", user="UBEN", nth=26)
     opened = home(slack, "UBEN", "27 to 27 of 30", opening=False)
     assert opened.buttons == ["Previous", "Next", "List", "Refresh", "Approve", "Decline"]
