@@ -73,6 +73,7 @@ def any_card(draw):
         model_id="m",
         tool="refund",
         args=args,
+        masked=pick(None, dict.fromkeys(args, "ghp_••••••a1B2")),
         state="waiting",
         approvers=[],
         preview=pick(None, Preview(draw(texts))),
@@ -98,7 +99,7 @@ def any_card(draw):
     )
     cast = {"request_key": "k", "workspace": "T1", "seats": [], "remark": typed, "for_grant": False, "at": NOW}
     votes = [Vote(person=person, **cast) for person in CROWD[: pick(0, 1, 3)]]
-    return Card(run, call, row, requirement, votes, {})
+    return Card(run, call, row, requirement, votes, {}, frozen_by=pick(None, "UBEN"))
 
 
 @settings(derandomize=True, max_examples=60, deadline=None, database=None)
