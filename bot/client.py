@@ -63,16 +63,23 @@ class Client:
         """`wait_for`, for asyncio."""
         return (await self._run_async(_Submission(self, "requests", _request_body(request)))).answer
 
-    def gate(self, tool: str, args: Mapping[str, Any], *, idempotency_key: str | None = None) -> dict[str, Any]:
-        """Put a call to the rules. Returns the arguments to run it with, perhaps edited, or raises NotApproved."""
-        return _approved_arguments(tool, self._run(_Submission(self, "calls", _call_body(tool, args), idempotency_key)))
+    def gate(
+        self, tool: str, args: Mapping[str, Any], *, idempotency_key: str | None = None, why: str | None = None
+    ) -> dict[str, Any]:
+        """Put a call to the rules. Returns the arguments to run it with, perhaps edited, or raises NotApproved.
+
+        `why` is a sentence for the approver.
+        """
+        return _approved_arguments(
+            tool, self._run(_Submission(self, "calls", _call_body(tool, args, why), idempotency_key))
+        )
 
     async def gate_async(
-        self, tool: str, args: Mapping[str, Any], *, idempotency_key: str | None = None
+        self, tool: str, args: Mapping[str, Any], *, idempotency_key: str | None = None, why: str | None = None
     ) -> dict[str, Any]:
         """`gate`, for asyncio."""
         return _approved_arguments(
-            tool, await self._run_async(_Submission(self, "calls", _call_body(tool, args), idempotency_key))
+            tool, await self._run_async(_Submission(self, "calls", _call_body(tool, args, why), idempotency_key))
         )
 
     def _run(self, submission: "_Submission") -> "_Settled":
@@ -257,10 +264,10 @@ def _request_body(request: object) -> dict[str, Any]:
     return valid.model_dump(mode="json")
 
 
-def _call_body(tool: str, args: Mapping[str, Any]) -> dict[str, Any]:
+def _call_body(tool: str, args: Mapping[str, Any], why: str | None) -> dict[str, Any]:
     if not isinstance(tool, str) or not isinstance(args, Mapping):
         raise SaysoError('A call is a tool\'s name and a dict of arguments, as in gate("refund", {"amount": 20}).')
-    return {"id": "call", "tool": tool, "args": dict(args)}
+    return {"id": "call", "tool": tool, "args": dict(args), **({"why": why} if why else {})}
 
 
 def _approved_arguments(tool: str, outcome: _Settled) -> dict[str, Any]:

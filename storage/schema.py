@@ -145,6 +145,7 @@ calls = Table(
     _required("declined", Boolean),
     Column("outcome", Text),
     Column("output", Json),
+    Column("reason", Json),
     Column("why_not", Typed(WhyNot)),
     Column("tool_fingerprint", Text),
     Column("left_to_server", Json),

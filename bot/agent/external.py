@@ -13,7 +13,7 @@ from bot.approvals.decision import Decision, NeedsPreview, Refuse, Start
 from bot.approvals.open import ask_for_tool, without_secrets
 from bot.contract import Answer, Request
 from bot.rules.requirement import Requirement
-from bot.runs import progress
+from bot.runs import progress, reason
 from bot.runs.engine import Engine
 from bot.tools import Tool
 from bot.tools.builtin.external import REQUEST, OutsideTool
@@ -51,7 +51,8 @@ def submit_request(tx: Tx, engine: Engine, key: KeyRow, run_id: str, request: Re
     requirement = draft.requirement
     if requirement.action != "deny":
         requirement = requirement.but(action="ask", grant=None)
-    call = replace(draft.call, terms=requirement.stored())
+    # Its prompt is the agent's own words, and so all the reason that a rule can require.
+    call = replace(draft.call, terms=requirement.stored(), reason=reason.for_people(request.prompt, draft.call.secrets))
     run = replace(draft.run, outside="request", task=redaction.conceal(request.prompt, call.secrets))
 
     decision = gate.judge(tx, engine, run, call, draft.tool)
@@ -65,11 +66,13 @@ def submit_request(tx: Tx, engine: Engine, key: KeyRow, run_id: str, request: Re
     progress.advance(tx, run)
 
 
-def submit_call(tx: Tx, engine: Engine, key: KeyRow, run_id: str, own_id: str, name: str, args: dict[str, Any]) -> None:
+def submit_call(
+    tx: Tx, engine: Engine, key: KeyRow, run_id: str, own_id: str, name: str, args: dict[str, Any], why: str
+) -> None:
     """Put an outside agent's call to the rules."""
     draft = _draft(tx, engine, key, run_id, own_id, name, args)
     requirement = draft.requirement.without_grant_unless_it_fits(args)
-    call = replace(draft.call, terms=requirement.stored())
+    call = replace(draft.call, terms=requirement.stored(), reason=reason.for_people(why, draft.call.secrets))
     decision = gate.judge(tx, engine, draft.run, call, draft.tool)
     # An agent may put every step to the rules. Only what needs a person, or a person's grant, is worth a message.
     run = _store(tx, draft.run, call, shown=requirement.action == "ask" and not isinstance(decision, Refuse))

@@ -45,6 +45,7 @@ class Question:
         row = self.row
         preview = {"preview": self.call.preview.text} if self.call.preview else {}
         about = {} if row.origin == "tool" else {"tool": self.call.tool, "args": self.call.shown, **preview}
+        about |= {"why": self.call.reason} if self.call.reason and row.origin == "gate" else {}
         about |= {"path": self.call.path} if self.call.path else {}
         data = {"data": {**row.body.get("data", {}), **about}} if about else {}
         return Request.model_validate({**row.body, **data, "id": row.host_id, "expiresAt": row.expires_at})

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, replace
 
+from bot.agent import history
 from bot.approvals import gate
 from bot.approvals.decision import Ask, Case, NeedsPreview, Refuse, decide
 from bot.approvals.open import about_the_tool, ask_approval
 from bot.limits import call_excess
-from bot.models.conversation import ToolCall
+from bot.models.conversation import ModelReply, ToolCall
 from bot.rules.arguments import read_arguments
-from bot.runs import progress
+from bot.runs import progress, reason
 from bot.runs.engine import Engine
 from bot.telemetry.metrics import CALLS
 from bot.tools import BadArguments
@@ -45,8 +46,12 @@ class Invalid:
 Plan = Case | Invalid
 
 
-def plan_call(engine: Engine, turn: TurnInProgress, position: int, wanted: ToolCall) -> Plan:
-    """Validate one call and match it to a rule. Validation is the user's code, so this needs no transaction."""
+def plan_calls(engine: Engine, turn: TurnInProgress, reply: ModelReply) -> list[Plan]:
+    """Validate a reply's calls and match each to a rule. Validation is the user's code, so use no transaction."""
+    return [_plan_call(engine, turn, position, wanted, reply.text) for position, wanted in enumerate(reply.calls)]
+
+
+def _plan_call(engine: Engine, turn: TurnInProgress, position: int, wanted: ToolCall, text_beside: str) -> Plan:
     top = turn.top
     call = CallRow(
         id=new_key(),
@@ -67,8 +72,9 @@ def plan_call(engine: Engine, turn: TurnInProgress, position: int, wanted: ToolC
         return Invalid(call, f"Unknown tool {wanted.name!r}. The tools are: {', '.join(offered) or 'none'}.")
     if problem := wanted.problem or call_excess(engine.limits, position, wanted.arguments):
         return Invalid(call, problem)
+    given, why = reason.split(tool, wanted.arguments)
     try:
-        arguments = read_arguments(engine.policy, tool, wanted.arguments)
+        arguments = read_arguments(engine.policy, tool, given)
     except BadArguments as error:
         return Invalid(call, str(error))
     call = replace(call, args=arguments.values, masked=engine.policy.masked(tool.name, arguments))
@@ -78,7 +84,7 @@ def plan_call(engine: Engine, turn: TurnInProgress, position: int, wanted: ToolC
     if requirement.action != "deny" and any(twin.outcome == "unknown" for twin in twins):
         requirement = requirement.but(action="ask", grant=None, warning="The same call may already have run.")
     return Case(
-        call=replace(call, terms=requirement.stored(), **about_the_tool(tool, call)),
+        call=replace(call, terms=requirement.stored(), reason=why.strip() or text_beside, **about_the_tool(tool, call)),
         tool=tool,
         stored=requirement,
         today=requirement,
@@ -93,13 +99,14 @@ def _is_twin(earlier: CallRow, call: CallRow) -> bool:
 
 def store_calls(tx: Tx, engine: Engine, top: RunRow, plans: list[Plan]) -> None:
     """Decide and store a turn's calls. Each is refused, gets its card, or goes to its job. Then the run moves on."""
-    for plan in plans:
+    for plan in _with_reasons_masked(tx, top, plans):
         if isinstance(plan, Invalid):
             _store_refused(tx, top, plan.call, "invalid", plan.why)
             continue
         decision = decide(replace(plan, frozen_by=gate.frozen_by(tx, top, plan.tool)))
         if isinstance(decision, Refuse):
             _store_refused(tx, top, plan.call, decision.cause, decision.why)
+            gate.announce_denial(tx, top, plan.call.tool, decision)
         elif isinstance(decision, Ask) and not decision.requirement.grant:
             call = calls.add(tx, replace(plan.call, state="waiting"), top.requester)
             ask_approval(tx, engine.policy, top, call, decision.requirement)
@@ -111,8 +118,17 @@ def store_calls(tx: Tx, engine: Engine, top: RunRow, plans: list[Plan]) -> None:
 
 def refuse_calls(tx: Tx, top: RunRow, plans: list[Plan], why: str) -> None:
     """Store a turn's calls with this in place of each result."""
-    for plan in plans:
+    for plan in _with_reasons_masked(tx, top, plans):
         _store_refused(tx, top, plan.call, "limit", why)
+
+
+def _with_reasons_masked(tx: Tx, top: RunRow, plans: list[Plan]) -> list[Plan]:
+    """The model knows every secret argument of its conversation, and may quote any of them in a reason."""
+    secrets = [secret for plan in plans for secret in plan.call.secrets]
+    if any(plan.call.reason for plan in plans):
+        secrets += history.secrets(tx, top)
+    masked = [replace(plan.call, reason=reason.for_people(plan.call.reason or "", secrets)) for plan in plans]
+    return [replace(plan, call=call) for plan, call in zip(plans, masked, strict=True)]
 
 
 def _store_refused(tx: Tx, top: RunRow, call: CallRow, cause: Cause, why: str) -> None:

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from bot.agent import ending, history, replicas, subagents, toolsets
-from bot.agent.plan import Plan, TurnInProgress, plan_call, refuse_calls, store_calls
+from bot.agent.plan import Plan, TurnInProgress, plan_calls, refuse_calls, store_calls
 from bot.agent.shares import WAIT_FOR_SHARE, Shares, Use
 from bot.agent.steps import LOOK_AGAIN, NotNow
 from bot.models.conversation import ModelError, ModelReply, ToolSpec, Turn
@@ -103,7 +103,7 @@ def ask_model(engine: Engine, step: AskModel) -> None:
         return
     TOKENS.labels(turn.run.agent, "input").inc(reply.input_tokens)
     TOKENS.labels(turn.run.agent, "output").inc(reply.output_tokens)
-    plans = [plan_call(engine, turn, position, wanted) for position, wanted in enumerate(reply.calls)]
+    plans = plan_calls(engine, turn, reply)
     engine.retry_transaction(lambda tx: _record_reply(tx, engine, turn, reply, plans))
 
 

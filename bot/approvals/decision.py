@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from bot.approvals.review import Outdated
 from bot.rules.requirement import Requirement
+from bot.runs.reason import WHY
 from bot.tools import Tool
 from storage.records import Cause, Preview
 from storage.tables.calls import CallRow
@@ -29,6 +30,8 @@ class Case:
     """A live grant that covers the call."""
     preview: Preview | None = None
     """One that was made just now."""
+    reason_field: str = WHY
+    """Where its caller gives a reason."""
     declined_twin: CallRow | None = None
     """The same call, which a person has declined earlier in the run."""
 
@@ -57,6 +60,8 @@ class Refuse:
     cause: Cause
     why: str
     """The model gets this in place of a result."""
+    message: str | None = None
+    """What the rule that denies it has to say to people."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +78,7 @@ def decide(case: Case) -> Decision:
         return Refuse("declined", f"{case.declined_twin.output}\nThat was this same call, so nobody was asked again.")
     # A `deny` or a freeze beats any approval.
     if case.today.action == "deny":
-        return Refuse("denied", case.today.denial(tool.name))
+        return Refuse("denied", case.today.denial(tool.name), case.today.message)
     if case.frozen_by and not tool.read_only:
         return Refuse(
             "frozen",
@@ -85,6 +90,10 @@ def decide(case: Case) -> Decision:
     if case.approved:
         return _decide_approved(case) if call.preview else Start()
 
+    is_new = call.epoch == 0 and not call.edits
+    if is_new and case.today.requires("reason") and not call.reason:
+        asked = f"{case.today.rule_name} requires a reason"
+        return Refuse("invalid", f"Not run: {asked}. Send the call again, with one in `{case.reason_field}`.")
     needs_approval = "ask" in (case.stored.action, case.today.action)
     if not needs_approval:
         return Start()

@@ -30,7 +30,7 @@ class Denied(SaysoError):
             if requirement.fault
             else "does not allow these values"
         )
-        super().__init__(f"Rule {requirement.rule} {why}.")
+        super().__init__(f"Rule {requirement.rule_id or requirement.rule} {why}. {requirement.message or ''}".strip())
         self.shown = shown
 
 
@@ -58,7 +58,8 @@ def propose(engine: Engine, run: RunRow, call: CallRow, person: Person, typed: d
     # An `allow` that the new values match changes nothing, and no grant is made from them or spent on them.
     original = Requirement.of(call).but(also=(), grant=None, fingerprint=None, warning="")
     further = for_new_values.but(grant=None, fingerprint=None)
-    asks_for_more = further.action == "ask" and further.but(rule=original.rule) != original
+    wording = {"rule": original.rule, "rule_id": original.rule_id, "message": original.message}
+    asks_for_more = further.action == "ask" and further.but(**wording) != original
     if not asks_for_more:
         return Edit(person, arguments.values, masked, original)
     if not further.can_be_met(run, engine.policy.groups):

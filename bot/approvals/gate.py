@@ -7,11 +7,13 @@ from bot.approvals.review import Outdated
 from bot.rules.requirement import Requirement
 from bot.runs import progress
 from bot.runs.engine import Engine
+from bot.runs.reason import WHY
 from bot.tools import Tool
 from storage.db.transaction import Tx
 from storage.records import Preview
 from storage.tables import calls, freezes, outbox, requests
 from storage.tables.calls import CallRow
+from storage.tables.outbox_bodies import Denial
 from storage.tables.requests import RequestRow
 from storage.tables.runs import RunRow
 
@@ -33,6 +35,7 @@ def judge(tx: Tx, engine: Engine, run: RunRow, call: CallRow, tool: Tool, previe
         outdated=_outdated(engine, call, tool, stored, today),
         grant=grants.covering(tx, run, call, tool, stored) if may_use_grant else None,
         preview=preview,
+        reason_field=WHY if run.has_model else "why",
     )
     return decide(case)
 
@@ -64,6 +67,7 @@ def hold_back(
     """End a ready call, or put it before people. Any earlier approval lapses. The caller moves the run on."""
     if isinstance(decision, Refuse):
         progress.refuse(tx, run, call, decision.cause, decision.why)
+        announce_denial(tx, run, call.tool, decision)
         return
     if decision.preview_changed or decision.outdated:
         event = "call.preview_changed" if decision.preview_changed else "call.approval_lapsed"
@@ -78,6 +82,14 @@ def hold_back(
         return
     call = calls.move(tx, call, "waiting", **asked, preview=preview, approved=None, approvers=[], remark=None)
     ask_approval(tx, engine.policy, run, call, decision.requirement.warned(decision.outdated))
+
+
+def announce_denial(tx: Tx, run: RunRow, tool: str, refusal: Refuse) -> None:
+    """Post a `deny` rule's message in the run's thread, once however often the model tries."""
+    if refusal.message and run.channel:
+        denial = Denial(tool, refusal.message)
+        if all(row.body != denial for row in outbox.about(tx, run.id, "denial", "")):
+            outbox.show(tx, run, "denial", body=denial)
 
 
 def _own_approval(tx: Tx, call: CallRow) -> RequestRow | None:

@@ -131,6 +131,7 @@ def _who_answers(
         return Requirement(
             action="ask",
             rule=requirement.rule,
+            rule_id=requirement.rule_id,
             approvers=(REQUESTER,),
             expires=requirement.expires,
             remind=requirement.remind,

@@ -25,7 +25,16 @@ CODE = "code"
 """Stands in the audit log where a person's id would, when a program answered through the library."""
 
 Refusal = Literal[
-    "settled", "late", "replaced", "not_allowed", "own_request", "changed", "still_running", "voted", "not_needed"
+    "settled",
+    "late",
+    "replaced",
+    "not_allowed",
+    "own_request",
+    "changed",
+    "still_running",
+    "voted",
+    "not_needed",
+    "needs_note",
 ]
 """Why an answer or an edit did not count."""
 
@@ -123,6 +132,8 @@ def _take_vote(
     earlier = votes.of(tx, row.key)
     if any(vote.person == person.id for vote in earlier):
         return "voted"
+    if requirement.requires("note") and row.is_approval and not _remark(row, reply.answer):
+        return "needs_note"
     vote = Vote(
         request_key=row.key,
         person=person.id,

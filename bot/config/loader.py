@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from bot.config.checks.arguments import check_arguments
-from bot.config.checks.references import check_agents, check_globs, check_people, check_rule_agents
+from bot.config.checks.references import check_agents, check_globs, check_people, check_rule_agents, check_rule_ids
 from bot.config.definition import Config, ConfigError
 from bot.config.document import Document
 from bot.config.http import with_http_tools
@@ -47,6 +47,7 @@ def load(path: Path, *, model: Model | None = None, connect: bool = False) -> Co
     check_agents(document, has_model=model is not None)
     check_people(document)
     check_rule_agents(document)
+    check_rule_ids(document)
     sections = read_sections(document)
     variables.export()
     tools, python_problems = import_tools(document, directory)

@@ -53,5 +53,11 @@ def _people(requirement: Requirement, groups: Groups) -> list[frozenset[str]]:
 
 
 def _in_the_names_of(stored: Requirement, today: Requirement) -> Requirement:
-    """A card keeps its deadline and its buttons. Whom it names, now or at a later escalation, is today's."""
-    return stored.but(approvers=today.approvers, all_of=today.all_of, escalate=today.escalate, groups=today.groups)
+    """A card keeps its deadline and its buttons. Whom it names, and what it requires of them, is today's."""
+    return stored.but(
+        approvers=today.approvers,
+        all_of=today.all_of,
+        escalate=today.escalate,
+        groups=today.groups,
+        require=today.require,
+    )

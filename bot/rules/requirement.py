@@ -49,6 +49,8 @@ class Requirement(_Frozen):
     action: Literal["allow", "ask", "deny"]
     rule: int | None = None
     """The rule's number, counted from 1, or None when no rule matched."""
+    rule_id: str | None = None
+    message: str | None = None
     fault: str | None = None
     """Why its `when` could not be evaluated."""
     approvers: tuple[str, ...]
@@ -62,6 +64,8 @@ class Requirement(_Frozen):
     escalate: Escalation | None = None
     escalated: bool = False
     grant: GrantRule | None = None
+    together: bool = False
+    require: tuple[Literal["reason", "note"], ...] = ()
     fingerprint: str | None = None
     warning: str = ""
     """Why people are being asked, where that is not just the rule."""
@@ -129,14 +133,22 @@ class Requirement(_Frozen):
             return self.but(grant=None)
         return self
 
+    @property
+    def rule_name(self) -> str:
+        """As a sentence names it: "rule large-refunds", "rule 2" or "default_approvers"."""
+        return f"rule {self.rule_id or self.rule}" if self.rule else "default_approvers"
+
+    def requires(self, what: Literal["reason", "note"]) -> bool:
+        return any(what in part.require for part in (self, *self.also))
+
     def denial(self, tool: str) -> str:
         if self.fault:
-            return f"Not run: the `when` of rule {self.rule} could not be evaluated for {tool}: {self.fault}."
-        return f"Not run: rule {self.rule} does not allow {tool}."
+            return f"Not run: the `when` of {self.rule_name} could not be evaluated for {tool}: {self.fault}."
+        return f"Not run: {self.rule_name} does not allow {tool}. {self.message or ''}".strip()
 
     @property
     def why_nobody(self) -> str:
-        where = " with ".join(f"rule {each.rule}" if each.rule else "default_approvers" for each in (self, *self.also))
+        where = " with ".join(each.rule_name for each in self.parts)
         return (
             f"Nobody could approve this: {where} needs more people than it names, not counting those who asked for it. "
             "Check its approvers in the config, and name more or list requester."

@@ -9,7 +9,16 @@ from datetime import timedelta
 from fnmatch import fnmatchcase
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, field_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationInfo,
+    field_validator,
+)
 
 from bot.rules.cel import conditions
 from bot.rules.people import REQUESTER, Groups, Names, is_user_id, listed
@@ -20,7 +29,7 @@ from storage.redaction.tokens import MASK, mask_tokens
 
 Globs = Annotated[tuple[Annotated[str, Field(min_length=1)], ...], BeforeValidator(listed)]
 
-ONLY_TO_ASK = ("editable", "grant")
+ONLY_TO_ASK = ("editable", "grant", "together")
 HOW_TO_ASK = ("approvers", "quorum", "all_of", "self_approve", "expires", "channel", "remind", "escalate")
 """Under `allow` these still serve a Request that the tool itself raises, and a repeat of an uncertain call."""
 
@@ -33,6 +42,12 @@ def _channel(written: str) -> str:
     if is_user_id(written) or not re.fullmatch(r"#?[\w-]{1,80}", written):
         raise ValueError(f"{written!r} is not a channel. Write one channel's id, such as C012AB3CD, or its #name")
     return f"#{written.removeprefix('#').lower()}"
+
+
+def _rule_id(written: str) -> str:
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_.-]{0,63}", written):
+        raise ValueError(f"{written!r} is not an id. Write one word that begins with a letter, such as large-refunds")
+    return written
 
 
 def _as_text(value: object) -> object:
@@ -59,6 +74,11 @@ class Rule(BaseModel):
     remind: Duration | None = None
     escalate: Escalation | None = None
     grant: GrantRule | None = None
+    # New keys go last: a grant lasts only while its rule's fingerprint, which follows this order, stays the same.
+    id: Annotated[str, AfterValidator(_rule_id)] | None = None
+    message: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)] | None = None
+    together: bool = False
+    require: Annotated[tuple[Literal["reason", "note"], ...], BeforeValidator(listed)] = ()
 
     @field_validator(*HOW_TO_ASK, *ONLY_TO_ASK, mode="before")
     @classmethod
@@ -67,6 +87,14 @@ class Rule(BaseModel):
         if action == "deny" or (action == "allow" and info.field_name in ONLY_TO_ASK):
             raise ValueError(f"this means nothing with `action: {action}`. Remove it, or write `action: ask`")
         return value
+
+    @field_validator("require")
+    @classmethod
+    def _can_be_given(cls, required: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
+        action = info.data.get("action")
+        if action == "deny" or (action == "allow" and "note" in required):
+            raise ValueError(f"nobody approves under `action: {action}`. Remove it, or write `action: ask`")
+        return required
 
     @field_validator("agent")
     @classmethod
@@ -102,6 +130,11 @@ class Rule(BaseModel):
         if isinstance(step, Escalation) and REQUESTER in step.to:
             raise ValueError("a requester could approve their own call just by waiting. Name other people in `to`")
         return step
+
+    @property
+    def is_unconditional(self) -> bool:
+        """Whether it decides every call that its `tool` and `agent` cover."""
+        return self.when in (None, "true")
 
     def covers(self, tool: str) -> bool:
         return any(fnmatchcase(tool, glob) for glob in self.tool)
@@ -143,7 +176,9 @@ class Policy:
                 if not rule.mismatch(facts):
                     return self.requirement_of_rule(number)
             except conditions.ConditionError as error:
-                return Requirement(action="deny", rule=number, approvers=self.default_approvers, fault=str(error))
+                return Requirement(
+                    action="deny", rule=number, rule_id=rule.id, approvers=self.default_approvers, fault=str(error)
+                )
         by_default = Requirement(action="allow" if read_only else "ask", approvers=self.default_approvers)
         return by_default.with_groups_of(self.groups)
 
@@ -154,11 +189,26 @@ class Policy:
         same = ("action", "quorum", "self_approve", "expires", "channel", "editable", "remind", "escalate", "grant")
         return Requirement(
             rule=number,
+            rule_id=rule.id,
+            message=rule.message,
+            together=rule.together,
+            require=rule.require,
             approvers=approvers,
             all_of=rule.all_of or (),
             fingerprint=_fingerprint(rule, approvers) if rule.grant else None,
             **{name: getattr(rule, name) for name in same},
         ).with_groups_of(self.groups)
+
+    def wants_reason(self, agent: str, tool: str, *, read_only: bool) -> bool:
+        """Whether some call of this agent to this tool may need a card, or a reason for its own sake."""
+        for rule in self.rules:
+            if not (rule.covers(tool) and rule.covers_agent(agent)):
+                continue
+            if rule.action == "ask" or "reason" in rule.require:
+                return True
+            if rule.is_unconditional:
+                return False
+        return not read_only
 
     @property
     def every_rule(self) -> list[Requirement]:
@@ -186,4 +236,5 @@ class Policy:
 
 def _fingerprint(rule: Rule, approvers: tuple[str, ...]) -> str:
     """Identify a rule by what it says, wherever it stands in the list. A grant lasts only while this is the same."""
-    return hashlib.sha256(f"{rule.model_dump_json(exclude_defaults=True)}{approvers}".encode()).hexdigest()[:16]
+    said = rule.model_dump_json(exclude_defaults=True, exclude={"id", "message", "together"})  # These permit nothing.
+    return hashlib.sha256(f"{said}{approvers}".encode()).hexdigest()[:16]

@@ -9,6 +9,7 @@ from bot.limits import DEFAULTS, Limits
 from bot.models import Model, pinned
 from bot.rules.requirement import Requirement
 from bot.rules.rules import Facts, Policy
+from bot.runs import reason
 from bot.runs.definition import Agent
 from bot.tools import Tool
 from bot.tools.builtin.external import OutsideTool
@@ -65,11 +66,19 @@ class Engine:
     def setup(self, agent: Agent) -> Setup:
         """What a run of this agent would begin with now."""
         tools = [
-            {"name": tool.name, "description": self._description(agent, tool), "parameters": tool.parameters}
+            {
+                "name": tool.name,
+                "description": self._description(agent, tool),
+                "parameters": self._parameters(agent, tool),
+            }
             for tool in agent.offered
         ]
         limits = agent.max_turns, agent.max_tool_calls, agent.token_budget
         return Setup(agent.prompt, agent.model.identity(), tools, *limits)
+
+    def _parameters(self, agent: Agent, tool: Tool) -> dict[str, Any]:
+        wants_reason = self.policy.wants_reason(agent.name, tool.name, read_only=tool.read_only)
+        return reason.schema_asking_why(tool) if wants_reason else tool.parameters
 
     def _description(self, agent: Agent, tool: Tool) -> str:
         if not isinstance(tool, TaskTool):

@@ -64,6 +64,8 @@ class CallRow:
     declined: bool = False
     outcome: Outcome | None = None
     output: str | None = None
+    reason: str | None = None
+    """Why the agent wants it, in its own words, masked and capped."""
     why_not: WhyNot | None = None
     tool_fingerprint: str | None = None
     """Of what the tool did when people were asked. None matches any."""
@@ -115,7 +117,9 @@ def add(tx: Tx, call: CallRow, requester: str | None) -> CallRow:
         path=call.path,
         requester=requester,
         args=call.shown,
+        reason=call.reason,
         rule=(call.terms or {}).get("rule"),
+        rule_id=(call.terms or {}).get("rule_id"),
         outcome=call.outcome,
     )
     return _rows.insert(tx, call)

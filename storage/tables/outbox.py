@@ -30,6 +30,7 @@ MessageKind = Literal[
     "grant",  # subject: the grant; body: GrantMade or GrantUsed
     "said",  # body: InterimReply
     "home",  # one for each person who has opened it; body: HomeVisit
+    "denial",  # body: Denial
     "note",  # body: ThreadNote
     "whisper",  # body: EphemeralMessage
 ]

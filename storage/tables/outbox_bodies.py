@@ -40,6 +40,14 @@ class ThreadNote:
 
 
 @dataclass(frozen=True)
+class Denial:
+    """What a `deny` rule has to say of a call that it refused."""
+
+    tool: str
+    message: str
+
+
+@dataclass(frozen=True)
 class LateReport:
     """A tool's result that came after its call was given up."""
 
@@ -162,6 +170,7 @@ Body = (
     | RunFailure
     | InterimReply
     | ThreadNote
+    | Denial
     | LateReport
     | Notice
     | GrantMade
@@ -195,6 +204,8 @@ def read(kind: str, stored: Any) -> Body | None:
             return InterimReply(stored)
         case "note":
             return ThreadNote(stored)
+        case "denial":
+            return Denial(**stored)
         case "call":
             return LateReport(**stored)
         case "aside":

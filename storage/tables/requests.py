@@ -77,7 +77,7 @@ _OF_RUN, _OPEN = Prepared(_of_run), Prepared(_of_run.where(_table.c.state == "op
 
 def add(tx: Tx, row: RequestRow, preview: str | None = None) -> RequestRow:
     states.check_move(states.REQUEST, None, row.state)
-    asked = {name: row.terms.get(name) for name in ("rule", "approvers", "quorum", "all_of", "also")}
+    asked = {name: row.terms.get(name) for name in ("rule", "rule_id", "approvers", "quorum", "all_of", "also")}
     _audit(tx, row, call=row.call_id, kind=row.body["kind"], preview=preview, **asked)
     return _rows.insert(tx, row)
 

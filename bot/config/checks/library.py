@@ -16,7 +16,7 @@ def read_rules(written: Sequence[Mapping[str, Any]], agents: Sequence[Agent]) ->
     """Turn dictionaries into rules, or raise a SaysoError about the first that is wrong."""
     if isinstance(written, Mapping):
         raise SaysoError("`rules` is a list, even of one rule. Put it in brackets.")
-    rules = []
+    rules: list[Rule] = []
     for number, entry in enumerate(written, 1):
         try:
             rule = Rule.model_validate(entry)
@@ -24,6 +24,8 @@ def read_rules(written: Sequence[Mapping[str, Any]], agents: Sequence[Agent]) ->
             problems = list(_invalid_keys(error))
         else:
             problems = list(_misspellings(rule, agents))
+            if rule.id and any(earlier.id == rule.id for earlier in rules):
+                problems.append(f"id: an earlier rule is {rule.id!r} too. Give each its own")
         if problems:
             raise SaysoError(f"Rule {number} is not valid. {'; '.join(problems)}.")
         rules.append(rule)

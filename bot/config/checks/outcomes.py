@@ -20,7 +20,7 @@ def possible_outcomes(policy: Policy, agent: Agent, tool: Tool) -> list[Possible
         if not applies_to(rule, agent, tool) or rule.when == "false":
             continue
         requirement = policy.requirement_of_rule(number)
-        if rule.when in (None, "true"):
+        if rule.is_unconditional:
             return [*outcomes, PossibleOutcome(None, requirement)]
         outcomes.append(PossibleOutcome(rule.when, requirement))
     without_rules = Policy(default_approvers=policy.default_approvers)

@@ -148,3 +148,12 @@ def _near_miss(glob: str, kind: str, name: str) -> str:
     problem = f"{glob!r} matches no {kind}, though it nearly matches {name!r}. Spell it alike"
     exact = re.sub(r"[^\W_]", r"[\g<0>]", glob, count=1)
     return f"{problem}." if nearly_matches(name, exact) else f"{problem}, or write {exact!r} if it is right."
+
+
+def check_rule_ids(document: Document) -> None:
+    """An id stands for one rule in the audit log."""
+    seen = set()
+    for place, rule_id in document.strings("rules", "*", "id"):
+        if rule_id in seen:
+            document.report(place, f"An earlier rule has the id {rule_id!r} too. Give each its own.")
+        seen.add(rule_id)

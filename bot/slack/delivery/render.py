@@ -24,6 +24,7 @@ from storage.tables import calls, grants, outbox, requests, runs
 from storage.tables.outbox import OutboxRow
 from storage.tables.outbox_bodies import (
     CardFollowUp,
+    Denial,
     GrantMade,
     GrantUsed,
     InterimReply,
@@ -164,6 +165,8 @@ def _read_about_run(tx: Tx, installation: Installation, row: OutboxRow, run: Run
             return partial(grant_made, grants.get(tx, row.subject), run, calls.get(tx, made.call), made.same, tx.now)
         case "grant", GrantUsed() as used:
             return partial(grant_used, grants.get(tx, row.subject), run, calls.get(tx, used.call), used.use, tx.now)
+        case "denial", Denial() as refused:
+            return partial(run_view.denial, refused)
         case "note", ThreadNote(mrkdwn):
             return lambda: [line(mrkdwn)]
     return list

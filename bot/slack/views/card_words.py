@@ -92,6 +92,8 @@ def refusal(card: Card, user: str, why: Refusal) -> str:
             return "The first attempt is still running, so a second cannot start. Its result will appear here."
         case "voted":
             return f"You have approved this already, and one person counts once. {needs(card)}."
+        case "needs_note":
+            return "This rule requires a note. Say in the box why you approve, then press Approve again."
         case "not_needed":
             return f"Your group has approved this already, so your vote would add nothing. {needs(card)}."
 

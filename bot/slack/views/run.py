@@ -10,7 +10,7 @@ from bot.text.literal import show
 from storage.records import Cause, Tally
 from storage.tables.calls import CallRow
 from storage.tables.outbox import OutboxRow
-from storage.tables.outbox_bodies import LateReport
+from storage.tables.outbox_bodies import Denial, LateReport
 from storage.tables.runs import RunRow
 
 _STATUS = {
@@ -136,6 +136,11 @@ def result(run: RunRow) -> list[Post]:
     if run.state == "incomplete":
         return [*posts, line(f"The run stopped early: {_LIMITS[run.limit_reached or '']}.")]
     return posts or [line("The run has ended. The model had nothing to add.")]
+
+
+def denial(refused: Denial) -> list[Post]:
+    heading = f"The rules do not allow this call to `{refused.tool}`."
+    return [Post(f"{heading} {text.fallback(refused.message)}", [section(heading), text.quote(refused.message)])]
 
 
 def failure(run: RunRow, epoch: str, error: str) -> list[Post]:

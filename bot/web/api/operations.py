@@ -96,7 +96,7 @@ class Operations:
             if isinstance(new, NewRequest):
                 external.submit_request(tx, engine, key, run_id, new)
             else:
-                external.submit_call(tx, engine, key, run_id, new.id, new.tool, new.args)
+                external.submit_call(tx, engine, key, run_id, new.id, new.tool, new.args, new.why or "")
             return None
 
         return store

@@ -36,6 +36,7 @@ class NewCall(BaseModel):
     id: _OwnId = ""
     tool: Annotated[str, Field(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}$")]
     args: dict[str, Any] = {}
+    why: Annotated[str | None, Field(description="A sentence for the approver.")] = None
 
     @field_validator("tool")
     @classmethod

@@ -9,6 +9,7 @@ down_revision = "0001"
 
 def upgrade() -> None:
     op.add_column("runs", sa.Column("tally", sa.Text(), nullable=True))
+    op.add_column("calls", sa.Column("reason", sa.Text(), nullable=True))
     op.add_column("calls", sa.Column("why_not", sa.Text(), nullable=True))
     op.add_column("calls", sa.Column("tool_fingerprint", sa.Text(), nullable=True))
     op.add_column("calls", sa.Column("left_to_server", sa.Text(), nullable=True))

@@ -1,0 +1,3 @@
+from tests.support.loop import bench
+
+__all__ = ["bench"]
