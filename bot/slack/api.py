@@ -50,9 +50,11 @@ _DEFAULT_TIMEOUT = httpx.Timeout(15, connect=5)
 class SlackError(Exception):
     """A call failed. `code` is Slack's own, or ours if no answer came. `until` is when Slack said to come back."""
 
-    def __init__(self, code: str, until: datetime | None = None) -> None:
+    def __init__(self, code: str, until: datetime | None = None, method: str | None = None) -> None:
         super().__init__(code)
         self.code, self.until = code, until
+        self.method = method
+        """The one that is limited until then."""
 
 
 class SlackApi:
@@ -84,7 +86,7 @@ class SlackApi:
         # Slack limits posting for each channel, and everything else for each method.
         limit = (workspace, method, args["channel"] if method == "chat.postMessage" else "")
         if (ends := self._limited.get(limit)) and (left := ends - self._monotonic()) > 0:
-            raise SlackError("ratelimited", self._clock() + timedelta(seconds=left))
+            raise SlackError("ratelimited", self._clock() + timedelta(seconds=left), method)
         self._limited.pop(limit, None)
         given = {name: value for name, value in args.items() if value is not None}
         token = self._token(workspace) if token is None else token
@@ -99,7 +101,7 @@ class SlackApi:
         if response.status_code == 429:
             pause = _retry_after(response)
             self._limited[limit] = self._monotonic() + pause.total_seconds()
-            raise SlackError("ratelimited", self._clock() + pause)
+            raise SlackError("ratelimited", self._clock() + pause, method)
         reply = None
         with suppress(ValueError):
             reply = response.json()

@@ -107,6 +107,16 @@ _UNSENT = Prepared(
     )
     .order_by(_table.c.id)
 )
+_UNSENT_THREADS = Prepared(
+    select(schema.runs.c.id, schema.runs.c.conversation)
+    .join_from(_table, schema.runs)
+    .where(
+        _table.c.workspace == bindparam("workspace"),
+        _table.c.destination == bindparam("destination"),
+        _table.c.due.is_not(None),
+        schema.runs.c.conversation.is_not(None),
+    )
+)
 _SENT = Prepared(
     _table.update()
     .where(_table.c.id == bindparam("row"))
@@ -224,6 +234,12 @@ def status_message(tx: Tx, run_id: str) -> OutboxRow:
 
 def unsent(tx: Tx, workspace: str, destination: str) -> list[OutboxRow]:
     return _read(tx, _UNSENT, workspace=workspace, destination=destination)
+
+
+def unsent_threads(tx: Tx, workspace: str, destination: str) -> dict[str, str]:
+    """The conversation of each run that has one, and has messages to send here. Follow-ups share theirs."""
+    found = _UNSENT_THREADS(tx, {"workspace": workspace, "destination": destination})
+    return {run["id"]: run["conversation"] for run in found}
 
 
 def count_unsent(tx: Tx) -> int:

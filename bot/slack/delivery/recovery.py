@@ -33,10 +33,14 @@ _MOST_OLD_THREADS = 3
 _BAD_VIEW = BAD_CONTENT | {"invalid_arguments", "view_too_large"}
 
 
+def note_failure(row: OutboxRow, error: SlackError) -> None:
+    log.warning("delivery.failed", run=row.run_id, kind=row.kind, cause=error.code)
+    DELIVERY_FAILURES.labels(error.code).inc()
+
+
 def recover(engine: Engine, failed: OutboxRow, error: SlackError) -> datetime | None:
     """Deal with a row that Slack did not take. Returns when to look at its destination again, if at all."""
-    log.warning("delivery.failed", run=failed.run_id, kind=failed.kind, cause=error.code)
-    DELIVERY_FAILURES.labels(error.code).inc()
+    note_failure(failed, error)
     with engine.database.transaction() as tx:
         run = runs.lock(tx, failed.run_id or "")
         row = outbox.find(tx, failed.id)

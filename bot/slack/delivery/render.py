@@ -36,6 +36,8 @@ from storage.tables.outbox_bodies import (
 from storage.tables.runs import RunRow
 
 _KINDS_ABOUT_A_CARD = ("card", "aside")
+_KINDS_OF_REPLY = ("result", "said", "call")
+_MOST_LONG_REPLIES = 32
 
 _Draw = Callable[[], list[Post]]
 """A drawing whose state has been read, and which needs no database."""
@@ -81,13 +83,24 @@ def render(slack: Slack, installation: Installation, listed: OutboxRow) -> Rende
         draw = _read_about_card(tx, installation, row, card) if card else _read_about_run(tx, installation, row, run)
 
     try:
-        posts = simplify(draw(), row.refusals)
+        posts = _draw_once(slack, row, draw)
     except Exception as fault:
         if row.kind != "status" or row.ts:
             raise
         stand_in = line(f"Run {run.id} is in this thread. A fault in Sayso keeps me from showing its status.")
         return Rendered(row, place, [stand_in], fault=fault)
     return Rendered(row, place, posts[-1:] if row.kind == "status" else posts, card)
+
+
+def _draw_once(slack: Slack, row: OutboxRow, draw: _Draw) -> list[Post]:
+    """Draw a row. A long reply is kept until its last part is due, or each part would cost a drawing of them all."""
+    key = (row.id, row.run_id, row.version, row.refusals)
+    posts = slack.long_replies.pop(key, None) or simplify(draw(), row.refusals)
+    if row.kind in _KINDS_OF_REPLY and row.parts < len(posts) - 1:
+        if len(slack.long_replies) >= _MOST_LONG_REPLIES:  # Another replica may have finished them.
+            slack.long_replies.clear()
+        slack.long_replies[key] = posts
+    return posts
 
 
 def _groups_to_show(slack: Slack, row: OutboxRow) -> Groups:
