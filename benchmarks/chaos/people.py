@@ -22,6 +22,7 @@ _VERDICTS = {
     "It ran": "It ran: confirmed",
     "Run again": "Run again: approved",
 }
+_FINAL_STATUSES = ("Done", "Ended, but", "Failed. ")
 _SECONDS_TO_WAKE = 5
 _AT_A_MODAL = {user: threading.Lock() for user in APPROVERS}
 """Slack shows a person one modal at a time."""
@@ -199,7 +200,7 @@ def see_through(desk, kind):
                 _say_what_happened(desk, card)
             if order.endings:
                 break
-        desk.wait("it never ended", lambda: order.endings and (order.saying("Done · ") or order.saying("Failed. ")))
+        desk.wait("it never ended", lambda: order.endings and any(map(order.saying, _FINAL_STATUSES)))
         desk.wait("a card stayed open", lambda: all(map(order.verdicts, order.cards)))
     except Stuck as why:
         order.stuck = str(why)

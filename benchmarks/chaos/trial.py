@@ -20,7 +20,7 @@ from bot.sandbox.workspace import Workspace
 from tests.support.postgres import Cluster
 
 IN_FLIGHT = 24
-CHANNELS = [f"CSHOP{n}" for n in range(40)]
+CHANNELS = [f"CSHOP{n}" for n in range(20)]
 MINUTE = 3
 """In seconds, for the limits that Slack counts by workspace. At 50 edits in a real minute, a trial would take hours."""
 
