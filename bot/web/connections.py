@@ -94,6 +94,7 @@ class KeepRoomForSlack:
     def __init__(self, app: ASGIApp, most: int) -> None:
         self._app, self._most = app, most
         self._answering = 0
+        self._entrance = asyncio.Lock()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["path"] in _ALWAYS_SERVED:
@@ -104,6 +105,10 @@ class KeepRoomForSlack:
         else:
             self._answering += 1
             try:
+                # One enters at each turn of the event loop. So a burst waits here, at no cost, and a click that is
+                # behind it in the port's backlog need not wait until all of it has been answered.
+                async with self._entrance:
+                    await asyncio.sleep(0)
                 await self._app(scope, receive, send)
             finally:
                 self._answering -= 1
