@@ -6,6 +6,7 @@ from functools import partial
 from bot.contract import Answer
 from bot.runs import progress
 from bot.telemetry.metrics import TIME_TO_ANSWER
+from storage.db.columns import to_json
 from storage.db.transaction import Tx
 from storage.records import Cause
 from storage.states import RequestState
@@ -74,7 +75,7 @@ def close(
     run, row = subject.run, subject.request
     requests.close(tx, row, state, answer.model_dump(exclude_none=True), by, problem)
     outbox.redraw(tx, run, "card", row.key)
-    if by and run.channel and len(answer.model_dump_json()) > _ALWAYS_FITS_A_CARD:
+    if by and run.channel and len(to_json(answer.model_dump())) > _ALWAYS_FITS_A_CARD:
         outbox.under_every_card(tx, run, row.key, LongAnswerNotice())
     if run.requester:
         inbox.clear(tx, row)
