@@ -32,6 +32,10 @@ class Setup(Record):
     max_turns: int
     max_tool_calls: int | None
     token_budget: int | None
+    timezone: str | None = None
+    """The zone in which the model is told the date. Without one it is told none."""
+    left_out: int = 0
+    """How many of the conversation's oldest runs do not fit the model's window. Only this may grow during a run."""
 
     @property
     def tool_names(self) -> list[str]:

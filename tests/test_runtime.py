@@ -37,7 +37,7 @@ def test_wait_for_is_called_once_and_the_tool_sees_its_answer(server, database_u
     assert [(request.id, request.kind, request.prompt) for request in asked] == [("r1", "input", "Which value?")]
     assert [entry["data"] for entry in entries(ledger)] == [{"output": "42"}]
     assert len(server.requests) == 2
-    assert [message["role"] for message in server.requests[1]["messages"]] == ["user", "assistant", "tool"]
+    assert [message["role"] for message in server.requests[1]["messages"][1:]] == ["user", "assistant", "tool"]
 
 
 def test_of_two_new_processes_that_resume_at_once_one_runs_the_tool(server, database_url, ledger):
@@ -117,7 +117,12 @@ def test_a_parked_run_keeps_its_model_and_prompt_and_gets_todays_key(bench, serv
     today = bench.open(model=server.model(name="other", api_key="sk-new"), prompt="New.", tools=[bench.ask])
     assert answer(today, run, "42").text == "got 42"
     before, after = server.requests
-    assert (after["model"], after["tools"], after["messages"][0]["content"]) == ("test-model", before["tools"], "Old.")
+    assert (after["model"], after["tools"], after["messages"][0]) == (
+        "test-model",
+        before["tools"],
+        before["messages"][0],
+    )
+    assert after["messages"][0]["content"].startswith("Old.\n\n")
     assert server.headers[1]["authorization"] == "Bearer sk-new"
 
 

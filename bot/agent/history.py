@@ -1,23 +1,45 @@
 """What the model is sent: the run's own transcript, after those of the runs that it follows up on."""
 
-from itertools import groupby
+from dataclasses import dataclass, replace
+from itertools import groupby, pairwise
 from typing import Any
+from zoneinfo import ZoneInfo
 
+from bot.models import Model
 from bot.models.conversation import AssistantTurn, CallResult, ResultsTurn, Turn, UserTurn
 from storage.db.transaction import Tx
+from storage.records import Setup
 from storage.tables import calls, runs, transcripts
 from storage.tables.calls import CallRow
 from storage.tables.runs import RunRow
 from storage.tables.transcripts import Message
 
 
-def turns(run: RunRow, messages: list[Message], its_calls: list[CallRow]) -> list[Turn]:
+@dataclass(frozen=True)
+class Earlier:
+    """The runs that a run follows up on."""
+
+    exchanges: list[list[Turn]]
+    """The turns of each, oldest first."""
+    left_out: int
+    """How many of the oldest have been found not to fit the model's window."""
+
+    def followed_by(self, own: list[Turn]) -> list[Turn]:
+        """The conversation to send."""
+        first, *rest = [turn for exchange in [*self.exchanges[self.left_out :], own] for turn in exchange]
+        if self.left_out and isinstance(first, UserTurn):
+            gap = "The oldest messages of this conversation are left out, since it grew too long."
+            first = replace(first, context=f"{first.context} {gap}".lstrip())
+        return [first, *rest]
+
+
+def turns(run: RunRow, setup: Setup, messages: list[Message], its_calls: list[CallRow]) -> list[Turn]:
     """One run's transcript, with each turn's results after it."""
     results = {
         seq: tuple(CallResult(call.model_id, call.output or "", call.outcome != "succeeded") for call in group)
         for seq, group in groupby(its_calls, lambda call: call.message)
     }
-    found: list[Turn] = [UserTurn(run.task)]
+    found: list[Turn] = [UserTurn(run.task, _context(run, setup))]
     for seq, role, body in messages:
         found.append(UserTurn(body) if role == "user" else AssistantTurn(body))
         if seq in results:
@@ -25,12 +47,32 @@ def turns(run: RunRow, messages: list[Message], its_calls: list[CallRow]) -> lis
     return found
 
 
-def before(tx: Tx, run: RunRow, model: dict[str, Any]) -> list[Turn] | None:
+def _context(run: RunRow, setup: Setup) -> str:
+    """When a run was asked for, and by whom. It is drawn from stored facts alone, so it never changes."""
+    if setup.timezone is None:
+        return ""
+    asked = run.created_at.astimezone(ZoneInfo(setup.timezone))
+    who = f" It comes from the Slack user {run.requester}." if run.requester else ""
+    return f"The date of this request is {asked:%A, %Y-%m-%d}, in the time zone {setup.timezone} ({asked:%z}).{who}"
+
+
+def said_in_passing(model: Model, own: list[Turn]) -> str:
+    """What the model said in those turns of a run that it meant to go on from, such as beside a call."""
+    passing = [
+        turn
+        for turn, following in pairwise([*own, None])
+        if isinstance(turn, AssistantTurn) and not isinstance(following, UserTurn)
+    ]
+    return "\n\n".join(filter(None, map(model.text_of, passing)))
+
+
+def before(tx: Tx, run: RunRow, model: dict[str, Any]) -> Earlier | None:
     """The turns of the runs that this one follows up on.
 
     None while one of their tools is still finishing, since a result is never sent and then replaced.
     """
-    found: list[Turn] = []
+    exchanges: list[list[Turn]] = []
+    left_out = 0
     while run.previous:
         run = runs.get(tx, run.previous)
         every_call = calls.of_run(tx, run.id)
@@ -38,10 +80,12 @@ def before(tx: Tx, run: RunRow, model: dict[str, Any]) -> list[Turn] | None:
             return None
         its_calls = [call for call in every_call if call.made_by == run.id]
         messages = transcripts.messages_of(tx, run.id)
-        same_model = transcripts.setup_of(tx, run).model == model
-        told = turns(run, messages, its_calls) if same_model else [_retold(run, messages, its_calls)]
-        found = [*told, *map(UserTurn, run.pending_messages or ()), *found]
-    return found
+        setup = transcripts.setup_of(tx, run)
+        same_model = setup.model == model
+        told = turns(run, setup, messages, its_calls) if same_model else [_retold(run, setup, messages, its_calls)]
+        exchanges.insert(0, [*told, *map(UserTurn, run.pending_messages or ())])
+        left_out = max(left_out, setup.left_out)
+    return Earlier(exchanges, left_out)
 
 
 def secrets(tx: Tx, run: RunRow) -> list[str]:
@@ -52,7 +96,7 @@ def secrets(tx: Tx, run: RunRow) -> list[str]:
     return [secret for each in chain for call in calls.of_run(tx, each.id) for secret in call.secrets]
 
 
-def _retold(run: RunRow, messages: list[Message], its_calls: list[CallRow]) -> UserTurn:
+def _retold(run: RunRow, setup: Setup, messages: list[Message], its_calls: list[CallRow]) -> UserTurn:
     """Retell a run as plain text. Another model's turns are in its format, and may be signed for it alone."""
     asked = [run.task, *(body for _, role, body in messages if role == "user")]
     lines = [
@@ -61,4 +105,4 @@ def _retold(run: RunRow, messages: list[Message], its_calls: list[CallRow]) -> U
         *(f"The tool {call.tool} was called with {call.shown}, and gave: {call.output}" for call in its_calls),
         f"The reply was: {run.text}" if run.text else f"That run ended as {run.state}, without a reply.",
     ]
-    return UserTurn("\n".join(lines))
+    return UserTurn("\n".join(lines), _context(run, setup))

@@ -1,26 +1,32 @@
 """The job "turn": ask the model, and store its reply with the calls that it makes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from bot.agent import ending, history, replicas, subagents, toolsets
 from bot.agent.plan import Plan, TurnInProgress, plan_calls, refuse_calls, store_calls
 from bot.agent.shares import WAIT_FOR_SHARE, Shares, Use
 from bot.agent.steps import LOOK_AGAIN, NotNow
-from bot.models.conversation import ModelError, ModelReply, ToolSpec, Turn
+from bot.models import Model
+from bot.models.conversation import ModelError, ModelReply, TooLong, ToolSpec, Turn, UserTurn
+from bot.models.outgoing import how_many_to_leave_out
+from bot.models.waiting import Abandoned, only_while
 from bot.runs import progress
 from bot.runs.engine import Engine
 from bot.telemetry.metrics import TOKENS
 from storage.db.transaction import Tx
+from storage.errors import Unavailable
 from storage.log import log
 from storage.records import Setup
 from storage.tables import calls, outbox, runs, transcripts
-from storage.tables.outbox_bodies import InterimReply
+from storage.tables.outbox_bodies import InterimReply, ThreadNote
 from storage.tables.runs import RunRow
 from storage.tables.transcripts import Message
 
 _LIMIT_BY_ENDING = {"truncated": "max_tokens", "refused": "content_filter"}
+_OUTGROWN = "This thread has grown too long for the model, so from here on it does not see the oldest messages."
 
 
 @dataclass(frozen=True)
@@ -28,7 +34,20 @@ class AskModel:
     """The turn is claimed, and this attempt must take it."""
 
     turn: TurnInProgress
-    history: list[Turn]
+    earlier: history.Earlier
+    own: list[Turn]
+    """The run's transcript so far."""
+
+
+@dataclass(frozen=True)
+class Answered:
+    """The model has taken its turn."""
+
+    reply: ModelReply
+    left_out: int
+    """How many of the conversation's oldest runs it was not sent."""
+    said_before: str
+    """What it has said in passing, earlier in this run."""
 
 
 def take_turn(engine: Engine, run_id: str, shares: Shares | None = None) -> datetime | None:
@@ -74,20 +93,22 @@ def claim_turn(tx: Tx, engine: Engine, run_id: str, attempt: str, shares: Shares
         # The run may have been started before those tools were listed.
         run = runs.update(tx, run, setup=transcripts.save_setup(tx, run.workspace, engine.setup(agent).stored()))
         setup = transcripts.setup_of(tx, run)
+    messages = [] if is_first_turn else transcripts.messages_of(tx, run.id)
     if limit := _limit_reached(tx, top, run, setup):
-        _end(tx, top, run, limit=limit)
+        own = [*history.turns(run, setup, messages, own_calls), *map(UserTurn, run.pending_messages or ())]
+        _end(tx, top, run, limit=limit, said_before=history.said_in_passing(engine.model(run, setup.model), own))
         return NotNow()
-    earlier_runs = history.before(tx, run, setup.model)
-    if earlier_runs is None:
+    earlier = history.before(tx, run, setup.model)
+    if earlier is None:
         return NotNow(come_back=tx.now + LOOK_AGAIN)
 
-    messages = [] if is_first_turn else transcripts.messages_of(tx, run.id)
     for text in run.pending_messages or ():
         messages.append(Message(len(messages), "user", text))
         transcripts.append(tx, run, messages[-1])
     run = runs.move(tx, run, "running", epoch=run.epoch + 1, worker=attempt, pending_messages=None)
     turn = TurnInProgress(run, top, setup, len(messages), earlier_calls)
-    return AskModel(turn, [*earlier_runs, *history.turns(run, messages, own_calls)])
+    earlier = replace(earlier, left_out=max(earlier.left_out, setup.left_out))
+    return AskModel(turn, earlier, history.turns(run, setup, messages, own_calls))
 
 
 def ask_model(engine: Engine, step: AskModel) -> None:
@@ -95,7 +116,10 @@ def ask_model(engine: Engine, step: AskModel) -> None:
     turn, setup = step.turn, step.turn.setup
     model = engine.model(turn.run, setup.model)
     try:
-        reply = model.complete(setup.prompt, step.history, [ToolSpec(**spec) for spec in setup.tools])
+        with only_while(partial(_is_still_wanted, engine, turn)):
+            reply, left_out = _complete_within_window(model, step)
+    except Abandoned:
+        return
     except ModelError as error:
         cause = str(error)
         log.warning("model.failed", run=turn.run.id, cause=cause)
@@ -104,7 +128,35 @@ def ask_model(engine: Engine, step: AskModel) -> None:
     TOKENS.labels(turn.run.agent, "input").inc(reply.input_tokens)
     TOKENS.labels(turn.run.agent, "output").inc(reply.output_tokens)
     plans = plan_calls(engine, turn, reply)
-    engine.retry_transaction(lambda tx: _record_reply(tx, engine, turn, reply, plans))
+    answered = Answered(reply, left_out, history.said_in_passing(model, step.own))
+    engine.retry_transaction(lambda tx: _record_reply(tx, engine, step, answered, plans))
+
+
+def _complete_within_window(model: Model, step: AskModel) -> tuple[ModelReply, int]:
+    """The model's reply, and how many of the oldest runs had to be left out to get one."""
+    setup, earlier = step.turn.setup, step.earlier
+    tools = [ToolSpec(**spec) for spec in setup.tools]
+    while True:
+        try:
+            return model.complete(setup.prompt, earlier.followed_by(step.own), tools), earlier.left_out
+        except TooLong:
+            more = how_many_to_leave_out(earlier.exchanges[earlier.left_out :], step.own)
+            if not more:
+                raise
+            earlier = replace(earlier, left_out=earlier.left_out + more)
+
+
+def _is_still_wanted(engine: Engine, turn: TurnInProgress) -> bool:
+    """Whether the run still waits for this turn. The row is asked, since any replica may have cancelled it."""
+    try:
+        with engine.database.transaction(write=False) as tx:
+            return _awaits(runs.get(tx, turn.run.id), turn)
+    except Unavailable:
+        return True
+
+
+def _awaits(run: RunRow, turn: TurnInProgress) -> bool:
+    return (run.state, run.epoch, run.turns) == ("running", turn.run.epoch, turn.run.turns)
 
 
 def _lock_if_still_ours(tx: Tx, turn: TurnInProgress) -> tuple[RunRow, RunRow] | None:
@@ -115,9 +167,7 @@ def _lock_if_still_ours(tx: Tx, turn: TurnInProgress) -> tuple[RunRow, RunRow] |
     top = runs.lock(tx, turn.run.id)
     assert top is not None
     run = runs.get(tx, turn.run.id) if turn.run.top else top
-    if (run.state, run.epoch, run.turns) != ("running", turn.run.epoch, turn.run.turns):
-        return None
-    return top, run
+    return (top, run) if _awaits(run, turn) else None
 
 
 def _record_failure(tx: Tx, engine: Engine, turn: TurnInProgress, cause: str) -> None:
@@ -130,17 +180,23 @@ def _record_failure(tx: Tx, engine: Engine, turn: TurnInProgress, cause: str) ->
         ending.fail(tx, run, cause)
 
 
-def _record_reply(tx: Tx, engine: Engine, turn: TurnInProgress, reply: ModelReply, plans: list[Plan]) -> None:
+def _record_reply(tx: Tx, engine: Engine, step: AskModel, answered: Answered, plans: list[Plan]) -> None:
+    turn, reply, said_before = step.turn, answered.reply, answered.said_before
     if (locked := _lock_if_still_ours(tx, turn)) is None:
         return
     top, run = locked
     transcripts.append(tx, run, Message(turn.seq, "assistant", reply.raw))
+    if answered.left_out > step.earlier.left_out:
+        shortened = replace(turn.setup, left_out=answered.left_out)
+        run = runs.update(tx, run, setup=transcripts.save_setup(tx, run.workspace, shortened.stored()))
+        if not step.earlier.left_out:
+            outbox.show(tx, run, "note", body=ThreadNote(_OUTGROWN))
     run = _charge(tx, run, reply, worker=None, turns=run.turns + 1)
     top = _charge(tx, top, reply) if run.top else run
 
     if plans and _too_many_calls(tx, top, run, turn.setup, len(plans)):
         refuse_calls(tx, top, plans, "Not run: the run reached max_tool_calls.")
-        _end(tx, top, run, limit="max_tool_calls", text=reply.text)
+        _end(tx, top, run, limit="max_tool_calls", text=reply.text, said_before=said_before)
     elif plans:
         store_calls(tx, engine, top, plans)
     elif reply.ending == "paused":
@@ -151,7 +207,7 @@ def _record_reply(tx: Tx, engine: Engine, turn: TurnInProgress, reply: ModelRepl
             outbox.show(tx, run, "said", body=InterimReply(reply.text))
         progress.advance(tx, top)
     else:
-        _end(tx, top, run, limit=_LIMIT_BY_ENDING.get(reply.ending), text=reply.text)
+        _end(tx, top, run, limit=_LIMIT_BY_ENDING.get(reply.ending), text=reply.text, said_before=said_before)
 
 
 def _charge(tx: Tx, run: RunRow, reply: ModelReply, **changes: Any) -> RunRow:
@@ -185,10 +241,13 @@ def _too_many_calls(tx: Tx, top: RunRow, run: RunRow, setup: Setup, more: int) -
     return False
 
 
-def _end(tx: Tx, top: RunRow, run: RunRow, *, limit: str | None, text: str = "") -> None:
+def _end(tx: Tx, top: RunRow, run: RunRow, *, limit: str | None, text: str = "", said_before: str) -> None:
+    """End a run. What the model said in passing is posted with its last reply, or stands in for an empty one."""
+    if said_before and not text.strip():
+        text, said_before = said_before, ""
     run = runs.move(tx, run, "incomplete" if limit else "done", limit_reached=limit, text=text)
     if run.top:
         subagents.end(tx, top, run)
     else:
-        outbox.show(tx, run, "result")
+        outbox.show(tx, run, "result", body=InterimReply(said_before) if said_before else None)
         progress.record_tally(tx, run)

@@ -31,6 +31,7 @@ class Config:
     limits: Limits = DEFAULTS
     trust_emails: bool = False
     """Whether an email that Slack has not confirmed names its owner."""
+    timezone: str = "UTC"
 
 
 class ConfigError(SaysoError):

@@ -96,6 +96,7 @@ def load(path: Path, *, model: Model | None = None, connect: bool = False) -> Co
         public_url=sections.slack.url,
         trust_emails=sections.slack.trust_emails,
         limits=sections.limits,
+        timezone=sections.timezone,
     )
 
 

@@ -2,6 +2,7 @@
 
 import re
 from typing import Annotated, Any
+from zoneinfo import available_timezones
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
@@ -13,6 +14,7 @@ from bot.models import Model
 from bot.rules.people import ANYONE, Members, Names, listed
 from bot.rules.rules import Globs, Rule
 from bot.text.durations import Duration
+from bot.text.spelling import closest
 
 
 def _has_members(members: tuple[str, ...]) -> tuple[str, ...]:
@@ -37,6 +39,16 @@ def _workspaces(written: tuple[str, ...]) -> tuple[str, ...]:
                 "it from the address, or write any"
             )
     return ids
+
+
+def _timezone(written: str) -> str:
+    # "localtime" is whatever the machine has, so replicas could disagree on it.
+    zones = {name.lower(): name for name in available_timezones() - {"localtime"}}
+    if zone := zones.get(written.strip().lower()):
+        return zone
+    similar = closest(written, zones.values())
+    fix = f"Write {similar}, if you meant that" if similar else "Write its IANA name, such as Europe/Berlin or UTC"
+    raise ValueError(f"{written!r} is not a time zone. {fix}")
 
 
 Limit = Annotated[int, Field(ge=1)]
@@ -84,3 +96,4 @@ class Sections(_Section):
     shutdown_grace: Duration = Config.shutdown_grace
     retention: Duration | None = None
     limits: Limits = DEFAULTS
+    timezone: Annotated[str, AfterValidator(_timezone)] = Config.timezone

@@ -5,7 +5,11 @@ import httpx
 from bot.text.urls import web_address
 
 _PATHS = {"openai": "/chat/completions", "openai-responses": "/responses", "anthropic": "/messages"}
-_AZURE = (".openai.azure.com", ".cognitiveservices.azure.com")
+_AZURE = (
+    *(f".{service}.azure.{cloud}" for service in ("openai", "cognitiveservices") for cloud in ("com", "us", "cn")),
+    ".services.ai.azure.com",
+    ".services.ai.azure.us",
+)
 _OLLAMA_PORT = 11434
 
 

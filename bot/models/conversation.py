@@ -1,6 +1,6 @@
 """What goes to a model and what comes back, in no provider's format."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from bot.errors import SaysoError
@@ -8,6 +8,10 @@ from bot.errors import SaysoError
 
 class ModelError(SaysoError):
     """The model gave no usable reply, and retrying has stopped. The message is safe to show in Slack."""
+
+
+class TooLong(ModelError):
+    """The conversation does not fit the model's window."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,8 @@ class ToolSpec:
 @dataclass(frozen=True)
 class UserTurn:
     text: str
+    context: str = field(default="", repr=False)
+    """What Sayso tells the model about this message, such as its date. It is no part of the task."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +51,7 @@ class ResultsTurn:
 
 
 Turn = UserTurn | AssistantTurn | ResultsTurn
+Ending = Literal["complete", "paused", "truncated", "refused"]
 
 
 @dataclass(frozen=True)
@@ -67,7 +74,7 @@ class ModelReply:
     """The turn as the provider sent it, to be stored and sent back. Its calls are exactly `calls`."""
     text: str = ""
     calls: tuple[ToolCall, ...] = ()
-    ending: Literal["complete", "paused", "truncated", "refused"] = "complete"
+    ending: Ending = "complete"
     """`paused` asks to be sent back and continued. Only a `complete` reply has calls."""
     input_tokens: int = 0
     output_tokens: int = 0

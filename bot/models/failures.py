@@ -8,7 +8,16 @@ from bot.models.settings import ModelSettings
 from storage.redaction import replace_secrets
 
 _BILLING = re.compile(r"insufficient_quota|billing_error|billing_hard_limit|spend_limit_reached|credit balance is")
-_TOO_LONG = re.compile(r"context[ _](length|size|window)|prompt is too long|request_too_large", re.IGNORECASE)
+_TOO_LONG = re.compile(
+    r"context[ _](length|size|window|limit)|(prompt|input) is too long|request_too_large|reduce the length"
+    r"|maximum (prompt|model|input) length|input token count|model token limit|too many (input )?tokens",
+    re.IGNORECASE,
+)
+_TOO_MANY_TOOLS = re.compile(
+    r"tools\W.{0,40}(too long|maximum)|(too many|maximum( number of)?) (tools|functions)", re.I
+)
+# Groq and Ollama answer with an error when the model wrote a call that they cannot parse.
+_BAD_GENERATION = re.compile(r"tool_use_failed|output_parse_failed|json_validate_failed|error parsing tool call")
 _IMPLIED_STATUS = {"rate_limit": 429, "authentication": 401, "invalid_api_key": 401, "invalid_": 400}
 
 
@@ -27,6 +36,8 @@ class FailedAttempt(Exception):
     retry_after: float | None = None
     """The seconds that the server asked Sayso to wait."""
     attempts: int = 1
+    too_long: bool = False
+    """Whether a shorter conversation may be accepted."""
 
     def __str__(self) -> str:
         return self.cause
@@ -39,13 +50,34 @@ def read_error(status: int, body: Any, should_retry: str | None = None) -> Faile
     cause = f"answered HTTP {status}"
     if status == 200:
         cause, status = "reported an error", _implied_status(error)
+    if _BAD_GENERATION.search(text):  # First, since such an error quotes the model, which may have written anything.
+        fix = "Retry. If it keeps happening, simplify the tool's arguments or use another model."
+        return FailedAttempt("wrote a tool call that its provider refused", fix, retry=True, detail=_message_in(error))
+    too_long = status == 413 or (status != 429 and _TOO_LONG.search(text) is not None)
     if status == 402 or _BILLING.search(text):
-        status, retry = 402, False
+        status, retry, too_long = 402, False, False
     elif should_retry in ("true", "false"):
         retry = should_retry == "true"
     else:
-        retry = status in (408, 409, 429) or status >= 500
-    return FailedAttempt(cause, retry=retry, detail=_message_in(error), error=text, status=status)
+        retry = not too_long and (status in (408, 409, 429) or status >= 500)
+    return FailedAttempt(
+        cause,
+        retry=retry,
+        detail=_message_in(error),
+        error=text,
+        status=status,
+        retry_after=_delay_in(text),
+        too_long=too_long,
+    )
+
+
+def _delay_in(error: str) -> float | None:
+    """The seconds that an error's body asks for: in Google's `RetryInfo`, or else in words."""
+    if found := re.search(r"retry_?delay\W+(?:seconds\W+)?(\d{1,9}(?:\.\d+)?)", error, re.IGNORECASE):
+        return float(found[1])
+    if found := re.search(r"(?:try again|retry) (?:in|after) (\d{1,9}(?:\.\d+)?) ?(ms|s|seconds?)\b", error, re.I):
+        return float(found[1]) / (1000 if found[2] == "ms" else 1)
+    return None
 
 
 def _error_in(body: Any) -> Any:
@@ -97,14 +129,16 @@ def _fix(failure: FailedAttempt, model: ModelSettings, unconfigured: bool) -> st
     if status == 429:
         pause = f"in {failure.retry_after:.0f} seconds" if failure.retry_after and failure.retry_after >= 2 else "later"
         return f"Retry {pause}, or raise the rate limit with the provider."
+    if failure.too_long:
+        return "The conversation is too long: start a new run, or have tools return less."
     if status in (408, 409) or status >= 500:
         return "The fault is on the provider's side: retry later."
     if status < 400:
         return "Redirects are not followed: set base_url to the final address."
     if status in (404, 405):
         return "Check the model's name, style and base_url, which usually ends in /v1."
-    if status == 413 or _TOO_LONG.search(failure.error):
-        return "The conversation is too long: start a new run, or have tools return less."
+    if _TOO_MANY_TOOLS.search(failure.error):
+        return "The agent has more tools than this provider takes: narrow its `tools`, and start a new run."
     if model.style == "openai" and "/v1/responses" in failure.error:
         return "Set `style: openai-responses` for this model, and start a new run."
     return "Check the model's name, style, max_tokens and extra_body."

@@ -1,14 +1,29 @@
 """A model that can be asked for its next turn, and finding the one that a stored run began with."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from itertools import takewhile
+from typing import Any, NamedTuple
 
 from bot.models import anthropic, chat, responses
-from bot.models.conversation import ModelError, ModelReply, ToolSpec, Turn
+from bot.models.conversation import AssistantTurn, ModelError, ModelReply, TooLong, ToolSpec, Turn, UserTurn
 from bot.models.failures import FailedAttempt, explain
+from bot.models.incoming import without_reasoning
+from bot.models.outgoing import Outgoing, normalise
+from bot.models.repair import storable
 from bot.models.settings import ModelSettings
 
-_ADAPTERS = {"openai": chat.complete, "openai-responses": responses.complete, "anthropic": anthropic.complete}
+
+class _Adapter(NamedTuple):
+    complete: Callable[[ModelSettings, Outgoing], ModelReply]
+    text_of: Callable[[Any], str]
+    results_are_user: bool = False
+
+
+_ADAPTERS = {
+    "openai": _Adapter(chat.complete, chat.text_of),
+    "openai-responses": _Adapter(responses.complete, responses.text_of),
+    "anthropic": _Adapter(anthropic.complete, anthropic.text_of, results_are_user=True),
+}
 
 
 class Model(ModelSettings):
@@ -18,13 +33,23 @@ class Model(ModelSettings):
     """Whether it was rebuilt from a stored run whose `base_url` is no longer in the config."""
 
     def complete(self, prompt: str, turns: Sequence[Turn], tools: Sequence[ToolSpec]) -> ModelReply:
-        """Wait for the model's next turn. Raises only `ModelError`."""
+        """Wait for the model's next turn. Raises `ModelError`, or `Abandoned` inside `only_while`."""
         if self.style not in _ADAPTERS:
             raise ModelError(f"This run began with a {self.style} model that is no longer configured. Start a new run.")
+        adapter = _ADAPTERS[self.style]
+        since_user = takewhile(lambda turn: not isinstance(turn, UserTurn), reversed(turns))
+        has_answered = any(self.text_of(turn) for turn in since_user if isinstance(turn, AssistantTurn))
+        request = normalise(prompt, turns, tools, results_are_user=adapter.results_are_user, has_answered=has_answered)
         try:
-            return _ADAPTERS[self.style](self, prompt, turns, tools)
+            return adapter.complete(self, request)
         except FailedAttempt as failure:
-            raise ModelError(explain(failure, self, unconfigured=self._unconfigured)) from None
+            error = TooLong if failure.too_long else ModelError
+            raise error(explain(failure, self, unconfigured=self._unconfigured)) from None
+
+    def text_of(self, turn: AssistantTurn) -> str:
+        """What this model said in a stored turn, without its reasoning."""
+        adapter = _ADAPTERS.get(self.identity()["style"])
+        return storable(without_reasoning(adapter.text_of(turn.raw))).strip() if adapter else ""
 
     def identity(self) -> dict[str, str]:
         """All that is stored with a run. `pinned` turns it back into a model."""

@@ -1,12 +1,13 @@
 """OpenAI's Responses API, used without server-side storage. `raw` holds the output items."""
 
-from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
 from bot.models import transport
-from bot.models.conversation import AssistantTurn, ModelReply, ResultsTurn, ToolSpec, Turn, UserTurn
+from bot.models.conversation import AssistantTurn, ModelReply, ResultsTurn, UserTurn
 from bot.models.failures import FailedAttempt
+from bot.models.incoming import UNREPORTED, Received, ending_for
+from bot.models.outgoing import Bridge, Outgoing, SentTurn
 from bot.models.repair import EMPTY, arguments_text, read_call, token_count
 from bot.models.settings import ModelSettings
 
@@ -16,8 +17,9 @@ _REASONING_DROPPED = "earlier_reasoning_dropped"
 """Marks the turn that was made without the reasoning before it, so that later turns do not fail on it again."""
 
 
-def complete(model: ModelSettings, prompt: str, turns: Sequence[Turn], tools: Sequence[ToolSpec]) -> ModelReply:
+def complete(model: ModelSettings, request: Outgoing) -> ModelReply:
     """Ask for the next turn. If the server cannot read earlier reasoning, ask again without it."""
+    prompt, turns, tools = request.prompt, request.turns, request.tools
 
     def ask(reasoning_from: int) -> ModelReply:
         """Send the conversation, leaving out the reasoning of turns before this index."""
@@ -33,7 +35,10 @@ def complete(model: ModelSettings, prompt: str, turns: Sequence[Turn], tools: Se
             "include": ["reasoning.encrypted_content"],
         }
         body = transport.overlay(body, model.extra_body)
-        return transport.post(model, transport.bearer_headers(model), body, lambda response: _read(response, used_ids))
+        headers = transport.bearer_headers(model)
+        return transport.post(
+            model, headers, body, lambda response: _read(response, used_ids), has_answered=request.has_answered
+        )
 
     drops = [
         index for index, turn in enumerate(turns) if isinstance(turn, AssistantTurn) and _REASONING_DROPPED in turn.raw
@@ -48,10 +53,19 @@ def complete(model: ModelSettings, prompt: str, turns: Sequence[Turn], tools: Se
     return replace(reply, raw={**reply.raw, _REASONING_DROPPED: True})
 
 
-def _items(turn: Turn, with_reasoning: bool) -> list[Item]:
+def text_of(raw: dict[str, Any]) -> str:
+    """The words of a turn."""
+    messages = [item["content"] for item in raw["output"] if item["type"] == "message"]
+    texts = ["".join(part.get("text") or part.get("refusal") or "" for part in parts) for parts in messages]
+    return "\n\n".join(filter(None, texts))
+
+
+def _items(turn: SentTurn, with_reasoning: bool) -> list[Item]:
     """One turn as input items."""
     if isinstance(turn, UserTurn):
-        return [{"role": "user", "content": turn.text if turn.text.strip() else EMPTY}]
+        return [{"role": "user", "content": turn.text}]
+    if isinstance(turn, Bridge):
+        return [{"role": "assistant", "content": turn.text}]
     if isinstance(turn, ResultsTurn):
         return [
             {"type": "function_call_output", "call_id": result.call_id, "output": result.output}
@@ -72,32 +86,33 @@ def _has_content(reasoning: Item) -> bool:
     return bool(reasoning.get("encrypted_content") or reasoning.get("content"))  # Open models send it in the clear.
 
 
-def _read(response: Any, used_ids: set[str]) -> ModelReply:
+def _read(response: Any, used_ids: set[str]) -> Received:
     """The reply in a response, with its calls mended so that it can be sent back."""
-    if response.get("status") not in ("completed", "incomplete", None):
-        raise FailedAttempt("broke off its reply", retry=True)
-    output = [{**item} for item in response["output"]]
+    reason = (response.get("incomplete_details") or {}).get("reason") or response.get("status", UNREPORTED)
+    ending = ending_for(reason)
+    output = [{**item} for item in response["output"] or ()]
     sent_calls = [item for item in output if item["type"] == "function_call"]
-    parts = [[*item["content"]] for item in output if item["type"] == "message"]
-    texts = ["".join(part.get("text") or part.get("refusal") or "" for part in message) for message in parts]
+    parts = [part for item in output if item["type"] == "message" for part in item["content"]]
+    unread = [item["type"] for item in output if item["type"] not in ("message", "reasoning", "function_call")]
+    unread += [part["type"] for part in parts if not {"text", "refusal"} & part.keys()]
     reply = ModelReply(
         raw={"output": output},
-        text="\n\n".join(filter(None, texts)),
+        text=text_of({"output": output}),
         input_tokens=token_count(response.get("usage"), "input_tokens"),
         output_tokens=token_count(response.get("usage"), "output_tokens"),
     )
 
-    reason = (response.get("incomplete_details") or {}).get("reason")
-    refused = reason == "content_filter" or any(part["type"] == "refusal" for message in parts for part in message)
-    cut_off = any(item.get("status") == "incomplete" for item in (response, *output))
+    refused = ending == "refused" or any(part["type"] == "refusal" for part in parts)
+    cut_off = ending != "complete" or any(item.get("status") == "incomplete" for item in (response, *output))
     if refused or cut_off:
         # The reasoning may have led to a call that is now gone, so only the words are kept, tied to nothing.
         words = [{**item, "id": None} for item in output if item["type"] == "message" and item["content"]]
-        return replace(reply, raw={"output": words}, ending="refused" if refused else "truncated")
+        reply = replace(reply, raw={"output": words}, ending="refused" if refused else "truncated")
+        return Received(reply, reason, unread)
 
     calls = []
     for item in sent_calls:
         call = read_call(item.get("call_id"), item.get("name"), item.get("arguments"), used_ids)
         calls.append(call)
         item.update(call_id=call.id, name=call.name, arguments=arguments_text(call, item.get("arguments")))
-    return replace(reply, calls=tuple(calls))
+    return Received(replace(reply, calls=tuple(calls)), reason, unread)

@@ -3,31 +3,28 @@
 import json
 import math
 import random
-import threading
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from http.cookiejar import CookieJar, DefaultCookiePolicy
-from time import sleep
 from typing import Any
 
 import httpx
 
-from bot.models import address
+from bot.models import address, connection
 from bot.models.conversation import ModelReply
 from bot.models.failures import FailedAttempt, read_error
+from bot.models.incoming import Received, judge
 from bot.models.repair import encode, storable
 from bot.models.settings import ModelSettings
-from bot.text.urls import is_loopback
+from bot.models.waiting import sleep
 
 ATTEMPTS = 5
 LONGEST_WAIT = 120
 TIMEOUT = httpx.Timeout(600, connect=10)
+"""The time for reading is also the deadline for a whole attempt, however steadily its bytes arrive."""
 
 _CHECK_ADDRESS = "Check the model's style and base_url."
-_clients: dict[bool, httpx.Client] = {}
-_clients_lock = threading.Lock()
 
 
 def overlay(defaults: dict[str, Any], extra: dict[str, Any]) -> dict[str, Any]:
@@ -50,11 +47,16 @@ def bearer_headers(model: ModelSettings) -> dict[str, str]:
 
 
 def post(
-    model: ModelSettings, headers: dict[str, str], body: dict[str, Any], read: Callable[[Any], ModelReply]
+    model: ModelSettings,
+    headers: dict[str, str],
+    body: dict[str, Any],
+    read: Callable[[Any], Received],
+    *,
+    has_answered: bool,
 ) -> ModelReply:
-    """Post a request, with retries, and give the model's reply. Raises only `FailedAttempt`.
+    """Post a request, with retries, and give the model's reply. Raises `FailedAttempt` or `Abandoned`.
 
-    `read` turns the JSON of a successful response into that reply.
+    `read` takes the JSON of a successful response. What it finds there goes to `judge`, as does `has_answered`.
     """
     try:
         content = encode(body)
@@ -65,7 +67,7 @@ def post(
     attempt = 1
     while True:
         try:
-            return _read(_send(model, headers, content, attempt), read)
+            return _read(_send(model, headers, content, attempt), read, has_answered)
         except FailedAttempt as failure:
             failure.attempts = attempt
             wait = 0.5 * 2 ** (attempt - 1) if failure.retry_after is None else failure.retry_after
@@ -75,17 +77,14 @@ def post(
         attempt += 1
 
 
-def _send(model: ModelSettings, headers: dict[str, str], content: bytes, attempt: int) -> httpx.Response:
+def _send(model: ModelSettings, headers: dict[str, str], content: bytes, attempt: int) -> connection.Response:
     """Send the request once."""
-    client = _client(direct=is_loopback(model.base_url))
     try:
-        return client.post(
-            address.endpoint(model.base_url, model.style), headers=headers, content=content, timeout=TIMEOUT
-        )
-    except httpx.ReadTimeout:
+        return connection.shared.post(address.endpoint(model.base_url, model.style), headers, content, TIMEOUT)
+    except (httpx.ReadTimeout, TimeoutError):
         # Each such attempt takes ten minutes and may be billed.
         raise FailedAttempt("did not answer in time", "Retry later, or lower max_tokens.", retry=attempt == 1) from None
-    except httpx.HTTPError as error:
+    except (httpx.HTTPError, OSError) as error:
         if "CERTIFICATE_VERIFY_FAILED" in str(error):
             fix = "Check base_url, or point SSL_CERT_FILE at the certificate of your authority."
             raise FailedAttempt("has a certificate that is not trusted", fix) from None
@@ -95,23 +94,29 @@ def _send(model: ModelSettings, headers: dict[str, str], content: bytes, attempt
         raise FailedAttempt(cause, fix, retry=True, detail=str(error)) from None
 
 
-def _read(response: httpx.Response, read: Callable[[Any], ModelReply]) -> ModelReply:
+def _read(response: connection.Response, read: Callable[[Any], Received], has_answered: bool) -> ModelReply:
     """The reply in a response. Raises `FailedAttempt` if it holds an error or cannot be read."""
+    is_success = httpx.codes.is_success(response.status)
     text = response.content.decode("utf-8-sig", "replace")
     try:
         body = json.loads(text)
     except (ValueError, RecursionError):
-        if response.is_success:
+        if is_success and not text.strip():
+            raise FailedAttempt("sent an empty reply", retry=True) from None
+        if is_success:
             raise FailedAttempt("did not answer with JSON", _CHECK_ADDRESS) from None
         body = text
     first = body[0] if isinstance(body, list) and body else body
     reports_error = isinstance(first, dict) and first.get("error")
-    if reports_error or not response.is_success:
-        failure = read_error(response.status_code, body, response.headers.get("x-should-retry"))
-        failure.retry_after = _retry_after(response.headers)
+    if reports_error or not is_success:
+        failure = read_error(response.status, body, response.headers.get("x-should-retry"))
+        if (seconds := _retry_after(response.headers)) is not None:
+            failure.retry_after = seconds
         raise failure
+    if body is None or body == {}:
+        raise FailedAttempt("sent an empty reply", retry=True)
     try:
-        reply = read(body)
+        reply = judge(read(body), has_answered=has_answered)
         return replace(reply, raw=json.loads(encode(reply.raw)), text=storable(reply.text))
     except (LookupError, TypeError, AttributeError, ValueError, RecursionError):
         raise FailedAttempt("answered in an unexpected format", _CHECK_ADDRESS) from None
@@ -132,23 +137,3 @@ def _retry_after(headers: httpx.Headers) -> float | None:
         return None
     seconds = (moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.now(UTC)).total_seconds()
     return seconds if seconds > 0 else None
-
-
-def _client(*, direct: bool) -> httpx.Client:
-    """The process's shared client, or its twin for loopback, which no proxy setting can reach or break."""
-    with _clients_lock:
-        if direct not in _clients:
-            # No cap: a call holds its connection for minutes, and the workers already bound how many there are.
-            limits = httpx.Limits(max_connections=None, max_keepalive_connections=100)
-            try:
-                _clients[direct] = httpx.Client(
-                    limits=limits,
-                    transport=httpx.HTTPTransport(limits=limits) if direct else None,
-                    follow_redirects=False,
-                    # Models with different keys share the client, so they must share no cookies.
-                    cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
-                )
-            except (ImportError, OSError, ValueError, httpx.InvalidURL):
-                fix = "Check HTTPS_PROXY, ALL_PROXY, NO_PROXY and SSL_CERT_FILE. A SOCKS proxy needs httpx[socks]."
-                raise FailedAttempt("was not called, because a network setting cannot be used", fix) from None
-        return _clients[direct]

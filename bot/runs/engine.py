@@ -31,6 +31,7 @@ class Engine:
     policy: Policy
     owner: Owner
     limits: Limits = DEFAULTS
+    timezone: str = "UTC"
     overrunning: set[threading.Thread] = field(default_factory=set, init=False, compare=False)
     """The threads of tools that are past their timeout."""
 
@@ -74,7 +75,7 @@ class Engine:
             for tool in agent.offered
         ]
         limits = agent.max_turns, agent.max_tool_calls, agent.token_budget
-        return Setup(agent.prompt, agent.model.identity(), tools, *limits)
+        return Setup(agent.prompt, agent.model.identity(), tools, *limits, self.timezone)
 
     def _parameters(self, agent: Agent, tool: Tool) -> dict[str, Any]:
         wants_reason = self.policy.wants_reason(agent.name, tool.name, read_only=tool.read_only)

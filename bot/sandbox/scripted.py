@@ -6,6 +6,7 @@ from typing import Any
 
 from bot.models import Model
 from bot.models.conversation import AssistantTurn, ModelError, ModelReply, ResultsTurn, ToolSpec, Turn, UserTurn
+from bot.models.incoming import without_reasoning
 from bot.models.repair import read_call, storable
 
 
@@ -65,7 +66,11 @@ class ScriptedModel(Model):
         calls = [read_call(f"call_{position}_{n}", call.tool, call.arguments, set()) for n, call in enumerate(wanted)]
         raw = {"text": text, "calls": [asdict(call) for call in calls]}
         return ModelReply(
-            raw, text, tuple(calls), input_tokens=_tokens(prompt, *turns, *tools), output_tokens=_tokens(raw)
+            raw,
+            without_reasoning(text),
+            tuple(calls),
+            input_tokens=_tokens(prompt, *turns, *tools),
+            output_tokens=_tokens(raw),
         )
 
 

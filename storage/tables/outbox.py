@@ -23,7 +23,7 @@ MessageKind = Literal[
     "status",  # the run's one message in the channel
     "card",  # subject: the Request; body: RoutedCard or ApproverCopy, if it is away from the run's thread
     "copies",  # no message itself: adds a card for each person who cannot see the thread; subject: the Request
-    "result",  # the model's last reply
+    "result",  # the model's last reply; body: InterimReply, if it said anything beside its calls
     "failure",  # subject: the epoch that failed; body: RunFailure
     "call",  # a tool that finished after its run had ended; subject: the call; body: LateReport, if it was given up
     "aside",  # a line under a card; subject: the Request; body: a Notice

@@ -200,7 +200,7 @@ def read(kind: str, stored: Any) -> Body | None:
             return RoutedCard() if stored == _ROUTED else ApproverCopy(essential=stored)
         case "failure":
             return RunFailure(stored)
-        case "said":
+        case "said" | "result":
             return InterimReply(stored)
         case "note":
             return ThreadNote(stored)

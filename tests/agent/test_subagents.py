@@ -182,7 +182,7 @@ def test_a_follow_up_on_a_cancelled_tree_is_told_what_a_grandchild_had_done(says
     slack.say("@Sayso what happened?", thread=card)
     slack.wait_for("Noted.")
     [follow_up] = [run for run in bench.read(runs.newest, 9, None) if run.previous]
-    [result] = bench.read(history.before, follow_up, top.identity())[-1].results
+    [result] = bench.read(history.before, follow_up, top.identity()).exchanges[-1][-1].results
     assert "It had called refund (succeeded)" in result.output and '"A"' in result.output
     assert '"B"' not in result.output
 

@@ -9,28 +9,10 @@ from hypothesis import strategies as st
 from bot.models import ModelError
 from bot.models.conversation import AssistantTurn, CallResult, ResultsTurn, ToolSpec, UserTurn
 from bot.sandbox.scripted import Call
+from tests.support.model_server import wire
 
 TOOLS = [ToolSpec("refund", "Refund an order.", {"type": "object", "properties": {"amount": {"type": "number"}}})]
 GO = [UserTurn("go")]
-
-
-def wire(style, text="", calls=(), ending="complete"):
-    """A reply as the provider writes it, from calls given as (id, name, arguments)."""
-    if style == "openai":
-        sent = [{"id": id, "function": {"name": name, "arguments": arguments}} for id, name, arguments in calls]
-        finish = {"complete": "stop", "truncated": "length", "refused": "content_filter"}[ending]
-        return {"choices": [{"message": {"content": text, "tool_calls": sent}, "finish_reason": finish}]}
-    if style == "anthropic":
-        sent = [{"type": "tool_use", "id": id, "name": name, "input": arguments} for id, name, arguments in calls]
-        stop = {"complete": "end_turn", "truncated": "max_tokens", "refused": "refusal"}[ending]
-        return {"content": [{"type": "text", "text": text}, *sent], "stop_reason": stop}
-    sent = [{"type": "function_call", "call_id": id, "name": name, "arguments": args} for id, name, args in calls]
-    said = (
-        [{"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}] if text else []
-    )
-    reason = {"truncated": "max_output_tokens", "refused": "content_filter"}.get(ending)
-    status = "incomplete" if reason else "completed"
-    return {"status": status, "incomplete_details": reason and {"reason": reason}, "output": said + sent}
 
 
 def after(turns, reply, output="ok", is_error=False):
@@ -59,7 +41,7 @@ def test_a_conversation_with_calls_and_a_follow_up_is_accepted_whole(server, sty
 
 
 def test_user_turns_may_follow_results_and_each_other(server, style):
-    server.script = lambda task, results: Call("refund") if task == "go" else f"re: {task}"
+    server.script = lambda task, results: Call("refund") if task == "go" else f"re: {task.split()[-1]}"
     model = server.model(style)
     turns = [*after(GO, model.complete("", GO, TOOLS), "", is_error=True), UserTurn(" "), UserTurn("why?")]
     assert model.complete("", turns, TOOLS).text == "re: why?"
@@ -129,8 +111,12 @@ def test_a_cut_off_turn_has_no_calls_and_can_be_continued(server, style, ending,
 @pytest.mark.parametrize("text", ["", " \n"])
 def test_an_empty_turn_can_be_continued(server, style, text):
     model = server.model(style)
+    server.respond(wire(style, "Here it is.", [("a", "refund", "{}")]))
     server.respond(wire(style, text))
-    assert model.complete("", after(GO, model.complete("", GO, [])), []).text == "Done."
+    turns = after(GO, model.complete("", GO, []))
+    empty = model.complete("", turns, [])
+    assert empty.text == text
+    assert model.complete("", after(turns, empty), []).text == "Done."
 
 
 def test_lone_surrogates_and_nul_pass_in_both_directions(server, style):

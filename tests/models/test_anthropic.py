@@ -61,6 +61,6 @@ def test_a_turn_that_failed_its_schema_is_discarded(server):
 
 def test_cached_tokens_count_as_input(server):
     usage = {"input_tokens": 1, "cache_read_input_tokens": 20, "cache_creation_input_tokens": 300, "output_tokens": 4}
-    server.respond({"content": [], "stop_reason": "end_turn", "usage": usage})
+    server.respond({"content": [{"type": "text", "text": "Hi"}], "stop_reason": "end_turn", "usage": usage})
     reply = server.model("anthropic").complete("", GO, [])
     assert (reply.input_tokens, reply.output_tokens) == (321, 4)

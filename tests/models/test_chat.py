@@ -16,13 +16,20 @@ def test_a_plain_request_holds_nothing_that_a_server_might_refuse(server):
     [
         (None, "max_completion_tokens"),
         ("https://example.openai.azure.com", "max_completion_tokens"),
+        ("https://example.services.ai.azure.com/openai/v1", "max_completion_tokens"),
         ("http://localhost:11434", "max_tokens"),
     ],
 )
 def test_the_token_limit_has_the_name_that_the_server_obeys(monkeypatch, base_url, key):
-    monkeypatch.setattr(transport, "post", lambda model, headers, body, read: body)
+    monkeypatch.setattr(transport, "post", lambda model, headers, body, read, **_: body)
     body = Model(name="m", base_url=base_url, max_tokens=50).complete("", GO, [])
     assert {name: value for name, value in body.items() if name.startswith("max_")} == {key: 50}
+
+
+def test_a_server_that_refuses_the_name_of_the_limit_gets_the_other(server):
+    server.fail(400, body={"error": {"message": "Unsupported parameter: 'max_tokens'"}})
+    assert server.model(max_tokens=50).complete("", GO, []).text == "Done."
+    assert server.requests[1]["max_completion_tokens"] == 50
 
 
 def test_reasoning_and_the_spelling_of_arguments_go_back_untouched(server):

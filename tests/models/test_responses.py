@@ -1,5 +1,3 @@
-import pytest
-
 from bot.models.conversation import AssistantTurn, CallResult, ResultsTurn, ToolSpec, UserTurn
 from bot.sandbox.scripted import Call
 
@@ -40,10 +38,9 @@ def test_reasoning_without_its_content_is_not_sent_back(server):
     assert model.complete("", GO + answered(model.complete("", GO, [])), []).text == "Done."
 
 
-@pytest.mark.parametrize("status", ["completed", "incomplete"])
-def test_a_turn_of_nothing_but_reasoning_can_be_continued(server, status):
+def test_a_turn_cut_off_while_reasoning_can_be_continued(server):
     model = server.model("openai-responses")
-    server.respond({"status": status, "output": [{"type": "reasoning", "id": "rs_1", "encrypted_content": "x"}]})
+    server.respond({"status": "incomplete", "output": [{"type": "reasoning", "id": "rs_1", "encrypted_content": "x"}]})
     turns = [*GO, AssistantTurn(model.complete("", GO, []).raw), UserTurn("more")]
     assert model.complete("", turns, []).text == "Done."
     assert server.rejections == []

@@ -1,3 +1,4 @@
+import socket
 import traceback
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
@@ -6,7 +7,7 @@ from email.utils import format_datetime
 import httpx
 import pytest
 
-from bot.models import ModelError, transport
+from bot.models import ModelError, connection, transport
 from bot.models.conversation import ToolSpec, UserTurn
 from tests.support.model_server import ModelServer
 
@@ -144,9 +145,53 @@ def test_a_server_that_is_down_is_named():
 
 
 def test_a_timeout_is_retried_only_once(server, monkeypatch):
-    monkeypatch.setattr(transport, "TIMEOUT", httpx.Timeout(10, read=0.01))
+    monkeypatch.setattr(transport, "TIMEOUT", httpx.Timeout(10, read=0.05))
     server.hold()
     assert "did not answer in time (tried 2 times)" in error_of(server.model())
+
+
+def test_a_reply_that_drips_has_a_deadline(server, monkeypatch):
+    monkeypatch.setattr(transport, "TIMEOUT", httpx.Timeout(10, read=0.3))
+    server.drip(times=2)
+    assert "did not answer in time (tried 2 times)" in error_of(server.model())
+    assert server.hung_up.wait(30)
+
+
+def test_a_reply_that_never_ends_is_cut_off(server, monkeypatch):
+    monkeypatch.setattr(connection, "LARGEST_REPLY", 3)
+    server.drip()
+    assert "sent more than" in error_of(server.model())
+
+
+def test_connections_are_kept_alive(server, monkeypatch):
+    options = []
+    real = socket.socket.setsockopt
+    monkeypatch.setattr(socket.socket, "setsockopt", lambda own, *option: options.append(option) or real(own, *option))
+    ask(server.model())
+    assert (socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1) in options
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "least"),
+    [
+        (400, {"error": {"code": "tool_use_failed", "failed_generation": "the context window, billing_error"}}, 0.5),
+        (
+            429,
+            [{"error": {"details": [{"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "37s"}]}}],
+            37,
+        ),
+        (429, {"error": {"message": "Rate limit reached. Please try again in 6.5s."}}, 6.5),
+    ],
+)
+def test_an_error_whose_body_says_that_it_will_pass_is_waited_out(server, sleeps, status, body, least):
+    server.fail(status, body=body)
+    assert ask(server.model()) == "Done."
+    assert least <= sleeps[0] <= least * 1.25
+
+
+def test_too_many_tools_are_named_as_the_cause(server):
+    with pytest.raises(ModelError, match="more tools than this provider takes"):
+        server.model().complete("", [UserTurn("go")], [ToolSpec(f"t{n}", "", {"type": "object"}) for n in range(140)])
 
 
 def test_a_redirect_is_not_followed(server):
@@ -158,7 +203,7 @@ def test_a_redirect_is_not_followed(server):
 
 def test_loopback_never_goes_through_a_proxy(server, monkeypatch):
     with ModelServer() as proxy:
-        monkeypatch.setattr(transport, "_clients", {})
+        monkeypatch.setattr(connection.shared, "_clients", {})
         monkeypatch.setenv("http_proxy", proxy.base_url.removesuffix("/v1"))
         monkeypatch.setenv("no_proxy", "")
         assert ask(server.model()) == "Done."

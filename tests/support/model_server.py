@@ -12,11 +12,16 @@ import json
 import re
 import socketserver
 import threading
+import time
 from collections import deque
+from functools import cache
 from http.server import BaseHTTPRequestHandler
 from itertools import groupby, pairwise
 
+from jsonschema import Draft202012Validator
+
 from bot.models import Model, ModelError
+from bot.models.outgoing import Bridge
 from bot.sandbox.scripted import next_turn
 
 STYLES = ["openai", "openai-responses", "anthropic"]
@@ -24,9 +29,10 @@ API_KEY = "sk-test-0123456789"
 
 
 class ModelServer:
-    def __init__(self, script=("Done.",), *, api_key=API_KEY):
-        """With `api_key=None`, any key or none is accepted."""
-        self.script, self.api_key = script, api_key
+    def __init__(self, script=("Done.",), *, api_key=API_KEY, window=None):
+        """With `api_key=None`, any key or none is accepted. `window` is the most characters that a request may have."""
+        self.script, self.api_key, self.window = script, api_key, window
+        self.hung_up = threading.Event()  # A client has left a reply that was dripping.
         self.requests = []  # The body of every request, refused and failed ones too.
         self.headers = []  # Their headers, named in lower case.
         self.rejections = []  # Why requests were refused. Queued faults are not listed.
@@ -66,6 +72,10 @@ class ModelServer:
         """Queue connections that close without a reply."""
         self._queued.extend([None] * times)
 
+    def drip(self, times=1):
+        """Queue replies that send a space now and then, until the client hangs up."""
+        self._queued.extend([(200, {}, self.hung_up)] * times)
+
     def hold(self, event=None):
         """Record requests from now on as usual, but answer none until the returned Event is set."""
         self._gate = event or threading.Event()
@@ -94,6 +104,7 @@ class ModelServer:
             _require(self.api_key in (None, key), f"Incorrect API key provided: {key}", 401)
             _require(isinstance(body["model"], str), "model must be a string")
             json.dumps(body, ensure_ascii=False, allow_nan=False).encode()  # Raises on NaN and lone surrogates.
+            _require(not self.window or len(json.dumps(body)) <= self.window, _TOO_LONG[path])
             events, write = _ROUTES[path](body, headers)
             position, task, results = _follow(events)
             if queued:
@@ -108,6 +119,25 @@ class ModelServer:
             return getattr(error, "status", 400), {}, {"error": {"type": "invalid_request_error", "message": message}}
 
 
+def wire(style, text="", calls=(), ending="complete"):
+    """A reply as the provider writes it, from calls given as (id, name, arguments)."""
+    if style == "openai":
+        sent = [{"id": id, "function": {"name": name, "arguments": arguments}} for id, name, arguments in calls]
+        finish = {"complete": "stop", "truncated": "length", "refused": "content_filter"}[ending]
+        return {"choices": [{"message": {"content": text, "tool_calls": sent}, "finish_reason": finish}]}
+    if style == "anthropic":
+        sent = [{"type": "tool_use", "id": id, "name": name, "input": arguments} for id, name, arguments in calls]
+        stop = {"complete": "end_turn", "truncated": "max_tokens", "refused": "refusal"}[ending]
+        return {"content": [{"type": "text", "text": text}, *sent], "stop_reason": stop}
+    sent = [{"type": "function_call", "call_id": id, "name": name, "arguments": args} for id, name, args in calls]
+    said = (
+        [{"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}] if text else []
+    )
+    reason = {"truncated": "max_output_tokens", "refused": "content_filter"}.get(ending)
+    status = "incomplete" if reason else "completed"
+    return {"status": status, "incomplete_details": reason and {"reason": reason}, "output": said + sent}
+
+
 class _Server(socketserver.ThreadingTCPServer):
     daemon_threads = True
     request_queue_size = 1024
@@ -118,11 +148,13 @@ class _Handler(BaseHTTPRequestHandler):
         try:
             body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         except (ValueError, ConnectionError):
-            return  # The client was killed while it wrote.
+            return None  # The client was killed while it wrote.
         answer = self.server.answer(self.path, {name.lower(): value for name, value in self.headers.items()}, body)
         if answer is None:
-            return
+            return None
         status, headers, body = answer
+        if isinstance(body, threading.Event):
+            return self.drip(hung_up=body)
         content = body if isinstance(body, bytes) else json.dumps(body).encode()
         self.send_response(status)
         for name, value in {"content-type": "application/json", "content-length": len(content), **headers}.items():
@@ -132,6 +164,16 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(content)
         except ConnectionError:
             pass  # The client was killed while it waited.
+
+    def drip(self, hung_up):
+        self.send_response(200)
+        try:
+            self.end_headers()
+            while True:
+                self.wfile.write(b" ")
+                time.sleep(0.005)
+        except ConnectionError:
+            hung_up.set()
 
     def log_message(self, *_):
         pass
@@ -160,11 +202,44 @@ def _sign(*parts):
 def _check_tools(body, unwrap, keys, schema):
     _require(body.get("tools") != [], "tools must not be empty")
     tools = [unwrap(tool) for tool in body.get("tools", [])]
+    _require(schema == "input_schema" or len(tools) <= 128, "Invalid 'tools': array too long. Maximum length 128")
     _require(len({tool["name"] for tool in tools}) == len(tools), "Tool names must be unique")
     for tool in tools:
         _only(tool, keys)
         _require(re.fullmatch(r"[\w-]{1,64}", tool["name"], re.ASCII), f"Invalid tool name {tool['name']!r}")
         _require(tool[schema].get("type") == "object", f"The schema of {tool['name']} must have type object")
+        _check_schema(json.dumps(tool[schema]))
+
+
+@cache
+def _check_schema(text):
+    """What OpenAI, Anthropic and Gemini refuse in a tool's schema, taken together."""
+    root = json.loads(text)
+    _require(not root.keys() & {"anyOf", "oneOf", "allOf", "enum", "const", "not", "$ref"}, "Not at the top level")
+    _require("properties" in root, "object schema missing properties")
+    _require(all(re.fullmatch(r"[a-zA-Z0-9_.-]{1,64}", name) for name in root["properties"]), "Invalid property key")
+    meta = Draft202012Validator(Draft202012Validator.META_SCHEMA, format_checker=Draft202012Validator.FORMAT_CHECKER)
+    _require(meta.is_valid(root), "JSON schema is invalid. It must match JSON Schema draft 2020-12")
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        _require(isinstance(node, dict), "A schema must be an object")
+        _require("$schema" not in node, 'Unknown name "$schema"')
+        _require("array" not in node.get("type", ()) or "items" in node, "array schema missing items")
+        _require(set(node.get("required", ())) <= set(node.get("properties", ())), "required: property is not defined")
+        _require("$ref" not in node or node["$ref"].removeprefix("#/$defs/") in root.get("$defs", ()), "Bad reference")
+        pending += [node[key] for key in ("items", "not") if key in node]
+        pending += [each for key in ("anyOf", "oneOf", "allOf", "prefixItems") for each in node.get(key, ())]
+        pending += [each for key in ("properties", "$defs") for each in node.get(key, {}).values()]
+
+
+def _check_alternation(events):
+    """Mistral's rule, which many chat templates share. Gives the events without Sayso's stand-in turns."""
+    for (before, _), (role, _) in pairwise(events):
+        _require((before, role) != ("result", "user"), "Unexpected role 'user' after role 'tool' (tool call result)")
+        _require(before != role or role == "result", "Conversation roles must alternate user/assistant")
+    _require(not events or events[-1][0] not in ("assistant", "bridge"), "Expected last role User or Tool (tool call)")
+    return [event for event in events if event[0] != "bridge"]
 
 
 def _follow(events):
@@ -213,7 +288,7 @@ def _chat(body, _headers):
                     signature = {"google": {"thought_signature": _sign(call["id"])}}
                     _require(call.get("extra_content") == signature, "A call is missing its thought_signature")
                     _require(message.get("reasoning_content") == "Thinking.", "reasoning_content must be passed back")
-            events.append(("assistant", calls))
+            events.append(("bridge" if message.get("content") == Bridge.text else "assistant", calls))
         elif message["role"] == "tool":
             _only(message, "role tool_call_id content")
             events.append(("result", (message["tool_call_id"], message["content"])))
@@ -232,7 +307,7 @@ def _chat(body, _headers):
         choice = {"index": 0, "message": message, "finish_reason": "tool_calls" if calls else "stop"}
         return {"choices": [choice], "usage": {"prompt_tokens": tokens_in, "completion_tokens": tokens_out}}
 
-    return events, write
+    return _check_alternation(events), write
 
 
 def _responses(body, headers):
@@ -251,6 +326,8 @@ def _responses(body, headers):
             events += [("user", item["content"]) for item in group]
         elif kind == "result":
             events += [("result", (item["call_id"], item["output"])) for item in group]
+        elif group == [{"role": "assistant", "content": Bridge.text}]:
+            events.append(("bridge", []))
         else:
             _require(kind == "assistant", f"Unexpected role {kind}")
             _require(group[-1].get("type") != "reasoning", "Reasoning was provided without its following item")
@@ -276,7 +353,7 @@ def _responses(body, headers):
         usage = {"input_tokens": tokens_in, "output_tokens": tokens_out}
         return {"status": "completed", "error": None, "incomplete_details": None, "output": output, "usage": usage}
 
-    return events, write
+    return _check_alternation(events), write
 
 
 def _anthropic(body, headers):
@@ -332,4 +409,9 @@ def _anthropic(body, headers):
     return events, write
 
 
+_TOO_LONG = {
+    "/v1/chat/completions": "This model's maximum context length is 8192 tokens.",
+    "/v1/responses": "Your input exceeds the context window of this model.",
+    "/v1/messages": "prompt is too long: 200082 tokens > 200000 maximum",
+}
 _ROUTES = {"/v1/chat/completions": _chat, "/v1/responses": _responses, "/v1/messages": _anthropic}

@@ -11,6 +11,7 @@ from bot.config.checks.names import matches_any
 from bot.config.checks.outcomes import applies_to, describe_approvers, possible_outcomes
 from bot.config.checks.schemas import may_take, wrong_kind
 from bot.config.definition import Config
+from bot.models.outgoing import MOST_TOOLS
 from bot.rules.cel import conditions
 from bot.rules.people import ANYONE, REQUESTER, Groups, is_email, leaves, open_ended
 from bot.rules.requirement import Requirement
@@ -40,6 +41,7 @@ def warnings(config: Config) -> Iterator[str]:
         yield from (f"{fault} Tell the server's makers." for fault in server.faults)
     for agent in config.agents:
         yield from _approved_alone(policy, agent)
+        yield from _too_many_tools(agent)
     if names := names_known_to_slack(config):
         verb = "are" if len(names) > 1 else "is"
         yield f"Only Slack knows who {', '.join(names)} {verb}. `sayso doctor` asks it."
@@ -146,6 +148,14 @@ def _unused_keys(rule: Rule) -> Iterator[str]:
         yield (
             f"runs its tools unasked, so `{keys[0]}` counts only if a tool itself asks for approval. "
             "To hold each call, write `action: ask`."
+        )
+
+
+def _too_many_tools(agent: Agent) -> Iterator[str]:
+    if (count := len(agent.offered)) > MOST_TOOLS and agent.model.style != "anthropic":
+        yield (
+            f"Agent {agent.name} has {count} tools, counting built-in ones. OpenAI and several other providers take at "
+            f"most {MOST_TOOLS}, and would refuse every run. Narrow its `tools`, or share them among `subagents`."
         )
 
 

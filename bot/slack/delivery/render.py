@@ -162,6 +162,9 @@ def _read_about_run(tx: Tx, installation: Installation, row: OutboxRow, run: Run
     match row.kind, row.body:
         case "status", _:
             return partial(run_view.status, run, installation.bot_user, destination=row.destination)
+        case "result", InterimReply(said_before):
+            secrets = history.secrets(tx, run)
+            return lambda: run_view.result(replace(run, text=_without(secrets, f"{said_before}\n\n{run.text}")))
         case "result", _:
             secrets = history.secrets(tx, run)
             return lambda: run_view.result(replace(run, text=_without(secrets, run.text)))

@@ -85,7 +85,7 @@ def test_words_in_the_thread_get_a_response_reach_the_model_and_never_answer_a_c
 
         slack.click(card, "Approve", user="UBEN")
         slack.wait_for("Finished")
-    assert [m["content"] for m in server.requests[-1]["messages"][-3:]] == ["refunded 20", "why this version?", "yes"]
+    assert [m["content"] for m in server.requests[-1]["messages"][-3::2]] == ["refunded 20", "why this version?\n\nyes"]
 
 
 def test_a_message_that_comes_while_the_model_writes_its_last_reply_gets_a_turn_of_its_own(sayso):
@@ -141,7 +141,7 @@ def test_a_follow_up_waits_for_the_result_of_a_tool_that_outlived_its_cancelled_
         slack.say("@Sayso and?", thread=root)
         gate.set()
         slack.wait_until(lambda: slack.advance(timedelta(seconds=3)) or len(server.requests) == 2)
-    assert [m["content"] for m in server.requests[1]["messages"][-2:]] == ["the real result", "and?"]
+    assert [m["content"] for m in server.requests[1]["messages"][-3::2]] == ["the real result", "and?"]
 
 
 def test_a_follow_up_is_not_held_up_for_ever_by_a_call_whose_job_gave_up(chat, monkeypatch):
@@ -162,7 +162,7 @@ def test_a_follow_up_under_another_model_retells_the_history(sayso):
         slack.wait_for("Done")
         slack.restart(config(model=server.model("openai")))
         slack.say("@Sayso two", thread=root)
-        slack.wait_for("You said: two")
+        slack.wait_for("two []")
     assert (server.rejections, "The reply was: You said: one" in str(server.requests[1])) == ([], True)
 
 
