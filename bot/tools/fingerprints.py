@@ -15,6 +15,7 @@ _CREDENTIAL = re.compile(
     r"|(^|_)(auth|pass|pwd|pat|jwt|sig|bearer)|_key|access_key_id)$"
 )
 _KEY_THAT_CHOOSES = re.compile(r"(project|issue|space|object|partition|routing|cache|sort|flag|s3|row|team)_key$")
+_KEY_THAT_OPENS = re.compile(r"(api|access|secret|private|auth|license|subscription)_key$")
 _USERINFO = re.compile(r"(?<=://)[^/?#@\s]*@")
 _NAMED_VALUE = re.compile(r"(?<![\w-])(?=([\w-]+)(?:=|: |:(?![\d/]))((?:Bearer |Basic )?[^&;\s]*))")
 """As in `token=abc` and `Authorization: Bearer abc`, and not in `auth:8080`."""
@@ -22,8 +23,18 @@ _NAMED_VALUE = re.compile(r"(?<![\w-])(?=([\w-]+)(?:=|: |:(?![\d/]))((?:Bearer |
 
 def names_a_credential(name: str) -> bool:
     """Whether a variable, header, key or flag is called as credentials are: SHOP_TOKEN, X-Api-Key, --password."""
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|\W+", "_", name).strip("_").lower()
+    words = _words(name)
     return bool(_CREDENTIAL.search(words)) and not _KEY_THAT_CHOOSES.search(words)
+
+
+def surely_names_a_credential(name: str) -> bool:
+    """The same, for a value that may be written out in the config. There most keys choose something: `repo_key`."""
+    words = _words(name)
+    return bool(_KEY_THAT_OPENS.search(words)) if words.endswith("_key") else names_a_credential(name)
+
+
+def _words(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|\W+", "_", name).strip("_").lower()
 
 
 def without_credentials(text: str, credentials: Collection[str]) -> str:
@@ -33,7 +44,7 @@ def without_credentials(text: str, credentials: Collection[str]) -> str:
             text = re.sub(_pattern_of(credential), _LEFT_OUT, text)
     text = _USERINFO.sub("", text)
     for named in reversed(list(_NAMED_VALUE.finditer(text))):
-        if names_a_credential(named[1]):
+        if surely_names_a_credential(named[1]):
             text = text[: named.start(2)] + _LEFT_OUT + text[named.end(2) :]
     return text
 

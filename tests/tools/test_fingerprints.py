@@ -63,3 +63,17 @@ def test_each_part_of_a_request_counts(tmp_path):
         {"headers": HTTP["headers"] | {"X-Force": "yes"}},
     ]
     assert len({fingerprints(tmp_path, **change)[0] for change in changes}) == len(changes)
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        lambda value: {"url": f"https://shop.example/{{id}}?repo_key={value}"},
+        lambda value: {"query": {"environmentKey": value}},
+        lambda value: {"headers": {"X-Tenant-Key": value}},
+        lambda value: {"body": {"query": f"turnOff(environmentKey: {value})"}},
+    ],
+    ids=["url", "query", "header", "body"],
+)
+def test_a_key_that_is_written_out_counts(tmp_path, part):
+    assert fingerprints(tmp_path, **part("staging"))[0] != fingerprints(tmp_path, **part("production"))[0]

@@ -12,7 +12,7 @@ import httpx
 from bot.contract import ToolResult
 from bot.tools import background, json_arguments
 from bot.tools.definition import Arguments, BadArguments, Context, NotStarted, OutcomeUnknown, Tool
-from bot.tools.fingerprints import fingerprint, names_a_credential, without_credentials
+from bot.tools.fingerprints import fingerprint, surely_names_a_credential, without_credentials
 from bot.tools.http.exchange import MOST_BYTES, HttpResponse, NotSent, send_once
 from bot.tools.http.template import Placeholder, Template, fields, fill_tree
 from storage.redaction.secrets import scrub
@@ -41,11 +41,11 @@ class HttpTool(Tool):
     @property
     def fingerprint(self) -> str:
         headers = {
-            name.lower(): text.names if names_a_credential(name) else self._outline(text)
+            name.lower(): text.names if surely_names_a_credential(name) else self._outline(text)
             for name, text in self.headers.items()
         }
         query = {
-            str(name): value.names if isinstance(value, Template) and names_a_credential(str(name)) else value
+            str(name): value.names if isinstance(value, Template) and surely_names_a_credential(str(name)) else value
             for name, value in self.query.items()
         }
         return fingerprint(self.method, headers, self._outline([self.url, query, self.body]))
