@@ -13,7 +13,9 @@ _SUBCOMMANDS = {
     "unfreeze": r"unfreeze",
 }
 """The ways to write each, once `_essence` has been taken."""
-_ABOUT_A_RUN = re.compile(r"(?P<name>cancel|status)(?: of)?(?P<says_run> run)? #?(?P<id>[0-9a-f]{4,16})")
+_ABOUT_A_RUN = re.compile(
+    r"(?P<verb>cancel|stop|abort|status)(?: of| for)?(?P<says_run>(?: the| my)? run(?: id)?)? #?(?P<id>[0-9a-f]{4,16})"
+)
 _TOKEN = re.compile(r"<([^<>|\s]+)(?:\|([^<>]*))?>")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?://)?", re.IGNORECASE)
 # Slack's clients put these in place of what was typed.
@@ -58,15 +60,18 @@ def parse_command(text: str, agents: Sequence[str]) -> Subcommand | AgentTask:
     for name, spellings in _SUBCOMMANDS.items():
         if re.fullmatch(spellings, essence):
             return Subcommand(name)
-    if re.fullmatch(r"cancel (?:everything|all(?: my)?(?: runs)?)", essence):
+    if re.fullmatch(r"(?:cancel|stop|abort) (?:everything|all(?: of)?(?: my)?(?: runs)?)", essence):
         return Subcommand("cancel", every_run=True)
     if paged := re.fullmatch(r"status page ([0-9]{1,6})", essence):
         return Subcommand("status", page=int(paged[1]))
     if about := _ABOUT_A_RUN.fullmatch(essence):
         run_id = about["id"]
         is_mixed = not (run_id.isdecimal() or run_id.isalpha())
-        surely_an_id = about["says_run"] or len(run_id) == 16 or (is_mixed and len(run_id) >= 6)
-        return Subcommand(about["name"], run_id, or_task=None if surely_an_id else task)
+        may_be_a_container = about["verb"] in ("stop", "abort")
+        looks_like_an_id = len(run_id) == 16 or (is_mixed and len(run_id) >= 6)
+        surely_an_id = about["says_run"] or (looks_like_an_id and not may_be_a_container)
+        name = "status" if about["verb"] == "status" else "cancel"
+        return Subcommand(name, run_id, or_task=None if surely_an_id else task)
     return task
 
 
