@@ -123,7 +123,7 @@ def test_a_deploy_beyond_staging_needs_both_groups_in_their_channel_within_the_h
 
         run = deploy("production", "v1.3")
         card = slack.wait_for(button="Approve", channel="C045EF6GH")
-        assert "token\n•••••• (secret)" in card.text
+        assert "token: •••••• (secret)" in card.text
         slack.click(card, "Approve", user="UBEN")
         refused(slack, card, "UDEE", "Your group has approved")
         slack.click(card, "Approve", user="UCHO")

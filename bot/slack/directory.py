@@ -84,6 +84,16 @@ class SlackDirectory(Directory):
                 unconfirmed.append(email)
         return unconfirmed
 
+    def is_public(self, workspace: str, channel: str) -> bool:
+        """Whether every member can read a channel. One that Slack cannot speak for counts as private."""
+        if not channel.startswith("C"):
+            return False
+        try:
+            about = self._ask(workspace, "conversations.info", channel=channel).get("channel", {})
+        except LookupFailed:
+            return False
+        return about.get("is_private") is False and not about.get("is_mpim")
+
     def outside(self, workspace: str, channel: str, users: Sequence[str]) -> list[str]:
         """Those of `users` who were not found in the channel."""
         missing, cursor = list(users), None

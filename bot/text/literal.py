@@ -26,7 +26,7 @@ _LIKE_ANOTHER_VALUE = re.compile(
 
 def visible(text: str) -> str:
     r"""Show each character that draws nothing, or that moves others, as an escape such as \u202e."""
-    return _reveal(text, _escape)
+    return _reveal(text, escaped)
 
 
 def show(value: object) -> str:
@@ -37,17 +37,28 @@ def show(value: object) -> str:
     themselves, with one exception: backslashes just before \uXXXX are doubled, so an odd number marks a real escape.
     """
     if not isinstance(value, str):
-        return _reveal(json.dumps(value, indent=2, ensure_ascii=False), lambda char: json.dumps(char)[1:-1])
-    body = _spell_out(value)
+        return indented_json(value)
+    body = spell_out(value)
     if value and body == value == value.strip() and not _LIKE_ANOTHER_VALUE.fullmatch(value):
         return value
     return f'"{body}"'
 
 
-def _spell_out(text: str) -> str:
+def one_line_json(value: object) -> str:
+    """One JSON value on one line, with nothing hidden."""
+    return _reveal(json.dumps(value, ensure_ascii=False), _as_in_json)
+
+
+def indented_json(value: object) -> str:
+    """One JSON value over several lines, with nothing hidden."""
+    return _reveal(json.dumps(value, indent=2, ensure_ascii=False), _as_in_json)
+
+
+def spell_out(text: str) -> str:
+    r"""Like `visible`, but backslashes just before \uXXXX are doubled, so that the text can be read back."""
     # Odd items are the runs of backslashes, even items the text between them.
     parts = re.split(r"(\\+)", text)
-    parts[::2] = [_LINE_END_BLANK.sub(lambda blank: _escape(blank[0]), visible(part)) for part in parts[::2]]
+    parts[::2] = [_LINE_END_BLANK.sub(lambda blank: escaped(blank[0]), visible(part)) for part in parts[::2]]
     for index in range(1, len(parts), 2):
         following = parts[index + 1]
         if following.startswith("\\") or _ESCAPE_BODY.match(following):
@@ -63,5 +74,9 @@ def _reveal(text: str, escape: Callable[[str], str]) -> str:
     return _UNUSUAL.sub(replace, text)
 
 
-def _escape(char: str) -> str:
+def _as_in_json(char: str) -> str:
+    return json.dumps(char)[1:-1]
+
+
+def escaped(char: str) -> str:
     return f"\\u{ord(char):04x}" if char <= "\uffff" else f"\\U{ord(char):08x}"

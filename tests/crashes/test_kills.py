@@ -48,7 +48,7 @@ def test_a_person_decides_about_a_tool_that_was_killed_after_its_effect(tmp_path
 
         sayso.start()
         card = slack.wait_for("Outcome unknown", thread=approval, timeout=60)
-        assert card.buttons == ["It ran", "Run again", "Decline"]
+        assert card.buttons == ["Details", "It ran", "Run again", "Decline"]
         slack.click(card, button, user="UANA")  # the requester is no approver
         slack.wait_until(lambda: [message for message in slack.messages() if message.only_for == "UANA"])
         assert (sayso.ledger, len(sayso.model.requests)) == (["refund 50"], 1)

@@ -48,7 +48,7 @@ def test_cards_answered_in_the_browser_change_the_shop_and_declined_ones_do_not(
 
         expected = orders()
         expect(page.locator("#notice")).to_contain_text("Scripted model")
-        expect(thread).to_contain_text("Approval needed")
+        expect(thread).to_contain_text("Approve refund?")
         assert expected["1042"][0] == 0
         thread.get_by_role("button", name="Edit").click()
         amount = page.get_by_role("dialog").get_by_role("textbox", name="amount")
@@ -232,4 +232,4 @@ def test_on_a_phone_the_first_screen_shows_the_whole_card(tmp_path):
     with demo(tmp_path) as (_, url), browser_page(url, width=390, height=740) as page:
         thread = page.get_by_role("complementary", name="Thread")
         expect(thread.get_by_role("button", name="Approve")).to_be_in_viewport(ratio=1)
-        expect(thread.get_by_text("Approval needed")).to_be_in_viewport(ratio=1)
+        expect(thread.get_by_text("Approve refund?")).to_be_in_viewport(ratio=1)

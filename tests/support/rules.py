@@ -30,12 +30,12 @@ def ask(slack, amount, note="", **who):
 
 
 def card_for(slack, amount):
-    return slack.wait_for(f"amount\n{amount}\n", button="Approve", channel="CSUPPORT")
+    return slack.wait_for(f"amount: {amount}\n", button="Approve", channel="CSUPPORT")
 
 
 def cards_in(slack, channel):
     """Open or closed."""
-    return [each for each in slack.messages(channel) if "\nArguments of " in each.text]
+    return [each for each in slack.messages(channel) if "\namount: " in each.text]
 
 
 def audited(database_url, *names):

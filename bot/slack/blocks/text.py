@@ -7,7 +7,7 @@ wrote goes into rich_text, where mentions and links are separate elements that n
 import json
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -60,6 +60,11 @@ def fallback(text: str) -> str:
     return escape(_BROADCAST.sub("＠", shorten(line, _MAX_FALLBACK)))
 
 
+def in_one_line(text: str) -> str:
+    """Untrusted text as one paragraph, with nothing hidden. For rich text."""
+    return visible(" ".join(mask_tokens(text).split())) or "(empty)"
+
+
 def section(mrkdwn: str) -> Block:
     """A paragraph of our own mrkdwn."""
     return {"type": "section", "text": _verbatim(mrkdwn)}
@@ -95,11 +100,6 @@ def quote(text: str) -> Block:
     return _untrusted("rich_text_quote", text)
 
 
-def arguments(shown: Mapping[str, object]) -> list[Block]:
-    """One block for each argument, whole. Where they do not fit, use `literal_parts`."""
-    return [_labelled(_label(name), show(value)) for name, value in shown.items()]
-
-
 def size(payload: object) -> int:
     """Serialized length at its worst: with spaces, and every character outside ASCII as an escape."""
     return len(json.dumps(payload))
@@ -116,21 +116,16 @@ def fits(blocks: Sequence[Block]) -> bool:
     )
 
 
-def literal_parts(items: Sequence[tuple[str, str]]) -> list[list[Block]]:
+def literal_parts(items: Sequence[tuple[str, str] | Block]) -> list[list[Block]]:
     """Lay (label, shown text) pairs over messages, in order, each with room for one more small context block.
 
     A text is cut only if no message could hold it. Its pieces are labelled "sql (2 of 3)" and join to give it back.
+    A small block among the pairs keeps its place.
     """
     parts: list[list[Block]] = []
     free = 0
-    for label, text in _with_short_labels(items):
-        blocks = [_labelled(label, text)]
-        if size(blocks) > PART_SIZE:
-            # There cannot be more pieces than characters, so no label is longer than this one.
-            frame = size([_labelled(f"{label} ({len(text)} of {len(text)})", " ")])
-            pieces = cut(text, PART_SIZE - frame, first=free - frame)
-            blocks = [_labelled(f"{label} ({n} of {len(pieces)})", piece) for n, piece in enumerate(pieces, 1)]
-        for block in blocks:
+    for item in _with_short_labels(items):
+        for block in [item] if isinstance(item, dict) else _in_pieces(*item, free):
             needed = size([block])
             if needed > free or len(parts[-1]) == _MAX_BLOCKS - 1:
                 parts.append([])
@@ -138,6 +133,16 @@ def literal_parts(items: Sequence[tuple[str, str]]) -> list[list[Block]]:
             parts[-1].append(block)
             free -= needed
     return parts
+
+
+def _in_pieces(label: str, text: str, free: int) -> list[Block]:
+    whole = [_labelled(label, text)]
+    if size(whole) <= PART_SIZE:
+        return whole
+    # There cannot be more pieces than characters, so no label is longer than this one.
+    frame = size([_labelled(f"{label} ({len(text)} of {len(text)})", " ")])
+    pieces = cut(text, PART_SIZE - frame, first=free - frame)
+    return [_labelled(f"{label} ({n} of {len(pieces)})", piece) for n, piece in enumerate(pieces, 1)]
 
 
 def cut(text: str, room: int, *, first: int) -> list[str]:
@@ -179,8 +184,12 @@ def _step_back(text: str, start: int, end: int) -> int:
     return end
 
 
-def _with_short_labels(items: Sequence[tuple[str, str]]) -> Iterator[tuple[str, str]]:
-    for name, text in items:
+def _with_short_labels(items: Sequence[tuple[str, str] | Block]) -> Iterator[tuple[str, str] | Block]:
+    for item in items:
+        if isinstance(item, dict):
+            yield item
+            continue
+        name, text = item
         label = _label(name)
         if length(label) > _MAX_LABEL:
             yield "Full name of the next value", label

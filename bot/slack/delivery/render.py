@@ -59,6 +59,7 @@ class Rendered:
 def render(slack: Slack, installation: Installation, listed: OutboxRow) -> Rendered | None:
     """Read a row afresh and draw it. None if it is no longer due here, or must wait for the message that it follows."""
     groups = _groups_to_show(slack, listed)
+    asked_in_public = listed.routed and _was_asked_in_public(slack, listed)
     with slack.engine.database.transaction(write=False) as tx:
         # The row is read before the state that it shows, so its version is never newer than the drawing.
         row = outbox.find(tx, listed.id)
@@ -80,6 +81,7 @@ def render(slack: Slack, installation: Installation, listed: OutboxRow) -> Rende
             place = _thread_of(run)
 
         card = Card.load(tx, run, requests.get(tx, row.subject), groups) if row.kind in _KINDS_ABOUT_A_CARD else None
+        card = card and replace(card, asked_in_public=asked_in_public)
         draw = _read_about_card(tx, installation, row, card) if card else _read_about_run(tx, installation, row, run)
 
     try:
@@ -117,6 +119,12 @@ def _groups_to_show(slack: Slack, row: OutboxRow) -> Groups:
     return slack.directory.roster(row.workspace, names, groups, or_less=True)
 
 
+def _was_asked_in_public(slack: Slack, row: OutboxRow) -> bool:
+    with slack.engine.database.transaction(write=False) as tx:
+        run = runs.find(tx, row.run_id or "")
+    return bool(run and run.has_model and run.asked_in and slack.directory.is_public(row.workspace, run.asked_in))
+
+
 def _is_reply(row: OutboxRow) -> bool:
     """Whether the row belongs under another message: the run's status, or a card away from the run's thread."""
     if row.kind == "status":
@@ -149,12 +157,12 @@ def _read_about_card(tx: Tx, installation: Installation, row: OutboxRow, card: C
     if card.requirement.channel and not row.copy:
         routed = next((other for other in outbox.about(tx, run.id, "card", row.subject) if other.routed), None)
         return partial(cards.pointer, card, run_view.message_link(installation, run, routed))
-    if row.routed:
+    in_approvers_dm = is_user_id(row.destination) and row.destination != run.channel
+    if row.routed or in_approvers_dm:
         status = outbox.status_message(tx, run.id) if run.channel else None
         thread_link = run_view.message_link(installation, run, status)
         return partial(cards.draw, card, destination=row.destination, copy=True, thread_link=thread_link)
-    in_approvers_dm = is_user_id(row.destination) and row.destination != run.channel
-    return partial(cards.draw, card, destination=row.destination, copy=in_approvers_dm)
+    return partial(cards.draw, card, destination=row.destination, copy=False)
 
 
 def _read_about_run(tx: Tx, installation: Installation, row: OutboxRow, run: RunRow) -> _Draw:

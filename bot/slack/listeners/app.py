@@ -17,9 +17,9 @@ from bot.slack.blocks.post import line
 from bot.slack.connection import Slack
 from bot.slack.delivery.posting import Place, post_message
 from bot.slack.install import uninstall
-from bot.slack.listeners import clicks, commands, edit, home_tab, messages, revoke, run_buttons, show_masked
+from bot.slack.listeners import clicks, commands, details, edit, home_tab, messages, revoke, run_buttons, show_masked
 from bot.slack.listeners.payload import Click
-from bot.slack.views import controls, edit_modal
+from bot.slack.views import card_context, controls, edit_modal
 from bot.text.urls import is_loopback
 from storage.errors import Unavailable
 from storage.log import log
@@ -31,6 +31,7 @@ ClickListener = Callable[[Slack, Click], None]
 _CLICK_LISTENERS: dict[str, ClickListener] = {
     **dict.fromkeys(controls.ANSWER_ACTIONS, clicks.on_answer),
     "edit": edit.on_edit,
+    card_context.DETAILS: details.on_details,
     "show_masked": show_masked.on_show_masked,
     "revoke": revoke.on_revoke,
     "cancel": run_buttons.on_cancel,

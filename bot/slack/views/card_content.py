@@ -1,4 +1,4 @@
-"""The body of a card: the prompt, the preview and every argument, each whole."""
+"""The body of a card: the prompt, the agent's reason, every argument and the preview, each whole."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -6,18 +6,23 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from bot.forms import Undrawable
-from bot.slack.blocks import text
+from bot.slack.blocks import text, values
 from bot.slack.blocks.post import Post
 from bot.slack.blocks.text import Block, context, section
-from bot.slack.views import controls
+from bot.slack.blocks.values import Value
+from bot.slack.views import card_context, controls
 from bot.slack.views.card_state import Card
-from bot.text.literal import show, visible
+from bot.text.literal import visible
+from bot.text.outline import Entry
 from bot.tools.builtin.question import QUESTION
 from storage.redaction.tokens import mask_tokens
 
 # Stands for the rest of the card, open or settled, so that what is posted ahead of it never depends on its state.
-_RESERVE = [section("x" * 1900), section("x" * 1900), *[context("x" * 100)] * 8]
+_RESERVE = [section("x" * 1900), section("x" * 1500), *[context("x" * 100)] * 8]
 _LONGEST_URL = 3000
+_SHORT_PROMPT = 300
+_MOST_ABRIDGED = 20
+_REASON = "The agent's reason"
 
 
 @dataclass(frozen=True)
@@ -28,29 +33,31 @@ class CardBody:
     """The messages that go before the card, if it is too long for one."""
 
 
+def draw_call(card: Card) -> list[Block]:
+    """Draw one call whole, however long: the agent's reason, the arguments and the preview."""
+    return [*draw_reason(card), *_no_arguments(card), *values.draw(_values(card))]
+
+
 def draw_body(card: Card) -> CardBody:
     """Lay out what the card is about: in the card if it fits, and otherwise in messages ahead of it."""
-    inputs = []
-    with suppress(Undrawable):
-        inputs = controls.form_inputs(card)
-    data = card.request.body.get("data") or {}
-    if inputs and card.call.tool == QUESTION.name and "questions" in data:
+    inputs = _form_inputs(card)
+    if inputs and card.call.tool == QUESTION.name and "questions" in (card.request.body.get("data") or {}):
         # The form asks them in the same words. Closed, the card keeps them in a line.
         return CardBody([] if card.is_open else [text.prose(text.shorten(card.prompt, 300))], ahead=[])
 
-    if inputs:
-        data = {name: value for name, value in data.items() if name not in ("schema", "questions")}
-    extras = _extras(card, data)
-    if card.run.is_bare_request:  # Its arguments are the prompt and the data, which are shown already.
-        heading, args = [], {}
-    else:
-        args = card.args
-        heading = [context(f"Arguments of `{card.call.tool}`" if args else f"`{card.call.tool}` gets no arguments")]
-    # The heading comes after the extras, so that no argument can pass itself off as the preview.
-    whole = [text.prose(card.prompt), *text.arguments(extras), *heading, *text.arguments(args)]
-    if text.fits([*whole, *inputs, *_RESERVE]):
-        return CardBody(whole, ahead=[])
-    return _in_parts(card, extras, args)
+    rest = [*inputs, *card_context.draw_all(card), *_RESERVE]
+    if text.fits([text.prose(card.prompt), *draw_call(card), *rest]):
+        return CardBody([*_prompt(card, card.prompt), *draw_call(card)], ahead=[])
+    return CardBody(_abridged(card, rest), _parts(card))
+
+
+def as_text(card: Card) -> list[str]:
+    """The content in short escaped lines, for notifications and screen readers."""
+    lines = [] if card.is_gate else [card.prompt]
+    if card.call.reason and card.kind == "approval":
+        lines.append(f"{_REASON}: {card.call.reason}")
+    lines += [f"{value.entry.label}: {value.entry.text}" for value in _values(card)[:_MOST_ABRIDGED]]
+    return list(map(text.fallback, lines))
 
 
 def sign_in_link(card: Card) -> list[Block]:
@@ -84,20 +91,69 @@ def _extras(card: Card, data: dict[str, Any]) -> dict[str, Any]:
     return {label: mask_tokens(value) for label, value in extras.items() if value}
 
 
-def _in_parts(card: Card, extras: dict[str, Any], args: dict[str, Any]) -> CardBody:
-    """Spread a long body over numbered messages, and point to them from the card."""
-    short_prompt = text.shorten(card.prompt, 300)
-    items = [("Prompt", visible(card.prompt))] if short_prompt != card.prompt else []
-    items += [(label, show(value)) for label, value in extras.items()]
-    # There is no heading here, and a caller may choose an argument's name.
-    items += [(f"Argument {name}", show(value)) for name, value in args.items()]
-    parts = text.literal_parts(items)
-    ahead = []
-    for number, part in enumerate(parts, start=1):
-        label = f"{card.mark}, part {number} of {len(parts)}"
-        ahead.append(Post(label, [context(label), *part]))
+def _form_inputs(card: Card) -> list[Block]:
+    with suppress(Undrawable):
+        return controls.form_inputs(card)
+    return []
+
+
+def _prompt(card: Card, prompt: str) -> list[Block]:
+    """Draw the prompt, without the question that an open card's title asks already."""
+    if card.is_gate and card.is_open:
+        warning = prompt.removeprefix(f"Run {card.call.tool}?").strip()
+        return [text.prose(warning)] if warning else []
+    return [text.prose(prompt)]
+
+
+def draw_reason(card: Card) -> list[Block]:
+    return [values.words(_REASON, card.call.reason)] if card.call.reason and card.kind == "approval" else []
+
+
+def _no_arguments(card: Card) -> list[Block]:
+    return [] if card.args or card.run.is_bare_request else [context(f"`{card.call.tool}` gets no arguments")]
+
+
+def _values(card: Card) -> list[Value]:
+    """The arguments, and then all else that is shown literally."""
+    data = card.request.body.get("data") or {}
+    if _form_inputs(card):
+        data = {name: value for name, value in data.items() if name not in ("schema", "questions")}
+    # A bare Request's arguments are its prompt and its data.
+    arguments = [] if card.run.is_bare_request else values.of_arguments(card.args)
+    return [*arguments, *values.labelled(_extras(card, data))]
+
+
+def _parts(card: Card) -> list[Post]:
+    """Spread a long body over numbered messages."""
+    said = []
+    if text.shorten(card.prompt, _SHORT_PROMPT) != card.prompt:
+        said.append(Entry("Prompt", visible(card.prompt)))
+    if draw_reason(card):
+        said.append(Entry(_REASON, text.in_one_line(card.call.reason or "")))
+    parts = values.in_parts([*(Value(entry, is_argument=False) for entry in said), *_values(card)])
+    labels = [f"{card.mark}, part {number} of {len(parts)}" for number in range(1, len(parts) + 1)]
+    return [Post(label, [context(label), *part]) for label, part in zip(labels, parts, strict=True)]
+
+
+def _abridged(card: Card, rest: list[Block]) -> list[Block]:
+    """Draw as much as fits beside `rest`. The longest values give way first, to their first lines and their size."""
+    prompt, everything = text.shorten(card.prompt, _SHORT_PROMPT), _values(card)
     pointer = f"Too long for one card. Read all of it above, in the messages marked {card.mark}."
-    return CardBody([text.prose(short_prompt), section(pointer)], ahead)
+    rest = [text.prose(prompt), section(pointer), *rest]
+    reason = draw_reason(card) if text.fits([*draw_reason(card), *rest]) else []
+    shown = everything[:_MOST_ABRIDGED]
+
+    def fits() -> bool:
+        return text.fits([*reason, *values.draw(shown), *rest])
+
+    for place in sorted(range(len(shown)), key=lambda n: len(shown[n].entry.text), reverse=True):
+        if not fits():
+            shown[place] = values.start_of(shown[place])
+    while shown and not fits():
+        shown.pop()
+    if left_out := len(everything) - len(shown):
+        pointer = f"And {left_out:,} more. {pointer}"
+    return [*_prompt(card, prompt), *reason, *values.draw(shown), section(pointer)]
 
 
 def _plain_host(url: str) -> str | None:

@@ -1,11 +1,12 @@
 """Everything that a card is drawn from, read once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
 from bot.forms import Form, form_of
 from bot.rules.people import Groups
 from bot.rules.requirement import Requirement
+from bot.slack.views.details_state import Summary
 from storage import redaction
 from storage.db.transaction import Tx
 from storage.redaction.tokens import mask_tokens
@@ -28,13 +29,18 @@ class Card:
     groups: Groups
     frozen_by: str | None = None
     """Who has frozen the workspace, while the card is open."""
+    summary: Summary = field(default_factory=Summary)
+    asked_in_public: bool = False
+    """Whether Slack has said that the run's channel is public. It is asked only for a card in another channel."""
 
     @classmethod
     def load(cls, tx: Tx, run: RunRow, request: RequestRow, groups: Groups) -> Self:
         call = calls.get(tx, request.call_id)
         frozen_by = freezes.peek(tx, run.workspace) if request.state == "open" else None
         requirement = Requirement.of(request).pinned(groups)
-        return cls(run, call, request, requirement, votes.of(tx, request.key), groups, frozen_by)
+        return cls(
+            run, call, request, requirement, votes.of(tx, request.key), groups, frozen_by, Summary.load(tx, run, call)
+        )
 
     @property
     def kind(self) -> CardKind:
@@ -59,6 +65,11 @@ class Card:
         real, masked = self.call.args or {}, self.call.masked or {}
         whole = {name: redaction.with_tokens_shown(shown, real.get(name)) for name, shown in masked.items()}
         return {name: value for name, value in whole.items() if value != masked[name]}
+
+    @property
+    def is_gate(self) -> bool:
+        """Whether it asks if a call may start, as opposed to what a tool or an unknown outcome asks."""
+        return self.request.origin == "gate"
 
     @property
     def follows_edit(self) -> bool:

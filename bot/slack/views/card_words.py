@@ -7,10 +7,12 @@ from bot.rules.people import ANYONE, leaves, open_ended, user_ids
 from bot.rules.requirement import Requirement
 from bot.slack.blocks.text import date, escape, fallback, mention
 from bot.slack.views.card_state import Card
+from storage.tables.calls import Outcome
 from storage.tables.outbox_bodies import EscalationNotice, NoGrantNotice, Notice, VoteNotice
 
 _MOST_MENTIONS = 40
 _MOST_LISTS = 10
+_STEP_OUTCOMES = {"failed": " (failed)", "refused": " (not run)", "unknown": " (outcome unknown)"}
 _ACCEPTED = {
     "approval": "Approved",
     "uncertain": "Run again: approved",
@@ -96,6 +98,11 @@ def refusal(card: Card, user: str, why: Refusal) -> str:
             return "This rule requires a note. Say in the box why you approve, then press Approve again."
         case "not_needed":
             return f"Your group has approved this already, so your vote would add nothing. {needs(card)}."
+
+
+def step(tool: str, outcome: Outcome | None) -> str:
+    """Name an earlier call. The model may have made its name up, so that is shortened and escaped."""
+    return argument_names([tool]) + _STEP_OUTCOMES.get(outcome or "", "")
 
 
 def everyone(users: Iterable[str]) -> str:

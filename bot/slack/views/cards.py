@@ -7,14 +7,16 @@ from bot.rules.people import is_user_id
 from bot.slack.blocks import text
 from bot.slack.blocks.post import Post, line
 from bot.slack.blocks.text import Block, context, date, escape, mention, section
-from bot.slack.views import card_words, controls, remarks
-from bot.slack.views.card_content import draw_body, sign_in_link
+from bot.slack.views import card_context, card_words, controls, remarks
+from bot.slack.views.card_content import as_text, draw_body, draw_reason, sign_in_link
 from bot.slack.views.card_state import Card
 from bot.slack.views.run import outside_agent_asked
 from bot.text.durations import spell
 from storage.records import WhyNot
 from storage.tables.outbox_bodies import LongAnswerNotice, Notice, VoteNotice
 
+_LONGEST_TEXT = 3900
+"""Slack refuses to update a message to a `text` of over 4000 characters."""
 _OUTCOMES = {
     "succeeded": "ran",
     "failed": "ran and reported an error",
@@ -31,7 +33,7 @@ def draw(card: Card, *, destination: str, copy: bool, thread_link: str | None = 
     whose form Slack cannot show.
     """
     run = card.run
-    head = _head(card, copy=copy, thread_link=thread_link)
+    head = draw_heading(card, destination=destination, copy=copy, thread_link=thread_link)
     if card.kind == "authorization" and destination != run.requester:
         asker = card.call.tool if run.executes else run.agent
         where = f"The link went to {mention(run.requester or '')} in a direct message."
@@ -46,12 +48,23 @@ def draw(card: Card, *, destination: str, copy: bool, thread_link: str | None = 
         *body.blocks,
         *controls.draw_show_masked(card),
         *sign_in_link(card),
+        *card_context.draw_steps(card),
         *_freeze_warning(card),
+        *card_context.draw_rule_messages(card),
         section(f"{needs}, until {date(card.request.expires_at)}."),
+        *([context(_votes_so_far(card))] if copy and card.votes else []),
         *_grant_terms(card),
         *controls.draw(card),
     ]
-    return [*body.ahead, Post(f"{_title(card)}: {text.fallback(card.prompt)} {needs}", blocks, card.mark)]
+    return [*body.ahead, Post(_open_text(card, destination, needs), blocks, card.mark)]
+
+
+def draw_heading(
+    card: Card, *, destination: str, copy: bool, thread_link: str | None = None, title: str | None = None
+) -> list[Block]:
+    """Draw the title or the verdict, who asked, and the task. `title` is mrkdwn to take the place of the first line."""
+    heading = _heading(card, copy=copy, thread_link=thread_link, title=title)
+    return [heading, *card_context.draw_task(card, destination)]
 
 
 def pointer(card: Card, link: str | None) -> list[Post]:
@@ -59,7 +72,7 @@ def pointer(card: Card, link: str | None) -> list[Post]:
     place = text.channel(card.requirement.channel or "")
     where = f"<{link}|The card> is in {place}." if link else f"The card goes to {place}."
     what = text.shorten(card.prompt, 300)
-    return [_stand_in(card, _head(card, copy=False), what, where, controls.draw_decline_only(card))]
+    return [_stand_in(card, [_heading(card, copy=False)], what, where, controls.draw_decline_only(card))]
 
 
 def notice(card: Card, event: Notice) -> list[Post]:
@@ -82,27 +95,45 @@ def notice(card: Card, event: Notice) -> list[Post]:
 def in_home(card: Card, user: str, link: str | None, *, brief: bool) -> list[Block]:
     """Draw a card for Home. One that does not fit whole points to its message, and offers no way to say yes."""
     has_voted = any(vote.person == user for vote in card.votes)
-    footer = _home_footer(card, link)
+    heading, footer = _heading(card, copy=True, title=_home_title(card)), _home_footer(card, link)
     with suppress(Undrawable):
         *ahead, whole = draw(card, destination=user, copy=True)
         if not ahead and not brief:
             blocks = [block for block in whole.blocks if not has_voted or block["type"] not in ("input", "actions")]
-            return [*blocks, *footer]
+            return [heading, *blocks[1:], *footer]
     if has_voted or not card.is_open:
-        return [_heading(card, copy=True), *([] if brief else footer)]
+        votes = [context(_votes_so_far(card))] if card.is_open else []
+        return [heading, *([] if brief else [*votes, *footer])]
     where = f"<{link}|its message>" if link else "its message, which is on its way"
     elsewhere = section(f"`{card.call.tool}` cannot be shown whole here. Read it and answer in {where}.")
-    return [_heading(card, copy=True), elsewhere, *controls.draw_decline_only(card)]
+    about = [] if brief else [*card_context.draw_task(card, user), *draw_reason(card), *card_context.draw_steps(card)]
+    messages = [] if brief else card_context.draw_rule_messages(card)
+    return [heading, *about, *messages, elsewhere, *controls.draw_decline_only(card)]
+
+
+def _home_title(card: Card) -> str | None:
+    """Home rewrites a card's first line, which must not change its height. So that line has no name that could wrap."""
+    return f"*{controls.LABELS[card.kind].title}*\n*{_title(card)}*" if card.is_gate and card.is_open else None
 
 
 def _home_footer(card: Card, link: str | None) -> list[Block]:
-    facts = []
-    if card.votes and card.is_open:
-        facts.append(f"Approved so far by {card_words.everyone(vote.person for vote in card.votes)}")
-    if link:
-        facts.append(f"<{link}|Open the message>")
     notes = remarks.whole(remarks.notes(card)) if card.is_open else []
-    return [*notes, context(" · ".join(facts))] if facts else []
+    return [*notes, *([context(f"<{link}|Open the message>")] if link else [])]
+
+
+def _votes_so_far(card: Card) -> str:
+    return f"Approved so far by {card_words.everyone(vote.person for vote in card.votes)}"
+
+
+def _open_text(card: Card, destination: str, needs: str) -> str:
+    """An open card's top-level text: as much of its content as Slack takes, for notifications and screen readers."""
+    title, lines = _title(card).replace("`", ""), as_text(card)
+    if task := card_context.shown_task(card, destination):
+        lines.append(f"The task: {text.fallback(task)}")
+    lines += [text.fallback(part.message) for part in card.requirement.parts if part.message]
+    while lines and text.length("\n".join([title, *lines, needs])) > _LONGEST_TEXT:
+        lines.pop()
+    return "\n".join([title, *lines, needs])
 
 
 def _stand_in(card: Card, head: list[Block], what: str, where: str, buttons: list[Block]) -> Post:
@@ -113,22 +144,19 @@ def _stand_in(card: Card, head: list[Block], what: str, where: str, buttons: lis
 
 
 def _title(card: Card) -> str:
-    return controls.LABELS[card.kind].title
+    return f"Approve `{card.call.tool}`?" if card.is_gate else controls.LABELS[card.kind].title
 
 
-def _head(card: Card, *, copy: bool, thread_link: str | None = None) -> list[Block]:
-    """The heading, and on a copy the start of the run's task."""
-    heading = _heading(card, copy=copy, thread_link=thread_link)
-    return [heading, text.quote(text.shorten(card.run.task, 150))] if copy else [heading]
-
-
-def _heading(card: Card, *, copy: bool, thread_link: str | None = None) -> Block:
+def _heading(card: Card, *, copy: bool, thread_link: str | None = None, title: str | None = None) -> Block:
     """The title or the verdict, then who asked, then who edited."""
-    lines = [f"*{_title(card)}*" if card.is_open else card_words.verdict(card), _who_asked(card, copy, thread_link)]
+    own_title = f"*{_title(card)}*" if card.is_open else card_words.verdict(card)
+    lines = [title or own_title, _who_asked(card, copy, thread_link)]
     if card.call.edits and card.follows_edit:
         edit = card.call.edits[-1]
         edited = f"{mention(edit.by)} edited {card_words.argument_names(list(edit.changes))}."
         lines.append(f"{edited} Only approvals of this card count." if card.is_open else edited)
+    if not card.is_gate and not card.run.is_bare_request and card.args:
+        lines[1] += f" · `{card.call.tool}`"
     if card.is_open and card.requirement.warning and card.request.origin != "gate":  # The gate's prompt says it.
         lines.append(card.requirement.warning)
     return section("\n".join(lines))
@@ -209,7 +237,14 @@ def _all_remarks(card: Card) -> list[remarks.Remark]:
 def _has_room_for_remarks(card: Card) -> bool:
     """Whether every copy of the closed card can hold all that people typed."""
     typed = remarks.whole(_all_remarks(card))
-    return text.fits([*_head(card, copy=True), *draw_body(card).blocks, *typed, *_REST_OF_CLOSED_CARD])
+    return text.fits(
+        [
+            *draw_heading(card, destination=card.run.channel or "", copy=True),
+            *draw_body(card).blocks,
+            *typed,
+            *_REST_OF_CLOSED_CARD,
+        ]
+    )
 
 
 def _call_outcome(card: Card) -> str | None:

@@ -7,7 +7,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.slack.blocks.text import (
-    arguments,
     context,
     date,
     escape,
@@ -91,19 +90,6 @@ def test_a_date_falls_back_to_utc(zone):
 def test_untrusted_text_is_literal_and_never_empty(build, text, shown):
     check("Text", [build(text)])
     assert words(build(text)) == (shown,)
-
-
-def test_arguments_and_their_names_are_shown_literally():
-    blocks = arguments({"note": HOSTILE, "<!here>\n*a*": 50, "": ""})
-    check("Arguments", blocks)
-    assert [words(block) for block in blocks] == [
-        ("note", f'"{HOSTILE[:-1]}\\u202e"'),
-        ("<!here>\\u000a*a*", "50"),
-        ('""', '""'),
-    ]
-    name, value = blocks[0]["elements"]
-    assert name["elements"][0]["style"] == {"bold": True}
-    assert value["type"] == "rich_text_preformatted"
 
 
 def test_fits_counts_blocks_and_the_longest_serialization():

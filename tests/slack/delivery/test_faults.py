@@ -61,7 +61,7 @@ def test_a_card_that_cannot_be_drawn_stays_open_is_reported_and_holds_up_no_othe
         slack.command("/agent go")
         slack.wait_for("102", button="Approve")
         assert "a fault in Sayso" in hurry(slack, "I cannot show a card", channel="UANA").text
-    hurry(slack, "amount\n101", button="Approve")
+    hurry(slack, "amount: 101", button="Approve")
     assert faults_counted() >= counted + 5
     assert all(words in caplog.text for words in ("delivery.fault", "a bug", "delivery.stuck"))
     assert "invalid_blocks" not in caplog.text

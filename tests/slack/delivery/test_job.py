@@ -11,7 +11,7 @@ FAULTS = [{"retry_after": 20}, {"status": 503}, {"error": "internal_error"}, {"d
 
 
 def is_card(args):
-    return "Run refund?" in str(args.get("blocks"))
+    return "amount: " in str(args.get("blocks"))
 
 
 def has_rich_text(args):
@@ -117,7 +117,7 @@ def test_a_deleted_card_is_posted_again_when_it_closes(shop):
     status, card = parked(slack)
     slack.delete(card)
     slack.advance(timedelta(hours=24))
-    assert "amount\n20" in slack.wait_for("Expired", thread=status).text
+    assert "amount: 20" in slack.wait_for("Expired", thread=status).text
     slack.wait_for("Result: declined", thread=status)
 
 
@@ -129,7 +129,7 @@ def test_after_its_status_is_deleted_a_run_gets_a_new_thread_and_its_old_cards_s
 
     slack = sayso([Call("refund", amount=101), Call("refund", amount=102)], "Finished", tools=[refund])
     slack.command("/agent go")
-    first, second = (slack.wait_for(f"amount\n{amount}", button="Approve") for amount in (101, 102))
+    first, second = (slack.wait_for(f"amount: {amount}", button="Approve") for amount in (101, 102))
     status = slack.wait_for("Waiting for an answer")
     slack.restart()
     slack.delete(status)
@@ -137,7 +137,7 @@ def test_after_its_status_is_deleted_a_run_gets_a_new_thread_and_its_old_cards_s
     new = slack.wait_for(button="Cancel")
     gate.set()
     closed(slack, first, "Approved")
-    slack.click(slack.wait_for("amount\n102", button="Approve", thread=new), "Decline", user="UBEN")
+    slack.click(slack.wait_for("amount: 102", button="Approve", thread=new), "Decline", user="UBEN")
     slack.wait_for("Finished", thread=new)
     closed(slack, second, "Declined")
     assert ledger == [101]
@@ -151,7 +151,7 @@ def test_a_refused_card_is_sent_plainly_with_its_arguments_whole_before_approve(
     card = slack.wait_for(button="Approve")
     plain = [each.text.partition("\n") for each in slack.messages(thread=card) if each.ts < card.ts]
     body = "".join(text for _, _, text in plain)
-    assert "amount\n20" in body
+    assert "amount: 20" in body
     assert [word for word in body.split() if "<!channel>" in word] == note.split()
     (mark,) = {heading.partition(",")[0] for heading, _, _ in plain}
     assert f"plain parts marked {mark}" in card.text

@@ -43,7 +43,7 @@ def test_the_calls_of_a_turn_are_answered_in_any_order_and_each_acts_at_once(say
     calls = [Call("refund", amount=amount) for amount in (101, 102, 103)]
     slack = sayso(calls, "```\n{results}\n```", tools=[refund])
     slack.command("/agent refund three")
-    a, b, c = (slack.wait_for(f"amount\n{amount}", button="Approve") for amount in (101, 102, 103))
+    a, b, c = (slack.wait_for(f"amount: {amount}", button="Approve") for amount in (101, 102, 103))
     slack.click(c, "Approve", user="UBEN")
     closed(slack, c, "refund ran")
     assert ledger == [103]
@@ -277,7 +277,7 @@ def test_after_a_timeout_the_approvers_decide_and_no_second_attempt_overlaps_the
     slack = sayso(Call("deploy"), "Result: {results}", tools=[slow_tool(gate, started, timeout=0.2)])
     slack.click(ask(slack), "Approve", user="UBEN")
     card = slack.wait_for("Outcome unknown")
-    assert card.buttons == ["It ran", "Run again", "Decline"]
+    assert card.buttons == ["Details", "It ran", "Run again", "Decline"]
     slack.click(card, "Run again", user="UANA")
     told(slack, "UANA", "cannot approve your own")
     slack.click(card, "Run again", user="UBEN")

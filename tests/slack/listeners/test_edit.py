@@ -45,7 +45,7 @@ def test_an_edit_is_validated_beats_no_deny_gains_no_allow_and_only_the_new_valu
 
     new = card_for(slack, 50)
     assert "<@UBEN> edited amount" in new.text
-    assert "amount\n500\n" in closed(slack, old, "Edited by <@UBEN>").text
+    assert "amount: 500\n" in closed(slack, old, "Edited by <@UBEN>").text
     save(slack, too_late, 900, "UDEE")
     assert "out of date" in slack.modal("UDEE").text
     slack.click(new, "Approve", user="UBEN")
@@ -80,13 +80,13 @@ def test_only_approvers_edit_and_new_values_need_the_rule_they_match_too_and_mee
     slack.open_home("UBEN")
     modal = open_modal(slack, slack.wait_until(lambda: slack.home("UBEN")))
     assert [block["label"]["text"] for block in modal.blocks if block["type"] == "input"] == ["amount"]
-    assert "note\nnone" in modal.text
+    assert "note: none" in modal.text
     assert "Nobody could approve this: rule 1" in save(slack, modal, 9001)
     assert save(slack, modal, 2000) is None
-    slack.wait_until(lambda: "amount\n2000" in slack.home("UBEN").text)
+    slack.wait_until(lambda: "amount: 2000" in slack.home("UBEN").text)
     new = card_for(slack, 2000)
     assert "2 approvals from <@UBEN> and <@UDEE>, and also 1 approval from <@UCHO>" in new.text
-    assert new.buttons == ["Approve", "Edit", "Decline"]
+    assert new.buttons == ["Details", "Approve", "Edit", "Decline"]
     for count, user in enumerate(["UBEN", "UDEE", "UCHO"], 1):
         assert ledger == [1001]
         slack.click(new, "Approve", user=user)
@@ -143,7 +143,7 @@ def test_secrets_and_tokens_are_masked_everywhere_cannot_be_edited_and_reach_the
     call = Call("refund", amount=20, **real)
     slack = sayso(call, call, call, "Result: done", tools=[refund], rules=rules, approvers=["UCHO"])
     card = ask(slack, 20)
-    assert "key\n•••••• (secret)\npin\n•••••• (secret)\nnote\nuse ghp_••••••wxyz && rm -rf /" in card.text
+    assert "key: •••••• (secret)\npin: •••••• (secret)\nnote: use ghp_••••••wxyz && rm -rf /" in card.text
     save(slack, open_modal(slack, card, "UCHO"), 30, "UCHO")
     slack.click(card_for(slack, 30), "Approve", user="UCHO")
     slack.click(slack.wait_for(button="Approve for 1 hour", channel="CSUPPORT"), "Approve for 1 hour", user="UCHO")

@@ -28,11 +28,11 @@ def test_a_card_says_who_asks_what_will_run_who_may_answer_and_until_when(shop):
     slack = shop(rules=[{"tool": "refund", "action": "ask", "expires": "4h"}])
     slack.command("/agent refund 1042")
     card = slack.wait_for(button="Approve")
-    for part in ("<@UANA> asked support", "Run refund?", "amount\n20", "note\nnone", "<@UBEN> may answer, until"):
+    for part in ("<@UANA> asked support", "Approve refund?", "amount: 20", "note: none", "<@UBEN> may answer, until"):
         assert part in card.text
     deadline = datetime.fromtimestamp(int(re.search(r"<!date\^(\d+)", json.dumps(card.blocks))[1]), UTC)
     assert round((deadline - datetime.now(UTC)) / timedelta(hours=1)) == 4
-    assert (card.buttons, card.has_reply_box) == (["Approve", "Decline"], True)
+    assert (card.buttons, card.has_reply_box) == (["Details", "Approve", "Decline"], True)
     assert [node["text"]["text"] for node in walk(card.blocks) if node.get("style") == "primary"] == ["Approve"]
     assert card.thread_ts == slack.wait_for(button="Cancel").ts
     assert "UBEN" in card.pings
@@ -101,7 +101,7 @@ def test_a_secret_argument_reaches_the_tool_and_never_slack(sayso):
     slack = sayso(Call("sign_in", user="ana", password="hunter2-hunter2"), "Result: {results}", tools=[sign_in])
     slack.command("/agent go")
     card = slack.wait_for(button="Approve")
-    assert "password\n•••••• (secret)" in card.text
+    assert "password: •••••• (secret)" in card.text
     slack.click(card, "Approve", user="UBEN")
     slack.wait_for("Result:")
     closed(slack, card, "reported an error")
@@ -142,7 +142,7 @@ def test_a_sign_in_link_that_could_mislead_is_not_shown(asking, url):
 def test_an_open_card_is_never_redrawn_under_somebodys_typing(sayso, refund):
     slack = sayso([Call("refund", amount=101), Call("refund", amount=102)], "Finished", tools=[refund])
     slack.command("/agent go")
-    first, second = (slack.wait_for(f"amount\n{amount}", button="Approve") for amount in (101, 102))
+    first, second = (slack.wait_for(f"amount: {amount}", button="Approve") for amount in (101, 102))
     slack.click(first, "Approve", user="UDEE")
     told(slack, "UDEE", "may not")
     slack.restart(down_for=timedelta(hours=1))

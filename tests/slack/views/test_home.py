@@ -20,7 +20,7 @@ def home(slack, user, text, *, opening=True):
 
 
 def amounts(view):
-    return [int(amount) for amount in re.findall(r"amount\n(\d+)", view.text)]
+    return [int(amount) for amount in re.findall(r"amount: (\d+)", view.text)]
 
 
 @pytest.fixture
@@ -30,7 +30,7 @@ def refunds(sayso, refund):
         slack = sayso(model=ScriptedModel(script), tools=[refund], **settings)
         for amount in wanted:
             slack.command(f"/agent {amount}")
-            slack.wait_for(f"amount\n{amount}", button="Approve")
+            slack.wait_for(f"amount: {amount}", button="Approve")
         return slack
 
     return start
@@ -64,7 +64,7 @@ def test_nothing_that_others_do_moves_a_card_and_one_that_you_answer_stays_close
 
     slack.click(first, "Approve", user="UBEN", nth=1)
     refused = home(slack, "UBEN", "already settled", opening=False)
-    assert re.search(r"amount\n102.*already settled.*amount\n103", refused.text, re.DOTALL)
+    assert re.search(r"amount: 102.*already settled.*amount: 103", refused.text, re.DOTALL)
     slack.click(first, "Next", user="UBEN")  # An offset of 5 would now skip one.
     last = home(slack, "UBEN", "5 to 7 of 7", opening=False)
     assert (amounts(last), last.buttons[:3]) == ([106, 107, 108], ["Previous", "List", "Refresh"])
@@ -99,7 +99,7 @@ def test_any_of_thirty_requests_is_two_clicks_away(sayso, refund):
     assert "refund 17, none · go" in listed.text
     slack.click(listed, "Open", user="UBEN", nth=26)
     opened = home(slack, "UBEN", "27 to 27 of 30", opening=False)
-    assert opened.buttons == ["Previous", "Next", "List", "Refresh", "Approve", "Decline"]
+    assert opened.buttons == ["Previous", "Next", "List", "Refresh", "Details", "Approve", "Decline"]
 
     slack.click(opened, "Decline", user="UBEN")
     home(slack, "UBEN", "Declined by", opening=False)
@@ -138,7 +138,7 @@ def test_home_offers_no_approve_for_arguments_that_it_cannot_show_whole(sayso, r
     card = slack.wait_for(button="Approve")
     slack.restart()  # So that the card is recorded as posted.
     view = home(slack, "UBEN", "cannot be shown whole here")
-    assert view.buttons == ["List", "Refresh", "Decline"]
+    assert view.buttons == ["List", "Refresh", "Details", "Decline"]
     assert any(card.ts.replace(".", "") in link for link in view.links)
 
 

@@ -240,7 +240,7 @@ def test_a_run_that_a_key_starts_cannot_spend_its_owners_grant(api):
     served.slack.click(served.slack.wait_for(button="Approve"), "Approve for 1 hour", user="UBEN")
     served.slack.wait_for("It restarted")
     served.post("/v1/runs", {"task": "again"})
-    assert "Approve for 1 hour" not in served.slack.wait_for("Run restart?", button="Approve").buttons
+    assert "Approve for 1 hour" not in served.slack.wait_for("Approve restart?", button="Approve").buttons
 
 
 def test_a_sub_agents_users_applies_to_the_keys_owner(api):
@@ -254,7 +254,7 @@ def test_a_sub_agents_users_applies_to_the_keys_owner(api):
 def test_a_caller_cannot_pass_an_argument_off_as_a_preview_or_show_a_secret_in_a_link(api):
     served = api(rules=[{"tool": "request", "action": "ask", "secret": ["data"]}])
     served.post("/v1/calls", {"tool": "rm", "args": {"Preview, made by the tool's code": "safe", "pad": "x" * 20000}})
-    assert "Argument Preview, made by" in served.slack.wait_for("Preview, made by").text
+    assert 'Argument "Preview, made by' in served.slack.wait_for("Preview, made by").text
     served.post("/v1/requests", {**DEPLOY, "url": "https://example.com/?pin=hush", "data": {"pin": "hush"}})
     assert "hush" not in served.slack.wait_for("example.com", button="Approve").text
 

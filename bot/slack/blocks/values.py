@@ -1,0 +1,86 @@
+"""Named values as rich text. A value is always code, and a label never is, so no value can pass for a label."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from bot.slack.blocks import text
+from bot.slack.blocks.text import Block
+from bot.text.outline import Entry, entries, name_of
+
+_FIRST_LINES = 5
+_FIRST_CHARACTERS = 240
+_LONGEST_LABEL = 100
+
+
+@dataclass(frozen=True)
+class Value:
+    entry: Entry
+    is_argument: bool
+    """An argument's name is bold. Any other label is Sayso's own, and in italics."""
+
+
+def of_arguments(args: Mapping[str, object]) -> list[Value]:
+    return [Value(entry, True) for name, value in args.items() for entry in entries(name_of(name), value)]
+
+
+def labelled(by_label: Mapping[str, object]) -> list[Value]:
+    """Values that are no arguments, under labels of our own."""
+    return [Value(entry, False) for label, value in by_label.items() for entry in entries(label, value)]
+
+
+def draw(values: Sequence[Value]) -> list[Block]:
+    """Draw values whole, in one block: a short one beside its label, and any other in a box beneath it."""
+    elements: list[Block] = []
+    for value in values:
+        entry, style = value.entry, "bold" if value.is_argument else "italic"
+        if entry.is_short:
+            _add_line(elements, _span(f"{entry.label}: ", style), _span(entry.text, "code"))
+            continue
+        _add_line(elements, _span(entry.label, style))
+        elements.append({"type": "rich_text_preformatted", "elements": [{"type": "text", "text": entry.text}]})
+        if entry.note:
+            _add_line(elements, _span(entry.note, "italic"))
+    return [{"type": "rich_text", "elements": elements}] if elements else []
+
+
+def start_of(value: Value) -> Value:
+    """What stands for a value that is too long for its place: its first lines and its size."""
+    entry = value.entry
+    lines = entry.text.split("\n")
+    start = text.shorten("\n".join(lines[:_FIRST_LINES]), _FIRST_CHARACTERS)
+    size = f"{len(entry.text):,} characters" + (f" in {len(lines):,} lines" if len(lines) > 1 else "")
+    label = text.shorten(entry.label, _LONGEST_LABEL)
+    if start == entry.text:
+        return replace(value, entry=replace(entry, label=label))
+    return replace(value, entry=Entry(label, start if start.strip() else "…", f"Only the start of {size}"))
+
+
+def in_parts(values: Sequence[Value]) -> list[list[Block]]:
+    """Lay values over as many messages as they take, whole."""
+    items: list[tuple[str, str] | Block] = []
+    for value in values:
+        entry = value.entry
+        items.append((f"Argument {entry.label}" if value.is_argument else entry.label, entry.text))
+        if entry.note:
+            items.append(_paragraph(_span(entry.note, "italic")))
+    return text.literal_parts(items)
+
+
+def words(label: str, said: str) -> Block:
+    """Somebody's words after a label of our own. They are kept to one paragraph, so they cannot start another."""
+    return _paragraph(_span(f"{label}: ", "italic"), {"type": "text", "text": text.in_one_line(said)})
+
+
+def _add_line(elements: list[Block], *spans: Block) -> None:
+    if elements and elements[-1]["type"] == "rich_text_section":
+        elements[-1]["elements"] += [{"type": "text", "text": "\n"}, *spans]
+    else:
+        elements.append({"type": "rich_text_section", "elements": list(spans)})
+
+
+def _paragraph(*spans: Block) -> Block:
+    return {"type": "rich_text", "elements": [{"type": "rich_text_section", "elements": list(spans)}]}
+
+
+def _span(shown: str, style: str) -> Block:
+    return {"type": "text", "text": shown, "style": {style: True}}

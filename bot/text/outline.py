@@ -1,0 +1,82 @@
+"""Named values laid out for reading: a short one on a line, a script as in an editor, a nested one as an outline.
+
+Different values never give the same entries.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from bot.text.literal import one_line_json, show
+from bot.text.script import as_in_editor
+
+_PLAIN_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]*")
+_LONGEST_INLINE = 60
+_LONGEST_PATH = 80
+_MOST_SCRIPTS = 20
+
+
+@dataclass(frozen=True)
+class Entry:
+    label: str
+    text: str
+    note: str = ""
+    """What the text cannot show by itself. Never the value's own words."""
+
+    @property
+    def is_short(self) -> bool:
+        """Whether it can stand beside its label, where runs of white space could not be told apart."""
+        return not self.note and len(self.text) <= _LONGEST_INLINE and " ".join(self.text.split()) == self.text
+
+
+def name_of(key: str) -> str:
+    """Show a name. Any but a single plain word is quoted, so that it cannot pass for a path or for Sayso's words."""
+    return key if _PLAIN_NAME.fullmatch(key) else one_line_json(key)
+
+
+def entries(label: str, value: object) -> list[Entry]:
+    """Lay out one JSON value, whole. Each script inside a nested value follows as an entry of its own."""
+    if _is_script(value):
+        return [Entry(label, *as_in_editor(str(value)))]
+    if not _is_nested(value):
+        return [Entry(label, show(value))]
+    if isinstance(value, list) and not any(map(_is_nested, value)) and not any(map(_is_script, value)):
+        in_a_line = Entry(label, one_line_json(value))
+        if in_a_line.is_short:
+            return [in_a_line]
+    scripts: list[Entry] = []
+    outline = "\n".join(_outline(value, label, scripts))
+    return [Entry(label, outline, "An object" if isinstance(value, dict) else "A list"), *scripts]
+
+
+def _outline(value: object, path: str, scripts: list[Entry]) -> Iterator[str]:
+    """The lines of a value, as YAML would have them. Adds the scripts that it finds to `scripts`."""
+    path = path if len(path) <= _LONGEST_PATH else f"{path[:_LONGEST_PATH]}…"
+    if isinstance(value, dict) and value:
+        for key, inner in value.items():
+            name = name_of(str(key))
+            lines = _outline(inner, f"{path}.{name}", scripts)
+            if _is_nested(inner):
+                yield f"{name}:"
+                yield from (f"  {line}" for line in lines)
+            else:
+                yield f"{name}: {next(lines)}"
+    elif isinstance(value, list) and value:
+        for index, inner in enumerate(value):
+            first, *rest = _outline(inner, f"{path}[{index}]", scripts)
+            yield f"- {first}"
+            yield from (f"  {line}" for line in rest)
+    elif _is_script(value) and len(scripts) < _MOST_SCRIPTS:
+        number = len(scripts) + 1
+        scripts.append(Entry(f"{path} (text {number})", *as_in_editor(str(value))))
+        yield f"(text {number}, below)"
+    else:
+        yield one_line_json(value)
+
+
+def _is_nested(value: object) -> bool:
+    return isinstance(value, dict | list) and bool(value)
+
+
+def _is_script(value: object) -> bool:
+    return isinstance(value, str) and "\n" in value and not value.isspace()
