@@ -145,7 +145,10 @@ def test_secrets_and_tokens_are_masked_everywhere_cannot_be_edited_and_reach_the
     card = ask(slack, 20)
     assert "key: •••••• (secret)\npin: •••••• (secret)\nnote: use ghp_••••••wxyz && rm -rf /" in card.text
     save(slack, open_modal(slack, card, "UCHO"), 30, "UCHO")
-    slack.click(card_for(slack, 30), "Approve", user="UCHO")
+    edited = card_for(slack, 30)
+    slack.click(edited, "Approve", user="UCHO")
+    closed(slack, card)
+    closed(slack, edited)
     slack.click(slack.wait_for(button="Approve for 1 hour", channel="CSUPPORT"), "Approve for 1 hour", user="UCHO")
     assert "ghp_••••••wxyz" in slack.wait_for("under a grant").text
     slack.wait_for("Result: done")

@@ -114,7 +114,7 @@ def test_any_other_kind_is_a_question_for_the_requester(asking, kind):
     slack = asking(Request(kind=kind, prompt="Which <!here>?", data={"options": ["a"]}))
     card = slack.wait_for("Which <!here>?", button="Send")
     assert (card.buttons, card.pings) == (["Send", "Decline"], {"UANA"})
-    assert '"options"' in card.text
+    assert 'options:\n  - "a"' in card.text
 
 
 @pytest.mark.both_databases
@@ -122,7 +122,8 @@ def test_only_the_requester_sees_a_sign_in_link(asking):
     url = "https://login.example.com/?state=s3cret"
     slack = asking(Request(kind="authorization", prompt=f"Open {url}", url=url))
     card = slack.wait_for(button="Done", channel="UANA")
-    assert (card.links, card.has_reply_box) == ([url], False)
+    thread, sign_in = card.links
+    assert ("/archives/CSUPPORT/" in thread, sign_in, card.has_reply_box) == (True, url, False)
     notice = slack.wait_for("in a direct message", channel="CSUPPORT")
     slack.click(card, "Done", user="UBEN")
     slack.wait_for("You may not answer", user="UBEN")
@@ -135,7 +136,8 @@ def test_only_the_requester_sees_a_sign_in_link(asking):
 @pytest.mark.parametrize("url", ["javascript:alert(1)", "https://example.org\\@example.com/"])
 def test_a_sign_in_link_that_could_mislead_is_not_shown(asking, url):
     card = asking(Request(kind="authorization", prompt="Sign in", url=url)).wait_for(button="Done")
-    assert card.links == []
+    (thread,) = card.links
+    assert "/archives/CSUPPORT/" in thread
     assert "link is not shown" in card.text
 
 
