@@ -2,7 +2,7 @@
 
 from storage.errors import SaysoError
 
-__all__ = ["AnswerError", "NotApproved", "SaysoError"]
+__all__ = ["AnswerError", "NotApproved", "Refuse", "SaysoError"]
 
 
 class AnswerError(SaysoError, ValueError):
@@ -19,3 +19,11 @@ class NotApproved(SaysoError):
     def __str__(self) -> str:
         detail = "" if self.reason == self.state else f" Reason: {self.reason}"
         return f"{self.tool} was not approved ({self.state}).{detail}"
+
+
+class RefusedByPreview(SaysoError):
+    """Raise it in a preview to end the call before anyone is asked. The model gets its message."""
+
+
+Refuse = RefusedByPreview
+"""Its public name. Inside Sayso, `Refuse` is the gate's decision, whatever the cause."""

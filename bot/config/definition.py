@@ -1,6 +1,6 @@
 """A loaded configuration, and the error that lists what is wrong with one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from bot.limits import DEFAULTS, Limits
 from bot.rules.rules import Policy
 from bot.runs.definition import Agent
 from bot.tools.mcp.server import McpServer
+from bot.tools.toolset import Toolbox
 
 ANY_WORKSPACE = "any"
 
@@ -32,6 +33,7 @@ class Config:
     trust_emails: bool = False
     """Whether an email that Slack has not confirmed names its owner."""
     timezone: str = "UTC"
+    toolbox: Toolbox = field(default_factory=Toolbox)
 
 
 class ConfigError(SaysoError):

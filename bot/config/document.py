@@ -83,6 +83,11 @@ def _items(value: Any) -> Iterable[tuple[Any, Any]]:
     return enumerate(value) if isinstance(value, list) else ()
 
 
+def is_helper_argument(place: Place) -> bool:
+    """Whether a place is inside the `args` of a helper call."""
+    return place[:1] in (("rules",), ("groups",)) and "args" in place[2:-1]
+
+
 def label(place: Place) -> str:
     """What to call a value in a message."""
     if place and isinstance(place[-1], int):

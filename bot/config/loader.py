@@ -8,7 +8,7 @@ from pathlib import Path
 from bot.config.checks.arguments import check_arguments
 from bot.config.checks.references import check_agents, check_globs, check_people, check_rule_agents, check_rule_ids
 from bot.config.definition import Config, ConfigError
-from bot.config.document import Document
+from bot.config.document import Document, is_helper_argument
 from bot.config.http import with_http_tools
 from bot.config.imports import import_tools
 from bot.config.mcp import read_servers
@@ -24,6 +24,7 @@ from bot.tools.builtin.question import QUESTION
 from bot.tools.builtin.task import TASK, TaskTool
 from bot.tools.mcp.server import McpServer, running
 from bot.tools.mcp.toolset import McpToolset
+from bot.tools.toolset import LocalToolset, Toolbox
 from storage.redaction import replace_secrets
 
 _SHORTEST_SECRET = 8
@@ -97,6 +98,10 @@ def load(path: Path, *, model: Model | None = None, connect: bool = False) -> Co
         trust_emails=sections.slack.trust_emails,
         limits=sections.limits,
         timezone=sections.timezone,
+        toolbox=Toolbox(
+            toolsets=(LocalToolset(tuple(tools.values())), McpToolset(servers, ["*"])),
+            secrets=[value for at in document.filled if is_helper_argument(at) for value in document.inserted(at)],
+        ),
     )
 
 

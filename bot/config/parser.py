@@ -15,12 +15,13 @@ from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 from ruamel.yaml.scanner import Scanner
 
 from bot.config.definition import ConfigError
-from bot.config.document import Document, Place, label, quoted_key
+from bot.config.document import Document, Place, is_helper_argument, label, quoted_key
 from bot.config.substitution import lacks_braces, substitute
 from bot.config.text import line_at, read_start, read_text
 from bot.config.variables import Variables
 from bot.config.yaml_errors import explain_syntax_error
 from bot.limits import DEFAULTS, Limits
+from bot.rules.cel import expressions
 from bot.text.spelling import closest
 
 _CHARACTERS_PER_VALUE = 100
@@ -143,11 +144,12 @@ class _NodeReader:
             return None
         in_http_tool = place[:2] == ("tools", "http") and len(place) > 3
         request_part = place[3] if in_http_tool else None
-        is_json = request_part in ("body", "parameters")
-        if request_part in ("url", "headers", "query", "body") and isinstance(node, MappingNode):
+        is_json = request_part in ("body", "parameters") or is_helper_argument(place)
+        is_template = request_part in ("url", "headers", "query", "body") or is_helper_argument(place)
+        if is_template and isinstance(node, MappingNode):
             # To YAML, an unquoted {placeholder} is a key without a value.
             written = self.text[node.start_mark.index : node.end_mark.index]
-            if re.fullmatch(r"\{[\w-]+\}", written):
+            if re.fullmatch(r"\{[\w.-]+\}", written):
                 return written
         if isinstance(node, MappingNode):
             return {name: self.child(key, value, (*place, name)) for name, (key, value) in self.pairs(node).items()}
@@ -234,6 +236,10 @@ class _NodeReader:
         if result.text != written:
             names = " and ".join(re.findall(r"\$\{\w+\}", written))
             self.document.filled[place] = (result.text, names or label(place))
+        if result.spans and is_helper_argument(place):
+            # A brace in a variable's value begins no expression.
+            escaped = {name: expressions.escape(value) for name, value in self.variables.values.items()}
+            return substitute(written, escaped).text
         return result.text
 
     def not_set(self, name: str) -> str:

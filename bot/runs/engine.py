@@ -14,7 +14,7 @@ from bot.runs.definition import Agent
 from bot.tools import Tool
 from bot.tools.builtin.external import OutsideTool
 from bot.tools.builtin.task import TaskTool
-from bot.tools.toolset import Toolset
+from bot.tools.toolset import Toolbox, Toolset
 from storage.db.database import Database
 from storage.db.transaction import Tx
 from storage.records import Setup
@@ -32,6 +32,7 @@ class Engine:
     owner: Owner
     limits: Limits = DEFAULTS
     timezone: str = "UTC"
+    toolbox: Toolbox = field(default_factory=Toolbox)
     overrunning: set[threading.Thread] = field(default_factory=set, init=False, compare=False)
     """The threads of tools that are past their timeout."""
 

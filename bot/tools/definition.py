@@ -9,6 +9,7 @@ from typing import Any
 
 from bot.contract import Answer, ToolResult
 from bot.errors import SaysoError
+from bot.tools.outcomes import ErrorResult, NotCallable, Outage, Outcome, Output
 from storage.records import Preview
 from storage.redaction.secrets import scrub, texts
 
@@ -23,6 +24,10 @@ class OutcomeUnknown(SaysoError):
 
 class NotStarted(SaysoError):
     """The tool could not be reached, so it is known to have had no effect."""
+
+
+class ArgumentsRejected(NotStarted):
+    """The tool's server was reached, and would not take these arguments."""
 
 
 class Suspension(ToolResult):
@@ -121,6 +126,27 @@ class Tool(ABC):
     @abstractmethod
     def run(self, values: dict[str, Any], ctx: Context) -> ToolResult:
         """Run the tool and wait for it. A failure is an error result; only OutcomeUnknown and NotStarted are raised."""
+
+    def consult(self, values: dict[str, Any], ctx: Context) -> Outcome:
+        """`run`, for a helper call: it tells a result, an error result and an outage apart."""
+        try:
+            return self.outcome_of(self.run(values, ctx), values)
+        except ArgumentsRejected as error:
+            return ErrorResult(str(error))
+        except (NotStarted, OutcomeUnknown) as error:
+            return self.outage(error)
+
+    def outcome_of(self, result: ToolResult, values: dict[str, Any]) -> Outcome:
+        """Read a result for a helper call, in which nobody can answer a question."""
+        if isinstance(result, Suspension):
+            self.dismiss(values, result.kept, declined=False, may_call=False)
+        if result.metadata.get("pending"):
+            return NotCallable(f"{self.name} asked a question, which nobody can answer here.")
+        return ErrorResult(result.output) if result.is_error else Output(result.output)
+
+    def outage(self, error: SaysoError) -> Outage:
+        why = f"{self.name} gave no answer: {str(error).rstrip('.')}."
+        return Outage(why, try_again=not isinstance(error, OutcomeUnknown))
 
     def resume(self, values: dict[str, Any], ctx: Context, kept: dict[str, Any], *, afresh: bool) -> ToolResult:
         """`run`, after a Suspension was answered. With `afresh`, an attempt was lost since and a repeat is allowed."""

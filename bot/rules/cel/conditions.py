@@ -104,7 +104,7 @@ def check(source: str) -> str:
 
 
 @cache
-def parse(source: str) -> Condition:
+def parse(source: str, variables: tuple[str, ...] = VARIABLES) -> Condition:
     """Read a condition. Raises ValueError for bad syntax, and for an unknown function or variable."""
     words = syntax.tokens(source)
     if not words:
@@ -118,10 +118,11 @@ def parse(source: str) -> Condition:
         if name not in (*_FUNCTIONS, "in"):
             raise ValueError(f"there is no function {name!r}. {_hint(name, _FUNCTIONS)}")
     bound = {words[at + 2] for at, word in enumerate(words[:-2]) if word in _MACROS and words[at + 1] == "("}
-    known = {*VARIABLES, *bound, *(_TYPES if "type" in program.functions() else ())}
+    known = {*variables, *bound, *(_TYPES if "type" in program.functions() else ())}
     for name in sorted(set(program.variables()) - known):
-        otherwise = f"Write args.{name} for an argument, or put text in quotes. There are: {', '.join(VARIABLES)}"
-        raise ValueError(f"there is no variable {name!r}. {_hint(name, (*VARIABLES, 'true', 'false'), otherwise)}")
+        fix = f"Write args.{name} for an argument, or put" if "args" in variables else "Put"
+        otherwise = f"{fix} text in quotes. There are: {', '.join(variables)}"
+        raise ValueError(f"there is no variable {name!r}. {_hint(name, (*variables, 'true', 'false'), otherwise)}")
     bare = " ".join(word for word in words if not re.fullmatch(syntax.STRING, word, re.DOTALL))
     if dotted := re.search(rf"(?<!\. )\b({'|'.join(VARIABLES[1:])}) \. (\w+)\b(?! \()", bare):
         raise ValueError(f"`{dotted[1]}` is plain text, so it has no {dotted[2]!r}. Compare `{dotted[1]}` itself")
@@ -130,12 +131,12 @@ def parse(source: str) -> Condition:
         _program(rewritten)
     except (RecursionError, ValueError):
         raise ValueError(_TOO_DEEP) from None
-    return Condition(source, rewritten, tuple(operations), frozenset(program.variables()) & frozenset(VARIABLES))
+    return Condition(source, rewritten, tuple(operations), frozenset(program.variables()) & frozenset(variables))
 
 
-def holds(source: str, variables: Mapping[str, Any]) -> bool:
+def holds(source: str, variables: Mapping[str, Any], names: tuple[str, ...] = VARIABLES) -> bool:
     """Whether a condition is true of these variables. Raises ConditionError where it has no sure answer."""
-    result = evaluate(parse(source).rewritten, variables)
+    result = evaluate(parse(source, names).rewritten, variables)
     if not isinstance(result, bool):
         raise WrongKind("it gives neither true nor false. Write a comparison, such as args.amount <= 50")
     return result

@@ -15,6 +15,7 @@ from bot.tools.definition import Arguments, BadArguments, Context, NotStarted, O
 from bot.tools.fingerprints import fingerprint, surely_names_a_credential, without_credentials
 from bot.tools.http.exchange import MOST_BYTES, HttpResponse, NotSent, send_once
 from bot.tools.http.template import Placeholder, Template, fields, fill_tree
+from bot.tools.outcomes import Outcome, Output, of_http_error
 from storage.redaction.secrets import scrub
 
 FORM = "application/x-www-form-urlencoded"
@@ -106,8 +107,21 @@ class HttpTool(Tool):
             return ToolResult(output=f"The request was not sent: {error}.", is_error=True)
         if reply.status in _GATEWAY_GAVE_UP and not self.read_only:
             raise OutcomeUnknown(f"a gateway answered HTTP {reply.status} in the server's place")
-        secrets = [*self.secrets, *([_basic_credentials(request.url)] if request.url.userinfo else [])]
-        return ToolResult(output=_describe(reply, secrets), is_error=not httpx.codes.is_success(reply.status))
+        output = _describe(reply, self._secrets_of(request))
+        return ToolResult(output=output, is_error=not httpx.codes.is_success(reply.status))
+
+    def consult(self, values: dict[str, Any], ctx: Context) -> Outcome:
+        request = self.request(values, ctx)
+        try:
+            reply = background.wait(send_once(request, self.timeout))
+        except (NotSent, OutcomeUnknown) as error:
+            return self.outage(error)
+        if httpx.codes.is_success(reply.status):
+            return Output(_body(reply, self._secrets_of(request)))
+        return of_http_error(reply.status, _describe(reply, self._secrets_of(request)))
+
+    def _secrets_of(self, request: httpx.Request) -> list[str]:
+        return [*self.secrets, *([_basic_credentials(request.url)] if request.url.userinfo else [])]
 
 
 def _encode_body(body: Any, content_type: str) -> bytes:
@@ -144,15 +158,20 @@ def _basic_credentials(url: httpx.URL) -> str:
 
 
 def _describe(reply: HttpResponse, secrets: list[str]) -> str:
-    """A response as the model reads it, without secrets: servers quote requests back, above all in errors."""
-    # Some JSON writers escape every slash.
-    secrets = [*secrets, *(secret.replace("/", "\\/") for secret in secrets)]
+    """A response as the model reads it."""
     lines = [f"HTTP {reply.status} {httpx.codes.get_reason_phrase(reply.status)}".strip()]
     if 300 <= reply.status < 400:
         lines.append("The redirect was not followed. The server got the request, and may have acted on it.")
+    return "\n".join([*lines, _body(reply, secrets)]).rstrip()
+
+
+def _body(reply: HttpResponse, secrets: list[str]) -> str:
+    """A response's body without secrets: servers quote requests back, above all in errors."""
+    # Some JSON writers escape every slash.
+    secrets = [*secrets, *(secret.replace("/", "\\/") for secret in secrets)]
     text: str = scrub(reply.text, secrets)
     if reply.cut:
         # The cut may have left the start of a secret, in any spelling.
         text = text[: max(0, len(text) - 6 * max(map(len, secrets), default=0))]
         text += f"\n[The reply was cut at about {MOST_BYTES // 1000} kB.]"
-    return "\n".join([*lines, text]).rstrip()
+    return text

@@ -10,7 +10,7 @@ from mcp import MCPError, types
 
 from bot.contract import ToolResult
 from bot.tools import Arguments, Context, OutcomeUnknown, Tool, background, json_arguments
-from bot.tools.definition import NotStarted
+from bot.tools.definition import ArgumentsRejected, NotStarted
 from bot.tools.fingerprints import fingerprint
 from bot.tools.mcp import content
 from bot.tools.mcp.failures import LOST, classify
@@ -229,6 +229,8 @@ class McpTool(Tool):
         cause = self.server.settings.conceal(redaction.scrub(failure.cause, redaction.current()))
         if failure.kind == "unknown":
             raise OutcomeUnknown(cause)
+        if code == types.INVALID_PARAMS:
+            raise ArgumentsRejected(f"{cause}.")
         raise NotStarted(f"{cause}.")
 
     def _error_result(self, text: str) -> ToolResult:

@@ -16,7 +16,8 @@ from bot.contract import ToolResult
 from bot.errors import SaysoError
 from bot.tools import background
 from bot.tools.definition import Arguments, BadArguments, Context, OutcomeUnknown, Tool
-from bot.tools.python.failure import report
+from bot.tools.outcomes import Outcome
+from bot.tools.python.failure import outcome_of_exception, report
 from bot.tools.python.plain import encodable, masked, revealed, secrets
 from bot.tools.python.preview import PreviewFunction
 from bot.tools.python.signature import Signature, origin
@@ -84,14 +85,27 @@ class PythonTool(Tool, Generic[P, R]):
         with redaction.also(secrets(tree)):
             return self._run(tree, ctx)
 
+    def consult(self, values: dict[str, Any], ctx: Context) -> Outcome:
+        try:
+            result = self._call(self._signature.normalise(values), ctx)
+        except OutcomeUnknown as error:
+            return self.outage(error)
+        except Exception as error:
+            return outcome_of_exception(error, self.name, ctx)
+        return self.outcome_of(_as_result(result), values)
+
+    def _call(self, tree: dict[str, Any], ctx: Context) -> object:
+        bound = self._signature.bind(tree, ctx)
+        result: Any = self._function(*bound.args, **bound.kwargs)
+        if inspect.isawaitable(result):
+            result, failure = background.wait(self._finish(result))
+            if failure:
+                raise failure
+        return result
+
     def _run(self, tree: dict[str, Any], ctx: Context) -> ToolResult:
         try:
-            bound = self._signature.bind(tree, ctx)
-            result: Any = self._function(*bound.args, **bound.kwargs)
-            if inspect.isawaitable(result):
-                result, failure = background.wait(self._finish(result))
-                if failure:
-                    raise failure
+            result = self._call(tree, ctx)
         except OutcomeUnknown as error:
             raise OutcomeUnknown(redaction.scrub(str(error), redaction.current())) from None
         except KeyboardInterrupt:
