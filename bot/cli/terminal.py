@@ -32,7 +32,9 @@ def run_task(path: Path, agent: str | None, task: str) -> int:
         for server in config.servers:
             if server.tried.wait() and server.problem:
                 _say(visible(f"Warning: {server.down}"))
-        engine = Engine(database, config.agents, config.policy, "library", config.limits, config.timezone, config.toolbox)
+        engine = Engine(
+            database, config.agents, config.policy, "library", config.limits, config.timezone, config.toolbox
+        )
         run_id = inline.start(engine, names.get(agent.lower(), agent) if agent else config.agents[0].name, task)
         try:
             with redirect_stdout(sys.stderr):  # what a tool prints is not the result

@@ -100,7 +100,7 @@ def load(path: Path, *, model: Model | None = None, connect: bool = False) -> Co
         timezone=sections.timezone,
         toolbox=Toolbox(
             toolsets=(LocalToolset(tuple(tools.values())), McpToolset(servers, ["*"])),
-            secrets=[value for at in document.filled if is_helper_argument(at) for value in document.inserted(at)],
+            secrets=_secrets_in_helper_calls(variables, document),
         ),
     )
 
@@ -132,3 +132,10 @@ def _secret_labels(variables: Variables, document: Document) -> dict[str, str]:
         labels |= {key: "the API key" for _, key in document.find(*pattern) if isinstance(key, str)}
     # A value that still holds ${ is a variable that was not filled in, and the problem must be able to name it.
     return {value: label for value, label in labels.items() if len(value) >= _SHORTEST_SECRET and "${" not in value}
+
+
+def _secrets_in_helper_calls(variables: Variables, document: Document) -> list[str]:
+    """The variables' values to mask in what helpers answer. Masking a plain `1` or `prod` would garble a preview."""
+    named_as_secret = {value for name, value in variables.values.items() if _SECRET_NAME.search(name)}
+    used = [value for place in document.filled if is_helper_argument(place) for value in document.inserted(place)]
+    return [value for value in used if len(value) >= _SHORTEST_SECRET or value in named_as_secret]

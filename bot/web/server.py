@@ -52,7 +52,9 @@ class Server:
             database = Database(self._environment.database_url, clock=self._clock, patience=_PATIENCE_SECONDS)
             self.database = database
             config = self._config
-            engine = Engine(database, config.agents, config.policy, "server", config.limits, config.timezone, config.toolbox)
+            engine = Engine(
+                database, config.agents, config.policy, "server", config.limits, config.timezone, config.toolbox
+            )
             stack.callback(engine.close)
             database.backend.claim_server()
             stack.enter_context(running(config.servers))

@@ -1,6 +1,6 @@
 """Checking what the config's rules say of arguments against the schemas of the tools that they match."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from fnmatch import fnmatchcase
 
 from bot.config.checks import schemas
@@ -58,7 +58,7 @@ def _check_named_arguments(document: Document, tools_of_rule: Callable[[Place], 
                 continue
             tools = tools_of_rule(place)
             if schemas.is_unknown_argument(name, tools):
-                document.report(place, _not_an_argument(name, tools))
+                document.report(place, schemas.not_an_argument(name, tools))
             elif key == ("editable",) and always_secret(name, tools):
                 document.report(place, f"{name!r} is secret, and a box to edit it would show it. Remove it here.")
 
@@ -68,7 +68,7 @@ def _condition_problems(
 ) -> Iterator[str]:
     for name in condition.arguments:
         if schemas.is_unknown_argument(name, tools):
-            yield _not_an_argument(name, tools)
+            yield schemas.not_an_argument(name, tools)
 
     possible_values = {"tool": tool_names, "agent": agents}
     possible_values |= {f"args.{name}": schemas.allowed_values(name, tools) for name in condition.arguments}
@@ -81,9 +81,3 @@ def _condition_problems(
     faults = [schemas.wrong_kind(condition, tool) for tool in concerned]
     if faults and all(faults):
         yield f"for {concerned[0].name}, {faults[0]}."
-
-
-def _not_an_argument(name: str, tools: Sequence[Tool]) -> str:
-    owner = tools[0].name if len(tools) == 1 else "any tool of this rule"
-    hint = suggest(name, schemas.argument_names(tools)) or "Remove it."
-    return f"{name!r} is not an argument of {owner}. {hint}"

@@ -6,6 +6,7 @@ from typing import Any
 
 from bot.rules.cel import conditions
 from bot.rules.cel.conditions import Condition, ConditionError, WrongKind
+from bot.text.spelling import suggest
 from bot.tools import Tool
 
 _EXAMPLES = {"string": "a", "integer": 1, "number": 1.5, "boolean": True}
@@ -23,6 +24,13 @@ def is_unknown_argument(name: str, tools: Sequence[Tool]) -> bool:
 
 def argument_names(tools: Sequence[Tool]) -> list[str]:
     return list(dict.fromkeys(name for tool in tools for name in _properties(tool)))
+
+
+def not_an_argument(name: str, tools: Sequence[Tool]) -> str:
+    """Say that these tools lack an argument, and what may have been meant."""
+    owner = tools[0].name if len(tools) == 1 else "any tool of this rule"
+    hint = suggest(name, argument_names(tools)) or "Remove it."
+    return f"{name!r} is not an argument of {owner}. {hint}"
 
 
 def allowed_values(name: str, tools: Sequence[Tool]) -> list[str]:
