@@ -11,13 +11,13 @@ from bot.limits import spell_size
 from bot.slack.service import SlackService
 from bot.web import install
 from bot.web.api import routes as api
-from bot.web.api.long_poll import Waiting
+from bot.web.api.long_poll import LongPolls
 from bot.web.api.operations import Operations
 from bot.web.body import read_body
 from bot.web.connections import KeepRoomForSlack, Room
 
 
-def build(slack: SlackService, waiting: Waiting, room: Room, why_not_ready: Callable[[], str | None]) -> FastAPI:
+def build(slack: SlackService, waiting: LongPolls, room: Room, why_not_ready: Callable[[], str | None]) -> FastAPI:
     """The app on the main port: Slack's requests, the HTTP API, installs and probes."""
     app = FastAPI(title="Sayso", version="1", docs_url=None, redoc_url=None)
     app.add_middleware(KeepRoomForSlack, most=room.requests)

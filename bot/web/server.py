@@ -11,7 +11,7 @@ from bot.runs.engine import Engine
 from bot.slack.service import SlackService, check_settings
 from bot.tools.mcp.server import running
 from bot.web import monitoring, routes
-from bot.web.api.long_poll import Waiting
+from bot.web.api.long_poll import LongPolls
 from bot.web.connections import Room
 from bot.web.listening import Listener
 from bot.web.watch import Watch
@@ -69,7 +69,7 @@ class Server:
             self._slack, self._workers, self._watch = slack, workers, watch
 
             room = Room.of_this_process()
-            waiting = Waiting(database, room.long_polls)
+            waiting = LongPolls(database, room.long_polls)
             app = routes.build(slack, waiting, room, self._why_not_ready)
             self.url = _listen(stack, Listener(app, room.connections), self._address, "--port")
             stack.callback(waiting.stop)

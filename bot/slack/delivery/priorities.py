@@ -29,15 +29,19 @@ def in_order(rows: list[OutboxRow], threads: Mapping[str, str]) -> list[Waiting]
     """Sort rows, which are given oldest first, by priority. `threads` names the thread of each run.
 
     A new message never overtakes another in its thread. It takes along those ahead of it, such as a card's status.
+    A new card also takes along the closing of earlier ones there, though it does not wait for that.
     """
     waiting = []
     most_urgent: dict[str, Priority] = {}
     for row in reversed(rows):
         priority = _priority(row)
-        thread = threads.get(row.run_id, row.run_id) if row.run_id and row.ts is None else None
-        if thread:
+        thread = threads.get(row.run_id, row.run_id) if row.run_id else None
+        is_new = row.ts is None
+        if thread and is_new:
             priority = most_urgent[thread] = min(priority, most_urgent.get(thread, priority))
-        waiting.append(Waiting(row, priority, thread))
+        elif thread and row.kind == "card":
+            priority = min(priority, most_urgent.get(thread, priority))
+        waiting.append(Waiting(row, priority, thread if is_new else None))
     return sorted(waiting, key=lambda each: (each.priority, each.row.id))
 
 

@@ -15,7 +15,7 @@ _PAUSE_SECONDS = 0.1
 _IDS_AT_ONCE = 1000
 
 
-class Waiting:
+class LongPolls:
     """Holds up to `most` replies back. One key may have three quarters of those."""
 
     def __init__(self, database: Database, most: int) -> None:

@@ -15,7 +15,7 @@ from starlette.requests import ClientDisconnect
 
 from bot.limits import spell_size
 from bot.web.api import schemas
-from bot.web.api.long_poll import LONGEST_SECONDS, Waiting
+from bot.web.api.long_poll import LONGEST_SECONDS, LongPolls
 from bot.web.api.operations import Kind, Operations, Status
 from bot.web.api.schemas import NewCall, NewRequest, NewRun, Refused
 from bot.web.body import read_body
@@ -43,7 +43,7 @@ _ERRORS = {
 _ONLY_POST = (409, 413, 429)
 
 
-def add(app: FastAPI, operations: Operations, waiting: Waiting) -> None:
+def add(app: FastAPI, operations: Operations, waiting: LongPolls) -> None:
     limits = operations.engine.limits
 
     def identify(bearer: _Bearer) -> KeyRow:

@@ -36,6 +36,11 @@ def test_cards_go_first_and_take_along_what_is_ahead_of_them_in_their_thread():
     assert [rows.index(each.row) for each in ordered] == [4, 5, 6, 2, 3, 1, 7, 0]
 
 
+def test_a_card_closes_before_the_next_in_its_thread_is_posted():
+    rows = [row("card", "other", "1"), row("card", "edited", "2"), row("status", "edited", "3"), row("card", "edited")]
+    assert [rows.index(each.row) for each in in_order(rows, {})] == [1, 3, 0, 2]
+
+
 class BusyChannel:
     """The real job and the sandbox's limits, on a simulated clock. A run's card arrives amid 25 runs' endings."""
 

@@ -8,7 +8,7 @@ import pytest
 
 from bot import Agent, tool
 from bot.testing import Call, ScriptedModel
-from bot.web.api.long_poll import Waiting
+from bot.web.api.long_poll import LongPolls
 from storage import retention
 from storage.errors import Unavailable
 from storage.tables import requests, runs
@@ -175,8 +175,8 @@ def test_a_run_starts_as_the_owner_if_the_agents_users_admit_them(api):
 
 def test_a_stopping_server_ends_each_wait_and_a_new_namesake_stops_the_key(api, monkeypatch):
     served, waits = api(), threading.Event()
-    until_ended = Waiting.until_ended
-    monkeypatch.setattr(Waiting, "until_ended", lambda *args: waits.set() or until_ended(*args))
+    until_ended = LongPolls.until_ended
+    monkeypatch.setattr(LongPolls, "until_ended", lambda *args: waits.set() or until_ended(*args))
     with ThreadPoolExecutor() as pool:
         waiting = pool.submit(served.post, "/v1/requests?wait=600", DEPLOY)
         assert waits.wait(20)
