@@ -12,7 +12,7 @@ import time
 from contextlib import redirect_stdout
 from pathlib import Path
 
-from benchmarks.speed import backlog, clicks, cycle, drawing, growth, parked, replicas, startup
+from benchmarks.speed import backlog, clicks, conversation, cycle, drawing, growth, parked, replicas, startup
 from benchmarks.speed.figures import Setting, table
 from tests.support import postgres
 
@@ -23,6 +23,7 @@ SECTIONS = {
     "parked": parked.measure,
     "growth": growth.measure,
     "drawing": drawing.measure,
+    "conversation": conversation.measure,
     "backlog": backlog.measure,
     "startup": startup.measure,
     "replicas": replicas.measure,

@@ -4,7 +4,7 @@ from typing import Any
 
 from bot.agent import subagents
 from bot.approvals.close import withdraw
-from bot.runs import progress
+from bot.runs import progress, status
 from storage.db.transaction import Tx
 from storage.states import RunState
 from storage.tables import calls, outbox, requests, runs
@@ -24,7 +24,7 @@ def fail(tx: Tx, run: RunRow, error: str) -> None:
 def retry(tx: Tx, run: RunRow, by: str) -> RunRow:
     """Ask the model again. Every call keeps the result that it has, so no tool is repeated."""
     outbox.redraw(tx, run, "failure", str(run.epoch))
-    outbox.redraw(tx, run, "status")
+    status.retried(tx, run)
     runs.schedule(tx, run, "turn", run.id)
     for call in calls.unfinished(tx, run.id):
         runs.schedule(tx, run, "call", call.id)  # Its job may be the one that gave up.

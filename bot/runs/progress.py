@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from bot.runs import status
 from bot.runs.tally import tally
 from bot.telemetry.metrics import CALLS
 from storage import redaction
@@ -20,6 +21,8 @@ def advance(tx: Tx, run: RunRow) -> RunRow:
     if not run.live:
         return run
     unfinished = calls.unfinished(tx, run.id)
+    if any(call.state == "waiting" and call.child is None for call in unfinished):
+        status.reveal(tx, run)  # A card is open.
     parked_children: set[str] = set()
     if any(call.child for call in unfinished):
         for child in runs.live_children(tx, run):
@@ -42,12 +45,14 @@ def _follow_calls(tx: Tx, run: RunRow, unfinished: list[CallRow], parked_childre
         state = "queued"
     elif all(_waits_for_a_person(call, parked_children) for call in awaited):
         state = "pending"
+    if state == "pending":
+        outbox.redraw(tx, run, "status")  # Even if it was already: it may now wait for other people.
+    elif run.state == "pending":
+        status.resumed(tx, run)
     if state == run.state:
         return run
     if state == "queued":
         runs.schedule(tx, run, "turn", run.id)
-    if "pending" in (state, run.state):
-        outbox.redraw(tx, run, "status")
     return runs.move(tx, run, state)
 
 
@@ -116,5 +121,5 @@ def about_the_lost_attempt(call: CallRow) -> str:
 def record_tally(tx: Tx, run: RunRow) -> None:
     """Note on a top run that has ended what became of its calls, and have its status say so."""
     if made := calls.of_run(tx, run.id):
-        runs.update(tx, run, tally=tally(made))
-    outbox.redraw(tx, run, "status")
+        run = runs.update(tx, run, tally=tally(made))
+    status.ended(tx, run)

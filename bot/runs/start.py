@@ -6,6 +6,7 @@ from datetime import timedelta
 
 from bot.limits import Limits
 from bot.rules.people import Person, includes
+from bot.runs import status
 from bot.runs.definition import Agent
 from bot.runs.directory import Directory
 from bot.runs.engine import Engine
@@ -94,7 +95,7 @@ def check_rate(tx: Tx, limits: Limits, limit: str, workspace: str, user: str, ke
 def create_run(
     tx: Tx, engine: Engine, agent: Agent, task: str, source: Source | None = None, run_id: str | None = None
 ) -> RunRow:
-    """Store a run, with its status message and the job for its first turn. Without a source, it is the library's."""
+    """Store a run, with its status and the job for its first turn. Without a source, it is the library's."""
     run = _new_run(tx, engine, agent, task, source.requester.workspace if source else LIBRARY, run_id)
     if source:
         who = source.requester
@@ -111,7 +112,7 @@ def create_run(
         if source.previous:
             run = _follow_up(tx, run, source.previous)
     runs.add(tx, run)
-    outbox.show(tx, run, "status")
+    status.begin(tx, run)
     runs.schedule(tx, run, "turn", run.id)
     return run
 

@@ -147,6 +147,10 @@ class Driver:
                 if place in (None, post.message.channel) and thread in (None, post.message.thread_ts)
             ]
 
+    def thinking(self, thread: ShownMessage) -> str | None:
+        """What the app says that it is doing under this message's thread, such as "is thinking..."."""
+        return self._state.thread_status(thread.channel, thread.thread_ts or thread.ts)
+
     def latest(self, message: ShownMessage) -> ShownMessage:
         """The same message or view as it is now."""
         shown = (self._state.homes if message.view["type"] == "home" else self._state.modals) if message.view else None

@@ -1,5 +1,6 @@
 """The Web API methods: what each needs, does and refuses. They run with the state locked."""
 
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ from bot.sandbox.state import BOT_ID, BOT_USER, ORGANISATION, Channel, State, Us
 
 # Slack may give fewer than `limit`, so a small page catches an app that ignores the cursor.
 PAGE_SIZE = 5
+_STATUS_SECONDS = 120
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,15 @@ def update(app: InstalledApp, args: Json) -> Json:
         raise ApiError("block_mismatch")
     message = app.state.update(old, {"parse": "client", "text": old.fallback} | args)
     return {"channel": channel.id, "ts": message.ts, "text": message.fallback, "message": on_the_wire(message)}
+
+
+def set_thread_status(app: InstalledApp, args: Json) -> Json:
+    channel = _writable(app, {"channel": _known(app, args.get("channel_id")).id})
+    thread = app.state.thread(channel.id, args.get("thread_ts"))
+    if thread is None:
+        raise ApiError("invalid_thread_ts")
+    app.state.thread_statuses[channel.id, thread] = (str(args.get("status") or ""), time.monotonic() + _STATUS_SECONDS)
+    return {}
 
 
 def users_info(app: InstalledApp, args: Json) -> Json:
@@ -177,6 +188,7 @@ def _page(name: str, items: Sequence[object], args: Json) -> Json:
 
 
 METHODS: dict[str, Callable[[InstalledApp, Json], Json]] = {
+    "assistant.threads.setStatus": set_thread_status,
     "auth.test": auth_test,
     "chat.postEphemeral": post_ephemeral,
     "chat.postMessage": post_message,

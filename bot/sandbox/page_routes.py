@@ -106,7 +106,10 @@ class Page:
             ],
             "channels": [asdict(channel) for channel in state.channels.values() if viewer in channel.members],
             "channel_names": {channel.id: channel.name for channel in state.channels.values() if not channel.private},
-            "messages": [_shown(post, viewer) for post in state.visible(viewer)],
+            "messages": [
+                _shown(post, viewer) | {"thinking": state.thread_status(post.message.channel, post.message.ts)}
+                for post in state.visible(viewer)
+            ],
         }
 
     def _install_url(self) -> str | None:

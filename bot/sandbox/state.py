@@ -88,6 +88,8 @@ class State:
     homes: dict[str, DrawnMessage] = field(default_factory=dict)  # by user
     modals: dict[str, DrawnMessage] = field(default_factory=dict)  # by user
     triggers: dict[str, Trigger] = field(default_factory=dict)
+    thread_statuses: dict[tuple[str, str], tuple[str, float]] = field(default_factory=dict)
+    """By channel and thread: what the app says that it is doing, and until when on the monotonic clock."""
     calls: list[ApiCall] = field(default_factory=list)
     version: int = 0
     closed: bool = False
@@ -153,6 +155,10 @@ class State:
             if post.message.only_for in (None, user) and user in self.channels[post.message.channel].members
         ]
 
+    def thread_status(self, channel: str, thread: str) -> str | None:
+        words, until = self.thread_statuses.get((channel, thread), ("", 0))
+        return words if words and time.monotonic() < until else None
+
     def next_ts(self) -> str:
         with self.lock:
             self._last_microsecond = max(self._last_microsecond + 1, time.time_ns() // 1000)
@@ -161,6 +167,8 @@ class State:
     def post(self, channel: str, content: Json, *, only_for: str | None = None, author: str = BOT_USER) -> ShownMessage:
         """Add a message. `content` has chat.postMessage's arguments."""
         thread = self.thread(channel, content.get("thread_ts"))
+        if thread and author == BOT_USER and only_for is None:
+            self.thread_statuses.pop((channel, thread), None)
         unfurl = {key: only_for is None and content.get(key) is not False for key in ("unfurl_links", "unfurl_media")}
         return self._store(
             content, user=author, channel=channel, ts=self.next_ts(), thread_ts=thread, only_for=only_for, **unfurl

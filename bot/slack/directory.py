@@ -1,4 +1,4 @@
-"""What Slack knows of people, user groups and channels. Nothing is remembered for longer than a minute."""
+"""What Slack knows of people, user groups and channels. Only a name is used for longer than a minute."""
 
 import threading
 import time
@@ -16,6 +16,7 @@ TRUST_EMAILS = "If single sign-on vouches for your emails, set `slack.trust_emai
 """The fix for an email that Slack has not confirmed."""
 
 _FRESH_SECONDS = 60
+_NAME_FRESH_SECONDS = 3600
 _MOST_PAGES = 10
 _MOST_CHECKED = 20
 _MOST_REMEMBERED = 10_000
@@ -71,6 +72,14 @@ class SlackDirectory(Directory):
     def is_colleague(self, workspace: str, user: str) -> bool:
         """Whether an email or a user group can name this person: a full member here, or elsewhere on the same Grid."""
         return self._is_colleague(workspace, self._account(workspace, user, None), None)
+
+    def name_of(self, workspace: str, user: str, by: float) -> str | None:
+        """What to call somebody without notifying them. None if Slack does not say in time."""
+        try:
+            found = self._ask(workspace, "users.info", by, max_age=_NAME_FRESH_SECONDS, user=user).get("user", {})
+        except LookupFailed:
+            return None
+        return (found.get("profile") or {}).get("display_name") or found.get("real_name") or None
 
     def unconfirmed_emails(self, workspace: str, names: Iterable[str], groups: Groups) -> list[str]:
         """The emails in `names` that would name somebody, had Slack confirmed them. It leaves out any in doubt."""

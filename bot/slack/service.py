@@ -12,9 +12,10 @@ from slack_sdk.socket_mode import SocketModeClient
 
 from bot.config import Config, ConfigError, Environment
 from bot.config.environment import MAKE_KEY
+from bot.runs import status
 from bot.runs.engine import Engine
 from bot.slack.connection import Slack
-from bot.slack.delivery import redraw
+from bot.slack.delivery import redraw, thinking
 from bot.slack.directory import SlackDirectory
 from bot.slack.install import uninstall
 from bot.slack.install.oauth import Installer
@@ -26,6 +27,7 @@ from storage.jobs import Handler
 
 _DESTINATIONS_AT_ONCE = 32
 _REFRESHES_AT_ONCE = 8
+_THINKING_AT_ONCE = 8
 
 
 def check_settings(workspaces: tuple[str, ...], environment: Environment) -> None:
@@ -85,6 +87,9 @@ class SlackService:
         self.connection = slack
         self._app = _build_app(slack, environment)
         self.handlers["deliver"] = Handler(partial(uninstall.deliver_unless_removed, slack), _DESTINATIONS_AT_ONCE)
+        self.handlers["show_progress"] = Handler(partial(status.show_progress, database), 1)
+        for kind, job in (("show_thinking", thinking.show_thinking), ("stop_thinking", thinking.stop_thinking)):
+            self.handlers[kind] = Handler(partial(job, slack), _THINKING_AT_ONCE, finish_on_stop=False)
         self.handlers["show_freeze"] = Handler(partial(redraw.show_freeze, database), 1)
         self.handlers["show_grant_end"] = Handler(partial(redraw.show_grant_end, database), 1)
         self.handlers["show_missed"] = Handler(lambda _workspace: redraw.show_missed(slack), 1)

@@ -16,11 +16,11 @@ from storage.db.prepared import Prepared
 from storage.db.rows import Rows
 from storage.db.transaction import Job, Tx
 from storage.tables import outbox_bodies
-from storage.tables.outbox_bodies import Body, GrantMade, Notice, RoutedCard
+from storage.tables.outbox_bodies import Body, GrantMade, HeldBack, Notice, RoutedCard
 from storage.tables.runs import RunRow
 
 MessageKind = Literal[
-    "status",  # the run's one message in the channel
+    "status",  # who asked for what, and how far it has got; body: HeldBack, while it is not to be posted
     "card",  # subject: the Request; body: RoutedCard or ApproverCopy, if it is away from the run's thread
     "copies",  # no message itself: adds a card for each person who cannot see the thread; subject: the Request
     "result",  # the model's last reply; body: InterimReply, if it said anything beside its calls
@@ -61,6 +61,11 @@ class OutboxRow:
     ts: str | None
     drawn: str | None
     """A digest of what the message shows now. An unchanged card is never redrawn under someone's typing."""
+
+    @property
+    def held_back(self) -> bool:
+        """Whether this is a status that its run does without so far."""
+        return isinstance(self.body, HeldBack)
 
     @property
     def routed(self) -> bool:
@@ -228,7 +233,7 @@ def about(tx: Tx, run_id: str, kind: MessageKind, subject: str = "") -> list[Out
 
 
 def status_message(tx: Tx, run_id: str) -> OutboxRow:
-    """The message that the run's thread hangs from."""
+    """The run's status. Unless the run was asked for in a thread, its thread hangs from this."""
     return next(row for row in about(tx, run_id, "status") if not row.copy)
 
 

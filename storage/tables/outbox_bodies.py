@@ -8,6 +8,11 @@ from pydantic import TypeAdapter
 
 
 @dataclass(frozen=True)
+class HeldBack:
+    """A status that is not to be posted, unless its run comes to need one."""
+
+
+@dataclass(frozen=True)
 class RoutedCard:
     """A card that a rule's `channel` has sent elsewhere. The one in the run's thread then only points to it."""
 
@@ -165,7 +170,8 @@ class EphemeralMessage:
 
 Notice = VoteNotice | ReminderNotice | EscalationNotice | NoGrantNotice | LongAnswerNotice
 Body = (
-    RoutedCard
+    HeldBack
+    | RoutedCard
     | ApproverCopy
     | RunFailure
     | InterimReply
@@ -179,6 +185,7 @@ Body = (
     | EphemeralMessage
 )
 
+_HELD_BACK = "held_back"
 _ROUTED = "routed"
 _HOME_VISIT = TypeAdapter(HomeVisit)
 _NOTICES: dict[str, type[Notice]] = {
@@ -196,6 +203,8 @@ def read(kind: str, stored: Any) -> Body | None:
     if stored is None:
         return None
     match kind:
+        case "status":
+            return HeldBack()
         case "card":
             return RoutedCard() if stored == _ROUTED else ApproverCopy(essential=stored)
         case "failure":
@@ -227,6 +236,8 @@ def to_stored(body: Body | None) -> Any:
     match body:
         case None:
             return None
+        case HeldBack():
+            return _HELD_BACK
         case RoutedCard():
             return _ROUTED
         case ApproverCopy(value) | RunFailure(value) | InterimReply(value) | ThreadNote(value):

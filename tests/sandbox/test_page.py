@@ -75,6 +75,11 @@ def talk_in_a_direct_message(page, workspace):
     page.keyboard.press("Enter")
     expect(thread).to_contain_text("Heard @Sayso more")
     assert [each.user for each in workspace.messages("UCHO")] == ["UCHO", "UBOT", "UCHO", "UBOT"]
+    asked = workspace.messages("UCHO")[0]
+    client(workspace).assistant_threads_setStatus(channel_id=asked.channel, thread_ts=asked.ts, status="is thinking...")
+    expect(thread).to_contain_text("Sayso is thinking...")
+    client(workspace).chat_postMessage(channel=asked.channel, thread_ts=asked.ts, text="An answer")
+    expect(thread).not_to_contain_text("is thinking")
 
 
 def fill_in_home_and_a_modal(page, workspace, app):

@@ -17,6 +17,7 @@ CALLS = [node for node in NODES if isinstance(node, ast.Call) and isinstance(nod
 # From Slack's reference. A method that is not here fails the test until somebody has looked its scopes up.
 NEEDS = {
     "apps.connections.open": set(),
+    "assistant.threads.setStatus": {"chat:write"},
     "auth.revoke": set(),
     "auth.test": set(),
     "oauth.v2.access": set(),

@@ -98,6 +98,12 @@ function firstMessages(messages) {
   return [...first.values()].sort((a, b) => a.ts.localeCompare(b.ts));
 }
 
+// What the app says that it is doing goes under the thread's last message.
+function wholeThread({ thinking, ...opening }, replies) {
+  const all = [opening, ...replies];
+  return [...all.slice(0, -1), { ...all.at(-1), thinking }];
+}
+
 function show(nextChannel, nextThread) {
   const atHome = nextChannel === HOME;
   byId("home").hidden = !atHome;
@@ -132,7 +138,7 @@ function showChannel(nextChannel, nextThread) {
   inThread.moveTo(`${view.viewer} ${thread}`, place.direct ? "Reply" : `@${appName()} to follow up`);
   const items = first.map((each) => ({ ...each, replies: replies(each.ts).length, asks: replies(each.ts).some((reply) => reply.waiting) }));
   showMessages(byId("messages"), `${view.viewer} ${channel}`, items.length ? items : [{ empty: "Nothing here yet. Write something below." }], page);
-  showMessages(byId("replies"), `${view.viewer} ${thread}`, opening ? [opening, ...replies(thread)] : [], page);
+  showMessages(byId("replies"), `${view.viewer} ${thread}`, opening ? wholeThread(opening, replies(thread)) : [], page);
 }
 
 function showPlaces() {

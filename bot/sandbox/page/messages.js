@@ -39,6 +39,7 @@ function message(item, page, pane) {
       ),
       item.deleted ? el("p", { className: "quiet" }, "This message was deleted.") : item.blocks.map((block) => draw(block, scope)),
       item.replies && replies,
+      item.thinking && el("p", { className: "quiet thinking" }, `${page.person(page.app).name} ${item.thinking}`),
     ),
   );
   article.dataset.ts = item.ts;

@@ -59,7 +59,7 @@ def _priority(row: OutboxRow) -> Priority:
 
 def method_of(row: OutboxRow) -> str | None:
     """The method of Slack's that sends a row. None for one that is no message itself."""
-    if row.kind == "copies":
+    if row.kind == "copies" or row.held_back:
         return None
     if row.kind == "home":
         return "views.publish"

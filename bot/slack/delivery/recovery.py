@@ -9,6 +9,7 @@ from datetime import datetime
 from bot.agent import ending
 from bot.approvals import close
 from bot.forms import Undrawable
+from bot.runs import status
 from bot.runs.engine import Engine
 from bot.slack.api import BAD_CONTENT, CANNOT_POST, CANNOT_UPDATE, SlackError
 from bot.slack.blocks import text
@@ -74,10 +75,10 @@ def after_fault(engine: Engine, failed: OutboxRow, fault: Exception) -> datetime
         return _postpone(tx, run, row, FAULT) if row else None
 
 
-def begin_new_thread(engine: Engine, row: OutboxRow, stray: Posted | None) -> bool:
+def begin_new_thread(engine: Engine, row: OutboxRow, stray: Posted, *, is_part: bool) -> bool:
     """Give a run a new thread, since a message missed its old one. False if that message may stay where it is.
 
-    `stray` is the row's own message, which is then kept up to date too. It is None for a part that went ahead.
+    `stray` is that message. Unless it is only a part that went ahead of the row's own, it is kept up to date too.
     """
     if row.copy or row.kind == "status":  # A status at the top level is itself the start of a thread.
         return False
@@ -87,7 +88,11 @@ def begin_new_thread(engine: Engine, row: OutboxRow, stray: Posted | None) -> bo
         # Bounded, or a Slack that never confirmed a thread would get new ones without end.
         if run is None or len(outbox.about(tx, run.id, "status")) > _MOST_OLD_THREADS:
             return False
-        if stray:
+        if status.is_held_back(tx, run):
+            # The stray message begins the new thread itself, or a quick answer would be posted twice.
+            runs.update(tx, run, thread=stray.ts, conversation=f"{stray.channel}/{stray.ts}")
+            return False
+        if not is_part:
             _keep_as_copy(tx, replace(row, channel=stray.channel, ts=stray.ts, due=None))
         _post_again(tx, run, row, whole_thread=True)
         return True
@@ -176,6 +181,8 @@ def _post_again(tx: Tx, run: RunRow, failed: OutboxRow, *, whole_thread: bool) -
         return
     rows = [failed]
     if whole_thread:
+        status.stop_thinking(tx, run)
+        status.reveal(tx, run)
         run = runs.update(tx, run, thread=None)
         rows = [row for row in outbox.of_run(tx, run.id) if not row.copy]
     open_requests = {request.key for request in requests.still_open(tx, run.id)}

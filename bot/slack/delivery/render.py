@@ -10,8 +10,10 @@ from functools import partial
 from bot.agent import history
 from bot.rules.people import Groups, is_user_id
 from bot.rules.requirement import Requirement
+from bot.runs.status import is_held_back
 from bot.slack.blocks.post import Post, line, simplify
 from bot.slack.connection import Slack
+from bot.slack.delivery import activity
 from bot.slack.delivery.posting import Place
 from bot.slack.installation import Installation
 from bot.slack.views import cards
@@ -66,7 +68,7 @@ def render(slack: Slack, installation: Installation, listed: OutboxRow) -> Rende
         if row is None or row.due is None or row.destination != listed.destination:
             return None
         place = Place(row.destination)
-        if row.run_id is None:
+        if row.run_id is None or row.held_back:
             return Rendered(row, place)
         run = runs.get(tx, row.run_id)
 
@@ -74,15 +76,17 @@ def render(slack: Slack, installation: Installation, listed: OutboxRow) -> Rende
             parent = _parent(tx, run, row)
             if parent is None:
                 return Rendered(row, place)
-            if parent.ts is None:
+            if parent.ts is None and not parent.held_back:
                 return None  # The parent is earlier in this destination, and still due.
             place = Place(parent.channel or "", parent.ts) if row.copy else _thread_of(run)
         elif run.thread and not row.copy:
             place = _thread_of(run)
 
         card = Card.load(tx, run, requests.get(tx, row.subject), groups) if row.kind in _KINDS_ABOUT_A_CARD else None
-        card = card and replace(card, asked_in_public=asked_in_public)
-        draw = _read_about_card(tx, installation, row, card) if card else _read_about_run(tx, installation, row, run)
+        if card:
+            draw = _read_about_card(tx, installation, row, replace(card, asked_in_public=asked_in_public))
+        else:
+            draw = _read_about_run(tx, slack, installation, row, run)
 
     try:
         posts = _draw_once(slack, row, draw)
@@ -165,22 +169,23 @@ def _read_about_card(tx: Tx, installation: Installation, row: OutboxRow, card: C
     return partial(cards.draw, card, destination=row.destination, copy=False)
 
 
-def _read_about_run(tx: Tx, installation: Installation, row: OutboxRow, run: RunRow) -> _Draw:
+def _read_about_run(tx: Tx, slack: Slack, installation: Installation, row: OutboxRow, run: RunRow) -> _Draw:
     """Read what it takes to draw any other message of a run. A row that is no message itself gives none."""
     match row.kind, row.body:
         case "status", _:
-            return partial(run_view.status, run, installation.bot_user, destination=row.destination)
-        case "result", InterimReply(said_before):
+            doing = activity.read(tx, run)
+            draw = partial(run_view.status, run, installation.bot_user, destination=row.destination)
+            return lambda: draw(activity=activity.with_names(slack, run.workspace, doing))
+        case "result", body:
             secrets = history.secrets(tx, run)
-            return lambda: run_view.result(replace(run, text=_without(secrets, f"{said_before}\n\n{run.text}")))
-        case "result", _:
-            secrets = history.secrets(tx, run)
-            return lambda: run_view.result(replace(run, text=_without(secrets, run.text)))
+            reply = f"{body.markdown}\n\n{run.text}" if isinstance(body, InterimReply) else run.text
+            return _as_last_word(tx, run, lambda: run_view.result(replace(run, text=_without(secrets, reply))))
         case "said", InterimReply(markdown):
             secrets = history.secrets(tx, run)
             return lambda: run_view.model_reply(_without(secrets, markdown))
         case "failure", RunFailure(error):
-            return partial(run_view.failure, run, row.subject, error)
+            draw = partial(run_view.failure, run, row.subject, error)
+            return _as_last_word(tx, run, draw) if row.subject == str(run.epoch) else draw
         case "call", LateReport() as report:
             return partial(run_view.late_result, calls.get(tx, row.subject), report)
         case "call", None:
@@ -194,6 +199,11 @@ def _read_about_run(tx: Tx, installation: Installation, row: OutboxRow, run: Run
         case "note", ThreadNote(mrkdwn):
             return lambda: [line(mrkdwn)]
     return list
+
+
+def _as_last_word(tx: Tx, run: RunRow, draw: _Draw) -> _Draw:
+    """Have a run's result or failure say what did not go ahead, if the run has no status to say it."""
+    return (lambda: run_view.with_what_ran(draw(), run)) if is_held_back(tx, run) else draw
 
 
 def _without(secrets: list[str], reply: str | None) -> str:

@@ -45,12 +45,20 @@ def send(slack: Slack, listed: OutboxRow) -> Progress:
     elif row.kind == "copies":
         copies.send(slack, row, card_channel=place.channel if place.thread else None)
     elif not rendered.posts:
-        slack.engine.retry_transaction(lambda tx: outbox.sent(tx, row))
+        slack.engine.retry_transaction(lambda tx: _pass_over(tx, row))
     elif row.ts is None:
         return _post(slack, rendered)
     else:
         _update(slack, rendered)
     return Progress.DONE
+
+
+def _pass_over(tx: Tx, row: OutboxRow) -> None:
+    """Mark a row that has nothing to post. A run without a status is still listed in its requester's Home."""
+    run = runs.lock(tx, row.run_id or "") if row.held_back else None
+    outbox.sent(tx, row)
+    if run:
+        home.refresh(tx, run.workspace, [run.requester or ""])
 
 
 def _post(slack: Slack, rendered: Rendered) -> Progress:
@@ -60,7 +68,7 @@ def _post(slack: Slack, rendered: Rendered) -> Progress:
     message = rendered.posts[row.parts if is_part else -1]
     slack.pace.count_post(row.workspace, row.destination, slack.engine.database.monotonic())
     posted = post_message(slack, row.workspace, rendered.place, message)
-    if posted.missed_thread and recovery.begin_new_thread(slack.engine, row, None if is_part else posted):
+    if posted.missed_thread and recovery.begin_new_thread(slack.engine, row, posted, is_part=is_part):
         return Progress.DONE
     if is_part:
         slack.engine.retry_transaction(lambda tx: outbox.update(tx, row, parts=row.parts + 1))

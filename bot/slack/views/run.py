@@ -1,5 +1,7 @@
 """A run's own messages: its status in the channel, and its result or failure in the thread."""
 
+from dataclasses import dataclass, replace
+
 from bot.runs.progress import what_people_added
 from bot.slack.blocks import text
 from bot.slack.blocks.markdown import markdown_parts
@@ -40,16 +42,27 @@ _CAUSES: dict[Cause, str] = {
     "limit": "a limit was reached",
 }
 _MOST_LISTED = 6
+MOST_NAMED = 3
 
 
-def status(run: RunRow, bot_user: str, *, destination: str) -> list[Post]:
-    """Draw the message that a run's thread hangs from: who asked for what, and how far it has got."""
+@dataclass(frozen=True)
+class Activity:
+    """What a live run is doing."""
+
+    tools: tuple[str, ...] = ()
+    """Those that are running."""
+    asked: tuple[str, ...] = ()
+    """The people and groups that its open cards ask."""
+
+
+def status(run: RunRow, bot_user: str, *, destination: str, activity: Activity | None = None) -> list[Post]:
+    """Draw a run's status: who asked for what, and how far it has got."""
     asked = f"{mention(run.requester or '')} asked *{escape(run.agent)}*" if run.has_model else outside_agent_asked(run)
     blocks = [section(asked), text.quote(text.shorten(run.task, 600))]
     moved_to_dm = destination == run.requester and destination != run.asked_in
     if run.asked_in and moved_to_dm:
         blocks.append(section(_why_in_dm(run.asked_in, bot_user)))
-    blocks.append(context(f"{_state_text(run)} · run {run.id}"))
+    blocks.append(context(f"{_state_text(run)}{_activity_text(activity or Activity())} · run {run.id}"))
     if run.tally and run.has_model:
         blocks.append(context(what_ran(run.tally)))
     if run.live:
@@ -95,6 +108,29 @@ def _state_text(run: RunRow) -> str:
         any_succeeded = any(each.outcome == "succeeded" for each in run.tally or ())
         return ":warning: Ended, but " + ("not every call succeeded" if any_succeeded else "no call succeeded")
     return _STATUS[run.state]
+
+
+def _activity_text(activity: Activity) -> str:
+    """What follows the state: which tools are running, or who was asked."""
+    if activity.tools:
+        return ": running " + _first_few([f"`{text.fallback(tool)}`" for tool in activity.tools])
+    if activity.asked:
+        return ". Asked: " + _first_few([text.fallback(name) for name in activity.asked])
+    return ""
+
+
+def _first_few(names: list[str]) -> str:
+    more = len(names) - MOST_NAMED
+    return ", ".join(names[:MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
+
+
+def with_what_ran(posts: list[Post], run: RunRow) -> list[Post]:
+    """Add to the last message of a run without a status what became of its calls, unless they all succeeded."""
+    if all_succeeded(run):
+        return posts
+    *ahead, last = posts
+    warning = f":warning: {what_ran(run.tally or [])}"
+    return [*ahead, replace(last, text=f"{last.text} {warning}", blocks=[*last.blocks, context(warning)])]
 
 
 def all_succeeded(run: RunRow) -> bool:

@@ -109,7 +109,7 @@ def test_after_the_mention_is_deleted_the_run_gets_one_new_thread_that_can_be_fo
     [status] = [each for each in slack.messages() if not each.thread_ts]
     assert {each.thread_ts for each in slack.messages()} == {None, status.ts}
     slack.say("@Sayso and another", thread=status)
-    slack.wait_for("asked support\nand another", thread=status)
+    slack.wait_for("the run needs turn 3", thread=status)  # The script goes on from the first run's two turns.
 
 
 def test_a_card_that_misses_its_deleted_status_gets_a_new_thread_and_the_stray_closes_too(shop):

@@ -25,19 +25,23 @@ def statuses(slack):
     return [message for message in slack.messages() if " · run " in message.text and not message.only_for]
 
 
+def count_runs(slack, user="UANA"):
+    return slack.command("/agent status", user=user).text.count(" · run ")
+
+
 @pytest.mark.parametrize("transport", ["http", "socket"])
 def test_a_mention_starts_a_run_in_its_own_thread(chat, transport):
     slack = chat(transport=transport)
     asked = slack.say("@Sayso Support: a <b> & c")
-    assert slack.wait_for("You said: a <b> & c []").thread_ts == asked.ts
-    assert slack.wait_for("Done").thread_ts == asked.ts
+    answer = slack.wait_for("You said: a <b> & c []")
+    assert slack.messages(thread=asked) == [answer]
 
 
 def test_a_dm_starts_a_run_and_a_plain_reply_in_its_thread_follows_up(sayso):
     with ModelServer(echo) as server:
         slack = sayso(model=server.model())
         first = slack.say("one", channel="UANA")
-        assert "can't post" not in slack.wait_for("Done", thread=first).text
+        assert [slack.wait_for("You said: one", thread=first)] == slack.messages("UANA")[1:]
         slack.say("status", channel="UANA", thread=first)
         slack.wait_for("You said: status", thread=first)
         slack.wait_for("You said: three", thread=slack.say("three", channel="UANA"))
@@ -97,13 +101,13 @@ def test_a_message_that_comes_while_the_model_writes_its_last_reply_gets_a_turn_
         release.set()
         slack.wait_for("You said: one")
         slack.wait_for("You said: two")
-    assert (len(statuses(slack)), server.rejections) == (1, [])
+    assert (count_runs(slack), server.rejections) == (1, [])
 
 
 def test_whoever_wrote_in_a_conversation_cannot_approve_its_later_calls(chat, ledger):
     slack = chat(approvers=["UANA", "UBEN", "UDEE"])
     root = slack.say("@Sayso if asked, pay me", user="UBEN")
-    slack.wait_for("Done")
+    slack.wait_for("You said")
     slack.say("@Sayso refund it", thread=root)
     card = slack.wait_for(button="Approve")
     assert "<@UANA> asked" in card.text and "\n<@UDEE> may answer" in card.text
@@ -118,10 +122,10 @@ def test_whoever_wrote_in_a_conversation_cannot_approve_its_later_calls(chat, le
 def test_users_is_checked_again_for_a_follow_up(chat):
     slack = chat(users=["UANA"])
     root = slack.say("@Sayso hello")
-    slack.wait_for("Done")
+    slack.wait_for("You said")
     slack.say("@Sayso and me?", user="UBEN", thread=root)
     told(slack, "UBEN", "You may not start")
-    assert len(statuses(slack)) == 1
+    assert (count_runs(slack), count_runs(slack, "UBEN")) == (1, 0)
 
 
 def test_a_follow_up_waits_for_the_result_of_a_tool_that_outlived_its_cancelled_run(sayso, gate):
@@ -159,7 +163,7 @@ def test_a_follow_up_under_another_model_retells_the_history(sayso):
     with ModelServer(echo) as server:
         slack = sayso(model=server.model("anthropic"))
         root = slack.say("@Sayso one")
-        slack.wait_for("Done")
+        slack.wait_for("You said")
         slack.restart(config(model=server.model("openai")))
         slack.say("@Sayso two", thread=root)
         slack.wait_for("two []")
@@ -182,7 +186,7 @@ def test_retention_keeps_a_conversation_until_its_last_run_is_old(sayso, refund)
         slack = sayso()
         slack.restart(replace(settings, retention=timedelta(days=1)))
         root = slack.say("@Sayso the first words")
-        slack.wait_for("Done")
+        slack.wait_for("You said")
         slack.say("@Sayso refund", thread=root)
         card = slack.wait_for(button="Approve")
         slack.restart(down_for=timedelta(days=3))
@@ -202,7 +206,7 @@ def test_retention_keeps_a_conversation_until_its_last_run_is_old(sayso, refund)
 def test_a_mention_starts_one_run_however_often_it_is_delivered_or_edited(chat):
     slack = chat()
     asked = slack.say("@Sayso once")
-    slack.wait_for("Done")
+    slack.wait_for("You said")
     slack.restart()
     assert slack.redeliver(asked).ok
     slack.edit(asked, "@Sayso once, corrected")
@@ -225,7 +229,8 @@ def test_a_bot_starts_a_run_only_where_users_names_it(chat):
     slack.say("@Sayso myself", user="UBOT")
     slack.send_event({"type": "app_mention", "user": "UANA", "bot_id": "B1", "channel": "CSUPPORT", "ts": "1.1"})
     slack.wait_for("You said: beep", thread=slack.say("@Sayso beep", user="UROBOT"))
-    assert (len(statuses(slack)), [each for each in slack.messages() if each.only_for]) == (1, [])
+    assert [each.text for each in slack.messages() if each.thread_ts or each.only_for] == ["You said: beep []"]
+    assert [count_runs(slack, user) for user in ("UROBOT", "UOTHERBOT", "UBOT", "UANA")] == [1, 0, 0, 0]
 
 
 def test_a_forwarded_message_is_quoted_and_files_are_named_to_the_model_and_the_person(sayso, refund):

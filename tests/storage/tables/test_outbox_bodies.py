@@ -7,9 +7,10 @@ from storage.tables import outbox
 from storage.tables import outbox_bodies as bodies
 
 DIVIDER = {"type": "divider"}
-# The stored values are those that version 0.1.0 wrote.
+# Apart from "held_back", the stored values are those that version 0.1.0 wrote.
 CASES = [
     ("status", None, None),
+    ("status", "held_back", bodies.HeldBack()),
     ("card", None, None),
     ("card", "routed", bodies.RoutedCard()),
     ("card", True, bodies.ApproverCopy(essential=True)),
