@@ -1,4 +1,5 @@
 import threading
+from contextlib import closing
 from datetime import timedelta
 
 import pytest
@@ -6,6 +7,9 @@ import pytest
 from benchmarks.speed.conversation import POSTS_AND_EDITS, SET_STATUS, SIX_MESSAGES, converse, shop
 from bot import tool
 from bot.testing import Call, Sandbox, ScriptedModel
+from storage.db.database import Database
+from storage.tables import runs
+from tests.support.rules import audited
 from tests.support.sayso import closed
 
 
@@ -47,6 +51,12 @@ def replies(slack, thread):
     return [message for message in slack.messages(thread=thread) if message.user == "UBOT" and not message.only_for]
 
 
+def conversations(database_url):
+    started = audited(database_url)
+    with closing(Database(database_url)) as database, database.transaction(write=False) as tx:
+        return [runs.get(tx, run).conversation for run in {event["run"] for event in started if event.get("run")}]
+
+
 def test_six_messages_of_which_one_needs_a_card_cost_eight_posts_and_at_most_four_edits():
     with Sandbox(shop()) as slack:
         made = converse(slack, SIX_MESSAGES)
@@ -71,6 +81,19 @@ def test_a_slow_run_thinks_and_then_gets_a_status_that_names_its_tool_and_a_card
     assert (second.ts, "Asked: Ben" in status.text, status.pings) == (card.ts, True, {"UANA"})
 
 
+def test_a_card_in_another_channel_links_to_the_thread_before_the_status_is_posted(sayso):
+    @tool
+    def refund():
+        return "refunded"
+
+    slack = sayso(Call("refund"), tools=[refund], rules=[{"tool": "refund", "action": "ask", "channel": "COPS"}])
+    slack.add_channel("COPS")
+    with slack.hold("chat.postMessage", channel="CSUPPORT"):
+        asked = slack.say("@Sayso refund")
+        card = slack.wait_for(button="Approve", channel="COPS")
+    assert f"CSUPPORT/p{asked.ts.replace('.', '')}" in str(card.blocks)
+
+
 def test_without_a_status_the_answer_or_the_failure_says_what_did_not_go_ahead(slack):
     for task, last_word in (("wipe", "Answered"), ("wipe and fail", "The run failed")):
         asked = slack.say(f"@Sayso {task}")
@@ -93,10 +116,9 @@ def test_thinking_is_taken_down_where_no_reply_does_it_and_its_failure_costs_not
     slack.wait_until(lambda: not slack.thinking(own) and not slack.thinking(others))
     assert replies(slack, own) == []
 
-    fault = slack.fail(SET_STATUS, retry_after=1, when=lambda args: args.get("status"))
+    fault = slack.fail(SET_STATUS, error="feature_disabled", when=lambda args: args.get("status"))
     refused = slack.say("@Sayso ponder")
     slack.wait_until(lambda: fault.hits)
-    slack.advance(timedelta(seconds=5))
 
     with slack.hold(SET_STATUS) as hold:
         overtaken = slack.say("@Sayso ponder")
@@ -108,11 +130,11 @@ def test_thinking_is_taken_down_where_no_reply_does_it_and_its_failure_costs_not
     assert (slack.thinking(overtaken), words_sent(refused)) == (None, ["is thinking..."])
 
 
-def test_a_quick_answer_whose_mention_is_deleted_or_whose_channel_refuses_it_arrives_once(slack):
+def test_a_quick_answer_whose_mention_is_deleted_or_whose_channel_refuses_it_arrives_once(slack, database_url):
     with slack.hold("chat.postMessage"):
         slack.delete(slack.say("@Sayso hello gone"))
     answer = slack.wait_for("Answered: hello gone")
-    slack.wait_until(lambda: answer.ts.replace(".", "") in str(slack.command("/agent status").text))
+    slack.wait_until(lambda: conversations(database_url) == [f"CSUPPORT/{answer.ts}"])
     slack.say("@Sayso hello again", thread=answer)
     slack.wait_for("Answered: hello again", thread=answer)
 

@@ -9,6 +9,7 @@ from tests.support.browser import browser_page
 HOSTILE = "<img src=x onerror=alert(1)><script>alert(2)</script>"
 
 
+@pytest.mark.filterwarnings("ignore:assistant.threads.setStatus is deprecated")
 def test_a_person_uses_commands_cards_messages_home_and_a_modal_in_the_browser():
     with (
         Workspace(notice=HOSTILE, suggestions=["/ask refund 1042"], viewer="UBEN") as workspace,

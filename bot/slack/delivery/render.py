@@ -163,8 +163,7 @@ def _read_about_card(tx: Tx, installation: Installation, row: OutboxRow, card: C
         return partial(cards.pointer, card, run_view.message_link(installation, run, routed))
     in_approvers_dm = is_user_id(row.destination) and row.destination != run.channel
     if row.routed or in_approvers_dm:
-        status = outbox.status_message(tx, run.id) if run.channel else None
-        thread_link = run_view.message_link(installation, run, status)
+        thread_link = installation.link(*run.conversation.split("/")) if run.conversation else None
         return partial(cards.draw, card, destination=row.destination, copy=True, thread_link=thread_link)
     return partial(cards.draw, card, destination=row.destination, copy=False)
 
