@@ -8,7 +8,8 @@ _SUBCOMMANDS = {
     "help": r"help|--help|-h",
     "list": r"list(?: agents)?",
     "status": r"status(?: all)?",
-    "cancel": r"(?:cancel|stop|abort)(?: it| this| that|(?: this| that| the| my)? run)?",
+    "cancel": r"(?:(?:no|wait|oops|sorry|actually) )*(?:cancel|stop|abort)"
+    r"(?: it|(?: this| that)(?: one)?|(?: this| that| the| my)? run)?",
     "freeze": r"freeze",
     "unfreeze": r"unfreeze",
 }
@@ -16,6 +17,7 @@ _SUBCOMMANDS = {
 _ABOUT_A_RUN = re.compile(
     r"(?P<verb>cancel|stop|abort|status)(?: of| for)?(?P<says_run>(?: the| my)? run(?: id)?)? #?(?P<id>[0-9a-f]{4,16})"
 )
+_COURTESIES = ("please", "pls", "plz", "thanks", "thx")
 _TOKEN = re.compile(r"<([^<>|\s]+)(?:\|([^<>]*))?>")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?://)?", re.IGNORECASE)
 # Slack's clients put these in place of what was typed.
@@ -78,7 +80,7 @@ def parse_command(text: str, agents: Sequence[str]) -> Subcommand | AgentTask:
 def _essence(typed: str) -> str:
     """A command without its capitals, formatting, closing punctuation and courtesies."""
     words = " ".join(re.sub(r"[`*_,:]", " ", typed.casefold()).rstrip(".!?… ").split())
-    return words.removeprefix("please ").removesuffix(" please").removesuffix(" now")
+    return " ".join(word for word in words.split() if word not in _COURTESIES).removesuffix(" now")
 
 
 def _read_task(typed: str, agents: Sequence[str]) -> AgentTask:

@@ -65,6 +65,8 @@ def test_a_task_goes_to_the_agent_named_or_else_the_first(text, agent, task):
     [
         ("*Cancel* this run, please.", Subcommand("cancel")),
         ("abort", Subcommand("cancel")),
+        ("no wait, cancel this one, thanks", Subcommand("cancel")),
+        ("oops stop pls", Subcommand("cancel")),
         ("cancel all my runs", Subcommand("cancel", every_run=True)),
         ("cancel 4c23af7f…", Subcommand("cancel", "4c23af7f")),
         ("status of run #1042", Subcommand("status", "1042")),
