@@ -184,7 +184,7 @@ def _member_schemas(parts: list[Schema], key: str | int) -> list[Any]:
         elif isinstance(part.get("items"), list):  # Draft 7
             found += part["items"][key : key + 1] or [part.get("additionalItems")]
         else:
-            found += part.get("prefixItems", [])[key : key + 1] or [part.get("items")]
+            found += part.get("prefixItems", [])[key : key + 1] or [part.get("items", part.get("unevaluatedItems"))]
     return found
 
 

@@ -21,8 +21,8 @@ from storage.redaction.secrets import scrub
 FORM = "application/x-www-form-urlencoded"
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
-_GATEWAY_GAVE_UP = (502, 504)
-"""The server behind the gateway may have done the work, or still be doing it."""
+_GATEWAY_GAVE_UP = (502, 504, 520, 524)
+"""The server behind the gateway may have done the work, or still be doing it. The last two are Cloudflare's."""
 
 
 @dataclass(kw_only=True, eq=False)

@@ -161,7 +161,7 @@ def test_a_long_reply_is_cut_and_leaves_no_half_of_a_secret(configure, order):
     assert "t0p" not in result.output
 
 
-@pytest.mark.parametrize("order", ["drop", "502", "504"])
+@pytest.mark.parametrize("order", ["drop", "502", "504", "520", "524"])
 def test_a_write_without_an_answer_from_the_server_has_an_unknown_outcome(configure, shop, order):
     with pytest.raises(OutcomeUnknown):
         call(configure(), order=order)
