@@ -17,8 +17,17 @@ def tally(calls: list[CallRow]) -> list[Tally]:
 
 
 def _was_corrected(call: CallRow, calls: list[CallRow]) -> bool:
-    """Whether the model wrote this call wrongly, and then called the same tool properly."""
-    if not call.why_not or call.why_not.cause != "invalid":
+    """Whether the model wrote this call wrongly, and then called the same tool properly.
+
+    One proper call makes up for only one of a turn's mistakes.
+    """
+    if not _is_invalid(call):
         return False
-    later = (each for each in calls if each.made_by == call.made_by and each.message > call.message)
-    return any(each.tool == call.tool and each.args is not None for each in later)
+    alike = [each for each in calls if (each.made_by, each.tool) == (call.made_by, call.tool)]
+    mistakes = [each.id for each in alike if each.message == call.message and _is_invalid(each)]
+    corrections = [each for each in alike if each.message > call.message and each.args is not None]
+    return mistakes.index(call.id) < len(corrections)
+
+
+def _is_invalid(call: CallRow) -> bool:
+    return call.why_not is not None and call.why_not.cause == "invalid"

@@ -50,6 +50,14 @@ def test_the_api_and_the_status_count_calls_and_leave_out_a_mistake_that_the_mod
     served.slack.wait_for("refund did not go ahead: it was declined. Ran: get_order ×2.")
 
 
+def test_correcting_one_of_two_mistakes_is_not_called_done(sayso):
+    mistakes = [Call("get_order", number="one"), Call("get_order", number="two")]
+    slack = sayso(model=ScriptedModel([mistakes, Call("get_order", number=1), "Both are paid."]), tools=[get_order])
+    slack.command("/agent go")
+    status = slack.wait_for("get_order did not go ahead: the call was not valid. Ran: get_order.")
+    assert "not every call succeeded" in status.text
+
+
 def test_a_tool_cannot_pass_its_output_off_as_a_refusal(sayso):
     @tool
     def rotate(password: SecretStr) -> str:
