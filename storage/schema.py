@@ -210,6 +210,7 @@ grants = Table(
     Column("ended", Text),
     Column("ended_by", Text),
     Column("tool_fingerprint", Text),
+    Column("groups", Json),
     CheckConstraint("most_uses IS NULL OR uses <= most_uses", name="not_overspent"),
     Index("grants_by_end", "expires_at"),
 )

@@ -33,7 +33,7 @@ def judge(tx: Tx, engine: Engine, run: RunRow, call: CallRow, tool: Tool, previe
         frozen_by=frozen,
         approved=approved,
         outdated=_outdated(engine, call, tool, stored, today),
-        grant=grants.covering(tx, run, call, tool, stored) if may_use_grant else None,
+        grant=grants.covering(tx, run, call, tool, stored, today) if may_use_grant else None,
         preview=preview,
         reason_field=WHY if run.has_model else "why",
     )

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from bot.rules.changes import carried_over
 from bot.rules.requirement import GrantRule, Requirement
 from bot.rules.rules import Policy
 from bot.tools import Tool
@@ -37,6 +38,7 @@ def make_if_chosen(
             most_uses=rule.uses,
             expires_at=tx.now + rule.lasts,
             tool_fingerprint=call.tool_fingerprint,
+            groups=requirement.groups,
             **scope,
         )
         same = {name: call.shown.get(name) for name in rule.same}
@@ -44,11 +46,14 @@ def make_if_chosen(
     outbox.beside_card(tx, run, request_key, "grant", grant.id, GrantMade(call.id, rule.same), people=approvers)
 
 
-def covering(tx: Tx, run: RunRow, call: CallRow, tool: Tool, requirement: Requirement) -> Grant | None:
+def covering(
+    tx: Tx, run: RunRow, call: CallRow, tool: Tool, requirement: Requirement, today: Requirement
+) -> Grant | None:
     """A live grant that covers the call. It is locked, so it cannot end or be used up before the commit."""
     if requirement.grant is None or run.requester is None:
         return None
-    return grants.lock_live(tx, tool.fingerprint, **_scope(run, call, requirement, requirement.grant))
+    grant = grants.lock_live(tx, tool.fingerprint, **_scope(run, call, requirement, requirement.grant))
+    return grant if grant and _still_stands(grant, today) else None
 
 
 def spend(tx: Tx, run: RunRow, call: CallRow, grant: Grant) -> None:
@@ -60,8 +65,17 @@ def spend(tx: Tx, run: RunRow, call: CallRow, grant: Grant) -> None:
 
 
 def end_outdated(tx: Tx, policy: Policy) -> None:
-    """End the grants whose rule has changed. Otherwise one would come back to life if its rule were changed back."""
-    grants.end(tx, "rule_changed", None, except_rules=_fingerprints(policy))
+    """End the grants that today's policy does not bear out. Otherwise changing it back would revive them."""
+    rules = policy.every_rule
+    for grant in grants.live(tx):
+        if not any(_still_stands(grant, today) for today in rules):
+            grants.end(tx, "rule_changed", None, id=grant.id)
+
+
+def _still_stands(grant: Grant, today: Requirement) -> bool:
+    """Whether a grant was made under this rule, by people who cannot have been taken out of its groups since."""
+    then = today.but(groups=grant.groups, escalated=True)
+    return grant.rule == today.fingerprint and carried_over(then, today, grant.approvers) is not None
 
 
 def _fingerprints(policy: Policy) -> list[str]:

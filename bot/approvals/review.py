@@ -99,6 +99,11 @@ def _check(tx: Tx, engine: Engine, subject: OpenRequest) -> StillHolds | Outdate
     if run.owner != "server" or tool is None or not opening.is_for_approvers(tx, call, row.origin, row.body["kind"]):
         return None
     stored, today = Requirement.of(row), engine.requirement_for(run, call, tool, call.args or {})
+    if today.action == "deny" and row.origin == "uncertain" and stored.rule is None:
+        # "It ran" passes no gate, so a `deny` must not leave it to former default approvers.
+        today = Requirement(action="ask", approvers=engine.policy.default_approvers).with_groups_of(
+            engine.policy.groups
+        )
     voters = [vote.person for vote in votes.of(tx, row.key)]
     outcome = compare(engine, call, tool, stored, today, voters, at_gate=row.origin == "gate")
     return None if outcome == StillHolds(stored) else outcome

@@ -33,6 +33,8 @@ class Grant:
     ended_by: str | None = None
     tool_fingerprint: str | None = None
     """Of what the tool did when it was granted. None matches any."""
+    groups: dict[str, Any] | None = None
+    """Who was in the config's groups that its rule names, when it was granted."""
 
     @property
     def scope(self) -> dict[str, Any]:
@@ -76,9 +78,14 @@ def lock_live(tx: Tx, tool_fingerprint: str | None, **wanted: str) -> Grant | No
     return _rows.first(tx, first.with_for_update())
 
 
-def end(tx: Tx, why: str, by: str | None, *, except_rules: list[str] | None = None, **wanted: str) -> int:
+def live(tx: Tx) -> list[Grant]:
+    """The live grants of every workspace."""
+    return _rows.all(tx, select(_table).where(_live(tx)).order_by(_table.c.id))
+
+
+def end(tx: Tx, why: str, by: str | None, **wanted: str) -> int:
     """End the live grants with these fields. Returns how many there were."""
-    change = _table.update().filter_by(**wanted).where(_live(tx), _table.c.rule.not_in(except_rules or []))
+    change = _table.update().filter_by(**wanted).where(_live(tx))
     ended = _rows.all(tx, change.values(ended=why, ended_by=by).returning(_table))
     for grant in ended:
         tx.audit(grant.workspace, "grant.ended", grant=grant.id, tool=grant.tool, why=why, by=by)

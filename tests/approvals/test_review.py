@@ -4,6 +4,7 @@ import pytest
 
 from bot import Context, Request, ToolResult, tool
 from bot.agent import jobs
+from bot.tools import OutcomeUnknown
 from bot.tools.definition import Arguments, Tool
 from tests.support.rules import ask, asks, audited, refunding
 from tests.support.sayso import closed, config, told
@@ -172,3 +173,36 @@ def test_two_cards_for_one_scope_make_one_grant_and_either_revoke_ends_it(sayso,
     closed(slack, granted[0], "Revoked")
     ask(slack, 30)
     assert len(audited(database_url, "grant.made")) == 1
+
+
+@pytest.mark.parametrize("ben", ["UBEN", "ben@example.com"])
+def test_a_grant_outlasts_a_newcomer_to_its_group_and_ends_when_its_maker_is_taken_out(sayso, ben):
+    refund, rules = Refund(), asks(approvers=["@finance"], grant={"for": "1h", "same": []})
+    slack = sayso(model=refunding(), tools=[refund], rules=rules, groups={"finance": [ben]})
+    slack.click(ask(slack, 10), "Approve for 1 hour", user="UBEN")
+    granted = slack.wait_for("Granted by", button="Revoke", channel="CSUPPORT")
+    slack.wait_for("Result: refunded")
+    restart(slack, refund, rules=rules, groups={"finance": [ben, "UCHO"]})
+    slack.command("/agent 20")
+    slack.wait_until(lambda: len(refund.ledger) == 2)
+
+    restart(slack, refund, rules=rules, groups={"finance": ["UCHO"]})
+    closed(slack, granted, "Ended, because its rule changed")
+    ask(slack, 30)
+    assert len(refund.ledger) == 2
+
+
+def test_under_a_deny_a_former_approver_cannot_say_that_a_call_ran_and_a_refused_repeat_leaves_it_unknown(sayso):
+    class Lost(Refund):
+        def run(self, values, ctx):
+            raise OutcomeUnknown("its reply was lost")
+
+    slack = sayso(model=refunding(), tools=[Lost()])
+    slack.click(ask(slack, 10), "Approve", user="UBEN")
+    old = slack.wait_for(button="It ran", channel="CSUPPORT")
+    restart(slack, Lost(), rules=[{"tool": "refund", "action": "deny"}], approvers=["UDEE"])
+    slack.click(old, "It ran", user="UBEN")
+    told(slack, "UBEN", "Your click changed nothing")
+    slack.click(slack.wait_for(RULES_CHANGED, button="Run again", channel="CSUPPORT"), "Run again", user="UDEE")
+    slack.wait_for("Ended, but a call's outcome is unknown")
+    slack.wait_for("The first attempt may have run. Of its repeat:\nNot run: rule 1 does not allow refund.")

@@ -220,6 +220,8 @@ def _closed_footer(card: Card) -> list[Block]:
     elif outcome := _call_outcome(card):
         footer += f" · {outcome}"
         if request.state == "answered" and why_not and why_not.detail:
+            if card.call.outcome == "unknown":
+                blocks.append(context("The first attempt may have run. Of its repeat:"))
             blocks.append(_why_not_run(why_not))
     return [*blocks, context(footer)]
 

@@ -105,6 +105,8 @@ def _state_text(run: RunRow) -> str:
     if run.state == "done" and not run.has_model:
         return "Settled. The thread says how"
     if run.state == "done" and not all_succeeded(run):
+        if any(each.outcome == "unknown" for each in run.tally or ()):
+            return ":warning: Ended, but a call's outcome is unknown"
         any_succeeded = any(each.outcome == "succeeded" for each in run.tally or ())
         return ":warning: Ended, but " + ("not every call succeeded" if any_succeeded else "no call succeeded")
     return _STATUS[run.state]

@@ -14,6 +14,7 @@ def upgrade() -> None:
     op.add_column("calls", sa.Column("tool_fingerprint", sa.Text(), nullable=True))
     op.add_column("calls", sa.Column("left_to_server", sa.Text(), nullable=True))
     op.add_column("grants", sa.Column("tool_fingerprint", sa.Text(), nullable=True))
+    op.add_column("grants", sa.Column("groups", sa.Text(), nullable=True))
     op.create_table(
         "marks",
         sa.Column("name", sa.Text(), nullable=False),
