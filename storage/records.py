@@ -48,6 +48,7 @@ class Membership(Record):
 
     full_member: bool
     names: list[str]
+    asked_about: list[str] | None = None
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from sqlalchemy import exists, literal_column, select
 from storage.db.database import Database
 from storage.db.transaction import Job, Tx
 from storage.schema import calls, idempotency, messages, outbox, receipts, requests, runs
-from storage.tables import outbox_bodies
+from storage.tables import budgets, outbox_bodies
 
 JOB = Job("tidy", "all", "*")
 
@@ -23,7 +23,9 @@ def tidy(database: Database, retention: timedelta | None) -> datetime:
         tx.execute(receipts.delete().where(receipts.c.at < tx.now - _RECEIPTS_KEPT))
         tx.execute(idempotency.delete().where(idempotency.c.at < tx.now - _IDEMPOTENCY_KEPT))
         removed = 0 if retention is None else _remove_transcripts(tx, tx.now - retention)
-        return tx.now if removed else tx.now + _EVERY
+    with database.transaction() as tx:
+        more_shares = budgets.tidy(tx, _BATCH)
+        return tx.now if removed or more_shares else tx.now + _EVERY
 
 
 def _remove_transcripts(tx: Tx, before: datetime) -> int:

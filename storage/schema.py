@@ -149,6 +149,9 @@ calls = Table(
     Column("why_not", Typed(WhyNot)),
     Column("tool_fingerprint", Text),
     Column("left_to_server", Json),
+    Column("created_at", Time),
+    Column("policy", Text),
+    Column("has_shares", Boolean),
     UniqueConstraint("run_id", "message", "position", "made_by", name="calls_in_order"),
     _one_of("state", states.names(states.CALL)),
     _one_of("outcome", ["succeeded", "failed", "refused", "unknown"]),
@@ -335,6 +338,38 @@ servers = Table(
     metadata,
     Column("worker", Text, primary_key=True),
     _required("tools", Json),
+    _required("policy", Text),
+)
+
+policies = Table(
+    "policies",
+    metadata,
+    Column("hash", Text, primary_key=True),
+    _required("workspace", Text),
+    _required("body", Json),
+    _required("created_at", Time),
+)
+
+budget_shares = Table(
+    "budget_shares",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _required("workspace", Text),
+    _required("account", Text),
+    _required("amount", Text),
+    Column("call_id", Text),
+    _required("seconds", Integer),
+    Column("counts_until", Time),
+    Index("budget_shares_by_age", "workspace", "account", "counts_until"),
+    Index("budget_shares_of_call", "call_id"),
+)
+
+budget_totals = Table(
+    "budget_totals",
+    metadata,
+    Column("workspace", Text, primary_key=True),
+    Column("account", Text, primary_key=True),
+    _required("total", Text),
 )
 
 jobs = Table(

@@ -8,13 +8,15 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from bot.agent import ending
-from bot.approvals import gate
+from bot.approvals import gate, today
 from bot.approvals.decision import Decision, NeedsPreview, Refuse, Start
 from bot.approvals.open import ask_for_tool, without_secrets
 from bot.contract import Answer, Request
+from bot.rules.people import Person
 from bot.rules.requirement import Requirement
 from bot.runs import progress, reason
 from bot.runs.engine import Engine
+from bot.runs.start import membership_of
 from bot.tools import Tool
 from bot.tools.builtin.external import REQUEST, OutsideTool
 from storage import redaction
@@ -25,6 +27,13 @@ from storage.tables import calls, keys, outbox, requests, runs, transcripts
 from storage.tables.calls import CallRow
 from storage.tables.keys import KeyRow
 from storage.tables.runs import RunRow
+
+
+@dataclass(frozen=True)
+class Caller:
+    key: KeyRow
+    owner: Person
+    """With what the rules' `users` need to know of them."""
 
 
 @dataclass(frozen=True)
@@ -44,10 +53,10 @@ class _Draft:
     requirement: Requirement
 
 
-def submit_request(tx: Tx, engine: Engine, key: KeyRow, run_id: str, request: Request) -> None:
+def submit_request(tx: Tx, engine: Engine, caller: Caller, run_id: str, request: Request) -> None:
     """Put an outside agent's Request to people. The rules may deny it or name who answers, but cannot answer it."""
     args = {"kind": request.kind, "prompt": request.prompt, "data": request.data or {}}
-    draft = _draft(tx, engine, key, run_id, request.id, REQUEST, args)
+    draft = _draft(tx, engine, caller, run_id, request.id, REQUEST, args)
     requirement = draft.requirement
     if requirement.action != "deny":
         requirement = requirement.but(action="ask", grant=None)
@@ -67,10 +76,10 @@ def submit_request(tx: Tx, engine: Engine, key: KeyRow, run_id: str, request: Re
 
 
 def submit_call(
-    tx: Tx, engine: Engine, key: KeyRow, run_id: str, own_id: str, name: str, args: dict[str, Any], why: str
+    tx: Tx, engine: Engine, caller: Caller, run_id: str, own_id: str, name: str, args: dict[str, Any], why: str
 ) -> None:
     """Put an outside agent's call to the rules."""
-    draft = _draft(tx, engine, key, run_id, own_id, name, args)
+    draft = _draft(tx, engine, caller, run_id, own_id, name, args)
     requirement = draft.requirement.without_grant_unless_it_fits(args)
     call = replace(draft.call, terms=requirement.stored(), reason=reason.for_people(why, draft.call.secrets))
     decision = gate.judge(tx, engine, draft.run, call, draft.tool)
@@ -133,7 +142,8 @@ def revoke(tx: Tx, workspace: str, name: str, by: str) -> int:
     return len(live)
 
 
-def _draft(tx: Tx, engine: Engine, key: KeyRow, run_id: str, own_id: str, name: str, args: dict[str, Any]) -> _Draft:
+def _draft(tx: Tx, engine: Engine, caller: Caller, run_id: str, own_id: str, name: str, args: dict[str, Any]) -> _Draft:
+    key = caller.key
     run = RunRow(
         id=run_id,
         workspace=key.workspace,
@@ -142,6 +152,7 @@ def _draft(tx: Tx, engine: Engine, key: KeyRow, run_id: str, own_id: str, name: 
         setup=transcripts.save_setup(tx, key.workspace, {}),
         task=f"Run {name}?",
         requester=key.owner,
+        membership=membership_of(caller.owner),
         asked_in=key.channel,
         key=key.id,
         outside="call",
@@ -161,8 +172,10 @@ def _draft(tx: Tx, engine: Engine, key: KeyRow, run_id: str, own_id: str, name: 
         masked=engine.policy.masked(name, tool.validate(args)),
         state="ready",
         approvers=[],
+        created_at=tx.now,
     )
-    return _Draft(run, call, tool, engine.requirement_for(run, call, tool, args))
+    ruled = today.ruling(tx, engine, run, call, tool)
+    return _Draft(run, replace(call, **today.reserve(tx, call, ruled)), tool, ruled.requirement)
 
 
 def _store(tx: Tx, run: RunRow, call: CallRow, *, shown: bool) -> RunRow:

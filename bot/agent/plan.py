@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from bot.agent import history
-from bot.approvals import gate
+from bot.approvals import gate, today
 from bot.approvals.decision import Ask, Case, NeedsPreview, Refuse, decide
 from bot.approvals.open import about_the_tool, ask_approval
 from bot.limits import call_excess
@@ -12,7 +12,7 @@ from bot.rules.arguments import read_arguments
 from bot.runs import progress, reason
 from bot.runs.engine import Engine
 from bot.telemetry.metrics import CALLS
-from bot.tools import BadArguments
+from bot.tools import BadArguments, Tool
 from storage.db.rows import new_key
 from storage.db.transaction import Tx
 from storage.records import Cause, Setup
@@ -43,11 +43,19 @@ class Invalid:
     why: str
 
 
-Plan = Case | Invalid
+@dataclass(frozen=True)
+class Valid:
+    call: CallRow
+    tool: Tool
+    twins: list[CallRow]
+    """The run's earlier calls with the same tool and arguments."""
+
+
+Plan = Valid | Invalid
 
 
 def plan_calls(engine: Engine, turn: TurnInProgress, reply: ModelReply) -> list[Plan]:
-    """Validate a reply's calls and match each to a rule. Validation is the user's code, so use no transaction."""
+    """Validate a reply's calls. Validation is the user's code, so use no transaction."""
     return [_plan_call(engine, turn, position, wanted, reply.text) for position, wanted in enumerate(reply.calls)]
 
 
@@ -65,6 +73,7 @@ def _plan_call(engine: Engine, turn: TurnInProgress, position: int, wanted: Tool
         tool=wanted.name,
         state="ready",
         approvers=[],
+        created_at=engine.database.clock(),
     )
     tool = engine.tool(top, call)
     if tool is None or wanted.name not in turn.setup.tool_names:
@@ -78,18 +87,8 @@ def _plan_call(engine: Engine, turn: TurnInProgress, position: int, wanted: Tool
     except BadArguments as error:
         return Invalid(call, str(error))
     call = replace(call, args=arguments.values, masked=engine.policy.masked(tool.name, arguments))
-
-    requirement = engine.requirement_for(top, call, tool, arguments.values)
-    twins = [earlier for earlier in turn.earlier_calls if _is_twin(earlier, call)]
-    if requirement.action != "deny" and any(twin.outcome == "unknown" for twin in twins):
-        requirement = requirement.but(action="ask", grant=None, warning="The same call may already have run.")
-    return Case(
-        call=replace(call, terms=requirement.stored(), reason=why.strip() or text_beside, **about_the_tool(tool, call)),
-        tool=tool,
-        stored=requirement,
-        today=requirement,
-        declined_twin=next((twin for twin in twins if twin.declined), None),
-    )
+    call = replace(call, reason=why.strip() or text_beside, **about_the_tool(tool, call))
+    return Valid(call, tool, [earlier for earlier in turn.earlier_calls if _is_twin(earlier, call)])
 
 
 def _is_twin(earlier: CallRow, call: CallRow) -> bool:
@@ -102,18 +101,37 @@ def store_calls(tx: Tx, engine: Engine, top: RunRow, plans: list[Plan]) -> None:
     for plan in _with_reasons_masked(tx, top, plans):
         if isinstance(plan, Invalid):
             _store_refused(tx, top, plan.call, "invalid", plan.why)
-            continue
-        decision = decide(replace(plan, frozen_by=gate.frozen_by(tx, top, plan.tool)))
-        if isinstance(decision, Refuse):
-            _store_refused(tx, top, plan.call, decision.cause, decision.why)
-            gate.announce_denial(tx, top, plan.call.tool, decision)
-        elif isinstance(decision, Ask) and not decision.requirement.grant:
-            call = calls.add(tx, replace(plan.call, state="waiting"), top.requester)
-            ask_approval(tx, engine.policy, top, call, decision.requirement)
-        else:  # Starting, making a preview and spending a grant belong to the call's own job.
-            calls.add(tx, plan.call, top.requester)
-            runs.schedule(tx, top, "preview" if isinstance(decision, NeedsPreview) else "call", plan.call.id)
+        else:
+            _decide_and_store(tx, engine, top, plan)
     progress.advance(tx, top)
+
+
+def _decide_and_store(tx: Tx, engine: Engine, top: RunRow, plan: Valid) -> None:
+    ruled = today.ruling(tx, engine, top, plan.call, plan.tool)
+    requirement = ruled.requirement
+    if requirement.action != "deny" and any(twin.outcome == "unknown" for twin in plan.twins):
+        requirement = requirement.but(action="ask", grant=None).warned("The same call may already have run.")
+    call = replace(plan.call, terms=requirement.stored(), policy=ruled.policy)
+    case = Case(
+        call=call,
+        tool=plan.tool,
+        stored=requirement,
+        today=requirement,
+        frozen_by=gate.frozen_by(tx, top, plan.tool),
+        declined_twin=next((twin for twin in plan.twins if twin.declined), None),
+    )
+    decision = decide(case)
+    if isinstance(decision, Refuse):
+        _store_refused(tx, top, call, decision.cause, decision.why)
+        gate.announce_denial(tx, top, call.tool, decision)
+        return
+    call = replace(call, **today.reserve(tx, call, ruled))
+    if isinstance(decision, Ask) and not decision.requirement.grant:
+        call = calls.add(tx, replace(call, state="waiting"), top.requester)
+        ask_approval(tx, engine.policy, top, call, decision.requirement)
+    else:  # Starting, making a preview and spending a grant belong to the call's own job.
+        calls.add(tx, call, top.requester)
+        runs.schedule(tx, top, "preview" if isinstance(decision, NeedsPreview) else "call", call.id)
 
 
 def refuse_calls(tx: Tx, top: RunRow, plans: list[Plan], why: str) -> None:

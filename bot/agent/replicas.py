@@ -16,7 +16,7 @@ from storage.tables.servers import ServerRow
 def describe(engine: Engine) -> ServerRow:
     """What this server has now."""
     tools = {agent.name: [tool.name for tool in agent.offered] for agent in engine.agents}
-    return ServerRow(worker=engine.database.worker(), tools=tools)
+    return ServerRow(worker=engine.database.worker(), tools=tools, policy=engine.policy.hash)
 
 
 def leave_call(tx: Tx, engine: Engine, run: RunRow, call: CallRow) -> NotNow | None:

@@ -6,13 +6,13 @@ So a child's card appears in the top run's thread, an Answer reaches the call th
 
 from collections.abc import Iterator
 
-from bot.rules.people import Person, includes
+from bot.rules.people import includes
 from bot.runs import progress
 from bot.runs.engine import Engine
-from bot.runs.start import create_child
+from bot.runs.start import create_child, requester_of
 from storage.db.columns import to_json
 from storage.db.transaction import Tx
-from storage.records import Cause, Membership
+from storage.records import Cause
 from storage.tables import calls, runs
 from storage.tables.calls import CallRow
 from storage.tables.runs import RunRow
@@ -33,7 +33,7 @@ def start(tx: Tx, engine: Engine, top: RunRow, call: CallRow) -> None:
         cause, why = "unavailable", f"{args['agent']} is no longer a sub-agent of {path[-2]}"
     elif len(path) > DEEPEST + 1:
         cause, why = "limit", f"sub-agents may be nested only {DEEPEST} deep"
-    elif top.requester and not includes(child.users, _requester(top), engine.policy.groups):
+    elif (who := requester_of(top)) and not includes(child.users, who, engine.policy.groups):
         cause, why = "denied", f"the person who asked may not use {child.name}"
     else:
         run = create_child(tx, engine, top, child, args["prompt"], path)
@@ -73,9 +73,3 @@ def _done_below(made: list[CallRow], task: CallRow) -> Iterator[str]:
         else:
             how = "it may have run" if call.outcome in (None, "unknown") else call.outcome
             yield f"It had called {call.tool} ({how}) with {to_json(call.shown)[:_LONGEST_ARGUMENTS]}"
-
-
-def _requester(top: RunRow) -> Person:
-    """The requester, as the directory described them when they started the run."""
-    known = top.membership or Membership(full_member=False, names=[])
-    return Person(top.requester or "", top.workspace, known.full_member, frozenset(known.names))

@@ -1,8 +1,9 @@
 """What happens to a call next. `decide` is pure, and every call of every kind of run goes through it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from bot.approvals.review import Outdated
+from bot.approvals.today import Ruling
 from bot.rules.requirement import Requirement
 from bot.runs.reason import WHY
 from bot.tools import Tool
@@ -37,7 +38,13 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Start:
+class _Decided:
+    ruled: Ruling | None = field(default=None, compare=False, kw_only=True)
+    """Today's ruling, for whoever acts on the decision to reserve its shares and record its policy."""
+
+
+@dataclass(frozen=True)
+class Start(_Decided):
     """The tool may run now."""
 
     grant: Grant | None = None
@@ -45,7 +52,7 @@ class Start:
 
 
 @dataclass(frozen=True)
-class Ask:
+class Ask(_Decided):
     """People must approve it first."""
 
     requirement: Requirement
@@ -56,7 +63,7 @@ class Ask:
 
 
 @dataclass(frozen=True)
-class Refuse:
+class Refuse(_Decided):
     cause: Cause
     why: str
     """The model gets this in place of a result."""
@@ -65,7 +72,7 @@ class Refuse:
 
 
 @dataclass(frozen=True)
-class NeedsPreview:
+class NeedsPreview(_Decided):
     """A preview is the user's code, so it is made outside any transaction. Then the call is decided again."""
 
 

@@ -1,8 +1,9 @@
 """An approver's edit of a call's arguments: whether it is allowed, and what the new arguments need."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from bot.approvals.today import ruling
 from bot.errors import SaysoError
 from bot.rules.arguments import read_arguments
 from bot.rules.people import Person
@@ -50,13 +51,15 @@ def propose(engine: Engine, run: RunRow, call: CallRow, person: Person, typed: d
     arguments = read_arguments(engine.policy, tool, fixed | changed)
     if calls.digest(call.tool, arguments.values) == call.digest:
         raise SaysoError("Nothing has changed. Change a value, or close this.")
-    for_new_values = engine.requirement_for(run, call, tool, arguments.values)
+    with engine.database.transaction(write=False) as tx:  # Its share is reserved later, when its job decides it.
+        for_new_values = ruling(tx, engine, run, replace(call, args=arguments.values), tool).requirement
     masked = engine.policy.masked(tool.name, arguments)
     if for_new_values.action == "deny":
         raise Denied(for_new_values, masked or arguments.values)
 
     # An `allow` that the new values match changes nothing, and no grant is made from them or spent on them.
-    original = Requirement.of(call).but(also=(), grant=None, fingerprint=None, warning="")
+    about_budgets = {"spent": for_new_values.spent, "warning": for_new_values.warning}
+    original = Requirement.of(call).but(also=(), contested=False, grant=None, fingerprint=None, **about_budgets)
     further = for_new_values.but(grant=None, fingerprint=None)
     wording = {"rule": original.rule, "rule_id": original.rule_id, "message": original.message}
     asks_for_more = further.action == "ask" and further.but(**wording) != original
@@ -64,4 +67,4 @@ def propose(engine: Engine, run: RunRow, call: CallRow, person: Person, typed: d
         return Edit(person, arguments.values, masked, original)
     if not further.can_be_met(run, engine.policy.groups):
         raise SaysoError(further.why_nobody)
-    return Edit(person, arguments.values, masked, original.but(also=(further,)))
+    return Edit(person, arguments.values, masked, original.but(also=tuple(further.parts)))

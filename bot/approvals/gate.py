@@ -1,9 +1,12 @@
 """The last look at a ready call, in the transaction that would start it: gather the facts, decide, and act on it."""
 
+from dataclasses import replace
+
 from bot.approvals import grants, review
 from bot.approvals.decision import Ask, Case, Decision, Refuse, Start, decide
 from bot.approvals.open import about_the_tool, ask_again, ask_approval
 from bot.approvals.review import Outdated
+from bot.approvals.today import reserve, ruling
 from bot.rules.requirement import Requirement
 from bot.runs import progress
 from bot.runs.engine import Engine
@@ -11,7 +14,7 @@ from bot.runs.reason import WHY
 from bot.tools import Tool
 from storage.db.transaction import Tx
 from storage.records import Preview
-from storage.tables import calls, freezes, outbox, requests
+from storage.tables import budgets, calls, freezes, outbox, requests
 from storage.tables.calls import CallRow
 from storage.tables.outbox_bodies import Denial
 from storage.tables.requests import RequestRow
@@ -20,7 +23,9 @@ from storage.tables.runs import RunRow
 
 def judge(tx: Tx, engine: Engine, run: RunRow, call: CallRow, tool: Tool, preview: Preview | None = None) -> Decision:
     """Decide a stored call under today's rules. It only takes locks, so that the answer holds until the commit."""
-    stored, today = Requirement.of(call), engine.requirement_for(run, call, tool, call.args or {})
+    stored = Requirement.of(call)
+    ruled = ruling(tx, engine, run, call, tool, spent=stored.spent)
+    today = ruled.requirement
     # An outside agent's Request is its own card, so an Answer to it is all the approval that there can be.
     approved = call.answer is not None if run.is_bare_request else call.approved == call.digest
     frozen = frozen_by(tx, run, tool)  # Before the grant, since a freeze takes its locks in this order.
@@ -37,7 +42,7 @@ def judge(tx: Tx, engine: Engine, run: RunRow, call: CallRow, tool: Tool, previe
         preview=preview,
         reason_field=WHY if run.has_model else "why",
     )
-    return decide(case)
+    return replace(decide(case), ruled=ruled)
 
 
 def _outdated(engine: Engine, call: CallRow, tool: Tool, stored: Requirement, today: Requirement) -> Outdated | None:
@@ -54,17 +59,29 @@ def frozen_by(tx: Tx, run: RunRow, tool: Tool) -> str | None:
 
 
 def let_through(tx: Tx, run: RunRow, call: CallRow, start: Start) -> CallRow:
-    """Returns the call as it may start. If a grant is what lets it, one use is spent."""
+    """Returns the call as it may start. Its shares of budgets begin to count, and a grant that lets it is spent."""
+    call = _book(tx, call, start)
+    if call.has_shares:
+        budgets.start(tx, call.id)
     if start.grant is None:
         return call
     grants.spend(tx, run, call, start.grant)
     return calls.update(tx, call, approved=call.digest, approvers=start.grant.approvers)
 
 
+def _book(tx: Tx, call: CallRow, decision: Decision) -> CallRow:
+    """Reserve the shares that a decision rests on, and note its policy on the call."""
+    if decision.ruled is None:
+        return call
+    changes = {name: new for name, new in reserve(tx, call, decision.ruled).items() if new != getattr(call, name)}
+    return calls.update(tx, call, **changes) if changes else call
+
+
 def hold_back(
     tx: Tx, engine: Engine, run: RunRow, call: CallRow, decision: Ask | Refuse, preview: Preview | None = None
 ) -> None:
     """End a ready call, or put it before people. Any earlier approval lapses. The caller moves the run on."""
+    call = _book(tx, call, decision)
     if isinstance(decision, Refuse):
         progress.refuse(tx, run, call, decision.cause, decision.why)
         announce_denial(tx, run, call.tool, decision)

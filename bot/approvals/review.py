@@ -10,11 +10,13 @@ from dataclasses import dataclass
 
 from bot.approvals import open as opening
 from bot.approvals.close import OpenRequest, close, expire_if_due
+from bot.approvals.today import ruling
 from bot.contract import Answer
 from bot.rules.changes import carried_over
 from bot.rules.requirement import Requirement
 from bot.runs import progress
 from bot.runs.engine import Engine
+from bot.runs.policies import live_policies
 from bot.tools import Tool
 from storage.db.transaction import Job, Tx
 from storage.tables import calls, inbox, marks, outbox, requests, runs, votes
@@ -63,12 +65,15 @@ def compare(
     today_has_a_say = today.action == "ask" or not at_gate
     carried = carried_over(stored, today, voters) if today_has_a_say else stored
     if carried is None:
-        # No grant is made from edited arguments, or spent on them.
-        asked_anew = today.but(grant=None, fingerprint=None) if call.edits else today
-        return Outdated(RULES_CHANGED, asked_anew)
+        return _outdated_by_the_rules(call, today)
     if call.tool_fingerprint and tool.fingerprint and call.tool_fingerprint != tool.fingerprint:
         return Outdated(TOOL_CHANGED, carried.but(escalated=False))
     return StillHolds(carried)
+
+
+def _outdated_by_the_rules(call: CallRow, today: Requirement) -> Outdated:
+    # No grant is made from edited arguments, or spent on them.
+    return Outdated(RULES_CHANGED, today.but(grant=None, fingerprint=None) if call.edits else today)
 
 
 def bring_up_to_date(tx: Tx, engine: Engine, subject: OpenRequest) -> RequestRow | None:
@@ -98,12 +103,14 @@ def _check(tx: Tx, engine: Engine, subject: OpenRequest) -> StillHolds | Outdate
     tool = engine.tool(run, call)
     if run.owner != "server" or tool is None or not opening.is_for_approvers(tx, call, row.origin, row.body["kind"]):
         return None
-    stored, today = Requirement.of(row), engine.requirement_for(run, call, tool, call.args or {})
+    stored = Requirement.of(row)
+    today = ruling(tx, engine, run, call, tool, spent=stored.spent).requirement
+    if stored.contested and not today.contested and today.action == "ask":
+        return _outdated_by_the_rules(call, today)  # Or people whom no replica names any more would be waited for.
     if today.action == "deny" and row.origin == "uncertain" and stored.rule is None:
         # "It ran" passes no gate, so a `deny` must not leave it to former default approvers.
-        today = Requirement(action="ask", approvers=engine.policy.default_approvers).with_groups_of(
-            engine.policy.groups
-        )
+        policy = engine.policy
+        today = Requirement(action="ask", approvers=policy.default_approvers).with_groups_of(policy.groups)
     voters = [vote.person for vote in votes.of(tx, row.key)]
     outcome = compare(engine, call, tool, stored, today, voters, at_gate=row.origin == "gate")
     return None if outcome == StillHolds(stored) else outcome
@@ -126,10 +133,15 @@ def _replace(tx: Tx, engine: Engine, subject: OpenRequest, outdated: Outdated) -
 
 
 def review_open_cards(engine: Engine, _key: str) -> None:
-    """The job. It has nothing to do if the cards were last reviewed under the same policy and tools."""
-    database, version = engine.database, _version(engine)
+    """The job. It has nothing to do if the cards were last reviewed under the same policy and tools.
+
+    While replicas disagree it leaves the cards to be checked at their clicks, so that a deploy replaces each once.
+    """
+    database = engine.database
     with database.transaction(write=False) as tx:
-        keys = [] if marks.get(tx, _MARK) == version else requests.open_keys(tx)
+        agreed = len(live_policies(tx, engine)) == 1
+        version = _version(engine) if agreed else "contested"
+        keys = requests.open_keys(tx) if agreed and marks.get(tx, _MARK) != version else []
     for key in keys:
         with database.transaction(write=False) as tx:  # Most need nothing, and then no click waits for this.
             subject = _read(tx, requests.find(tx, key))
@@ -153,4 +165,4 @@ def _read(tx: Tx, row: RequestRow | None) -> OpenRequest | None:
 
 def _version(engine: Engine) -> str:
     tools = [(tool.name, tool.read_only, tool.fingerprint) for agent in engine.agents for tool in agent.tools]
-    return hashlib.sha256(repr([engine.policy, tools]).encode()).hexdigest()[:16]
+    return hashlib.sha256(repr([engine.policy.hash, tools]).encode()).hexdigest()[:16]

@@ -15,7 +15,7 @@ from bot.runs import progress
 from bot.runs.engine import Engine
 from storage.db.transaction import Tx
 from storage.records import PastEdit
-from storage.tables import calls, inbox, outbox, requests, votes
+from storage.tables import budgets, calls, inbox, outbox, requests, votes
 from storage.tables.outbox_bodies import VoteNotice
 from storage.tables.requests import RequestRow
 from storage.tables.runs import RunRow
@@ -177,6 +177,7 @@ def _accept(tx: Tx, subject: OpenRequest, answer: Answer, remarks: dict[str, str
         own = {**answer.model_dump(exclude_none=True), "id": row.body["id"]}
         progress.make_ready(tx, run, call, answer=own, approvers=approvers if row.is_approval else call.approvers)
     elif _output_of(answer) == "retry":
+        budgets.leave_with_earlier_attempt(tx, call.id)
         progress.make_ready(tx, run, call, approvers=approvers)
     elif late := call.late_result:
         progress.finish(tx, run, call, "failed" if late.is_error else "succeeded", late.output)

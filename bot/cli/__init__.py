@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bot.cli import audit, database, hook, keys, runs, slack
-from bot.cli.common import DEFAULT_CONFIG, ConfigOption, open_in_browser, stopping_on_signal
+from bot.cli.common import DEFAULT_CONFIG, ConfigOption, noting_hangups, open_in_browser, stopping_on_signal
 from bot.errors import SaysoError
 
 if TYPE_CHECKING:
@@ -153,18 +153,24 @@ def serve(
     ] = None,
     metrics_host: Annotated[str, typer.Option(help="The address for /metrics.")] = "127.0.0.1",
 ) -> None:
-    """Run the Slack app."""
-    with _without_collecting():
-        from bot.config import load, load_environment
-        from bot.telemetry import logs
-        from bot.web.server import Server
+    """Run the Slack app. SIGHUP reloads the rules, groups, default approvers and admins."""
+    with noting_hangups() as hung_up:  # From the start, since the signal would otherwise end the process.
+        with _without_collecting():
+            from bot.config import load, load_environment
+            from bot.telemetry import logs
+            from bot.web.server import Server
 
-        logs.configure()
-        loaded = load(config)
-    metrics = None if metrics_port is None else (metrics_host, metrics_port)
-    server = Server(loaded, load_environment(loaded.directory), address=(host, port), metrics=metrics)
-    with stopping_on_signal() as wait, server:
-        wait()
+            logs.configure()
+            loaded = load(config)
+        metrics = None if metrics_port is None else (metrics_host, metrics_port)
+        server = Server(loaded, load_environment(loaded.directory), address=(host, port), metrics=metrics)
+
+        def reload_if_asked() -> None:
+            if hung_up():
+                server.reload(config)
+
+        with stopping_on_signal(reload_if_asked) as wait, server:
+            wait()
 
 
 app.command()(slack.manifest)

@@ -27,9 +27,10 @@ def table(columns: Sequence[str], cells: Iterable[Sequence[str]]) -> str:
 
 
 @contextmanager
-def stopping_on_signal() -> Iterator[Callable[[], None]]:
+def stopping_on_signal(meanwhile: Callable[[], None] = lambda: None) -> Iterator[Callable[[], None]]:
     """Gives a function that returns after SIGINT or SIGTERM. A second signal ends the process at once.
 
+    While it waits, it calls `meanwhile` ten times a second.
     Until it is called, a signal interrupts instead: starting up may be waiting for a host that never answers.
     """
     stopping: list[int] = []
@@ -48,6 +49,7 @@ def stopping_on_signal() -> Iterator[Callable[[], None]]:
         waiting = True
         # Not an Event: a handler that sets one can deadlock with the thread that it interrupts.
         while not stopping:
+            meanwhile()
             time.sleep(0.1)
         if sys.stderr.isatty():
             typer.echo("\nStopping once running work has finished. Press Ctrl-C again to stop now.", err=True)
@@ -61,6 +63,23 @@ def stopping_on_signal() -> Iterator[Callable[[], None]]:
     finally:
         for number, handler in zip(numbers, before, strict=True):
             signal.signal(number, handler)
+
+
+@contextmanager
+def noting_hangups() -> Iterator[Callable[[], bool]]:
+    """Gives a function that says whether a SIGHUP has come since it was last called."""
+    came: list[int] = []
+
+    def take() -> bool:
+        count = len(came)
+        del came[:count]
+        return count > 0
+
+    before = signal.signal(signal.SIGHUP, lambda number, _: came.append(number))
+    try:
+        yield take
+    finally:
+        signal.signal(signal.SIGHUP, before)
 
 
 def open_in_browser(url: str) -> None:

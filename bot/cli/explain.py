@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from typing import Any
 
 from bot.cli.summary import one_line
@@ -12,9 +13,10 @@ from bot.config.checks.warnings import has_enough_people
 from bot.errors import SaysoError
 from bot.rules.arguments import read_arguments
 from bot.rules.cel import conditions
+from bot.rules.facts import Facts
 from bot.rules.people import REQUESTER, Groups, is_user_id, leaves
 from bot.rules.requirement import Requirement
-from bot.rules.rules import Facts, Rule
+from bot.rules.rules import Rule
 from bot.text.durations import spell
 from bot.text.spelling import suggest
 from bot.tools import Tool
@@ -32,7 +34,7 @@ def explanation(
     policy, (agent, tool) = config.policy, _caller(config, name, agent_name, written)
     arguments = read_arguments(policy, tool, _parse_arguments(written))
     shown = policy.masked(tool.name, arguments) or arguments.values
-    facts = Facts(tool.name, arguments.values, agent, requester, channel)
+    facts = Facts(tool.name, arguments.values, agent, requester, channel, datetime.now(UTC))
     requirement = policy.requirement_for(facts, read_only=tool.read_only)
     if isinstance(tool, OutsideTool) and name == REQUEST and requirement.action != "deny":
         requirement = requirement.but(action="ask", grant=None, editable=())
@@ -43,7 +45,7 @@ def explanation(
 
     yield f"{agent} calls {tool.name} {json.dumps(shown, ensure_ascii=False)}"
     for number, rule in enumerate(policy.rules[: requirement.rule], 1):
-        yield f"Rule {number} {_verdict(rule, facts)}"
+        yield f"Rule {number} {_verdict(rule, facts, policy.groups)}"
     if requirement.rule is None:
         yield f"No rule matches, and {tool.name} is {'' if tool.read_only else 'not '}read-only."
     if requirement.action != "ask":
@@ -85,19 +87,19 @@ def _parse_arguments(written: str) -> dict[str, Any]:
     return raw
 
 
-def _verdict(rule: Rule, facts: Facts) -> str:
+def _verdict(rule: Rule, facts: Facts, groups: Groups) -> str:
     when = one_line(rule.when or "")
     used = conditions.parse(rule.when).variables if rule.when else frozenset()
     unset = "".join(
         f" Without --{name}, {name} is empty."
         for name in ("requester", "channel")
-        if name in used and not vars(facts)[name]
+        if name in used and not facts.variables[name]
     )
     try:
-        key = rule.mismatch(facts)
+        key = rule.mismatch(facts, groups)
     except conditions.ConditionError as error:
         return f"cannot be evaluated: in `{when}`, {error}.{unset}"
-    if key in ("tool", "agent"):
+    if key in ("tool", "agent", "users"):
         return f"does not match: it is for the {key} {' or '.join(getattr(rule, key))}."
     if key:
         return f"does not match: `{when}` is false.{unset}"

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -13,11 +14,10 @@ from bot.config.http import with_http_tools
 from bot.config.imports import import_tools
 from bot.config.mcp import read_servers
 from bot.config.parser import parse
-from bot.config.sections import AgentSection
+from bot.config.sections import AgentSection, Sections
 from bot.config.validation import read_sections
 from bot.config.variables import Variables, read_variables
 from bot.models import Model
-from bot.rules.rules import Policy
 from bot.runs.definition import Agent
 from bot.tools import Tool
 from bot.tools.builtin.question import QUESTION
@@ -40,16 +40,7 @@ def load(path: Path, *, model: Model | None = None, connect: bool = False) -> Co
     path = Path(path)
     directory = path.parent.resolve()
     variables = read_variables(path.parent)
-    try:
-        document = parse(path, variables)
-    except ConfigError as error:
-        raise ConfigError(*variables.problems, *error.problems) from None
-
-    check_agents(document, has_model=model is not None)
-    check_people(document)
-    check_rule_agents(document)
-    check_rule_ids(document)
-    sections = read_sections(document)
+    document, sections = read_document(path, variables, has_model=model is not None)
     variables.export()
     tools, python_problems = import_tools(document, directory)
     tools = with_http_tools(document, variables, tools)
@@ -64,31 +55,17 @@ def load(path: Path, *, model: Model | None = None, connect: bool = False) -> Co
     if connect and known_tools is not None and not document.problems:
         with running(servers):
             known_tools |= {tool.name: tool for server in servers if server.tried.wait() for tool in server.tools}
+    check_against_tools(document, known_tools, servers)
 
-    def may_be_unlisted(glob: str) -> bool:
-        """Whether a glob may be meant for an MCP server that has not listed its tools."""
-        unread = any(place[:2] == ("tools", "mcp") for place in document.faulty)
-        return unread or any(server.settings.may_match(glob) and not server.tools for server in servers)
-
-    check_globs(document, known_tools, may_be_unlisted)
-    check_arguments(document, known_tools or {}, may_be_unlisted)
-
-    labels = _secret_labels(variables, document)
-    problems = list(variables.problems)
-    problems += [replace_secrets(problem, labels) for problem in [*document.problems, *python_problems]]
+    problems = problems_in(document, variables, python_problems)
     if problems or sections is None or tools is None:
-        raise ConfigError(*dict.fromkeys(problems))
+        raise ConfigError(*problems)
     return Config(
         agents=tuple(
             _agent(name, each, sections.model or model, tools, servers) for name, each in sections.agents.items()
         ),
         servers=tuple(servers),
-        policy=Policy(
-            rules=sections.rules,
-            default_approvers=sections.default_approvers,
-            groups=sections.groups,
-            admins=sections.admins or (),
-        ),
+        policy=sections.policy,
         directory=directory,
         concurrency=sections.concurrency,
         shutdown_grace=sections.shutdown_grace,
@@ -103,6 +80,38 @@ def load(path: Path, *, model: Model | None = None, connect: bool = False) -> Co
             secrets=_secrets_in_helper_calls(variables, document),
         ),
     )
+
+
+def read_document(path: Path, variables: Variables, *, has_model: bool) -> tuple[Document, Sections | None]:
+    """Parse a config, and note in the document all that is wrong with it apart from its tools."""
+    try:
+        document = parse(path, variables)
+    except ConfigError as error:
+        raise ConfigError(*variables.problems, *error.problems) from None
+    check_agents(document, has_model=has_model)
+    check_people(document)
+    check_rule_agents(document)
+    check_rule_ids(document)
+    return document, read_sections(document)
+
+
+def check_against_tools(document: Document, tools: dict[str, Tool] | None, servers: Sequence[McpServer]) -> None:
+    """Note in the document what it wrongly says of tools. `tools` is None if some failed to load."""
+
+    def may_be_unlisted(glob: str) -> bool:
+        """Whether a glob may be meant for an MCP server that has not listed its tools."""
+        unread = any(place[:2] == ("tools", "mcp") for place in document.faulty)
+        return unread or any(server.settings.may_match(glob) and not server.tools for server in servers)
+
+    check_globs(document, tools, may_be_unlisted)
+    check_arguments(document, tools or {}, may_be_unlisted)
+
+
+def problems_in(document: Document, variables: Variables, others: Sequence[str] = ()) -> list[str]:
+    """Every problem that was found, once, with no secret in it."""
+    labels = _secret_labels(variables, document)
+    found = [replace_secrets(problem, labels) for problem in [*document.problems, *others]]
+    return list(dict.fromkeys([*variables.problems, *found]))
 
 
 def _agent(

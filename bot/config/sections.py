@@ -12,7 +12,7 @@ from bot.config.public_url import public_url
 from bot.limits import DEFAULTS, Limits
 from bot.models import Model
 from bot.rules.people import ANYONE, Members, Names, listed
-from bot.rules.rules import Globs, Rule
+from bot.rules.rules import Globs, Policy, Rule
 from bot.text.durations import Duration
 from bot.text.spelling import closest
 
@@ -97,3 +97,7 @@ class Sections(_Section):
     retention: Duration | None = None
     limits: Limits = DEFAULTS
     timezone: Annotated[str, AfterValidator(_timezone)] = Config.timezone
+
+    @property
+    def policy(self) -> Policy:
+        return Policy(self.rules, self.default_approvers, self.groups, self.admins or ())

@@ -12,6 +12,7 @@ from bot.config.http import HttpSection
 from bot.config.sections import AgentSection, Sections, SlackSection, ToolsSection
 from bot.limits import Limits
 from bot.models import Model
+from bot.rules.budgets import Budget
 from bot.rules.requirement import Escalation, GrantRule
 from bot.rules.rules import Rule
 from bot.text.spelling import closest, suggest
@@ -22,6 +23,8 @@ _IF_MISSING = {
     "action": "Add `action: allow`, `ask` or `deny`.",
     "after": "Say how long to wait, such as `after: 4h`.",
     "to": 'Say who may then approve as well, such as `to: ["@leads"]`.',
+    "max": "Say the most that calls may add up to, such as `max: 200`.",
+    "over": "Say how far back the total reaches, such as `over: 24h`.",
     "for": "Say how long a grant lasts, such as `for: 1h`.",
     "same": "List the arguments that later calls must repeat, such as `same: [namespace]`. With [], all may vary.",
 }
@@ -31,6 +34,8 @@ _EXPECTED = {
     "dict_type": "must hold names with their values. Write each as `name: value` on an indented line.",
     "too_short": "is empty. Add at least one entry.",
     "greater_than_equal": "is too small. Write 1 or more.",
+    "greater_than": "is too small. Write a number above 0.",
+    **dict.fromkeys(("decimal_parsing", "decimal_type", "finite_number"), "must be a number, such as 200 or 49.95."),
     "string_too_short": "is empty. Give it a value.",
     **dict.fromkeys(("int_type", "int_parsing"), "must be a whole number. Write only digits."),
     **dict.fromkeys(("bool_type", "bool_parsing"), "is neither true nor false. Write one of them."),
@@ -100,6 +105,8 @@ def _keys(place: Place) -> list[str]:
             section = Escalation
         case ("rules", _, "grant"):
             section = GrantRule
+        case ("rules", _, "budget"):
+            section = Budget
         case ("tools",):
             section = ToolsSection
         case ("tools", "http", _):

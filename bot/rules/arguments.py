@@ -3,7 +3,6 @@
 from functools import partial
 from typing import Any
 
-from bot.rules.cel import conditions
 from bot.rules.rules import Policy, Rule
 from bot.tools import Arguments, Tool
 
@@ -20,4 +19,4 @@ def _is_judged(policy: Policy, tool: str, argument: str) -> bool:
 def _reads(rule: Rule, argument: str) -> bool:
     """Whether any key of a rule depends on an argument."""
     named = (*rule.secret, *rule.editable, *(rule.grant.same if rule.grant else ()))
-    return argument in named or (rule.when is not None and conditions.parse(rule.when).reads(argument))
+    return argument in named or any(expression.reads(argument) for expression in rule.expressions)

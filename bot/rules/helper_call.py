@@ -3,10 +3,13 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, SerializationInfo, field_serializer, field_validator
 
 from bot.rules.cel import conditions, expressions
 from bot.tools import Tool
+
+FOR_STORAGE = {"for": "storage"}
+"""The context in which a helper call is serialised without its `args`."""
 
 
 class HelperCall(BaseModel):
@@ -29,6 +32,10 @@ class HelperCall(BaseModel):
     def _can_be_read(cls, args: dict[str, JsonValue]) -> dict[str, JsonValue]:
         expressions.check_template(args, cls.variables, "args")
         return args
+
+    @field_serializer("args")
+    def _unless_it_is_stored(self, args: dict[str, JsonValue], info: SerializationInfo) -> dict[str, JsonValue]:
+        return {} if info.context == FOR_STORAGE else args
 
     @property
     def arguments_read(self) -> list[str]:

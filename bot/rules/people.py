@@ -25,6 +25,8 @@ class Person:
 
     Guests, bots and people from other organisations have none, and so count only when named by id.
     """
+    asked_about: frozenset[str] = frozenset()
+    """The names that Slack was asked about, where a run has to remember that."""
 
 
 def is_user_id(name: str) -> bool:
@@ -55,6 +57,11 @@ def user_ids(names: Iterable[str], groups: Groups) -> list[str]:
 def includes(names: Iterable[str], person: Person, groups: Groups) -> bool:
     theirs = {person.id, *person.names, *([ANYONE] if person.full_member else [])}
     return not theirs.isdisjoint(leaves(names, groups))
+
+
+def is_in_doubt(names: Iterable[str], person: Person, groups: Groups) -> bool:
+    """Whether a list may include someone by a name that Slack was not asked about."""
+    return any(open_ended(name) and name not in person.asked_about for name in leaves(names, groups))
 
 
 def _check_member(name: str) -> str:

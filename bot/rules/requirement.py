@@ -52,7 +52,9 @@ class Requirement(_Frozen):
     rule_id: str | None = None
     message: str | None = None
     fault: str | None = None
-    """Why its `when` could not be evaluated."""
+    """Why the rule could not be evaluated."""
+    fault_in: str = "when"
+    """The key that is at fault."""
     approvers: tuple[str, ...]
     quorum: int = 1
     all_of: tuple[tuple[str, ...], ...] = ()
@@ -71,8 +73,12 @@ class Requirement(_Frozen):
     """Why people are being asked, where that is not just the rule."""
     groups: dict[str, tuple[str, ...]] | None = None
     """The config's groups that it names, as they were then. Any other `@name` was a user group in Slack."""
+    spent: dict[str, str] = {}
+    """The ids of the rules whose budget the call did not fit, each with a sentence that says so."""
     also: tuple["Requirement", ...] = ()
-    """The rule that edited arguments match, which must be met as well. One person may count once for each."""
+    """Rules that must be met as well: that of edited arguments, or another replica's. A person may count for each."""
+    contested: bool = False
+    """Whether it has several parts only because replicas held different policies."""
 
     @classmethod
     def of(cls, row: CallRow | RequestRow) -> "Requirement":
@@ -143,7 +149,9 @@ class Requirement(_Frozen):
 
     def denial(self, tool: str) -> str:
         if self.fault:
-            return f"Not run: the `when` of {self.rule_name} could not be evaluated for {tool}: {self.fault}."
+            return (
+                f"Not run: the `{self.fault_in}` of {self.rule_name} could not be evaluated for {tool}: {self.fault}."
+            )
         return f"Not run: {self.rule_name} does not allow {tool}. {self.message or ''}".strip()
 
     @property

@@ -1,12 +1,16 @@
 """Which calls run, which are refused and which wait for whom. Pure: no database, clock or network."""
 
 import hashlib
+import json
 import re
 import unicodedata
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from datetime import timedelta
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from decimal import Decimal
 from fnmatch import fnmatchcase
+from functools import cached_property
 from typing import Annotated, Any, Literal
 
 from pydantic import (
@@ -16,12 +20,16 @@ from pydantic import (
     ConfigDict,
     Field,
     StringConstraints,
+    TypeAdapter,
     ValidationInfo,
     field_validator,
 )
 
+from bot.rules.budgets import Budget, BudgetShare
 from bot.rules.cel import conditions
-from bot.rules.people import REQUESTER, Groups, Names, is_user_id, listed
+from bot.rules.facts import Facts
+from bot.rules.helper_call import FOR_STORAGE
+from bot.rules.people import REQUESTER, Groups, Names, Person, includes, is_in_doubt, is_user_id, listed
 from bot.rules.requirement import Escalation, Fields, GrantRule, Requirement
 from bot.text.durations import Duration, spell
 from bot.tools import Arguments
@@ -79,6 +87,8 @@ class Rule(BaseModel):
     message: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)] | None = None
     together: bool = False
     require: Annotated[tuple[Literal["reason", "note"], ...], BeforeValidator(listed)] = ()
+    users: Names | None = None
+    budget: Budget | None = None
 
     @field_validator(*HOW_TO_ASK, *ONLY_TO_ASK, mode="before")
     @classmethod
@@ -95,6 +105,22 @@ class Rule(BaseModel):
         if action == "deny" or (action == "allow" and "note" in required):
             raise ValueError(f"nobody approves under `action: {action}`. Remove it, or write `action: ask`")
         return required
+
+    @field_validator("budget")
+    @classmethod
+    def _can_be_kept(cls, budget: Budget | None, info: ValidationInfo) -> Budget | None:
+        if budget and info.data.get("action") == "deny":
+            raise ValueError("nothing is spent under `action: deny`. Put the budget on an `allow` or `ask` rule above")
+        if budget and info.data.get("id", "at fault") is None:
+            raise ValueError("its total is kept under the rule's name. Give the rule one, as in `id: small-refunds`")
+        return budget
+
+    @field_validator("users")
+    @classmethod
+    def _are_people(cls, users: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        if users and REQUESTER in users:
+            raise ValueError("'requester' makes no sense in users. Name user ids or a '@group'")
+        return users
 
     @field_validator("agent")
     @classmethod
@@ -134,7 +160,13 @@ class Rule(BaseModel):
     @property
     def is_unconditional(self) -> bool:
         """Whether it decides every call that its `tool` and `agent` cover."""
-        return self.when in (None, "true")
+        return self.when in (None, "true") and self.users is None and self.budget is None
+
+    @property
+    def expressions(self) -> list[conditions.Condition]:
+        """Those that decide whether it matches."""
+        sources = [*([self.when] if self.when else []), *(self.budget.expressions if self.budget else ())]
+        return [conditions.parse(source) for source in sources]
 
     def covers(self, tool: str) -> bool:
         return any(fnmatchcase(tool, glob) for glob in self.tool)
@@ -142,45 +174,147 @@ class Rule(BaseModel):
     def covers_agent(self, agent: str) -> bool:
         return any(fnmatchcase(agent, glob) for glob in self.agent)
 
-    def mismatch(self, facts: "Facts") -> Literal["tool", "agent", "when"] | None:
-        """The first key that does not match. Raises ConditionError."""
+    def mismatch(self, facts: Facts, groups: Groups) -> Literal["tool", "agent", "users", "when"] | None:
+        """The first key that does not match, its budget aside. Raises RuleFault."""
         if not self.covers(facts.tool):
             return "tool"
         if not self.covers_agent(facts.agent):
             return "agent"
-        return None if self.when is None or conditions.holds(self.when, vars(facts)) else "when"
+        if not self._covers_requester(facts.person, groups):
+            return "users"
+        with _at_fault("when"):
+            return None if self.when is None or conditions.holds(self.when, facts.variables) else "when"
+
+    def _covers_requester(self, person: Person | None, groups: Groups) -> bool:
+        if self.users is None:
+            return True
+        if person is None:
+            return False
+        if includes(self.users, person, groups):
+            return True
+        # Passing over an `allow` opens no gate. Passing over any other rule might.
+        if self.action != "allow" and is_in_doubt(self.users, person, groups):
+            raise RuleFault("users", "it names people who were not looked up when this run began. Start a new run")
+        return False
+
+    def share_of(self, facts: Facts) -> BudgetShare | None:
+        """What a call would take from its budget, if it has one. Raises RuleFault."""
+        with _at_fault("budget"):
+            return self.budget.share_of(self.id or "", facts.variables) if self.budget else None
+
+    def why_spent(self, facts: Facts) -> str | None:
+        """Why a call does not fit its budget, if that is so. Raises RuleFault."""
+        share = self.share_of(facts)
+        if not (share and self.budget and self.id):
+            return None
+        used = facts.totals.get(share.account, Decimal(0))
+        return facts.spent.get(self.id) or self.budget.why_it_does_not_fit(self.id, share, used)
 
 
-@dataclass(frozen=True)
-class Facts:
-    """All that a rule can see of a call. In the library, `requester` and `channel` are empty."""
+class RuleFault(conditions.ConditionError):
+    """One key of a rule could not be evaluated for a call. The call is refused."""
 
-    tool: str
-    args: Mapping[str, Any] = field(default_factory=dict)
-    agent: str = ""
-    requester: str = ""
-    channel: str = ""
+    def __init__(self, key: str, why: str) -> None:
+        super().__init__(why)
+        self.key = key
+
+
+@contextmanager
+def _at_fault(key: str) -> Iterator[None]:
+    try:
+        yield
+    except conditions.ConditionError as error:
+        raise RuleFault(key, str(error)) from None
 
 
 @dataclass(frozen=True)
 class Policy:
+    __pydantic_config__ = ConfigDict(extra="forbid")
+
     rules: tuple[Rule, ...] = ()
     default_approvers: tuple[str, ...] = (REQUESTER,)
     groups: Groups = field(default_factory=dict)
     admins: tuple[str, ...] = ()
 
+    @classmethod
+    def read(cls, stored: dict[str, Any]) -> "Policy":
+        """Raises ValueError for a policy with a key that this release does not know."""
+        return TypeAdapter(cls).validate_python(stored)
+
+    def stored(self) -> dict[str, Any]:
+        return self._as_json(FOR_STORAGE)
+
+    @cached_property
+    def hash(self) -> str:
+        """Names this version in the audit log, and to other replicas."""
+        return hashlib.sha256(json.dumps(self._as_json(None), sort_keys=True).encode()).hexdigest()[:12]
+
+    def _as_json(self, context: object) -> dict[str, Any]:
+        options: dict[str, Any] = {"mode": "json", "by_alias": True, "exclude_defaults": True, "context": context}
+        return dict(TypeAdapter(Policy).dump_python(self, **options))
+
     def requirement_for(self, facts: Facts, *, read_only: bool) -> Requirement:
         """Apply the first rule that matches. Without one, only a tool that changes nothing runs unasked."""
+        spent: dict[int, str] = {}
         for number, rule in enumerate(self.rules, 1):
             try:
-                if not rule.mismatch(facts):
-                    return self.requirement_of_rule(number)
-            except conditions.ConditionError as error:
-                return Requirement(
-                    action="deny", rule=number, rule_id=rule.id, approvers=self.default_approvers, fault=str(error)
-                )
-        by_default = Requirement(action="allow" if read_only else "ask", approvers=self.default_approvers)
-        return by_default.with_groups_of(self.groups)
+                if rule.mismatch(facts, self.groups):
+                    continue
+                why_spent = rule.why_spent(facts)
+            except RuleFault as fault:
+                return self._refusal(number).but(fault=str(fault), fault_in=fault.key)
+            if why_spent is None:
+                return self._after_budgets(spent, self.requirement_of_rule(number))
+            spent[number] = why_spent
+
+        for number, why in spent.items():
+            if self.rules[number - 1].action == "ask":
+                return self._refusal(number).but(message=why)
+        by_default = Requirement(action="allow" if read_only and not spent else "ask", approvers=self.default_approvers)
+        return self._after_budgets(spent, by_default.with_groups_of(self.groups))
+
+    def _refusal(self, number: int) -> Requirement:
+        return Requirement(
+            action="deny", rule=number, rule_id=self.rules[number - 1].id, approvers=self.default_approvers
+        )
+
+    def _after_budgets(self, spent: dict[int, str], requirement: Requirement) -> Requirement:
+        """Have a requirement say which budgets the call did not fit on its way there."""
+        if not spent:
+            return requirement
+        by_id = {self.rules[number - 1].id: why for number, why in spent.items()}
+        return requirement.but(spent=by_id).warned(" ".join(spent.values()))
+
+    def denial_at(self, moment: datetime, facts: Facts) -> Requirement | None:
+        """The `deny` rule that the call would meet if it were made at another moment."""
+        if not self._reads_the_clock:
+            return None
+        found = self.requirement_for(replace(facts, now=moment), read_only=False)
+        return found if found.rule and self.rules[found.rule - 1].action == "deny" else None
+
+    @cached_property
+    def _reads_the_clock(self) -> bool:
+        return any("now" in expression.variables for rule in self.rules for expression in rule.expressions)
+
+    def accounts_for(self, facts: Facts) -> list[str]:
+        """The budgets' totals that `requirement_for` may need among these facts."""
+        accounts = []
+        for rule in (rule for rule in self.rules if rule.budget):
+            with suppress(RuleFault):  # Should the call get as far as this rule, it is refused for that.
+                if not rule.mismatch(facts, self.groups) and (share := rule.share_of(facts)):
+                    accounts.append(share.account)
+        return accounts
+
+    def share_for(self, requirement: Requirement, facts: Facts) -> BudgetShare | None:
+        """What a call takes from the budget of the rule that `requirement_for` has found for it."""
+        if requirement.rule is None or requirement.action == "deny":
+            return None
+        return self.rules[requirement.rule - 1].share_of(facts)
+
+    @property
+    def lists_of_users(self) -> list[tuple[str, ...]]:
+        """What must be looked up about a requester for the rules to tell whether they match."""
+        return [rule.users for rule in self.rules if rule.users]
 
     def requirement_of_rule(self, number: int) -> Requirement:
         rule = self.rules[number - 1]

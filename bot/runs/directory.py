@@ -2,8 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
-from bot.rules.people import Groups, Person, leaves
+from bot.rules.people import Groups, Person, leaves, open_ended
 
 
 class DirectoryUnavailable(Exception):
@@ -34,4 +35,5 @@ class Directory(ABC):
     ) -> Person:
         """As `person`, for several lists. One that names them by id needs no look-up, so it works in an outage."""
         doubtful = [name for names in lists if user not in leaves(names, groups) for name in names]
-        return self.person(workspace, user, doubtful, groups, by)
+        person = self.person(workspace, user, doubtful, groups, by)
+        return replace(person, asked_about=frozenset(filter(open_ended, leaves(doubtful, groups))))

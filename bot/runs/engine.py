@@ -7,8 +7,7 @@ from typing import Any, TypeVar
 
 from bot.limits import DEFAULTS, Limits
 from bot.models import Model, pinned
-from bot.rules.requirement import Requirement
-from bot.rules.rules import Facts, Policy
+from bot.rules.rules import Policy
 from bot.runs import reason
 from bot.runs.definition import Agent
 from bot.tools import Tool
@@ -24,11 +23,12 @@ from storage.tables.runs import Owner, RunRow
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Engine:
     database: Database
     agents: Sequence[Agent]
     policy: Policy
+    """A server replaces it when it reloads its config."""
     owner: Owner
     limits: Limits = DEFAULTS
     timezone: str = "UTC"
@@ -54,16 +54,6 @@ class Engine:
     def why_unreachable(self, run: RunRow, call: CallRow) -> str | None:
         toolset = self.toolset(run, call)
         return toolset.why_unreachable(call.tool) if toolset else None
-
-    def requirement_for(self, run: RunRow, call: CallRow, tool: Tool, args: dict[str, Any]) -> Requirement:
-        """What today's rules say of a call, if it had these arguments."""
-        # A rule that is newer than the call may read an argument that was left out.
-        in_effect = (tool.left_to_server(args) or {}) | args
-        facts = Facts(tool.name, in_effect, _maker(run, call), run.requester or "", run.asked_in or "")
-        requirement = self.policy.requirement_for(facts, read_only=tool.read_only)
-        # Whoever holds a key is not its owner, so an agent that a key started shares no grant with the owner's own.
-        started_by_a_key = run.key is not None and run.has_model
-        return requirement.but(grant=None) if started_by_a_key else requirement
 
     def setup(self, agent: Agent) -> Setup:
         """What a run of this agent would begin with now."""

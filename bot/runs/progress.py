@@ -11,7 +11,7 @@ from storage.db.columns import to_json
 from storage.db.transaction import Tx
 from storage.records import Cause, WhyNot
 from storage.states import RunState
-from storage.tables import calls, freezes, outbox, runs
+from storage.tables import budgets, calls, freezes, outbox, runs
 from storage.tables.calls import CallRow, Outcome
 from storage.tables.runs import RunRow
 
@@ -96,6 +96,8 @@ def why_not(call: CallRow, cause: Cause, output: str) -> WhyNot:
 
 def finish(tx: Tx, run: RunRow, call: CallRow, outcome: Outcome, output: str, **changes: Any) -> None:
     """Give a call its one result. Its cards then say how it went."""
+    if call.has_shares:
+        budgets.give_back(tx, call.id, never_ran=outcome == "refused" and call.asked is None)
     calls.move(tx, call, "done", outcome=outcome, output=output + what_people_added(call), **changes)
     outbox.redraw_cards(tx, run, call.id)
     if call.resume_state:

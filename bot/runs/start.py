@@ -58,11 +58,28 @@ class TooMany:
 def identify_requester(
     directory: Directory, engine: Engine, agent: Agent, workspace: str, user: str, by: float | None = None
 ) -> Person:
-    """Look up what `start_run` and the agent's sub-agents must know of someone. Raises DirectoryUnavailable."""
+    """Look up what `start_run`, the sub-agents and the rules must know of someone. Raises DirectoryUnavailable."""
     reached = [agent]
     for parent in reached:
         reached += [each for each in engine.agents if each.name in parent.subagents and each not in reached]
-    return directory.identify(workspace, user, [each.users for each in reached], engine.policy.groups, by)
+    lists = [*(each.users for each in reached), *engine.policy.lists_of_users]
+    return directory.identify(workspace, user, lists, engine.policy.groups, by)
+
+
+def membership_of(person: Person) -> Membership | None:
+    """What a run remembers of its requester, for its sub-agents' `users` and the rules'."""
+    if not person.asked_about:
+        return None
+    return Membership(person.full_member, sorted(person.names), sorted(person.asked_about))
+
+
+def requester_of(run: RunRow) -> Person | None:
+    """The requester of a top run, as the directory described them when they started it."""
+    if run.requester is None:
+        return None
+    known = run.membership or Membership(full_member=False, names=[])
+    asked_about = frozenset(known.asked_about or ())
+    return Person(run.requester, run.workspace, known.full_member, frozenset(known.names), asked_about)
 
 
 def start_run(
@@ -102,7 +119,7 @@ def create_run(
         run = replace(
             run,
             requester=who.id,
-            membership=Membership(who.full_member, sorted(who.names)) if agent.subagents else None,
+            membership=membership_of(who) if agent.subagents or engine.policy.lists_of_users else None,
             asked_in=source.channel,
             channel=source.channel,
             thread=source.thread,

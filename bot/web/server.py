@@ -1,14 +1,19 @@
 """One Sayso server: listeners and workers in one process."""
 
 from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
 from typing import Self
 
 from bot.agent import jobs
 from bot.approvals import grants as granting
 from bot.approvals import review
 from bot.config import Config, Environment
+from bot.config.reload import load_policy
+from bot.rules.rules import Policy
 from bot.runs.engine import Engine
 from bot.slack.service import SlackService, check_settings
+from bot.telemetry.metrics import RELOADS
 from bot.tools.mcp.server import running
 from bot.web import monitoring, routes
 from bot.web.api.long_poll import LongPolls
@@ -18,7 +23,7 @@ from bot.web.watch import Watch
 from storage import retention
 from storage.db.database import Database, utc_now
 from storage.db.transaction import Clock
-from storage.errors import Unavailable
+from storage.errors import SaysoError, Unavailable
 from storage.jobs import Handler
 from storage.jobs.workers import Workers
 from storage.log import log
@@ -66,7 +71,7 @@ class Server:
             watch = Watch(engine, shares["call"])
             watch.start()
             stack.callback(watch.stop)
-            self._slack, self._workers, self._watch = slack, workers, watch
+            self._engine, self._slack, self._workers, self._watch = engine, slack, workers, watch
 
             room = Room.of_this_process()
             waiting = LongPolls(database, room.long_polls)
@@ -82,8 +87,7 @@ class Server:
             # Workers stop first. Until the tools have finished, clicks are still saved, for the next server to act on.
             stack.callback(self._drain, workers)
             database.retry_transaction(lambda tx: tx.enqueue(retention.JOB), seconds=30)
-            database.retry_transaction(lambda tx: granting.end_outdated(tx, config.policy), seconds=30)
-            database.retry_transaction(lambda tx: tx.enqueue(review.JOB), seconds=30)
+            self._apply_to_what_is_open(config.policy)
             workers.start()
             self._working = True
             self._stack = stack.pop_all()
@@ -92,6 +96,28 @@ class Server:
 
     def __exit__(self, *_: object) -> None:
         self._stack.close()
+
+    def reload(self, path: Path) -> None:
+        """Take the policy from the config file again. If that fails, the old one stays, and the log says why."""
+        before = self._engine.policy
+        try:
+            policy = load_policy(path, replace(self._config, policy=before))
+            self._watch.change_policy(policy)
+        except SaysoError as error:
+            RELOADS.labels("failed").inc()
+            log.error("policy.not_reloaded", why=str(error), in_force=before.hash)
+            return
+        RELOADS.labels("succeeded").inc()
+        log.info("policy.reloaded", policy=policy.hash, before=before.hash)
+        try:
+            self._apply_to_what_is_open(policy)
+        except Unavailable:
+            log.warning("policy.review_put_off", effect="Each open card is checked when it is clicked.")
+
+    def _apply_to_what_is_open(self, policy: Policy) -> None:
+        """End the grants that a new policy no longer offers, and have the open cards held to it."""
+        self.database.retry_transaction(lambda tx: granting.end_outdated(tx, policy), seconds=30)
+        self.database.retry_transaction(lambda tx: tx.enqueue(review.JOB), seconds=30)
 
     def _why_not_ready(self) -> str | None:
         """What `/readyz` reports, or None if a click could be saved and acted on."""

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, Literal
 
 from sqlalchemy import bindparam, select
@@ -71,6 +72,11 @@ class CallRow:
     """Of what the tool did when people were asked. None matches any."""
     left_to_server: dict[str, Any] | None = None
     """The defaults that the tool's server declared then, for the arguments that are not sent."""
+    created_at: datetime | None = None
+    policy: str | None = None
+    """The hash of the policy under which it was last decided."""
+    has_shares: bool | None = None
+    """Whether it has ever taken anything from a budget."""
 
     @property
     def shown(self) -> dict[str, Any]:
@@ -141,4 +147,4 @@ def unfinished(tx: Tx, run_id: str) -> list[CallRow]:
 
 
 def _audit(tx: Tx, call: CallRow, **details: Any) -> None:
-    tx.audit(call.workspace, f"call.{call.state}", run=call.run_id, call=call.id, **details)
+    tx.audit(call.workspace, f"call.{call.state}", run=call.run_id, call=call.id, policy=call.policy, **details)

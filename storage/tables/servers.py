@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from storage import schema
+from storage.db.prepared import Prepared
 from storage.db.rows import Rows
 from storage.db.transaction import Tx
 
@@ -15,10 +16,13 @@ class ServerRow:
     """Its name, from `Database.worker`. The row counts for as long as that worker lives."""
     tools: dict[str, list[str]]
     """The names of its tools, for each of its agents."""
+    policy: str
+    """The hash of its policy."""
 
 
 _table = schema.servers
 _rows = Rows(_table, ServerRow)
+_WITH_ANOTHER_POLICY = Prepared(select(_table).where(_table.c.policy != bindparam("own")))
 
 
 def announce(tx: Tx, server: ServerRow) -> None:
@@ -32,3 +36,8 @@ def announce(tx: Tx, server: ServerRow) -> None:
 def others(tx: Tx) -> list[ServerRow]:
     """The live servers, apart from this process."""
     return [row for row in _rows.all(tx, select(_table)) if tx.is_running(row.worker)]
+
+
+def other_policies(tx: Tx, own: str) -> list[str]:
+    """The hashes of the policies that live servers hold, apart from this one."""
+    return sorted({row.policy for row in _rows.all(tx, _WITH_ANOTHER_POLICY, own=own) if tx.is_running(row.worker)})

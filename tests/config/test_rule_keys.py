@@ -126,3 +126,30 @@ def test_a_key_that_the_action_would_ignore_is_an_error(read):
     for action, keys in (("allow", "editable: amount"), ("deny", "approvers: U7"), ("deny", "expires: 1h")):
         with pytest.raises(ConfigError, match=f":13: .* means nothing with `action: {action}`"):
             read(keys, action)
+
+
+@pytest.mark.parametrize(
+    ("keys", "said"),
+    [
+        ("budget: {max: 5, over: 1h}", "`id: small-refunds`"),
+        ("id: a\nbudget: {max: 5, ovre: 1h}", "Did you mean 'over'?"),
+        ("id: a\nbudget: {over: 1h}", "`max: 200`"),
+        ("id: a\nbudget: {max: $5, over: 1h}", "must be a number"),
+        ("id: a\nbudget: {max: 0, over: 1h}", "above 0"),
+        ("id: a\nbudget: {sum: args.amuont, max: 5, over: 1h}", "Did you mean 'amount'?"),
+        ("id: a\nbudget: {sum: amount, max: 5, over: 1h}", "args.amount"),
+        ("id: a\nbudget: {sum: args.amount > 1, max: 5, over: 1h}", "no number"),
+        ("id: a\nbudget: {max: 5, per: [requestor], over: 1h}", "Did you mean 'requester'?"),
+        ("users: ['@finanse']", "Did you mean '@finance'?"),
+        ("users: requester", "makes no sense"),
+        ("when: now.getHours('Europe/Berln') > 9", "Europe/Berlin"),
+        ("when: now.hour > 9", "now.getHours"),
+        ("when: now > 9", "cannot take"),
+    ],
+)
+def test_a_mistake_in_a_budget_users_or_now_has_its_line_and_a_fix(read, keys, said):
+    with pytest.raises(ConfigError) as raised:
+        read(keys)
+    (problem,) = raised.value.problems
+    assert f"sayso.yml:{12 + len(keys.splitlines())}: " in problem
+    assert said in problem

@@ -7,9 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
+from bot.rules.facts import Facts
 from bot.rules.people import Person
 from bot.rules.requirement import Requirement
-from bot.rules.rules import Facts, Policy, Rule
+from bot.rules.rules import Policy, Rule
 
 GROUPS = {"finance": ["UFIN", "UASKER", "UGUEST"]}
 

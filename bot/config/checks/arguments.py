@@ -30,6 +30,7 @@ def check_arguments(document: Document, tools: Mapping[str, Tool], may_be_unlist
         return [tool for tool in tools.values() if any(fnmatchcase(tool.name, glob) for glob in globs)]
 
     _check_named_arguments(document, tools_of_rule)
+    _check_budgets(document, tools_of_rule)
     if not tools:
         return
     tool_names = [] if may_be_unlisted("*") else list(tools)
@@ -61,6 +62,17 @@ def _check_named_arguments(document: Document, tools_of_rule: Callable[[Place], 
                 document.report(place, schemas.not_an_argument(name, tools))
             elif key == ("editable",) and always_secret(name, tools):
                 document.report(place, f"{name!r} is secret, and a box to edit it would show it. Remove it here.")
+
+
+def _check_budgets(document: Document, tools_of_rule: Callable[[Place], list[Tool]]) -> None:
+    for key in ("sum", "per"):
+        for place, source in document.strings("rules", "*", "budget", key):
+            tools, expression = tools_of_rule(place), conditions.parse(source.strip())
+            for name in expression.arguments:
+                if schemas.is_unknown_argument(name, tools):
+                    document.report(place, f"{key!r}: {schemas.not_an_argument(name, tools)}")
+            if key == "sum" and tools and all(schemas.is_never_a_number(expression, tool) for tool in tools):
+                document.report(place, f"'sum': for {tools[0].name}, this is no number. Name an amount, or remove it.")
 
 
 def _condition_problems(

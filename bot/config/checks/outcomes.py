@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
+from bot.rules.facts import Facts
 from bot.rules.requirement import Requirement
-from bot.rules.rules import Facts, Policy, Rule
+from bot.rules.rules import Policy, Rule
 from bot.runs.definition import Agent
 from bot.tools import Tool
 
@@ -22,10 +23,26 @@ def possible_outcomes(policy: Policy, agent: Agent, tool: Tool) -> list[Possible
         requirement = policy.requirement_of_rule(number)
         if rule.is_unconditional:
             return [*outcomes, PossibleOutcome(None, requirement)]
-        outcomes.append(PossibleOutcome(rule.when, requirement))
+        outcomes.append(PossibleOutcome(describe_condition(rule), requirement))
     without_rules = Policy(default_approvers=policy.default_approvers)
+    budgeted = [rule.action for rule in policy.rules if rule.budget and applies_to(rule, agent, tool)]
+    if "ask" in budgeted:
+        outcomes.append(PossibleOutcome("a budget for asking is spent", Requirement(action="deny", approvers=())))
+    if "allow" in budgeted and tool.read_only:
+        asks = without_rules.requirement_for(Facts(tool.name), read_only=False)
+        outcomes.append(PossibleOutcome("a budget is spent", asks))
     default = without_rules.requirement_for(Facts(tool.name), read_only=tool.read_only)
     return [*outcomes, PossibleOutcome(None, default)]
+
+
+def describe_condition(rule: Rule) -> str:
+    """Say what a call must meet, beyond the rule's `tool` and `agent`."""
+    parts = [rule.when] if rule.when not in (None, "true") else []
+    if rule.users:
+        parts.append(f"the requester is {' or '.join(rule.users)}")
+    if rule.budget:
+        parts.append(f"it fits {rule.budget.described}")
+    return " and ".join(map(str, parts))
 
 
 def applies_to(rule: Rule, agent: Agent, tool: Tool) -> bool:

@@ -19,6 +19,7 @@ _PEOPLE = [
     ("default_approvers",),
     ("admins",),
     ("agents", "*", "users"),
+    ("rules", "*", "users"),
     ("rules", "*", "approvers"),
     ("rules", "*", "all_of"),
     ("rules", "*", "all_of", "*"),

@@ -59,7 +59,10 @@ def wrong_kind(condition: Condition, tool: Tool, *, nulls: bool = False) -> str 
 
     With `nulls`, each argument that may be null is tried as null.
     """
-    variables = dict.fromkeys(conditions.VARIABLES, "a") | {"args": _example(tool.parameters, 0, nulls)}
+    variables = dict.fromkeys(conditions.VARIABLES, "a") | {
+        "args": _example(tool.parameters, 0, nulls),
+        "now": conditions.SOME_TIME,
+    }
     try:
         for operation in condition.operations:
             _try(conditions.evaluate, str(operation), variables)
@@ -67,6 +70,15 @@ def wrong_kind(condition: Condition, tool: Tool, *, nulls: bool = False) -> str 
     except WrongKind as error:
         return str(error)
     return None
+
+
+def is_never_a_number(expression: Condition, tool: Tool) -> bool:
+    """Whether an expression gives something else on arguments of this tool's types. A text may spell a number."""
+    try:
+        value = conditions.evaluate(expression.rewritten, {"args": _example(tool.parameters, 0, nulls=False)})
+    except (ConditionError, LookupError):
+        return False
+    return isinstance(value, bool | list | dict)
 
 
 def _try(evaluate: Callable[[str, Mapping[str, Any]], object], source: str, variables: Mapping[str, Any]) -> None:

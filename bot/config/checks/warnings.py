@@ -50,7 +50,8 @@ def warnings(config: Config) -> Iterator[str]:
 def names_known_to_slack(config: Config) -> list[str]:
     """List every email and Slack user group in the config."""
     policy = config.policy
-    names = [*policy.approvers, *policy.admins, *(name for agent in config.agents for name in agent.users)]
+    names = [*policy.approvers, *policy.admins]
+    names += [name for users in (*policy.lists_of_users, *(agent.users for agent in config.agents)) for name in users]
     return [name for name in dict.fromkeys(leaves(names, policy.groups)) if open_ended(name) and name != ANYONE]
 
 
@@ -96,6 +97,7 @@ def _never_matching(rule: Rule, earlier: Sequence[Rule], pairs: list[tuple[Agent
 
 def _is_shadowed(rule: Rule, earlier: list[Rule]) -> bool:
     """Whether it is certain that an earlier rule takes every call that this one would match."""
+    earlier = [other for other in earlier if other.budget is None and other.users in (None, rule.users)]
     if rule.when == "false" or any(other.when in (None, "true", rule.when) for other in earlier):
         return True
     before = [other.when for other in earlier if other.when and _only_thresholds(other.when)]

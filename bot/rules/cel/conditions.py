@@ -3,15 +3,20 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import cache, cached_property
 from itertools import pairwise
 from typing import Any
+from zoneinfo import available_timezones
 
 from bot.rules.cel import operators, syntax, times
 from bot.rules.people import is_user_id
 from bot.text.spelling import closest
 
-VARIABLES = ("args", "tool", "agent", "requester", "channel")
+_TEXT_VARIABLES = ("tool", "agent", "requester", "channel")
+VARIABLES = ("args", *_TEXT_VARIABLES, "now")
+SOME_TIME = datetime(2000, 1, 1, tzinfo=UTC)
+"""Stands for `now` where a condition is only being tried."""
 _MACROS = ("all", "exists", "exists_one", "map", "filter")
 _TYPES = ("int", "uint", "double", "string", "bool", "bytes", "list", "map", "null_type")
 _ADDED: dict[str, Callable[..., Any]] = {
@@ -98,8 +103,11 @@ def check(source: str) -> str:
             )
     for pattern in re.findall(rf"\.matches\(({syntax.STRING})\)", condition.rewritten):
         evaluate(f'"".matches({pattern})', {})
-    if not condition.variables:
-        holds(source, {})
+    for zone in condition.unknown_zones if "now" in condition.variables else ():
+        near = closest(zone, available_timezones())
+        raise ValueError(f"{zone!r} is no time zone. Write {near or 'one such as Europe/Berlin, UTC or +09:00'}")
+    if condition.variables <= {"now"}:
+        holds(source, {"now": SOME_TIME})
     return source
 
 
@@ -124,8 +132,10 @@ def parse(source: str, variables: tuple[str, ...] = VARIABLES) -> Condition:
         otherwise = f"{fix} text in quotes. There are: {', '.join(variables)}"
         raise ValueError(f"there is no variable {name!r}. {_hint(name, (*variables, 'true', 'false'), otherwise)}")
     bare = " ".join(word for word in words if not re.fullmatch(syntax.STRING, word, re.DOTALL))
-    if dotted := re.search(rf"(?<!\. )\b({'|'.join(VARIABLES[1:])}) \. (\w+)\b(?! \()", bare):
+    if dotted := re.search(rf"(?<!\. )\b({'|'.join(_TEXT_VARIABLES)}) \. (\w+)\b(?! \()", bare):
         raise ValueError(f"`{dotted[1]}` is plain text, so it has no {dotted[2]!r}. Compare `{dotted[1]}` itself")
+    if dotted := re.search(r"(?<!\. )\bnow \. (\w+)\b(?! \()", bare):
+        raise ValueError(f'`now` has no {dotted[1]!r}. Write a function, such as now.getHours("Europe/Berlin")')
     try:
         rewritten, operations = syntax.rewrite(source)
         _program(rewritten)

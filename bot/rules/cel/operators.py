@@ -38,7 +38,7 @@ def apply(sign: str, left: Any, right: Any) -> Any:
         return _equal(left, right) == (sign == "==")
     if sign == "in":
         return _contains(right, left)
-    numbers = _number(left), _number(right)
+    numbers = as_number(left), as_number(right)
     if numbers[0] is not None and numbers[1] is not None:
         if isinstance(left, str) and isinstance(right, str) and sign in (*_ORDER, "+"):
             raise _ambiguous(sign)
@@ -66,7 +66,7 @@ def exact(value: Any) -> Any:
 def _equal(left: Any, right: Any) -> bool:
     if left is None or right is None:
         return left is right
-    numbers = _number(left), _number(right)
+    numbers = as_number(left), as_number(right)
     if None not in numbers:
         if isinstance(left, str) and isinstance(right, str) and left != right and numbers[0] == numbers[1]:
             raise _ambiguous("==")
@@ -95,7 +95,8 @@ def _contains(items: Any, value: Any) -> bool:
     return False
 
 
-def _number(value: Any) -> Decimal | None:
+def as_number(value: Any) -> Decimal | None:
+    """A value as a number, if it is one or a Decimal's text. Raises Unanswerable for infinity and NaN."""
     if type(value) not in (int, float) and not (isinstance(value, str) and _AS_DECIMALS_ARE_STORED.fullmatch(value)):
         return None
     number = Decimal(str(value))  # By way of text, so that 0.1 + 0.2 is 0.3.

@@ -2,7 +2,8 @@
 
 import json
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -89,14 +90,18 @@ class Operations:
             raise Refused(413, why)
         if isinstance(new, NewCall) and (why := limits.excess(engine.limits, new.args)):
             raise Refused(413, f"The arguments are {why}. Send less in one call.")
+        policy = engine.policy
+        with _unless_slack_cannot_say(key):
+            owner = self.directory.identify(key.workspace, key.owner, policy.lists_of_users, policy.groups)
+        caller = external.Caller(key, owner)
 
         def store(tx: Tx) -> Refused | None:
             if too_many := check_rate(tx, engine.limits, "asks_per_key", key.workspace, key.owner, key):
                 return _too_many(too_many)
             if isinstance(new, NewRequest):
-                external.submit_request(tx, engine, key, run_id, new)
+                external.submit_request(tx, engine, caller, run_id, new)
             else:
-                external.submit_call(tx, engine, key, run_id, new.id, new.tool, new.args, new.why or "")
+                external.submit_call(tx, engine, caller, run_id, new.id, new.tool, new.args, new.why or "")
             return None
 
         return store
@@ -104,10 +109,8 @@ class Operations:
     def _prepare_run(self, key: KeyRow, run_id: str, new: NewRun) -> Callable[[Tx], Refused | None]:
         """Find the agent, and look the key's owner up outside any transaction. Returns what starts the run."""
         agent = self._agent_named(new.agent)
-        try:
+        with _unless_slack_cannot_say(key):
             owner = identify_requester(self.directory, self.engine, agent, key.workspace, key.owner)
-        except DirectoryUnavailable as error:
-            raise Refused(503, f"Slack could not say who {key.owner} is ({error}). Send this again.") from None
 
         def store(tx: Tx) -> Refused | None:
             outcome = start_run(tx, self.engine, agent, new.task, Source(owner, key.channel, key=key), run_id)
@@ -125,6 +128,14 @@ class Operations:
             if agent.name.casefold() == wanted:
                 return agent
         raise Refused(422, f"There is no such agent. The agents are: {', '.join(agent.name for agent in agents)}.")
+
+
+@contextmanager
+def _unless_slack_cannot_say(key: KeyRow) -> Iterator[None]:
+    try:
+        yield
+    except DirectoryUnavailable as error:
+        raise Refused(503, f"Slack could not say who {key.owner} is ({error}). Send this again.") from None
 
 
 def _too_many(outcome: TooMany) -> Refused:

@@ -27,5 +27,37 @@ def upgrade() -> None:
         "servers",
         sa.Column("worker", sa.Text(), nullable=False),
         sa.Column("tools", sa.Text(), nullable=False),
+        sa.Column("policy", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("worker", name=op.f("servers_pk")),
+    )
+    op.add_column("calls", sa.Column("created_at", sa.DateTime(timezone=True), nullable=True))
+    op.add_column("calls", sa.Column("policy", sa.Text(), nullable=True))
+    op.add_column("calls", sa.Column("has_shares", sa.Boolean(), nullable=True))
+    op.create_table(
+        "policies",
+        sa.Column("hash", sa.Text(), nullable=False),
+        sa.Column("workspace", sa.Text(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("hash", name=op.f("policies_pk")),
+    )
+    op.create_table(
+        "budget_shares",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("workspace", sa.Text(), nullable=False),
+        sa.Column("account", sa.Text(), nullable=False),
+        sa.Column("amount", sa.Text(), nullable=False),
+        sa.Column("call_id", sa.Text(), nullable=True),
+        sa.Column("seconds", sa.Integer(), nullable=False),
+        sa.Column("counts_until", sa.DateTime(timezone=True), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("budget_shares_pk")),
+    )
+    op.create_index("budget_shares_by_age", "budget_shares", ["workspace", "account", "counts_until"])
+    op.create_index("budget_shares_of_call", "budget_shares", ["call_id"])
+    op.create_table(
+        "budget_totals",
+        sa.Column("workspace", sa.Text(), nullable=False),
+        sa.Column("account", sa.Text(), nullable=False),
+        sa.Column("total", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("workspace", "account", name=op.f("budget_totals_pk")),
     )
