@@ -27,7 +27,7 @@ _REASONS: dict[Ending, tuple[str, ...]] = {
     ),
 }
 _TRY_AGAIN = "Retry. If it keeps happening, reword the task or use another model."
-_THINKING_TAG = re.compile(r"<(/?)(?:think|thinking|thought)>|\[(/?)THINK\]|◁(/?)think▷")
+_THINKING_TAG = re.compile(r"<(/?)(?:think|thinking|thought|reasoning)>|\[(/?)THINK\]|◁(/?)think▷", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

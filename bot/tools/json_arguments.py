@@ -160,7 +160,7 @@ def _applying(
             if fits and "if" in each:
                 outcomes = ["then" if fits(each["if"]) else "else"]
             waiting += [each.get(outcome) for outcome in outcomes]
-            waiting += each.get("dependentSchemas", {}).values()
+            waiting += [*each.get("dependentSchemas", {}).values(), *each.get("dependencies", {}).values()]
     return list(found.values())
 
 

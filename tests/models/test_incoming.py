@@ -46,6 +46,7 @@ def test_a_part_that_cannot_be_shown_is_named(server):
 def test_reasoning_is_stored_but_is_no_part_of_the_text(server, style):
     cases = {
         "<think>\nA `tick\n</think>\n\nYes.": "Yes.",
+        "<THINK>Hm</THINK><reasoning>So</reasoning>Yes.": "Yes.",
         "The template opened it.</think>Yes.": "Yes.",
         "[THINK]Hm[/THINK]Yes.<thought>More</thought> No.": "Yes. No.",
         "Use `<think>x</think>`, or the <think> and </think> tags.": None,

@@ -91,6 +91,7 @@ TWO_SPELLINGS = {"amount": 5, "Amount": 9000}
     [
         (MONEY, TWO_SPELLINGS, "o"),
         ({"items": {"properties": {"in": {"$ref": "#/$defs/money"}}}}, [{"in": TWO_SPELLINGS}], "o.0.in"),
+        ({"dependencies": {"amount": MONEY, "other": ["amount"]}}, TWO_SPELLINGS, "o"),
         ({"unevaluatedItems": MONEY}, [TWO_SPELLINGS], "o.0"),
         ({"additionalProperties": MONEY}, {"any": TWO_SPELLINGS}, "o.any"),
         ({"anyOf": [MONEY, {"additionalProperties": {"type": "string"}}]}, TWO_SPELLINGS, "o"),
