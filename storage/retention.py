@@ -6,7 +6,7 @@ from sqlalchemy import exists, literal_column, select
 
 from storage.db.database import Database
 from storage.db.transaction import Job, Tx
-from storage.schema import calls, idempotency, messages, outbox, receipts, requests, runs
+from storage.schema import calls, idempotency, messages, outbox, questions, receipts, requests, runs
 from storage.tables import budgets, outbox_bodies
 
 JOB = Job("tidy", "all", "*")
@@ -49,7 +49,7 @@ def _remove_transcripts(tx: Tx, before: datetime) -> int:
     ).all()
     ids = [id for id, _ in old]
     ids += tx.execute(select(runs.c.id).where(runs.c.top.in_(ids))).scalars()
-    for table in (outbox, requests, calls, messages):
+    for table in (outbox, questions, requests, calls, messages):
         tx.execute(table.delete().where(table.c.run_id.in_(ids)))
     _forget_homes_showing(tx, ids)
     tx.execute(

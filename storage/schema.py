@@ -197,6 +197,23 @@ votes = Table(
     _required("at", Time),
 )
 
+questions = Table(
+    "questions",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _required("workspace", Text),
+    _required("run_id", Text, ForeignKey("runs.id")),
+    _required("request_keys", Json),
+    _required("asker", Text),
+    _required("text", Json),
+    _required("channel", Text),
+    Column("thread", Text),
+    _required("attempts", Integer),
+    _required("asked_at", Time),
+    Column("ended_at", Time),
+    Index("questions_by_run", "run_id"),
+)
+
 grants = Table(
     "grants",
     metadata,
@@ -265,6 +282,7 @@ outbox = Table(
     Column("ts", Text),
     Column("drawn", Text),
     Index("outbox_by_run", "run_id"),
+    _partial("outbox_cards_by_message", "workspace", "channel", "ts", where="kind = 'card'"),
     _partial("outbox_one_home_each", "workspace", "destination", where="kind = 'home'", unique=True),
     _partial("outbox_unsent", "workspace", "destination", "id", where="due IS NOT NULL"),
 )

@@ -31,6 +31,11 @@ class UserTurn:
 
 
 @dataclass(frozen=True)
+class QuestionTurn(UserTurn):
+    """An approver's question, with what it is about. It stands alone, and is part of no run's transcript."""
+
+
+@dataclass(frozen=True)
 class AssistantTurn:
     raw: Any
     """JSON, as `ModelReply.raw` gave it. Only the adapter that made it reads it."""

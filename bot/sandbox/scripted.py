@@ -5,9 +5,20 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from bot.models import Model
-from bot.models.conversation import AssistantTurn, ModelError, ModelReply, ResultsTurn, ToolSpec, Turn, UserTurn
+from bot.models.conversation import (
+    AssistantTurn,
+    ModelError,
+    ModelReply,
+    QuestionTurn,
+    ResultsTurn,
+    ToolSpec,
+    Turn,
+    UserTurn,
+)
 from bot.models.incoming import without_reasoning
 from bot.models.repair import read_call, storable
+
+_CANNOT_ANSWER = "I am a script, not a language model. A model would answer from what the card and Details show."
 
 
 @dataclass(frozen=True, init=False)
@@ -35,6 +46,7 @@ class ScriptedModel(Model):
     outputs of all calls since then. In a listed text, `{results}` stands for those outputs, one to a line.
 
     The place in the script is read from the conversation, so one model serves many runs, across restarts.
+    An approver's question gets a fixed answer, and never reaches the script.
     """
 
     _script: Script
@@ -61,7 +73,8 @@ class ScriptedModel(Model):
                 results += [result.output for result in turn.results]
             elif isinstance(turn, AssistantTurn):
                 position += 1
-        step = next_turn(self._script, position, task, results)
+        is_question = any(isinstance(turn, QuestionTurn) for turn in turns)
+        step = _CANNOT_ANSWER if is_question else next_turn(self._script, position, task, results)
         text, wanted = (storable(step), []) if isinstance(step, str) else ("", step)
         calls = [read_call(f"call_{position}_{n}", call.tool, call.arguments, set()) for n, call in enumerate(wanted)]
         raw = {"text": text, "calls": [asdict(call) for call in calls]}

@@ -22,8 +22,10 @@ from bot.slack.install.oauth import Installer
 from bot.slack.install.tokens import REFRESH, OneToken, StoredTokens
 from bot.slack.listeners import app, socket_mode
 from bot.slack.listeners.payload import Click
+from bot.slack.questions import job as question_job
 from bot.slack.warm_groups import keep_warm
 from storage.jobs import Handler
+from storage.tables import questions
 
 _DESTINATIONS_AT_ONCE = 32
 _REFRESHES_AT_ONCE = 8
@@ -90,6 +92,7 @@ class SlackService:
         self.handlers["show_progress"] = Handler(partial(status.show_progress, database), 1)
         for kind, job in (("show_thinking", thinking.show_thinking), ("stop_thinking", thinking.stop_thinking)):
             self.handlers[kind] = Handler(partial(job, slack), _THINKING_AT_ONCE, finish_on_stop=False)
+        self.handlers[questions.JOB] = question_job.handler(engine)
         self.handlers["show_freeze"] = Handler(partial(redraw.show_freeze, database), 1)
         self.handlers["show_grant_end"] = Handler(partial(redraw.show_grant_end, database), 1)
         self.handlers["show_missed"] = Handler(lambda _workspace: redraw.show_missed(slack), 1)

@@ -99,6 +99,14 @@ _HOME = Prepared(
         workspace=bindparam("workspace"), kind=literal_column("'home'"), destination=bindparam("destination")
     )
 )
+_COPIES_IN = Prepared(
+    select(_table).filter_by(
+        workspace=bindparam("workspace"),
+        kind=literal_column("'card'"),
+        channel=bindparam("channel"),
+        ts=bindparam("ts"),
+    )
+)
 _OF_GRANT = Prepared(
     select(_table).filter_by(workspace=bindparam("workspace"), kind="grant", subject=bindparam("grant"))
 )
@@ -230,6 +238,11 @@ def of_run(tx: Tx, run_id: str) -> list[OutboxRow]:
 def about(tx: Tx, run_id: str, kind: MessageKind, subject: str = "") -> list[OutboxRow]:
     """A run's messages of one kind about one subject, such as a card and all its copies."""
     return [row for row in of_run(tx, run_id) if row.kind == kind and row.subject == subject]
+
+
+def copies_in(tx: Tx, workspace: str, channel: str, ts: str) -> list[OutboxRow]:
+    """The cards that a message shows, if it is away from its run's thread."""
+    return [row for row in _read(tx, _COPIES_IN, workspace=workspace, channel=channel, ts=ts) if row.copy]
 
 
 def status_message(tx: Tx, run_id: str) -> OutboxRow:

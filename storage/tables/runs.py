@@ -154,6 +154,11 @@ def lock(tx: Tx, id: str) -> RunRow | None:
     return _rows.first(tx, _LOCK, id=id) if id.isalnum() else None
 
 
+def latest(tx: Tx, workspace: str, conversation: str) -> RunRow | None:
+    """A conversation's latest run, without a lock."""
+    return _rows.first(tx, select(_table).filter_by(workspace=workspace, conversation=conversation, next=None))
+
+
 def lock_latest(tx: Tx, workspace: str, conversation: str) -> RunRow | None:
     """Lock a conversation's latest run. Hold the conversation's lock, or two messages could follow up on one run."""
     wanted = select(_table).filter_by(workspace=workspace, conversation=conversation, next=None)

@@ -28,7 +28,7 @@ def read_attachments(message: Json) -> Attachments:
     attached = message.get("attachments") or []
     # A person's rich text is the same as their message's text. An app's other blocks may say much more.
     layout = [block for block in message.get("blocks") or () if block.get("type") != "rich_text"]
-    sources = [("The message also shows", _block_text(layout))]
+    sources = [("The message also shows", block_text(layout))]
     sources += [(_heading(each), _attachment_text(each)) for each in attached]
     quoted = "\n\n".join(_quote(heading, text) for heading, text in sources if text.strip())
 
@@ -70,18 +70,18 @@ def _attachment_text(attachment: Json) -> str:
     forwarded = [each.get("message", {}).get("blocks") or [] for each in attachment.get("message_blocks") or ()]
     has_text = bool(attachment.get("text"))
     blocks = [block for each in forwarded for block in each if not (has_text and block.get("type") == "rich_text")]
-    lines.append(_block_text([*(attachment.get("blocks") or ()), *blocks]))
+    lines.append(block_text([*(attachment.get("blocks") or ()), *blocks]))
     lines += map(_attachment_text, attachment.get("attachments") or ())
     return "\n".join(filter(None, lines)) or as_typed(attachment.get("fallback") or "")
 
 
-def _block_text(node: Json | list[Any] | None, between: str = "\n") -> str:
+def block_text(node: Json | list[Any] | None, between: str = "\n") -> str:
     """The words in a block, an element, or a list of them."""
     if not node:
         return ""
     if isinstance(node, list):
         # A list inside a list is a table's row.
-        return between.join(filter(None, (_block_text(each, " | ") for each in node)))
+        return between.join(filter(None, (block_text(each, " | ") for each in node)))
     kind = node.get("type")
     if kind == "link":
         return f"{node['text']} ({node.get('url')})" if node.get("text") else str(node.get("url", ""))
@@ -92,7 +92,7 @@ def _block_text(node: Json | list[Any] | None, between: str = "\n") -> str:
     if isinstance(node.get("text"), str):
         return as_typed(node["text"]) if kind in ("mrkdwn", "plain_text") else str(node["text"])
     inside = "" if kind in _RUNS_OF_TEXT else "\n"
-    return "\n".join(filter(None, (_block_text(node.get(part), inside) for part in _BLOCK_PARTS)))
+    return "\n".join(filter(None, (block_text(node.get(part), inside) for part in _BLOCK_PARTS)))
 
 
 def _is_media(block: Json) -> bool:

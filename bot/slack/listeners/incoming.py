@@ -57,7 +57,14 @@ def read_message(workspace: str, bot_user: str, event: dict[str, Any]) -> Incomi
         thread=event.get("thread_ts"),
         text=re.sub(rf"^\s*{bot_mention}[:,]?|{bot_mention}\s*$", "", event.get("text") or ""),
         attachments=read_attachments(event),
-        replies_to_bot=not is_mention and event.get("parent_user_id") == bot_user,
+        replies_to_bot=not is_mention and _is_under_bots_message(event, bot_user),
         from_a_program=is_from_a_program(event),
         edited=bool(event.get("edited")),
     )
+
+
+def _is_under_bots_message(event: dict[str, Any], bot_user: str) -> bool:
+    """A reply that is also sent to the conversation has no `parent_user_id`. In doubt, it must start nothing."""
+    if event.get("subtype") == "thread_broadcast":
+        return bool((event.get("root") or {}).get("user", bot_user) == bot_user)
+    return event.get("parent_user_id") == bot_user

@@ -1,4 +1,4 @@
-"""Mentions and direct messages: each starts a run, follows up on one, or is kept for the one that is live."""
+"""Mentions and direct messages: each starts a run, follows up on one, is kept for a live one, or asks about a card."""
 
 import time
 from dataclasses import dataclass, replace
@@ -12,10 +12,12 @@ from bot.slack.blocks.post import Post, line
 from bot.slack.blocks.text import escape, mention, prose
 from bot.slack.connection import Slack
 from bot.slack.delivery import ephemeral
-from bot.slack.listeners import commands
+from bot.slack.listeners import commands, questions
 from bot.slack.listeners.actors import Actor, identify_actor
 from bot.slack.listeners.incoming import IncomingMessage, read_message
 from bot.slack.listeners.parsing import AgentTask, Subcommand, as_typed
+from bot.slack.listeners.questions import CardsAtHand
+from bot.slack.views import answers
 from storage.db.transaction import Tx
 from storage.tables import outbox, receipts, runs
 from storage.tables.outbox_bodies import ThreadNote
@@ -46,7 +48,9 @@ def on_message(slack: Slack, workspace: str, bot_user: str, event: dict[str, Any
     if message is None or (message.from_a_program and not _is_named_user(slack, message.user)):
         return
     command = _read_command(slack, message)
-    author = _look_up_author(slack, message, command)
+    by = time.monotonic() + LISTENER_SECONDS
+    cards = questions.find_cards(slack, message, by)
+    author = _look_up_author(slack, message, command, by)
 
     with slack.engine.database.transaction() as tx:
         tx.lock(f"{workspace}/{message.conversation}")
@@ -57,6 +61,8 @@ def on_message(slack: Slack, workspace: str, bot_user: str, event: dict[str, Any
         reply: Post | None
         if message.edited and tx.now - message.written_at > _OLDEST_EDIT:
             reply = line(_TOO_OLD)
+        elif cards:
+            reply = _act_beside_cards(tx, slack, message, author, command, cards)
         elif latest := runs.lock_latest(tx, workspace, message.conversation):
             reply = _continue_conversation(tx, slack, message, author, command, latest)
         else:
@@ -78,12 +84,11 @@ def _read_command(slack: Slack, message: IncomingMessage) -> Subcommand | AgentT
     return command
 
 
-def _look_up_author(slack: Slack, message: IncomingMessage, command: Subcommand | AgentTask) -> _Author:
+def _look_up_author(slack: Slack, message: IncomingMessage, command: Subcommand | AgentTask, by: float) -> _Author:
     """Look the author up for every agent.
 
     Which agent the message is for is known only under the conversation's lock, and Slack is never asked under a lock.
     """
-    by = time.monotonic() + LISTENER_SECONDS
     actor = identify_actor(slack, message.workspace, message.user) if isinstance(command, Subcommand) else None
     if message.from_a_program:  # It counts only by its id, even if that is a member's.
         program = Person(message.user, message.workspace, full_member=False)
@@ -95,6 +100,22 @@ def _look_up_author(slack: Slack, message: IncomingMessage, command: Subcommand 
             break
         people[agent.name] = person
     return _Author(people, actor)
+
+
+def _act_beside_cards(
+    tx: Tx, slack: Slack, message: IncomingMessage, author: _Author, command: Subcommand | AgentTask, cards: CardsAtHand
+) -> Post | None:
+    """Act on a message under a copy, or beside the open cards of somebody else's run. It never starts a run."""
+    if isinstance(command, Subcommand):
+        return _run_subcommand_about(tx, slack, author, command, cards.run_id)
+    return questions.take_question(tx, slack, message, cards)
+
+
+def _run_subcommand_about(tx: Tx, slack: Slack, author: _Author, command: Subcommand, run_id: str) -> Post:
+    """Carry out a subcommand in a thread that belongs to a run. There, `cancel` alone means that run."""
+    assert author.as_actor is not None
+    about_this_run = replace(command, run_id=run_id) if command == Subcommand("cancel") else command
+    return commands.run_subcommand(tx, slack, author.as_actor, about_this_run)
 
 
 def _begin_conversation(
@@ -115,12 +136,9 @@ def _continue_conversation(
 ) -> Post | None:
     """Act on a message in a run's thread."""
     if isinstance(command, Subcommand) and _is_for_sayso(message, command, latest):
-        assert author.as_actor is not None
-        about_this_run = replace(command, run_id=latest.id) if command == Subcommand("cancel") else command
-        return commands.run_subcommand(tx, slack, author.as_actor, about_this_run)
+        return _run_subcommand_about(tx, slack, author, command, latest.id)
     if not latest.has_model:
-        elsewhere = "runs outside Sayso and cannot read this thread. To answer a card, use its buttons."
-        return line(f"*{escape(latest.agent)}* {elsewhere}")
+        return answers.no_model(latest)
     if latest.live:
         return _keep_for_next_turn(tx, latest, message)
     follow_up = AgentTask(latest.agent, as_typed(message.text).strip())

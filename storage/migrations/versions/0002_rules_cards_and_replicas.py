@@ -61,3 +61,28 @@ def upgrade() -> None:
         sa.Column("total", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("workspace", "account", name=op.f("budget_totals_pk")),
     )
+    op.create_table(
+        "questions",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("workspace", sa.Text(), nullable=False),
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("request_keys", sa.Text(), nullable=False),
+        sa.Column("asker", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("channel", sa.Text(), nullable=False),
+        sa.Column("thread", sa.Text(), nullable=True),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("asked_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("ended_at", sa.DateTime(timezone=True), nullable=True),
+        sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name=op.f("questions_runs_fk")),
+        sa.PrimaryKeyConstraint("id", name=op.f("questions_pk")),
+    )
+    op.create_index("questions_by_run", "questions", ["run_id"])
+    is_card = sa.text("kind = 'card'")
+    op.create_index(
+        "outbox_cards_by_message",
+        "outbox",
+        ["workspace", "channel", "ts"],
+        sqlite_where=is_card,
+        postgresql_where=is_card,
+    )

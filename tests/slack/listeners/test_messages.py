@@ -82,8 +82,8 @@ def test_words_in_the_thread_get_a_response_reach_the_model_and_never_answer_a_c
         card = slack.wait_for(button="Approve")
         for text in ("why this version?", "yes"):
             slack.say(f"@Sayso {text}", thread=card)
-        slack.say("@Sayso make it 2000", user="UBEN", thread=card)
-        told(slack, "UBEN", "was not passed to")
+        slack.say("@Sayso make it 2000", user="UDEE", thread=card)
+        told(slack, "UDEE", "was not passed to")
         slack.wait_until(lambda: sum("does not answer a card" in m.text for m in slack.messages(thread=card)) == 2)
         assert ([m.ts for m in slack.messages() if "Approve" in m.buttons], ledger) == ([card.ts], [])
 
