@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from bot.client import Client
     from bot.contract import Answer, Request, ToolResult
-    from bot.errors import AnswerError, NotApproved, SaysoError
+    from bot.errors import AnswerError, NotApproved, Refuse, SaysoError
     from bot.models import Model
     from bot.runs.definition import Agent
     from bot.runtime import Run, Runtime
@@ -20,6 +20,7 @@ __all__ = [
     "Context",
     "Model",
     "NotApproved",
+    "Refuse",
     "Request",
     "Run",
     "Runtime",
@@ -32,7 +33,7 @@ __all__ = [
 _HOMES = {
     "bot.runs.definition": ["Agent"],
     "bot.client": ["Client"],
-    "bot.errors": ["AnswerError", "NotApproved", "SaysoError"],
+    "bot.errors": ["AnswerError", "NotApproved", "Refuse", "SaysoError"],
     "bot.models": ["Model"],
     "bot.runtime": ["Run", "Runtime"],
     "bot.tools": ["Context", "tool"],

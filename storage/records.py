@@ -58,6 +58,12 @@ class Preview(Record):
     text: str
     digest: str = ""
     """Of the whole preview, with nothing masked or cut. It tells whether the preview still holds."""
+    result: str | None = None
+    """What it gave, masked but not cut. It is stored only for a `recheck` condition. None if it failed."""
+    before: str | None = None
+    """The text that people had approved, if they are asked again because it changed."""
+    refusal: str | None = None
+    """Why the call must not run. Such a preview ends its call, so it is on no card."""
 
 
 @dataclass(frozen=True)
@@ -118,7 +124,7 @@ Cause = Literal[
     "unanswerable",  # nobody could have approved it
     "denied",  # by a rule
     "frozen",
-    "invalid",  # the model named no tool, or gave arguments that it does not take
+    "invalid",  # the model named no tool, or gave arguments that it or its dry run does not take
     "unavailable",  # the tool is gone, has changed, or could not be reached
     "limit",
 ]

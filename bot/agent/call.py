@@ -55,7 +55,7 @@ def run_call(engine: Engine, call_id: str, shares: Shares | None = None) -> date
         attempt = attempt_scope.enter_context(engine.database.attempt())
         step = engine.retry_transaction(lambda tx: _claim(tx, engine, call_id, attempt, shares))
         if isinstance(step, MakePreview):
-            previewed = preview.make(step)
+            previewed = preview.make(engine, step)
             step = engine.retry_transaction(lambda tx: _claim(tx, engine, call_id, attempt, shares, previewed))
 
         if isinstance(step, NotNow):
@@ -97,12 +97,12 @@ def _claim(
     elif tool is None:
         why = engine.why_unreachable(run, call) or f"the tool {call.tool} is no longer available."
         progress.refuse(tx, run, call, "unavailable", f"Not run: {why}")
-    elif not run.executes:
-        external.give_verdict(tx, engine, run, call, tool)
+    elif not run.executes and external.names_an_agent(engine, run.agent):
+        progress.refuse(tx, run, call, "denied", f"Not run: {run.agent} is now the name of a configured agent.")
     else:
         step = _pass_gate(tx, engine, run, call, tool, attempt, shares, fresh)
     if isinstance(step, NotNow):
-        progress.advance(tx, run)
+        progress.advance(tx, run if run.executes else runs.get(tx, run.id))  # An outside call may have been shown.
     return step
 
 
@@ -122,7 +122,10 @@ def _pass_gate(
         if run.owner == "server" and preview.is_for_a_card(call):
             runs.schedule(tx, run, "preview", call.id)
             return NotNow()
-        return wait_for_share(tx, shares, call) or preview.begin(tx, run, call, tool, attempt)
+        return wait_for_share(tx, shares, call) or preview.begin(tx, run, call, tool, decision, attempt)
+    if not run.executes:
+        external.give_verdict(tx, engine, external.show_if_needed(tx, run, decision), call, decision, fresh)
+        return NotNow()
     if not isinstance(decision, Start):
         gate.hold_back(tx, engine, run, call, decision, fresh)
         return NotNow()

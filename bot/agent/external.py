@@ -9,7 +9,7 @@ from typing import Any
 
 from bot.agent import ending
 from bot.approvals import gate, today
-from bot.approvals.decision import Decision, NeedsPreview, Refuse, Start
+from bot.approvals.decision import Ask, Decision, NeedsPreview, Refuse, Start
 from bot.approvals.open import ask_for_tool, without_secrets
 from bot.contract import Answer, Request
 from bot.rules.people import Person
@@ -22,6 +22,7 @@ from bot.tools.builtin.external import REQUEST, OutsideTool
 from storage import redaction
 from storage.db.rows import new_key
 from storage.db.transaction import Tx
+from storage.records import Preview
 from storage.states import RequestState
 from storage.tables import calls, keys, outbox, requests, runs, transcripts
 from storage.tables.calls import CallRow
@@ -83,27 +84,37 @@ def submit_call(
     requirement = draft.requirement.without_grant_unless_it_fits(args)
     call = replace(draft.call, terms=requirement.stored(), reason=reason.for_people(why, draft.call.secrets))
     decision = gate.judge(tx, engine, draft.run, call, draft.tool)
-    # An agent may put every step to the rules. Only what needs a person, or a person's grant, is worth a message.
-    run = _store(tx, draft.run, call, shown=requirement.action == "ask" and not isinstance(decision, Refuse))
-    _act(tx, engine, run, call, decision)
+    run = _store(tx, draft.run, call, shown=_is_worth_a_message(decision))
+    if isinstance(decision, NeedsPreview):
+        runs.schedule(tx, run, "preview", call.id)
+    else:
+        give_verdict(tx, engine, run, call, decision)
     progress.advance(tx, run)
 
 
-def give_verdict(tx: Tx, engine: Engine, run: RunRow, call: CallRow, tool: Tool) -> None:
-    """The last look at a ready call. A `deny` or a freeze still beats a yes, until the agent can read that yes."""
-    if names_an_agent(engine, run.agent):
-        progress.refuse(tx, run, call, "denied", f"Not run: {run.agent} is now the name of a configured agent.")
-    else:
-        _act(tx, engine, run, call, gate.judge(tx, engine, run, call, tool))
-
-
-def _act(tx: Tx, engine: Engine, run: RunRow, call: CallRow, decision: Decision) -> None:
-    assert not isinstance(decision, NeedsPreview), "an outside agent's tool has no preview"
+def give_verdict(
+    tx: Tx, engine: Engine, run: RunRow, call: CallRow, decision: Start | Ask | Refuse, preview: Preview | None = None
+) -> None:
+    """Act on the gate's decision. A `deny` or a freeze still beats a yes, until the agent can read that yes."""
     if isinstance(decision, Start):
         output = f"{run.agent} may read the Answer." if run.is_bare_request else f"{run.agent} may run it."
         progress.finish(tx, run, gate.let_through(tx, run, call, decision), "succeeded", output)
     else:
-        gate.hold_back(tx, engine, run, call, decision)
+        gate.hold_back(tx, engine, run, call, decision, preview)
+
+
+def show_if_needed(tx: Tx, run: RunRow, decision: Decision) -> RunRow:
+    """Give an outside agent's call its message in Slack, if it had none while its dry run might still refuse it."""
+    if run.executes or run.channel or not _is_worth_a_message(decision):
+        return run
+    run = runs.update(tx, run, channel=run.asked_in)
+    outbox.show(tx, run, "status")
+    return run
+
+
+def _is_worth_a_message(decision: Decision) -> bool:
+    """An agent may put every step to the rules. Slack hears only of what needs a person, or a person's grant."""
+    return isinstance(decision, Ask) or (isinstance(decision, Start) and decision.grant is not None)
 
 
 def verdict(tx: Tx, run: RunRow) -> Verdict | None:

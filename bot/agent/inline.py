@@ -44,6 +44,8 @@ class Question:
         """The Request as the program sees it. Sayso's own Requests name the call in `data`."""
         row = self.row
         preview = {"preview": self.call.preview.text} if self.call.preview else {}
+        if self.call.preview and self.call.preview.before:
+            preview["preview_before"] = self.call.preview.before
         about = {} if row.origin == "tool" else {"tool": self.call.tool, "args": self.call.shown, **preview}
         about |= {"why": self.call.reason} if self.call.reason and row.origin == "gate" else {}
         about |= {"path": self.call.path} if self.call.path else {}

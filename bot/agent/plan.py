@@ -118,6 +118,7 @@ def _decide_and_store(tx: Tx, engine: Engine, top: RunRow, plan: Valid) -> None:
         stored=requirement,
         today=requirement,
         frozen_by=gate.frozen_by(tx, top, plan.tool),
+        preview_call=today.preview_for(engine, top, call, plan.tool, requirement),
         declined_twin=next((twin for twin in plan.twins if twin.declined), None),
     )
     decision = decide(case)

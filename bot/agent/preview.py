@@ -9,15 +9,18 @@ A preview is the user's code, and may take the process down with it. So each att
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from bot.agent import replicas, toolsets
+from bot.agent import external, replicas, toolsets
+from bot.agent.dry_run import dry_run
 from bot.agent.results import MOST_ATTEMPTS
 from bot.agent.shares import Shares
 from bot.agent.steps import LOOK_AGAIN, NotNow, logging_for, wait_for_share
-from bot.approvals import gate
+from bot.approvals import gate, today
 from bot.approvals.decision import Ask, NeedsPreview, Refuse
+from bot.rules.preview import PreviewCall
 from bot.runs import progress
 from bot.runs.engine import Engine
 from bot.tools import Context, Tool
+from bot.tools.preview import FAILED
 from storage.db.transaction import Tx
 from storage.log import log
 from storage.records import Preview, PreviewAttempt
@@ -26,8 +29,7 @@ from storage.tables.calls import CallRow
 from storage.tables.runs import RunRow
 
 _GIVEN_UP = Preview(
-    "[The preview failed, so what this call would do is not known.]\n"
-    f"Sayso stopped {MOST_ATTEMPTS} times while it was being made.",
+    f"{FAILED}\nSayso stopped {MOST_ATTEMPTS} times while it was being made.",
     digest="given up",
 )
 
@@ -39,6 +41,7 @@ class MakePreview:
     run: RunRow
     call: CallRow
     tool: Tool
+    helper: PreviewCall | None
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ def preview_call(engine: Engine, call_id: str, shares: Shares) -> datetime | Non
         step = engine.retry_transaction(lambda tx: _claim(tx, engine, call_id, attempt, shares))
         if isinstance(step, NotNow):
             return step.come_back
-        previewed = make(step)
+        previewed = make(engine, step)
         engine.retry_transaction(lambda tx: _ask(tx, engine, step.tool, previewed))
         return None
 
@@ -71,8 +74,8 @@ def _claim(tx: Tx, engine: Engine, call_id: str, attempt: str, shares: Shares) -
     if left := replicas.leave_call(tx, engine, run, call):
         return left
     tool = engine.tool(run, call)
-    if tool and is_for_a_card(call) and isinstance(gate.judge(tx, engine, run, call, tool), NeedsPreview):
-        return wait_for_share(tx, shares, call) or begin(tx, run, call, tool, attempt)
+    if tool and is_for_a_card(call) and isinstance(need := gate.judge(tx, engine, run, call, tool), NeedsPreview):
+        return wait_for_share(tx, shares, call) or begin(tx, run, call, tool, need, attempt)
     runs.schedule(tx, run, "call", call.id)
     return NotNow()
 
@@ -86,6 +89,7 @@ def _ask(tx: Tx, engine: Engine, tool: Tool, previewed: Previewed) -> None:
         return
     decision = gate.judge(tx, engine, run, call, tool, preview)
     if isinstance(decision, Ask | Refuse):
+        run = external.show_if_needed(tx, run, decision)
         gate.hold_back(tx, engine, run, call, decision, preview)
         progress.advance(tx, run)
     else:
@@ -97,16 +101,16 @@ def is_for_a_card(call: CallRow) -> bool:
     return call.approved != call.digest
 
 
-def begin(tx: Tx, run: RunRow, call: CallRow, tool: Tool, attempt: str) -> MakePreview:
+def begin(tx: Tx, run: RunRow, call: CallRow, tool: Tool, need: NeedsPreview, attempt: str) -> MakePreview:
     """Note that an attempt at a preview begins. One that was noted before, and never ended, counts as lost."""
     lost = 0
     if (last := call.preview_attempt) and last.digest == call.digest:
         lost = last.lost if tx.is_running(last.worker) else last.lost + 1
     call = calls.update(tx, call, preview_attempt=PreviewAttempt(attempt, call.digest, lost))
-    return MakePreview(run, call, tool)
+    return MakePreview(run, call, tool, need.helper)
 
 
-def make(step: MakePreview) -> Previewed:
+def make(engine: Engine, step: MakePreview) -> Previewed:
     """Make the preview, outside any transaction. After too many lost attempts it has failed, without another."""
     run, call = step.run, step.call
     if _is_given_up(call):
@@ -114,8 +118,12 @@ def make(step: MakePreview) -> Previewed:
         return Previewed(call, _GIVEN_UP)
     # The Context is the same before and after approval. It has its own key, or a dry run could use up the call's.
     ctx = Context(run_id=run.id, requester=run.requester, idempotency_key=f"{call.id}-preview")
+    args = call.args or {}
     with logging_for(call):
-        return Previewed(call, step.tool.preview(call.args or {}, ctx))
+        if step.helper is None:
+            return Previewed(call, step.tool.preview(args, ctx))
+        ended = dry_run(engine, step.helper, today.facts_of(run, call, step.tool), ctx)
+        return Previewed(call, ended.as_preview(args, ctx))
 
 
 def end(tx: Tx, call: CallRow, previewed: Previewed) -> tuple[CallRow, Preview | None]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from bot.approvals.review import Outdated
 from bot.approvals.today import Ruling
+from bot.rules.preview import PreviewCall, why_ask_again
 from bot.rules.requirement import Requirement
 from bot.runs.reason import WHY
 from bot.tools import Tool
@@ -29,6 +30,8 @@ class Case:
     """Set if people have approved, but the policy or the tool has changed since."""
     grant: Grant | None = None
     """A live grant that covers the call."""
+    preview_call: PreviewCall | None = None
+    """Its rule's `preview`, which takes the place of the tool's own."""
     preview: Preview | None = None
     """One that was made just now."""
     reason_field: str = WHY
@@ -75,6 +78,9 @@ class Refuse(_Decided):
 class NeedsPreview(_Decided):
     """A preview is the user's code, so it is made outside any transaction. Then the call is decided again."""
 
+    helper: PreviewCall | None
+    """What makes it. Without one, the tool does."""
+
 
 Decision = Start | Ask | Refuse | NeedsPreview
 
@@ -91,11 +97,13 @@ def decide(case: Case) -> Decision:
             "frozen",
             f"Not run: {case.frozen_by} has frozen this workspace, so no tool that changes anything may start.",
         )
+    if case.preview and case.preview.refusal:
+        return Refuse("invalid", f"Not run: a dry run refused this call. {case.preview.refusal}")
     if case.outdated:
         asked_anew = Ask(case.outdated.requirement, outdated=case.outdated.why)
-        return NeedsPreview() if _lacks_preview(case) else asked_anew
+        return NeedsPreview(case.preview_call) if _lacks_preview(case) else asked_anew
     if case.approved:
-        return _decide_approved(case) if call.preview else Start()
+        return _decide_approved(case, call.preview) if call.preview else Start()
 
     is_new = call.epoch == 0 and not call.edits
     if is_new and case.today.requires("reason") and not call.reason:
@@ -107,22 +115,27 @@ def decide(case: Case) -> Decision:
     if case.grant:
         return Start(case.grant)
     if _lacks_preview(case):
-        return NeedsPreview()
+        return NeedsPreview(case.preview_call)
     return Ask(_to_ask_under(case.stored, case.today))
 
 
-def _decide_approved(case: Case) -> Decision:
-    """People approved the call with a preview, so it may start only while that preview holds."""
-    if _lacks_preview(case):
-        return NeedsPreview()
-    if case.preview == case.call.preview:
+def _decide_approved(case: Case, before: Preview) -> Decision:
+    """People approved the call with a preview, so it may start only while that holds, by every rule's `recheck`."""
+    stored, today = case.stored, case.today
+    rechecks = [rule.recheck for rule in (*stored.parts, today) if rule.action == "ask"] or [True]
+    if any(rechecks) and _lacks_preview(case):
+        return NeedsPreview(case.preview_call)
+    why = next(filter(None, (why_ask_again(recheck, before, case.preview) for recheck in rechecks)), None)
+    if why is None:
         return Start()
-    again = case.stored.but(grant=None, warning="Its preview has changed since it was approved.")
-    return Ask(_to_ask_under(again, case.today), preview_changed=True)
+    again = stored.but(grant=None, warning=why)
+    if today.action == "ask" and not case.call.edits:
+        again = again.but(recheck=today.recheck)  # So that a `recheck` that is mended ends the asking.
+    return Ask(_to_ask_under(again, today), preview_changed=True)
 
 
 def _lacks_preview(case: Case) -> bool:
-    return case.tool.has_preview and case.preview is None
+    return (case.tool.has_preview or case.preview_call is not None) and case.preview is None
 
 
 def _to_ask_under(stored: Requirement, today: Requirement) -> Requirement:

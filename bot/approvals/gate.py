@@ -6,7 +6,7 @@ from bot.approvals import grants, review
 from bot.approvals.decision import Ask, Case, Decision, Refuse, Start, decide
 from bot.approvals.open import about_the_tool, ask_again, ask_approval
 from bot.approvals.review import Outdated
-from bot.approvals.today import reserve, ruling
+from bot.approvals.today import preview_for, reserve, ruling
 from bot.rules.requirement import Requirement
 from bot.runs import progress
 from bot.runs.engine import Engine
@@ -39,6 +39,7 @@ def judge(tx: Tx, engine: Engine, run: RunRow, call: CallRow, tool: Tool, previe
         approved=approved,
         outdated=_outdated(engine, call, tool, stored, today),
         grant=grants.covering(tx, run, call, tool, stored, today) if may_use_grant else None,
+        preview_call=preview_for(engine, run, call, tool, today, stored),
         preview=preview,
         reason_field=WHY if run.has_model else "why",
     )
@@ -97,8 +98,16 @@ def hold_back(
         call = calls.move(tx, call, "waiting", **asked, answer=None, approvers=[])
         ask_again(tx, engine.policy, run, call, own, decision.outdated)
         return
+    preview = _for_the_card(preview, call, decision) if preview else None
     call = calls.move(tx, call, "waiting", **asked, preview=preview, approved=None, approvers=[], remark=None)
     ask_approval(tx, engine.policy, run, call, decision.requirement.warned(decision.outdated))
+
+
+def _for_the_card(preview: Preview, call: CallRow, ask: Ask) -> Preview:
+    """A fresh preview as it is stored: with the one that it replaces, and its whole result only if that is needed."""
+    before = call.preview.text if call.preview and ask.preview_changed else None
+    has_condition = any(isinstance(part.recheck, str) for part in ask.requirement.parts)
+    return replace(preview, before=before, result=preview.result if has_condition else None)
 
 
 def announce_denial(tx: Tx, run: RunRow, tool: str, refusal: Refuse) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 
 from bot.rules.budgets import BudgetShare
 from bot.rules.facts import Facts
+from bot.rules.preview import PreviewCall
 from bot.rules.requirement import Requirement
 from bot.rules.rules import Policy
 from bot.rules.strictest import largest_shares, strictest
@@ -68,6 +69,16 @@ def facts_of(run: RunRow, call: CallRow, tool: Tool) -> Facts:
         now=call.created_at or run.created_at,
         person=requester_of(run),
     )
+
+
+def preview_for(engine: Engine, run: RunRow, call: CallRow, tool: Tool, *asked: Requirement) -> PreviewCall | None:
+    """The first `preview` that these requirements have. Only our own policy can give it: stored ones lack its args."""
+    if run.is_bare_request:
+        return None
+    agent, is_key = call.path[-1] if call.path else run.agent, not run.executes
+    parts = (part for requirement in asked for part in (requirement, *requirement.also) if part.preview)
+    found = (engine.policy.preview_under(part, agent, tool.name, is_key=is_key) for part in parts)
+    return next(filter(None, found), None)
 
 
 def _under(tx: Tx, policy: Policy, facts: Facts, call: CallRow, tool: Tool) -> Ruling:

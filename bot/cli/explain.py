@@ -15,6 +15,7 @@ from bot.rules.arguments import read_arguments
 from bot.rules.cel import conditions
 from bot.rules.facts import Facts
 from bot.rules.people import REQUESTER, Groups, is_user_id, leaves
+from bot.rules.preview import PreviewCall
 from bot.rules.requirement import Requirement
 from bot.rules.rules import Rule
 from bot.text.durations import spell
@@ -54,8 +55,27 @@ def explanation(
     by_default = not requirement.rule and requirement.approvers == policy.default_approvers
     yield f"The call waits for {describe_approvers(requirement)}{' (default_approvers)' if by_default else ''}."
     yield from (f"  {line}" for line in _card_details(requirement, policy.groups, facts, shown))
-    if tool.has_preview:
-        yield "  The card shows the tool's preview."
+    is_key = isinstance(tool, OutsideTool)
+    helper = None if name == REQUEST else policy.preview_under(requirement, agent, tool.name, is_key=is_key)
+    yield from (f"  {line}" for line in _preview_details(requirement, helper, tool))
+
+
+def _preview_details(requirement: Requirement, helper: PreviewCall | None, tool: Tool) -> Iterator[str]:
+    if helper:
+        on_error = "refuses the call, and nobody is asked" if helper.on_error == "refuse" else "is shown there too"
+        yield f"{helper.tool} runs first, and the card shows its output. An error from it {on_error}."
+    elif tool.has_preview:
+        yield "The card shows the tool's preview."
+    else:
+        if requirement.preview and tool.name != REQUEST:
+            yield f"{requirement.preview} does not run as its preview, since the rule's `agent` does not name this key."
+        return
+    if isinstance(requirement.recheck, str):
+        yield f"If the preview changes, an approval still holds when {one_line(requirement.recheck)}."
+    elif not requirement.recheck:
+        yield "The preview is not made again after approval."
+    elif helper:
+        yield "If the preview has changed by the time that the call starts, people are asked again."
 
 
 def _caller(config: Config, name: str, agent_name: str | None, written: str) -> tuple[str, Tool]:

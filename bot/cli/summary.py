@@ -30,6 +30,8 @@ def _describe(outcome: PossibleOutcome) -> str:
     text = actions[requirement.action]
     if when:
         text += f" when {one_line(when)}"
+    if requirement.preview:
+        text += f", previewed by {requirement.preview}"
     if requirement.rule:
         text += f" (rule {requirement.rule})"
     return text

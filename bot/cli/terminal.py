@@ -122,6 +122,8 @@ def _ask(question: inline.Question) -> Answer:
     if question.row.origin == "gate" and call.left_to_server:
         _say(f"Left to the server: {', '.join(map(show, call.left_to_server))}")
     if call.preview and question.row.origin == "gate":
+        if call.preview.before:
+            _say(f"Preview when it was approved:\n{indent(visible(call.preview.before), '    | ', lambda _: True)}")
         _say(f"Preview:\n{indent(visible(call.preview.text), '    | ', lambda _: True)}")
 
     if form:

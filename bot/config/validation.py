@@ -13,6 +13,7 @@ from bot.config.sections import AgentSection, Sections, SlackSection, ToolsSecti
 from bot.limits import Limits
 from bot.models import Model
 from bot.rules.budgets import Budget
+from bot.rules.preview import PreviewCall
 from bot.rules.requirement import Escalation, GrantRule
 from bot.rules.rules import Rule
 from bot.text.spelling import closest, suggest
@@ -107,6 +108,8 @@ def _keys(place: Place) -> list[str]:
             section = GrantRule
         case ("rules", _, "budget"):
             section = Budget
+        case ("rules", _, "preview"):
+            section = PreviewCall
         case ("tools",):
             section = ToolsSection
         case ("tools", "http", _):

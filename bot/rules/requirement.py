@@ -68,6 +68,9 @@ class Requirement(_Frozen):
     grant: GrantRule | None = None
     together: bool = False
     require: tuple[Literal["reason", "note"], ...] = ()
+    preview: str | None = None
+    """The tool of its rule's `preview`. The arguments are not stored, since they may hold a secret."""
+    recheck: bool | str = True
     fingerprint: str | None = None
     warning: str = ""
     """Why people are being asked, where that is not just the rule."""

@@ -30,6 +30,7 @@ from bot.rules.cel import conditions
 from bot.rules.facts import Facts
 from bot.rules.helper_call import FOR_STORAGE
 from bot.rules.people import REQUESTER, Groups, Names, Person, includes, is_in_doubt, is_user_id, listed
+from bot.rules.preview import PreviewCall, Recheck
 from bot.rules.requirement import Escalation, Fields, GrantRule, Requirement
 from bot.text.durations import Duration, spell
 from bot.tools import Arguments
@@ -37,7 +38,7 @@ from storage.redaction.tokens import MASK, mask_tokens
 
 Globs = Annotated[tuple[Annotated[str, Field(min_length=1)], ...], BeforeValidator(listed)]
 
-ONLY_TO_ASK = ("editable", "grant", "together")
+ONLY_TO_ASK = ("editable", "grant", "together", "preview", "recheck")
 HOW_TO_ASK = ("approvers", "quorum", "all_of", "self_approve", "expires", "channel", "remind", "escalate")
 """Under `allow` these still serve a Request that the tool itself raises, and a repeat of an uncertain call."""
 
@@ -89,6 +90,8 @@ class Rule(BaseModel):
     require: Annotated[tuple[Literal["reason", "note"], ...], BeforeValidator(listed)] = ()
     users: Names | None = None
     budget: Budget | None = None
+    preview: PreviewCall | None = None
+    recheck: Recheck = True
 
     @field_validator(*HOW_TO_ASK, *ONLY_TO_ASK, mode="before")
     @classmethod
@@ -173,6 +176,10 @@ class Rule(BaseModel):
 
     def covers_agent(self, agent: str) -> bool:
         return any(fnmatchcase(agent, glob) for glob in self.agent)
+
+    def names_agent(self, agent: str) -> bool:
+        """Whether it covers this agent or key by more than `*`."""
+        return any(glob.strip("*") and fnmatchcase(agent, glob) for glob in self.agent)
 
     def mismatch(self, facts: Facts, groups: Groups) -> Literal["tool", "agent", "users", "when"] | None:
         """The first key that does not match, its budget aside. Raises RuleFault."""
@@ -327,11 +334,29 @@ class Policy:
             message=rule.message,
             together=rule.together,
             require=rule.require,
+            preview=rule.preview.tool if rule.preview else None,
+            recheck=rule.recheck,
             approvers=approvers,
             all_of=rule.all_of or (),
             fingerprint=_fingerprint(rule, approvers) if rule.grant else None,
             **{name: getattr(rule, name) for name in same},
         ).with_groups_of(self.groups)
+
+    def preview_under(self, requirement: Requirement, agent: str, tool: str, *, is_key: bool) -> PreviewCall | None:
+        """The `preview` of the rule that gave a requirement, which may have moved in the list since.
+
+        A key chooses its own tools' names and arguments, so it sets one off only under a rule that names it.
+        """
+        alike = {
+            number: rule
+            for number, rule in enumerate(self.rules, 1)
+            if rule.preview and (rule.preview.tool, rule.id) == (requirement.preview, requirement.rule_id)
+            if rule.covers(tool) and rule.covers_agent(agent)
+        }
+        rule = alike.get(requirement.rule or 0) or next(iter(alike.values()), None)
+        if rule is None or (is_key and not rule.names_agent(agent)):
+            return None
+        return rule.preview
 
     def wants_reason(self, agent: str, tool: str, *, read_only: bool) -> bool:
         """Whether some call of this agent to this tool may need a card, or a reason for its own sake."""
@@ -370,5 +395,6 @@ class Policy:
 
 def _fingerprint(rule: Rule, approvers: tuple[str, ...]) -> str:
     """Identify a rule by what it says, wherever it stands in the list. A grant lasts only while this is the same."""
-    said = rule.model_dump_json(exclude_defaults=True, exclude={"id", "message", "together"})  # These permit nothing.
+    only_for_cards = {"id", "message", "together", "preview", "recheck"}  # A granted call has no card.
+    said = rule.model_dump_json(exclude_defaults=True, exclude=only_for_cards)
     return hashlib.sha256(f"{said}{approvers}".encode()).hexdigest()[:16]

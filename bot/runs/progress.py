@@ -68,7 +68,7 @@ def make_ready(tx: Tx, run: RunRow, call: CallRow, **changes: Any) -> None:
 
 def _job_for(run: RunRow, call: CallRow) -> str:
     """The kind of job whose slots a ready call should wait for. The job "call" can serve any, or pass it on."""
-    if not run.executes:
+    if not run.executes and call.preview is None:
         return "verdict"
     needs_a_new_card = call.preview is not None and call.approved != call.digest
     return "preview" if needs_a_new_card else "call"

@@ -3,11 +3,15 @@
 from collections.abc import Callable, Iterator, Mapping
 from fnmatch import fnmatchcase
 
+from pydantic import ValidationError
+
 from bot.config.checks import schemas
+from bot.config.checks.previews import preview_problems
 from bot.config.checks.references import agent_names, rules_for_keys
 from bot.config.document import Document, Place
 from bot.rules.cel import conditions
 from bot.rules.cel.conditions import Condition
+from bot.rules.rules import Rule
 from bot.text.spelling import suggest
 from bot.tools import Tool
 
@@ -33,6 +37,7 @@ def check_arguments(document: Document, tools: Mapping[str, Tool], may_be_unlist
     _check_budgets(document, tools_of_rule)
     if not tools:
         return
+    _check_previews(document, tools_of_rule, tools, may_be_unlisted)
     tool_names = [] if may_be_unlisted("*") else list(tools)
     for place, source in document.find("rules", "*", "when"):
         if not isinstance(source, str) or place in document.faulty or place[:2] in for_keys:
@@ -40,6 +45,21 @@ def check_arguments(document: Document, tools: Mapping[str, Tool], may_be_unlist
         condition = conditions.parse(conditions.check(source))
         for problem in _condition_problems(condition, tools_of_rule(place), tool_names, agent_names(document)):
             document.report(place, f"'when': {problem}")
+
+
+def _check_previews(
+    document: Document,
+    tools_of_rule: Callable[[Place], list[Tool]],
+    tools: Mapping[str, Tool],
+    may_be_unlisted: Callable[[str], bool],
+) -> None:
+    for place, written in document.find("rules", "*"):
+        try:
+            rule = Rule.model_validate(written)
+        except ValidationError:
+            continue  # It has been reported.
+        for inner, problem in preview_problems(rule, tools_of_rule(place), tools, may_be_unlisted):
+            document.report((*place, *inner), problem)
 
 
 def _check_named_arguments(document: Document, tools_of_rule: Callable[[Place], list[Tool]]) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from bot.config.checks.names import misspelling_of
+from bot.config.checks.previews import preview_problems
 from bot.config.checks.schemas import argument_names, is_unknown_argument
 from bot.errors import SaysoError
 from bot.rules.rules import Rule
@@ -27,7 +28,7 @@ def read_rules(written: Sequence[Mapping[str, Any]], agents: Sequence[Agent]) ->
             if rule.id and any(earlier.id == rule.id for earlier in rules):
                 problems.append(f"id: an earlier rule is {rule.id!r} too. Give each its own")
         if problems:
-            raise SaysoError(f"Rule {number} is not valid. {'; '.join(problems)}.")
+            raise SaysoError(f"Rule {number} is not valid. {'; '.join(problems)}.".replace("?.", "?"))
         rules.append(rule)
     return tuple(rules)
 
@@ -52,6 +53,10 @@ def _misspellings(rule: Rule, agents: Sequence[Agent]) -> Iterator[str]:
                 yield f"{key}: there is no {key} {glob!r}. Write {meant!r}, or remove it"
 
     covered = [tool for tool in tools if rule.covers(tool.name)]
+    by_name = {tool.name: tool for tool in tools}
+    has_remote_tools = any(agent.has_remote_tools for agent in agents)
+    for place, problem in preview_problems(rule, covered, by_name, lambda _: has_remote_tools) if covered else ():
+        yield f"{'.'.join(map(str, place))}: {problem.removesuffix('.')}"
     for name in rule.secret:
         if is_unknown_argument(name, covered):
             known = ", ".join(sorted(argument_names(covered))) or "none"

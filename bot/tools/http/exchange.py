@@ -15,9 +15,9 @@ from urllib.request import getproxies, proxy_bypass
 import httpx
 
 from bot.errors import SaysoError
+from bot.text.encoding import encodable
 from bot.text.urls import is_loopback
 from bot.tools.definition import OutcomeUnknown
-from bot.tools.python.plain import encodable
 
 MOST_BYTES = 100_000
 

@@ -6,7 +6,7 @@ from typing import Any
 from mcp import types
 
 from bot.contract import Answer, Request, ToolResult
-from bot.tools.python.plain import encodable
+from bot.text.encoding import encodable
 
 Question = dict[str, Any]
 """A `message`, with a `schema` or a `url`. Two are the same question if they are equal."""

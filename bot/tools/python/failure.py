@@ -6,9 +6,9 @@ from contextlib import suppress
 import httpx
 
 from bot.errors import RefusedByPreview
+from bot.text.encoding import encodable
 from bot.tools.definition import Context
 from bot.tools.outcomes import ErrorResult, Outage, of_http_error
-from bot.tools.python.plain import encodable
 from storage import redaction
 from storage.log import log
 

@@ -93,8 +93,3 @@ def _leaves(tree: Any) -> Iterator[Any]:
             yield from _leaves(item)
     else:
         yield tree
-
-
-def encodable(text: str) -> str:
-    """The text with lone surrogates escaped. File names can hold them, and no database or model accepts them."""
-    return text.encode(errors="backslashreplace").decode()

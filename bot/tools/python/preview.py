@@ -1,7 +1,6 @@
 """A Python tool's preview: what a call would do, made by code for the people who approve it."""
 
 import asyncio
-import hmac
 import inspect
 import json
 import threading
@@ -11,18 +10,18 @@ from contextvars import copy_context
 from functools import partial
 from typing import Any
 
-from bot.errors import SaysoError
+from bot.errors import RefusedByPreview, SaysoError
 from bot.tools import background
 from bot.tools.definition import Context
+from bot.tools.preview import DryRun
 from bot.tools.python.failure import report
-from bot.tools.python.plain import encodable, masked, plain, revealed, secrets
+from bot.tools.python.plain import masked, plain, revealed, secrets
 from bot.tools.python.signature import Signature, fixed_by
 from storage import redaction
 from storage.records import Preview
 
 _SECONDS = 30
 """For a tool without a timeout of its own."""
-_MOST_CHARACTERS = 10_000
 
 
 class PreviewFunction:
@@ -47,18 +46,14 @@ class PreviewFunction:
     def make(self, values: dict[str, Any], ctx: Context, timeout: float | None) -> Preview:
         """Make the preview. It runs in a thread, since nothing else can give up on a function that hangs."""
         seconds = timeout or _SECONDS
-        made: Future[tuple[str, str]] = Future()
+        made: Future[DryRun] = Future()
         work = partial(copy_context().run, lambda: made.set_result(self._attempt(values, ctx, seconds)))
         threading.Thread(target=work, name=f"sayso-preview-{self._name}", daemon=True).start()
-        text, whole = made.result() if wait([made], seconds).done else _too_slow(seconds)
-        if (more := len(text) - _MOST_CHARACTERS) > 0:
-            text = f"{text[:_MOST_CHARACTERS]}\n[Cut here: {more:,} more characters of the preview are not shown.]"
-        # Keyed by the call and all its arguments, so that the text and the digest are not enough to test a guess.
-        key = json.dumps([ctx.idempotency_key, values], sort_keys=True).encode()
-        return Preview(encodable(text), hmac.new(key, whole.encode(), "sha256").hexdigest())
+        in_time = wait([made], seconds).done
+        ended = made.result() if in_time else DryRun.failed(f"It had not finished after {seconds:g} s.")
+        return ended.as_preview(values, ctx)
 
-    def _attempt(self, values: dict[str, Any], ctx: Context, seconds: float) -> tuple[str, str]:
-        """The text to show, and the whole result as JSON."""
+    def _attempt(self, values: dict[str, Any], ctx: Context, seconds: float) -> DryRun:
         hidden: list[str] = []
         try:
             tree = self._signature.normalise(values)
@@ -70,21 +65,14 @@ class PreviewFunction:
                     limited = asyncio.wait_for(result, seconds + 1)  # Only to stop it: `make` has given up by then.
                     result = background.wait(limited)
                 return _written(result)
+        except RefusedByPreview as refusal:
+            return DryRun.refused(redaction.conceal(str(refusal), [*redaction.current(), *hidden]))
         except BaseException as error:
             with redaction.also(hidden):
-                return _failed(redaction.conceal(report("preview failed", error, self._name, ctx), ()))
+                return DryRun.failed(redaction.conceal(report("preview failed", error, self._name, ctx), ()))
 
 
-def _written(result: object) -> tuple[str, str]:
+def _written(result: object) -> DryRun:
     tree = plain(result)
     shown = redaction.conceal(json.loads(masked(tree)), redaction.current())
-    text = shown if isinstance(shown, str) else json.dumps(shown, indent=2, ensure_ascii=False)
-    return text if text.strip() else "[The preview is empty.]", revealed({"result": tree})
-
-
-def _failed(why: str) -> tuple[str, str]:
-    return f"[The preview failed, so what this call would do is not known.]\n{why}", json.dumps({"failure": why})
-
-
-def _too_slow(seconds: float) -> tuple[str, str]:
-    return _failed(f"It had not finished after {seconds:g} s.")
+    return DryRun.gave(shown, revealed({"result": tree}))

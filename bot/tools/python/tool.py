@@ -14,11 +14,12 @@ from pydantic_core import to_jsonable_python
 
 from bot.contract import ToolResult
 from bot.errors import SaysoError
+from bot.text.encoding import encodable
 from bot.tools import background
 from bot.tools.definition import Arguments, BadArguments, Context, OutcomeUnknown, Tool
 from bot.tools.outcomes import Outcome
 from bot.tools.python.failure import outcome_of_exception, report
-from bot.tools.python.plain import encodable, masked, revealed, secrets
+from bot.tools.python.plain import masked, revealed, secrets
 from bot.tools.python.preview import PreviewFunction
 from bot.tools.python.signature import Signature, origin
 from storage import redaction
