@@ -78,7 +78,7 @@ class Refuse(_Decided):
 class NeedsPreview(_Decided):
     """A preview is the user's code, so it is made outside any transaction. Then the call is decided again."""
 
-    helper: PreviewCall | None
+    helper: PreviewCall | None = None
     """What makes it. Without one, the tool does."""
 
 

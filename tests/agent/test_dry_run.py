@@ -218,3 +218,17 @@ def test_an_outside_agents_call_has_a_dry_run_only_under_a_rule_that_names_its_k
     served.post("/v1/calls", {**call, "args": {"table": "users"}}, key=served.new_key("other"))
     assert "Preview" not in slack.wait_for("users", button="Approve", channel="CSUPPORT").text
     assert [entry[0] for entry in ledger] == ["logs"] * 4
+
+
+def test_an_edit_gets_its_own_dry_run_even_if_the_new_values_would_be_allowed(sayso):
+    ledger = []
+    rules = [
+        {"tool": "purge", "when": "args.table == 'tmp'", "action": "allow"},
+        {"tool": "purge", "action": "ask", "editable": ["table"], "preview": {"tool": "count"}},
+    ]
+    slack = sayso(Call("purge", table="logs"), tools=purge_tools(ledger, "900 rows", "7 rows"), rules=rules)
+    slack.command("/agent go")
+    slack.click(slack.wait_for("900 rows", button="Edit", channel="CSUPPORT"), "Edit", user="UBEN")
+    slack.submit(slack.modal("UBEN"), user="UBEN", values={"table": "tmp"})
+    slack.wait_for("7 rows", button="Approve", channel="CSUPPORT")
+    assert [entry[0] for entry in ledger] == ["logs", "tmp"]
