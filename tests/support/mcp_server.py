@@ -80,6 +80,8 @@ class Server:
         elif tool == "look_up" and not os.path.exists("signed-in"):
             data = {"elicitations": [{**LINK, "elicitationId": "e"}]}
             self.send(id, error={"code": -32042, "message": "Sign in first", "data": data})
+        elif app == "missing":
+            self.finish(id, content=[{"type": "text", "text": "There is no such app."}], isError=True)
         elif tool == "die":
             os._exit(1)
         elif tool != "hang":

@@ -5,11 +5,13 @@ def previewed_by(tool, **more):
     return [{"tool": "ops_environment", "action": "ask", "preview": {"tool": tool, "on_error": "refuse", **more}}]
 
 
-def test_a_servers_tool_that_no_agent_has_makes_a_preview(ops):
-    slack = ops.start(Call("ops_environment", app="web"), tools=["ops_environment"], rules=previewed_by("ops_look"))
+def test_a_servers_tool_that_no_agent_has_refuses_a_call_or_previews_it(ops):
+    script = [Call("ops_environment", app=app) for app in ("missing", "web")]
+    server = ops.own(trust_hints=True)
+    slack = ops.start(*script, server=server, tools=["ops_environment"], rules=previewed_by("ops_look"))
     slack.click(slack.wait_for("look web", button="Approve", channel="CSUPPORT"), "Approve", user="UBEN")
-    slack.wait_for("Got: ")
-    assert [tool for _, tool in ops.ledger] == ["look", "look", "environment"]
+    assert "refused this call. There is no such app." in slack.wait_for("Got: ").text
+    assert [tool for _, tool in ops.ledger] == ["look", "look", "look", "environment"]
 
 
 def test_a_tool_that_its_server_does_not_call_read_only_is_not_run_before_approval(ops):
