@@ -2,8 +2,8 @@
 
 import json
 
-from bot.rules.preview import PreviewCall
 from bot.rules.facts import Facts
+from bot.rules.preview import PreviewCall
 from bot.runs.engine import Engine
 from bot.runs.helper_call import call_helper
 from bot.tools import Context
