@@ -122,7 +122,7 @@ def decide(case: Case) -> Decision:
 def _decide_approved(case: Case, before: Preview) -> Decision:
     """People approved the call with a preview, so it may start only while that holds, by every rule's `recheck`."""
     stored, today = case.stored, case.today
-    rechecks = [rule.recheck for rule in (*stored.parts, today) if rule.action == "ask"] or [True]
+    rechecks = [rule.recheck for rule in (*stored.parts, *today.parts) if rule.action == "ask"] or [True]
     if any(rechecks) and _lacks_preview(case):
         return NeedsPreview(case.preview_call)
     why = next(filter(None, (why_ask_again(recheck, before, case.preview) for recheck in rechecks)), None)
