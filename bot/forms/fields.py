@@ -16,6 +16,9 @@ Kind = Literal["text", "integer", "number", "date", "date-time", "email", "uri",
 Typed = Mapping[str, str | list[str] | None]
 """What was typed, by field name. Options go by label. None is an empty control; a name left out is untouched."""
 
+LONGEST_IN_A_BOX = 3000
+"""What one of Slack's text boxes holds."""
+
 _READERS: dict[Kind, Callable[[str], Any]] = {
     "text": str,
     "integer": partial(reading.number, whole=True),
@@ -43,6 +46,19 @@ class Option:
     value: Any
 
 
+@dataclass(frozen=True)
+class LineEnds:
+    """The white space of a script that a box would lose. It is put back into whatever is typed."""
+
+    between: str
+    """What ends each line but the last: LF or CRLF."""
+    last: str
+    """All that follows the last visible character."""
+
+    def restore(self, typed: str) -> str:
+        return typed.rstrip().replace("\r\n", "\n").replace("\n", self.between) + self.last
+
+
 @dataclass(frozen=True, kw_only=True)
 class Field:
     name: str
@@ -60,6 +76,8 @@ class Field:
     """The value that `prefill` stands for."""
     empty: Any = Nothing.NEEDED
     """The value that an empty control stands for."""
+    line_ends: LineEnds | None = None
+    """Only for a script that is being edited."""
 
     @property
     def required(self) -> bool:
@@ -75,13 +93,13 @@ class Field:
         if self.kind == "choice":
             return self._read_choice(given, typed.get(self.other) if self.other else None)
         text = given if isinstance(given, str) else "\n".join(given)
-        if text and text == self.prefill:
+        if text and (text == self.prefill or (self.line_ends and text == str(self.prefill).lstrip())):
             return deepcopy(self.initial)
         if not text.strip():
             if self.required:
                 _READERS[self.kind]("")  # most readers can say what to type
             return self._empty_value("Type an answer.")
-        value = _READERS[self.kind](text)
+        value = self.line_ends.restore(text) if self.line_ends else _READERS[self.kind](text)
         return [value] if self.multiple else value
 
     def pick(self, given: str | Sequence[str]) -> list[Option] | None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from bot.forms import checking, reading
-from bot.forms.fields import Field, Nothing, one_line, options_of, same
+from bot.forms.fields import LONGEST_IN_A_BOX, Field, LineEnds, Nothing, one_line, options_of, same
 from bot.forms.form import Form, Undrawable
 from bot.forms.properties import (
     MOST_OPTIONS,
@@ -20,7 +20,7 @@ from bot.forms.properties import (
     resolved,
     sounds_secret,
 )
-from bot.text.literal import visible
+from bot.text.literal import indented_json, one_line_json, visible
 
 _MOST_FIELDS = 30
 _SECRET = "asks for a secret, and secrets never pass through Slack. Use a Request of kind authorization"
@@ -58,12 +58,27 @@ def form_for(schema: Schema, only: Sequence[str], values: dict[str, Any]) -> For
             simple = _field(name, about, control_of(node, schema), value, required=name in values)
             # A box would hide or lose some characters, and JSON spells them out.
             exact = not isinstance(value, str) or simple.kind == "choice" or visible(value).strip() == value
+            if not exact and (script := _as_script(simple)):
+                simple, exact = script, True
             if exact and same(simple.initial, value):
                 field = replace(simple, empty="") if simple.kind == "text" and simple.required else simple
         fields.append(_saying_what_empty_means(field))
     rules: Schema = {key: schema[key] for key in ("$schema", "$defs", "definitions") if key in schema}
     rules["properties"] = {name: node for name, node in properties.items() if name in checked or name not in only}
     return Form(_with_distinct_labels(fields), {} if checking.flaw(rules) else rules)
+
+
+def _as_script(field: Field) -> Field | None:
+    """The field with its text of several lines as an editor shows it. None if that would hide a character."""
+    value = field.initial
+    if field.kind != "text" or not isinstance(value, str) or "\n" not in value:
+        return None
+    body = value.rstrip(" \t\r\n")
+    ends = LineEnds("\r\n" if "\r\n" in value else "\n", value[len(body) :])
+    shown = body.replace("\r\n", "\n")
+    if not shown or visible(shown) != shown or ends.restore(shown) != value:
+        return None
+    return replace(field, prefill=shown, line_ends=ends)
 
 
 def _from_schema(schema: Schema) -> Form | None:
@@ -177,8 +192,8 @@ def _prefill(control: Control, value: Any) -> str | tuple[str, ...] | None:
     if value is Nothing.LEFT_OUT:
         return None
     if control.kind == "json":
-        text = json.dumps(value, ensure_ascii=False)
-        return text if visible(text) == text else json.dumps(value)
+        indented = indented_json(value)
+        return indented if len(indented.encode("utf-16-le")) // 2 <= LONGEST_IN_A_BOX else one_line_json(value)
     if control.kind == "choice":
         wanted = value if control.multiple and isinstance(value, list) else [value]
         chosen = [option for option in control.options if any(same(option.value, each) for each in wanted)]

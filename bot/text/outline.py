@@ -4,7 +4,7 @@ Different values never give the same entries.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 from dataclasses import dataclass
 
 from bot.text.literal import one_line_json, show
@@ -38,7 +38,7 @@ def entries(label: str, value: object) -> list[Entry]:
     """Lay out one JSON value, whole. Each script inside a nested value follows as an entry of its own."""
     if _is_script(value):
         return [Entry(label, *as_in_editor(str(value)))]
-    if not _is_nested(value):
+    if not isinstance(value, dict | list) or not value:
         return [Entry(label, show(value))]
     if isinstance(value, list) and not any(map(_is_nested, value)) and not any(map(_is_script, value)):
         in_a_line = Entry(label, one_line_json(value))
@@ -46,7 +46,14 @@ def entries(label: str, value: object) -> list[Entry]:
             return [in_a_line]
     scripts: list[Entry] = []
     outline = "\n".join(_outline(value, label, scripts))
-    return [Entry(label, outline, "An object" if isinstance(value, dict) else "A list"), *scripts]
+    return [Entry(label, outline, _shape(value)), *scripts]
+
+
+def _shape(value: Sized) -> str:
+    """What tells an outline from a text that looks like one."""
+    if isinstance(value, dict):
+        return f"An object with {len(value):,} keys" if len(value) > 1 else "An object with 1 key"
+    return f"A list of {len(value):,}"
 
 
 def _outline(value: object, path: str, scripts: list[Entry]) -> Iterator[str]:

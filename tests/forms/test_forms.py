@@ -197,11 +197,33 @@ def test_arguments_are_edited_from_their_current_values():
 
     schema, values = Call.model_json_schema(), {"count": 3, "note": "a\u202e", "rows": [{"n": 1}], "key": "k"}
     form = form_for(schema, ["count", "note", "rows"], values)
-    assert [field.prefill for field in form.fields] == ["3", '"a\\u202e"', '[{"n": 1}]']
+    assert [field.prefill for field in form.fields] == ["3", '"a\\u202e"', '[\n  {\n    "n": 1\n  }\n]']
     assert form.read({"rows": "[{“n”: 2}]"}) == {"count": 3, "note": "a\u202e", "rows": [{"n": 2}]}
     assert list(mistakes(form, {"count": "10", "note": "NaN", "rows": '[{"n": "x"}]'})) == ["count", "note", "rows"]
     with pytest.raises(Undrawable, match="secret"):
         form_for(schema, ["key"], values)
+
+
+@pytest.mark.parametrize(
+    ("script", "prefill", "edited"),
+    [
+        ("a\nb\n", "a\nb", "a\nc\n"),
+        ("a\r\nb\r\n", "a\nb", "a\r\nc\r\n"),
+        ("  a\n  b\n \n", "  a\n  b", "  a\n  c\n \n"),
+        ("a\r\nb\n", '"a\\r\\nb\\n"', "a\r\nc\n"),
+        ("a\u202e\nb\n", '"a\\u202e\\nb\\n"', "a\u202e\nc\n"),
+    ],
+)
+def test_a_script_is_edited_as_text_and_keeps_its_line_ends_unless_text_would_hide_something(script, prefill, edited):
+    form = form_for({"properties": {"x": {"type": "string"}}}, ["x"], {"x": script})
+    assert form.fields[0].prefill == prefill
+    assert form.read({"x": prefill}) == form.read({"x": prefill.strip()}) == {"x": script}
+    assert form.read({"x": prefill.replace("b", "c")}) == {"x": edited}
+
+
+def test_json_that_a_box_holds_only_on_one_line_is_not_indented():
+    (field,) = form_for({"properties": {"x": {"type": "array"}}}, ["x"], {"x": [1] * 900}).fields
+    assert field.prefill == str([1] * 900)
 
 
 @QUICK

@@ -163,7 +163,9 @@ def _read_about_card(tx: Tx, installation: Installation, row: OutboxRow, card: C
         return partial(cards.pointer, card, run_view.message_link(installation, run, routed))
     in_approvers_dm = is_user_id(row.destination) and row.destination != run.channel
     if row.routed or in_approvers_dm:
-        thread_link = installation.link(*run.conversation.split("/")) if run.conversation else None
+        # An approver could not open a thread in the requester's DM.
+        can_open = row.routed or not is_user_id(run.channel or "")
+        thread_link = installation.link(*run.conversation.split("/")) if run.conversation and can_open else None
         return partial(cards.draw, card, destination=row.destination, copy=True, thread_link=thread_link)
     return partial(cards.draw, card, destination=row.destination, copy=False)
 

@@ -56,7 +56,7 @@ def on_submit(slack: Slack, workspace: str, body: dict[str, Any]) -> dict[str, A
     try:
         form = _form(slack, card, editable)
         typed = form.read(form_values(form, MODAL, view["state"]["values"]))
-        edit = edits.propose(engine, card.run, card.call, editor, typed, editable)
+        edit = edits.propose(engine, card.run, card.call, editor, typed, [field.name for field in form.fields])
     except Mistakes as error:
         return _field_errors({forms.block_id(form, MODAL, name): advice for name, advice in error.by_field.items()})
     except edits.Denied as error:
@@ -81,11 +81,11 @@ def show_error(view: dict[str, Any], why: str) -> dict[str, Any]:
 
 
 def _form(slack: Slack, card: Card, editable: list[str]) -> Form:
-    """The form for a call's editable arguments, filled in with their values. Raises Undrawable."""
+    """The form for a call's editable arguments that a box can hold, filled in with their values. Raises Undrawable."""
     tool = slack.engine.tool(card.run, card.call)
     if tool is None or not editable:
         raise Undrawable(None, "has nothing that can be edited")
-    return form_for(tool.parameters, editable, card.call.args or {})
+    return edit_modal.without_overlong(form_for(tool.parameters, editable, card.call.args or {}))
 
 
 def _field_errors(by_block: dict[str, str]) -> dict[str, Any]:

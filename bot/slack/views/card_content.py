@@ -54,8 +54,8 @@ def draw_body(card: Card) -> CardBody:
 def as_text(card: Card) -> list[str]:
     """The content in short escaped lines, for notifications and screen readers."""
     lines = [] if card.is_gate else [card.prompt]
-    if card.call.reason and card.kind == "approval":
-        lines.append(f"{_REASON}: {card.call.reason}")
+    if card.reason:
+        lines.append(f"{_REASON}: {card.reason}")
     lines += [f"{value.entry.label}: {value.entry.text}" for value in _values(card)[:_MOST_ABRIDGED]]
     return list(map(text.fallback, lines))
 
@@ -107,7 +107,7 @@ def _prompt(card: Card, prompt: str) -> list[Block]:
 
 
 def draw_reason(card: Card) -> list[Block]:
-    return [values.words(_REASON, card.call.reason)] if card.call.reason and card.kind == "approval" else []
+    return [values.words(_REASON, card.reason)] if card.reason else []
 
 
 def _no_arguments(card: Card) -> list[Block]:
@@ -129,8 +129,8 @@ def _parts(card: Card) -> list[Post]:
     said = []
     if text.shorten(card.prompt, _SHORT_PROMPT) != card.prompt:
         said.append(Entry("Prompt", visible(card.prompt)))
-    if draw_reason(card):
-        said.append(Entry(_REASON, text.in_one_line(card.call.reason or "")))
+    if card.reason:
+        said.append(Entry(_REASON, text.in_one_line(card.reason)))
     parts = values.in_parts([*(Value(entry, is_argument=False) for entry in said), *_values(card)])
     labels = [f"{card.mark}, part {number} of {len(parts)}" for number in range(1, len(parts) + 1)]
     return [Post(label, [context(label), *part]) for label, part in zip(labels, parts, strict=True)]

@@ -81,6 +81,11 @@ class Card:
         return str(mask_tokens(self.request.body["prompt"]))
 
     @property
+    def reason(self) -> str | None:
+        """The agent's reason, on a card that asks for approval. A bare Request's is its prompt, so it has none."""
+        return self.call.reason if self.kind == "approval" and not self.run.is_bare_request else None
+
+    @property
     def mark(self) -> str:
         """A short name for the card, by which other messages refer to it."""
         return f"`{self.call.tool}` ({self.request.key[:6]})"

@@ -3,13 +3,12 @@
 import html
 import unicodedata
 
-from bot.forms import Field, Form, Undrawable
+from bot.forms import LONGEST_IN_A_BOX, Field, Form, Undrawable
 from bot.slack.blocks.text import Block, length, prose, shorten, size
 
 _MAX_BLOCKS = 30
 _MAX_LABEL = 2000
 _MAX_OPTION = 75
-_MAX_TEXT = 3000
 _MOST_IN_VIEW = 5
 INPUT_ACTION = "value"
 
@@ -91,8 +90,8 @@ def _menu(field: Field, labels: list[str]) -> Block:
 
 
 def _box(field: Field, text: str, *, multiline: bool = False) -> Block:
-    if length(text) > _MAX_TEXT:
-        raise Undrawable(field.label, f"holds over {_MAX_TEXT} characters, which is more than a box can")
+    if length(text) > LONGEST_IN_A_BOX:
+        raise Undrawable(field.label, f"holds over {LONGEST_IN_A_BOX} characters, which is more than a box can")
     extras = {"multiline": multiline, "initial_value": text}
     return {"type": "plain_text_input"} | {key: value for key, value in extras.items() if value}
 

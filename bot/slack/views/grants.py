@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from bot.slack.blocks import text
+from bot.slack.blocks import text, values
 from bot.slack.blocks.post import Post, actions, button
 from bot.slack.blocks.text import Block, context, date, escape, mention, section
 from bot.slack.views import card_words
-from bot.text.literal import show
 from storage.tables.calls import CallRow
 from storage.tables.grants import Grant
 from storage.tables.runs import RunRow
@@ -35,7 +34,9 @@ def grant_used(grant: Grant, run: RunRow, call: CallRow, use: int, now: datetime
     began = "started" if run.executes else "was allowed"
     limit = f" of {grant.most_uses}" if grant.most_uses else ""
     sentence = f"`{call.tool}` {began} without a card, under a grant: use {use}{limit}"
-    parts = text.literal_parts([(name, show(value)) for name, value in call.shown.items()])
+    arguments = values.of_arguments(call.shown)
+    whole = values.draw(arguments)
+    parts = [whole] if text.size(whole) < _ROOM else values.in_parts(arguments)
     return _posts(sentence, call, parts, _footer(grant, now))
 
 

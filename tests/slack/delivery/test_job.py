@@ -152,7 +152,9 @@ def test_a_refused_card_is_sent_plainly_with_its_arguments_whole_before_approve(
     plain = [each.text.partition("\n") for each in slack.messages(thread=card) if each.ts < card.ts]
     body = "".join(text for _, _, text in plain)
     assert "amount: 20" in body
-    assert [word for word in body.split() if "<!channel>" in word] == note.split()
+    whole, _, start = body.rpartition("amount: 20")  # The card itself has the note's start once more.
+    assert [word for word in whole.split() if "<!channel>" in word] == note.split()
+    assert f"Only the start of {len(note):,} characters" in start
     (mark,) = {heading.partition(",")[0] for heading, _, _ in plain}
     assert f"plain parts marked {mark}" in card.text
     slack.click(card, "Approve", user="UBEN")

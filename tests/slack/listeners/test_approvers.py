@@ -214,4 +214,4 @@ def test_a_declined_call_repeated_for_ever_gets_one_card_the_first_reason_and_th
     slack.click(slack.wait_for("v3", button="Approve"), "Decline", user="UBEN", reply="nor that")
     slack.wait_for("The run stopped early: it reached its limit of model turns")
     assert ["Reason: not on a Friday" in result for result in heard] == [True, True, True, False, True]
-    assert len(cards_in(slack, "CSUPPORT")) == 2
+    assert len([each for each in slack.messages("CSUPPORT") if "\nversion: " in each.text]) == 2

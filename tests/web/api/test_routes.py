@@ -104,7 +104,7 @@ def test_a_decline_a_deadline_a_freeze_and_retention_each_end_it(api):
     }
 
     slack.command("/agent freeze", user="UDEE")
-    for text in ("three", "Run rm?"):
+    for text in ("three", "Approve rm?"):
         slack.click(slack.wait_for(text, button="Approve"), "Approve", user="UBEN")
     for got in (
         ended(served, "requests", frozen),
