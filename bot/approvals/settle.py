@@ -151,7 +151,7 @@ def _take_vote(
     if earlier or any(missing):
         more = requirement.people_missing(run, policy.groups, {each.person: each.seats for each in all_votes})
         count = VoteNotice(by=person.id, have=len(all_votes), need=len(all_votes) + more)
-        if vote.remark:
+        if vote.remark or any(missing):
             outbox.under_every_card(tx, run, row.key, count)
         else:
             outbox.beside_card(tx, run, row.key, "aside", row.key, count, people=[person.id])

@@ -210,7 +210,7 @@ def test_arguments_are_edited_from_their_current_values():
         ("a\nb\n", "a\nb", "a\nc\n"),
         ("a\r\nb\r\n", "a\nb", "a\r\nc\r\n"),
         ("  a\n  b\n \n", "  a\n  b", "  a\n  c\n \n"),
-        ("a\r\nb\n", '"a\\r\\nb\\n"', "a\r\nc\n"),
+        ("a\r\nb\nd", '"a\\r\\nb\\nd"', "a\r\nc\nd"),
         ("a\u202e\nb\n", '"a\\u202e\\nb\\n"', "a\u202e\nc\n"),
     ],
 )

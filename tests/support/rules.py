@@ -34,7 +34,7 @@ def card_for(slack, amount):
 
 
 def cards_in(slack, channel):
-    """Open or closed."""
+    """Open or closed, and the reports of a grant's uses."""
     return [each for each in slack.messages(channel) if "\namount: " in each.text]
 
 

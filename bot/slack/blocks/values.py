@@ -7,6 +7,8 @@ from bot.slack.blocks import text
 from bot.slack.blocks.text import Block
 from bot.text.outline import Entry, entries, name_of
 
+PREVIEW = "Preview"
+"""Our only label that is one plain word. An argument of this name is quoted."""
 _FIRST_LINES = 5
 _FIRST_CHARACTERS = 240
 _LONGEST_LABEL = 100
@@ -20,7 +22,8 @@ class Value:
 
 
 def of_arguments(args: Mapping[str, object]) -> list[Value]:
-    return [Value(entry, True) for name, value in args.items() for entry in entries(name_of(name), value)]
+    by_label = {f'"{name}"' if name == PREVIEW else name_of(name): value for name, value in args.items()}
+    return [Value(entry, True) for label, value in by_label.items() for entry in entries(label, value)]
 
 
 def labelled(by_label: Mapping[str, object]) -> list[Value]:

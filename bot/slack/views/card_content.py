@@ -83,7 +83,7 @@ def _extras(card: Card, data: dict[str, Any]) -> dict[str, Any]:
     preview = request.shown.preview if request.shown else call.preview
     if preview and request.origin == "gate":
         extras["Preview when it was approved"] = preview.before
-        extras["Preview now" if preview.before else "Preview, made by the tool's code"] = preview.text or "(empty)"
+        extras["Preview now" if preview.before else values.PREVIEW] = preview.text or "(empty)"
     if request.origin == "gate" and not request.shown:
         unsent = {name: value for name, value in (call.left_to_server or {}).items() if name not in card.args}
         extras["Left to the server, whose defaults are"] = unsent

@@ -87,7 +87,8 @@ def _reply_box(card: Card, label: str | None, *, required: bool) -> list[Block]:
         "block_id": reply_box_id(card),
         "optional": not required,
         "label": plain_text(label or ""),
-        "element": {"type": "plain_text_input", "action_id": REPLY_BOX, "multiline": True},
+        # A note gets one line, which keeps the buttons on a phone's screen.
+        "element": {"type": "plain_text_input", "action_id": REPLY_BOX, "multiline": required},
     }
     return [box]
 

@@ -92,7 +92,7 @@ def test_the_uses_of_a_grant_hold_when_many_runs_call_at_once(sayso, refund, led
     def uses():
         return sorted(each.text.split("use ")[1][0] for each in slack.messages() if "under a grant" in each.text)
 
-    slack.wait_until(lambda: len(cards_in(slack, "CSUPPORT")) + len(uses()) == 9 and len(ledger) > 3)
+    slack.wait_until(lambda: len(cards_in(slack, "CSUPPORT")) == 9 and len(uses()) == 3 and len(ledger) > 3)
     assert (uses(), len(ledger)) == (["1", "2", "3"], 4)
 
 

@@ -253,8 +253,9 @@ def test_a_sub_agents_users_applies_to_the_keys_owner(api):
 
 def test_a_caller_cannot_pass_an_argument_off_as_a_preview_or_show_a_secret_in_a_link(api):
     served = api(rules=[{"tool": "request", "action": "ask", "secret": ["data"]}])
-    served.post("/v1/calls", {"tool": "rm", "args": {"Preview, made by the tool's code": "safe", "pad": "x" * 20000}})
-    assert 'Argument "Preview, made by' in served.slack.wait_for("Preview, made by").text
+    served.post("/v1/calls", {"tool": "rm", "args": {"Preview": "safe", "pad": "x" * 20000}})
+    assert 'Argument "Preview"' in served.slack.wait_for("Preview").text
+    assert '"Preview": safe' in served.slack.wait_for(button="Approve").text
     served.post("/v1/requests", {**DEPLOY, "url": "https://example.com/?pin=hush", "data": {"pin": "hush"}})
     assert "hush" not in served.slack.wait_for("example.com", button="Approve").text
 
