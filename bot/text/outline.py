@@ -38,12 +38,10 @@ def entries(label: str, value: object) -> list[Entry]:
     """Lay out one JSON value, whole. Each script inside a nested value follows as an entry of its own."""
     if _is_script(value):
         return [Entry(label, *as_in_editor(str(value)))]
+    if _is_short_list(value):
+        return [Entry(label, one_line_json(value))]
     if not isinstance(value, dict | list) or not value:
         return [Entry(label, show(value))]
-    if isinstance(value, list) and not any(map(_is_nested, value)) and not any(map(_is_script, value)):
-        in_a_line = Entry(label, one_line_json(value))
-        if in_a_line.is_short:
-            return [in_a_line]
     scripts: list[Entry] = []
     outline = "\n".join(_outline(value, label, scripts))
     return [Entry(label, outline, _shape(value)), *scripts]
@@ -63,12 +61,12 @@ def _outline(value: object, path: str, scripts: list[Entry]) -> Iterator[str]:
         for key, inner in value.items():
             name = name_of(str(key))
             lines = _outline(inner, f"{path}.{name}", scripts)
-            if _is_nested(inner):
+            if _is_nested(inner) and not _is_short_list(inner):
                 yield f"{name}:"
                 yield from (f"  {line}" for line in lines)
             else:
                 yield f"{name}: {next(lines)}"
-    elif isinstance(value, list) and value:
+    elif isinstance(value, list) and not _is_short_list(value):
         for index, inner in enumerate(value):
             first, *rest = _outline(inner, f"{path}[{index}]", scripts)
             yield f"- {first}"
@@ -83,6 +81,13 @@ def _outline(value: object, path: str, scripts: list[Entry]) -> Iterator[str]:
 
 def _is_nested(value: object) -> bool:
     return isinstance(value, dict | list) and bool(value)
+
+
+def _is_short_list(value: object) -> bool:
+    """Whether it is a list that reads well on one line."""
+    if not isinstance(value, list) or any(_is_nested(each) or _is_script(each) for each in value):
+        return False
+    return Entry("", one_line_json(value)).is_short
 
 
 def _is_script(value: object) -> bool:

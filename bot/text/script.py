@@ -33,9 +33,9 @@ def as_in_editor(text: str) -> tuple[str, str]:
 
     facts = [f"{len(lines):,} lines" if len(lines) > 1 else "1 line"]
     if with_crlf:
-        facts.append("CRLF line ends" if len(with_crlf) == breaks else f"CRLF ends {_listed(with_crlf)}")
+        facts.append("CRLF line ends" if len(with_crlf) == breaks else f"CRLF on {_listed(with_crlf)}")
     if padded:
-        facts.append(f"white space ends {_listed(padded)}")
+        facts.append(f"trailing white space on {_listed(padded)}")
     if not lines[0]:
         facts.append("the first is empty")
     if not lines[-1]:

@@ -18,9 +18,9 @@ values = st.recursive(
 @pytest.mark.parametrize(
     ("text", "shown", "note"),
     [
-        ("-a\n \n+b\n", "-a\n \n+b", "3 lines · white space ends line 2"),
+        ("-a\n \n+b\n", "-a\n \n+b", "3 lines · trailing white space on line 2"),
         ('say "a"\r\nexit\r\n', 'say "a"\nexit', "2 lines · CRLF line ends"),
-        ("a\r\nb\nc", "a\nb\nc", "3 lines · CRLF ends line 1 · no final line break"),
+        ("a\r\nb\nc", "a\nb\nc", "3 lines · CRLF on line 1 · no final line break"),
     ],
 )
 def test_harmless_white_space_is_shown_as_it_is_with_a_note(text, shown, note):
@@ -43,8 +43,8 @@ def test_what_could_deceive_is_an_escape(text, shown):
 
 
 def test_a_nested_value_is_an_outline_and_a_script_in_it_a_script():
-    assert entries("spec", {"count": 3, "jobs": [{"name": "3", "run": "cd app\nmake\n"}]}) == [
-        Entry("spec", 'count: 3\njobs:\n  - name: "3"\n    run: (text 1, below)', "An object with 2 keys"),
+    assert entries("spec", {"ports": [80, 443], "jobs": [{"name": "3", "run": "cd app\nmake\n"}]}) == [
+        Entry("spec", 'ports: [80, 443]\njobs:\n  - name: "3"\n    run: (text 1, below)', "An object with 2 keys"),
         Entry("spec.jobs[0].run (text 1)", "cd app\nmake", "2 lines"),
     ]
 

@@ -22,8 +22,10 @@ class Value:
 
 
 def of_arguments(args: Mapping[str, object]) -> list[Value]:
+    """Arguments in their order, but scripts and outlines last, so that no short one is lost behind them."""
     by_label = {f'"{name}"' if name == PREVIEW else name_of(name): value for name, value in args.items()}
-    return [Value(entry, True) for label, value in by_label.items() for entry in entries(label, value)]
+    laid_out = [entries(label, value) for label, value in by_label.items()]
+    return [Value(entry, True) for each in sorted(laid_out, key=lambda each: bool(each[0].note)) for entry in each]
 
 
 def labelled(by_label: Mapping[str, object]) -> list[Value]:

@@ -113,7 +113,7 @@ def in_home(card: Card, user: str, link: str | None, *, brief: bool) -> list[Blo
 
 def _home_title(card: Card) -> str | None:
     """Home rewrites a card's first line, which must not change its height. So that line has no name that could wrap."""
-    return f"*{controls.LABELS[card.kind].title}*\n*{_title(card)}*" if card.is_gate and card.is_open else None
+    return f"*{controls.LABELS[card.kind].title}*\nRun `{card.call.tool}`?" if card.is_gate and card.is_open else None
 
 
 def _home_footer(card: Card, link: str | None) -> list[Block]:

@@ -1,5 +1,7 @@
 """The Details modal: the whole task, and each earlier call of the run with its result."""
 
+import json
+from contextlib import suppress
 from typing import Any
 
 from bot.slack.blocks import text, values
@@ -7,6 +9,7 @@ from bot.slack.blocks.text import Block, context, section
 from bot.slack.views import card_words, modals
 from bot.slack.views.details_state import Details, Step
 from bot.text.literal import visible
+from storage.redaction.tokens import mask_tokens
 
 _MOST_STEPS = 25
 _ROOM_FOR_TASK = 40_000
@@ -17,10 +20,10 @@ _FRAME_OF_A_STEP = 700
 
 def draw(details: Details) -> dict[str, Any]:
     """Draw the modal. The steps share the room that the task leaves, and whatever is cut says so."""
-    blocks = [section("*The task*"), *_task(details.task)]
+    blocks = [section("*The task*"), *_task(details.task), {"type": "divider"}, section("*Before this call*")]
     steps = list(enumerate(details.steps, 1))[-_MOST_STEPS:]
     if not steps:
-        blocks.append(context("The agent made no call before this one."))
+        blocks.append(context("The agent made no other call."))
     elif len(steps) < len(details.steps):
         blocks.append(context(f"The last {len(steps)} of {len(details.steps)} earlier calls."))
     for place, (number, step) in enumerate(steps):
@@ -48,6 +51,8 @@ def _step(number: int, step: Step, room: int) -> list[Block]:
 
 
 def _result(result: str, room: int) -> list[Block]:
+    if len(result) <= room and (outline := _as_outline(result)) and text.size(outline) <= room:
+        return outline
     start = result[:room]
     while True:
         whole = start == result
@@ -56,3 +61,12 @@ def _result(result: str, room: int) -> list[Block]:
         if text.size(drawn) <= room or not start:
             return drawn
         start = start[: len(start) * 3 // 4]
+
+
+def _as_outline(result: str) -> list[Block]:
+    """Draw a result that is a JSON object or list. Nothing for any other."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(parsed := json.loads(result), dict | list):
+            # Again, since an escape in the JSON may have hidden a token's shape.
+            return values.draw(values.labelled({"Result": mask_tokens(parsed)}))
+    return []

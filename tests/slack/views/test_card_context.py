@@ -16,9 +16,9 @@ TOKEN = "ghp_" + "a1B2c3D4" * 4 + "wxyz"
 
 
 @tool(read_only=True)
-def get_order(order_id: str) -> str:
+def get_order(order_id: str) -> dict:
     """Look up an order."""
-    return f"Espresso machine, ordered with {TOKEN}"
+    return {"item": "Espresso machine", "by": TOKEN}
 
 
 @tool(preview=lambda order_id, amount, currency, method: "Espresso machine: $749.00 back, of $749.00 refundable")
@@ -53,7 +53,8 @@ def test_a_card_its_copy_and_its_home_entry_say_why_and_details_has_the_evidence
         assert all(said in shown.text for said in (TASK, f"reason: {WHY}", MESSAGE, "Before this: get_order"))
         slack.click(shown, "Details", user=reader)
         details = slack.modal(reader).text
-        assert f'{TASK}\n1. get_order\norder_id: "1044"\nResult: Espresso machine, ordered with ghp_••••••' in details
+        assert TASK in details
+        assert '1. get_order\norder_id: "1044"\nResult\nitem: "Espresso machine"\nby: "ghp_••••••wxyz"' in details
 
     slack.click(card, "Details", user="UDEE")
     told(slack, "UDEE", "Details are only for")

@@ -114,7 +114,7 @@ def test_any_other_kind_is_a_question_for_the_requester(asking, kind):
     slack = asking(Request(kind=kind, prompt="Which <!here>?", data={"options": ["a"]}))
     card = slack.wait_for("Which <!here>?", button="Send")
     assert (card.buttons, card.pings) == (["Send", "Decline"], {"UANA"})
-    assert 'options:\n  - "a"' in card.text
+    assert 'options: ["a"]' in card.text
 
 
 @pytest.mark.both_databases
