@@ -178,6 +178,7 @@ requests = Table(
     Column("decided_at", Time),
     Column("problem", Json),
     Column("shown", Typed(Shown)),
+    Column("batch", Text),
     UniqueConstraint("run_id", "host_id", name="requests_by_host_id"),
     _partial("requests_one_open_per_call", "call_id", where="state = 'open'", unique=True),
     _one_of("state", states.names(states.REQUEST)),

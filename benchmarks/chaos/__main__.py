@@ -62,10 +62,11 @@ def report(held, options):
     grants = {order.grant for order in orders if order.follows_grant}
     uses = sum(len(grant.uses) for grant in grants)
     figures = {
-        "runs": f"{len(orders)} in {held.seconds:.0f} s, seed {options.seed}"
+        "runs": f"{sum(not order.first for order in orders)} in {held.seconds:.0f} s, seed {options.seed}"
         + (f", without the {options.without}" if options.without else ""),
         "effects": sum(len(order.paid) for order in orders),
         "votes, edits and grants": f"{votes} approvals by two, {edits} edits, {uses} uses of {len(grants)} grants",
+        "batches": sum(bool(order.others) for order in orders),
         "faults injected": ", ".join(injected),
         "calls over a rate limit": held.rate_limited,
         **{name: sum(map(harm, orders)) for name, harm in HARMS.items()},

@@ -1,16 +1,17 @@
-"""Each run pays one order. An Order holds all that was seen of it from outside Sayso."""
+"""Each run pays one order, or a batch of them. An Order holds all that was seen of it from outside Sayso."""
 
 import re
 import threading
 import time
 from dataclasses import dataclass, field
+from itertools import pairwise
 from random import Random
 
-from bot.sandbox.message import ShownMessage, walk
+from bot.sandbox.message import ShownMessage, flatten, walk
 
-NAME = re.compile(r"order\d+try\d+(use\d+try\d+)?")
-SMALL, LARGE, GRANT_USES = 10, 500, 2
-"""As in shop/sayso.yml, where a large amount needs two people."""
+NAME = re.compile(r"order\d+try\d+(?:use\d+try\d+|part\d)?")
+SMALL, BATCHED, LARGE, GRANT_USES = 10, 20, 500, 2
+"""As in shop/sayso.yml, where a large amount needs two people, and calls with the batched one share a card."""
 
 
 @dataclass
@@ -47,6 +48,10 @@ class Order:
     amount: int = SMALL
     """What the model asks for, until someone edits it."""
     grant: Grant | None = None
+    others: list["Order"] = field(default_factory=list)
+    """The orders that its run pays in the same turn."""
+    first: "Order | None" = None
+    """For one of those, the order that the run is named for."""
     lock: threading.Lock = field(default_factory=threading.Lock)
     messages: dict[str, ShownMessage] = field(default_factory=dict)
     """By ts, as they are now. The dict is replaced, never changed, so any thread may read it."""
@@ -75,25 +80,38 @@ class Order:
 
     @property
     def endings(self):
-        return self.saying(f"Finished {self.name}") + self.saying("The run failed")
+        """What the run's last word says of this order."""
+        said = [each for text in self.saying("Finished ") for each in text.split("Finished ")]
+        return [each for each in said if each.startswith(f"{self.name}:")] + self.saying("The run failed")
 
     def saying(self, text):
         return [message.text for message in self.messages.values() if text in message.text]
 
     def open_with(self, button):
-        """The keys of the cards that have had this button."""
-        return [key for key, copies in self.cards.items() if button in copies[0].buttons]
+        """The keys of the cards that have had this button. On a batch, Approve all stands for Approve."""
+        return [key for key, copies in self.cards.items() if {button, f"{button} all"} & set(copies[0].buttons)]
 
     def verdicts(self, key):
-        """The first line of each closed copy of a card. A copy whose posting was never confirmed may stay open."""
+        """The verdict on each closed copy of a card. A copy whose posting was never confirmed may stay open."""
         now = [self.messages[copy.ts] for copy in self.cards[key]]
-        return {message.text.partition("\n")[0] for message in now if not message.buttons}
+        return {self._verdict(message.text) for message in now if not message.buttons}
+
+    def _verdict(self, text):
+        """A batch has it above the call or, if all its calls have the same, in its first line."""
+        own = re.search(rf"^\d+\. pay · ([A-Z][^·\n]*?)( · .*)?\norder: {self.name}$", text, re.MULTILINE)
+        return own[1] if own else re.sub(r": \d+ calls of pay$", "", text.partition("\n")[0])
+
+    def _key_on(self, message):
+        """The key of this order's Request on an open card. None if a batch has settled it already."""
+        if "Approve all" not in message.buttons:
+            return next(node["value"] for node in walk(message.blocks) if node["type"] == "button")
+        ticks = [pair for pair in pairwise(message.blocks) if pair[0]["type"] == "actions"]
+        return next((box["block_id"] for box, call in ticks if self.name in NAME.findall(flatten(call))), None)
 
     def see(self, message):
         is_new = message.ts not in self.messages
         self.messages = self.messages | {message.ts: message}
-        if is_new and "Decline" in message.buttons:
-            key = next(node["value"] for node in walk(message.blocks) if node["type"] == "button")
+        if is_new and "Decline" in message.buttons and (key := self._key_on(message)):
             self.cards = self.cards | {key: [*self.cards.get(key, []), message]}
             self.worked_at.append(float(message.ts))
 
@@ -126,9 +144,16 @@ class Watcher:
                 self._seen[message.ts] = message
                 thread, named = message.thread_ts or message.ts, NAME.search(message.text)
                 if named:
-                    self._threads[thread] = self._orders[named[0]]
-                if thread in self._threads:
-                    self._threads[thread].see(message)
+                    self._threads[thread] = self._orders[named[0]].first or self._orders[named[0]]
+                if first := self._threads.get(thread):
+                    for order in _concerned(message, [first, *first.others]):
+                        order.see(message)
+
+
+def _concerned(message, orders):
+    """All the orders of a run, unless the message is a card for one of them alone."""
+    own = [order for order in orders if f"\norder: {order.name}\n" in message.text]
+    return own or orders
 
 
 class Patience:

@@ -57,7 +57,7 @@ class _Paying(socketserver.StreamRequestHandler):
 
 
 class Model(ModelServer):
-    """Calls `pay`, then repeats its result. It fails a request if `passing` says so. A replica's key is its name."""
+    """Calls `pay`, then repeats each result. It fails a request if `passing` says so. A replica's key is its name."""
 
     def __init__(self, orders, passing):
         super().__init__(self._pay_once, api_key=None)
@@ -72,6 +72,8 @@ class Model(ModelServer):
 
     def _pay_once(self, task, results):
         order = self._orders[NAME.search(task)[0]]
+        orders = [order, *order.others]
         if results:
-            return f"Finished {order.name}: {' '.join(results)}"
-        return Call("pay", order=order.name, amount=order.amount, account=order.grant.account if order.grant else "")
+            return " ".join(f"Finished {each.name}: {result}" for each, result in zip(orders, results, strict=True))
+        account = order.grant.account if order.grant else ""
+        return [Call("pay", order=each.name, amount=each.amount, account=account) for each in orders]

@@ -4,11 +4,12 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import permutations
+from random import Random
 from typing import NamedTuple
 
-from benchmarks.chaos.orders import GRANT_USES, LARGE, Grant, Order, Patience
+from benchmarks.chaos.orders import BATCHED, GRANT_USES, LARGE, Grant, Order, Patience
 from benchmarks.chaos.replicas import Replicas
 from bot.sandbox.workspace import Workspace
 
@@ -18,6 +19,8 @@ _GRANT = "Approve for 1 hour"
 _VERDICTS = {
     _GRANT: "Approved",
     "Approve": "Approved",
+    "Approve all": "Approved",
+    "Approve ticked": "Approved",
     "Decline": "Declined",
     "It ran": "It ran: confirmed",
     "Run again": "Run again: approved",
@@ -35,6 +38,7 @@ class Stuck(Exception):
 class Click(NamedTuple):
     user: str
     button: str
+    tick: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -61,7 +65,7 @@ class Desk:
         dice = self.order.dice
 
         def send(card, click, url):
-            return self.slack.click(card, click.button, user=click.user, via=url).ok
+            return self.slack.click(card, click.button, user=click.user, tick=click.tick, via=url).ok
 
         def acknowledged():
             copies = self.order.cards[key]
@@ -159,7 +163,26 @@ def grant(desk, card):
     _at_once(lambda n: desk.place(f"{desk.order.name}use{n}", desk.order.grant), range(GRANT_USES * 2))
 
 
-KINDS = {approve: 45, decline: 10, disagree: 10, wrong_person_first: 15, vote: 8, edit: 7, grant: 5}
+def batch(desk, card):
+    """One person approves none, one or two of three calls. The other answers the rest, on the card as it first was."""
+    order, dice = desk.order, desk.order.dice
+    orders = dict(enumerate([order, *order.others], 1))
+    desk.wait("a call was not on the card", lambda: all(each.cards for each in orders.values()))
+    first, second = dice.sample(APPROVERS, 2)
+    ticked = tuple(dice.sample(list(orders), dice.randrange(len(orders))))
+    rest = [number for number in orders if number not in ticked]
+    clicks = [(Click(first, "Approve ticked", ticked), ticked)] if ticked else []
+    for click, numbers in [*clicks, (Click(second, dice.choice(["Approve all", "Approve all", "Decline"])), rest)]:
+        answered = [(orders[number], orders[number].open_with("Approve")[0]) for number in numbers]
+        for each, key in answered:
+            if click.button != "Decline":
+                each.approvals[key] = each.amount
+        desk.click(card, click)
+        for each, key in answered:
+            each.answers[key] = {f"{_VERDICTS[click.button]} by <@{click.user}>"}
+
+
+KINDS = {approve: 37, batch: 8, decline: 10, disagree: 10, wrong_person_first: 15, vote: 8, edit: 7, grant: 5}
 """With their share of the runs."""
 
 
@@ -172,6 +195,10 @@ def prepare(order, given):
     [kind] = order.dice.choices(list(KINDS), list(KINDS.values()))
     if kind is vote or (kind is edit and order.dice.random() < 0.5):
         order.amount = LARGE
+    elif kind is batch:
+        order.amount = BATCHED
+        names = [f"{order.name}part{number}" for number in (2, 3)]
+        order.others = [Order(name, Random(order.dice.random()), BATCHED, first=order) for name in names]
     elif kind is grant:
         order.grant = Grant(order.name.replace("order", "account"))
     return kind
@@ -186,14 +213,23 @@ def ask(desk, channel):
 
 def see_through(desk, kind):
     order = desk.order
+    try:
+        desk.wait("no card came", lambda: order.cards or order.endings)
+        for card in order.open_with("Approve"):
+            kind(desk, card)
+    except Stuck as why:
+        order.stuck = str(why)
+    else:
+        _at_once(lambda each: _await_end(replace(desk, order=each)), [order, *order.others])
+
+
+def _await_end(desk):
+    order = desk.order
 
     def unanswered():
         return [key for key in order.open_with("It ran") if key not in order.answers]
 
     try:
-        desk.wait("no card came", lambda: order.cards or order.endings)
-        for card in order.open_with("Approve"):
-            kind(desk, card)
         for _ in range(10):
             desk.wait("it neither ended nor showed a card", lambda: order.endings or unanswered())
             for card in unanswered():

@@ -58,9 +58,11 @@ def hold(runs, seed, source, logs):
         replicas = stack.enter_context(Replicas(environment, logs))
         replicas.start(COUNT)  # Together, on an empty database.
 
-        def desk_for(name, place):
-            orders[name] = Order(name, Random(f"{seed} {name}"))
-            return people.Desk(orders[name], slack, replicas, patience, place)
+        def desk_for(name, place, grant):
+            order = Order(name, Random(f"{seed} {name}"))
+            kind = people.prepare(order, grant)
+            orders.update({each.name: each for each in [order, *order.others]})
+            return people.Desk(order, slack, replicas, patience, place), kind
 
         started = time.monotonic()
         played = _play(runs, desk_for, faults, patience, slack, lambda kind: faults.strike(kind, replicas, cluster))
@@ -73,7 +75,8 @@ def hold(runs, seed, source, logs):
     problems += ["no grant was used"] * (not any(order.grant.uses for order in played if order.grant))
     planned = sum(not order.follows_grant for order in played)
     problems += [f"time ran out after {planned} runs"] * (planned < runs)
-    counted = [order for order in orders.values() if order in played or order.payments]
+    problems += ["no batch was paid"] * (not any(other.paid for order in played for other in order.others))
+    counted = [order for order in orders.values() if (order.first or order) in played or order.payments]
     return Trial(counted, faults, problems, seconds, limits.refused)
 
 
@@ -90,8 +93,7 @@ def _play(runs, desk_for, faults, patience, slack, strike):
 
         def asked():
             # Under a new name each time, since a command that got no answer may still start a run.
-            desk = desk_for(f"{name}try{next(tries)}", place)
-            both = desk, people.prepare(desk.order, grant)
+            desk, _ = both = desk_for(f"{name}try{next(tries)}", place, grant)
             return both if people.ask(desk, CHANNELS[next(turns) % len(CHANNELS)]) else unacknowledged.append(both)
 
         if both := patience.until(asked, pause=0.5):

@@ -75,7 +75,7 @@ def close(
     run, row = subject.run, subject.request
     requests.close(tx, row, state, answer.model_dump(exclude_none=True), by, problem)
     outbox.redraw(tx, run, "card", row.key)
-    if by and run.channel and len(to_json(answer.model_dump())) > _ALWAYS_FITS_A_CARD:
+    if by and run.channel and not row.shares_card and len(to_json(answer.model_dump())) > _ALWAYS_FITS_A_CARD:
         outbox.under_every_card(tx, run, row.key, LongAnswerNotice())
     if run.requester:
         inbox.clear(tx, row)

@@ -14,37 +14,38 @@ from storage.tables.runs import RunRow
 
 
 def check_deadline(engine: Engine, key: str) -> datetime | None:
-    """Do what is due for a Request. Returns when its next step is, while it is open."""
+    """Do what is due for the Requests on one card, which share their times. Returns when their next step is."""
     with engine.database.transaction() as tx:
         run = runs.lock_by(tx, "request", key)
         if run is None or run.owner != engine.owner:
             return None
-        row = requests.get(tx, key)
-        if row.state != "open" or expire_if_due(tx, run, row):
+        rows = [row for row in requests.open_on_card(tx, key) if not expire_if_due(tx, runs.get(tx, run.id), row)]
+        if not rows:
             return None
-        requirement, age = Requirement.of(row), tx.now - row.created_at
+        requirement, age = Requirement.of(rows[0]), tx.now - rows[0].created_at
         if requirement.remind and age >= requirement.remind:
-            requirement = _remind(tx, run, row, requirement)
+            rows = _remind(tx, run, rows)
         if requirement.escalate and not requirement.escalated and age >= requirement.escalate.after:
-            tx.audit(run.workspace, "request.escalated", run=run.id, request=row.key, to=requirement.escalate.to)
-            requirement = _escalate(tx, run, row, requirement)
-        return next_deadline(row, requirement)
+            for row in rows:
+                tx.audit(run.workspace, "request.escalated", run=run.id, request=row.key, to=requirement.escalate.to)
+            rows = _escalate(tx, run, rows)
+        return next_deadline(rows[0], Requirement.of(rows[0]))
 
 
-def _remind(tx: Tx, run: RunRow, row: RequestRow, requirement: Requirement) -> Requirement:
-    requirement = requirement.but(remind=None)
-    requests.update(tx, row, terms=requirement.stored())
-    voted = {vote.person for vote in votes.of(tx, row.key)}
-    destinations = [each.destination for each in outbox.of_run(tx, run.id) if each.destination not in voted]
-    outbox.beside_card(tx, run, row.key, "aside", row.key, ReminderNotice(), people=destinations)
-    tx.audit(run.workspace, "request.reminded", run=run.id, request=row.key)
-    return requirement
+def _remind(tx: Tx, run: RunRow, rows: list[RequestRow]) -> list[RequestRow]:
+    rows = [requests.update(tx, row, terms=Requirement.of(row).but(remind=None).stored()) for row in rows]
+    voted_on_all = set.intersection(*({vote.person for vote in votes.of(tx, row.key)} for row in rows))
+    destinations = [each.destination for each in outbox.of_run(tx, run.id) if each.destination not in voted_on_all]
+    outbox.beside_card(tx, run, rows[0].key, "aside", rows[0].key, ReminderNotice(), people=destinations)
+    for row in rows:
+        tx.audit(run.workspace, "request.reminded", run=run.id, request=row.key)
+    return rows
 
 
-def _escalate(tx: Tx, run: RunRow, row: RequestRow, requirement: Requirement) -> Requirement:
-    requirement = requirement.but(escalated=True)
-    requests.update(tx, row, terms=requirement.stored())
-    add_to_inboxes(tx, run, row, requirement)
-    outbox.beside_card(tx, run, row.key, "aside", row.key, EscalationNotice())
-    outbox.redraw(tx, run, "copies", row.key)
-    return requirement
+def _escalate(tx: Tx, run: RunRow, rows: list[RequestRow]) -> list[RequestRow]:
+    rows = [requests.update(tx, row, terms=Requirement.of(row).but(escalated=True).stored()) for row in rows]
+    for row in rows:
+        add_to_inboxes(tx, run, row, Requirement.of(row))
+    outbox.beside_card(tx, run, rows[0].key, "aside", rows[0].key, EscalationNotice())
+    outbox.redraw(tx, run, "copies", rows[0].key)
+    return rows

@@ -94,6 +94,8 @@ def _open(
     requirement, key, now = _who_answers(tx, run, call, origin, request, of_call), new_key(), tx.now
     has_usable_id = request.id and all(row.host_id != request.id for row in requests.of_run(tx, run.id))
     latest_end = now + requirement.expires
+    can_be_met = run.owner == "library" or requirement.can_be_met(run, policy.groups)
+    may_share_a_card = requirement.together and origin == "gate" and run.owner == "server" and run.has_model
     row = RequestRow(
         key=key,
         workspace=run.workspace,
@@ -106,21 +108,36 @@ def _open(
         digest=call.digest,
         created_at=now,
         expires_at=min(latest_end, request.expires_at or latest_end),
+        batch=requests.GATHERING if may_share_a_card and can_be_met else None,
     )
     requests.add(tx, row, call.preview.text if call.preview and origin == "gate" else None)
     if run.owner == "library":
         return
-    outbox.show(tx, run, "card", key)
-    if not requirement.can_be_met(run, policy.groups):
+    if not can_be_met:
+        outbox.show(tx, run, "card", key)
         close_unanswered(tx, OpenRequest(run, call, row), requirement.why_nobody)
+    elif may_share_a_card:
+        runs.schedule(tx, run, "batch", run.id)
+    else:
+        show_card(tx, run, [row])
+
+
+def show_card(tx: Tx, run: RunRow, rows: list[RequestRow]) -> None:
+    """Put Requests that ask the same people on one new card, list them in Home, and watch their deadline."""
+    key = rows[0].key
+    outbox.show(tx, run, "card", key)
+    still_open = [row for row in rows if row.state == "open"]
+    if not still_open:
         return
-    add_to_inboxes(tx, run, row, requirement)
+    requirement = Requirement.of(still_open[0])
+    for row in still_open:
+        add_to_inboxes(tx, run, row, requirement)
     if channel := requirement.channel:
         outbox.add(tx, run.workspace, channel, "card", run_id=run.id, subject=key, copy=True, body=RoutedCard())
         outbox.add(tx, run.workspace, channel, "copies", run_id=run.id, subject=key, copy=True)
     else:
         outbox.show(tx, run, "copies", key)
-    runs.schedule(tx, run, "deadline", key, next_deadline(row, requirement))
+    runs.schedule(tx, run, "deadline", key, next_deadline(still_open[0], requirement))
 
 
 def _who_answers(

@@ -8,6 +8,7 @@ import hashlib
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from bot.approvals import batches
 from bot.approvals import open as opening
 from bot.approvals.close import OpenRequest, close, expire_if_due
 from bot.approvals.today import ruling
@@ -149,11 +150,19 @@ def review_open_cards(engine: Engine, _key: str) -> None:
                 continue
         with database.transaction() as tx:
             runs.lock_by(tx, "request", key)
-            subject = _read(tx, requests.find(tx, key))
-            if subject and not expire_if_due(tx, subject.run, subject.request):
-                bring_up_to_date(tx, engine, subject)
+            if subject := _read(tx, requests.find(tx, key)):
+                _review_card(tx, engine, subject.run, key)
     with database.transaction() as tx:
         marks.put(tx, _MARK, version)
+
+
+def _review_card(tx: Tx, engine: Engine, run: RunRow, key: str) -> None:
+    """Review all that is open on a card at once, so that what is asked anew can share a card again."""
+    for row in requests.open_on_card(tx, key):
+        run = runs.get(tx, run.id)
+        if not expire_if_due(tx, run, row):
+            bring_up_to_date(tx, engine, OpenRequest(run, calls.get(tx, row.call_id), row))
+    batches.keep_alike(tx, run, key)
 
 
 def _read(tx: Tx, row: RequestRow | None) -> OpenRequest | None:

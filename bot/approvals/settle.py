@@ -1,10 +1,11 @@
 """Settling a Request. Every answer and every edit goes through `settle`, under the run's lock."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from bot.approvals import grants, review
+from bot.approvals import batches, grants, review
 from bot.approvals.close import OpenRequest, close, expire_if_due, refuse_call
 from bot.approvals.edits import Edit
 from bot.contract import Answer
@@ -15,8 +16,8 @@ from bot.runs import progress
 from bot.runs.engine import Engine
 from storage.db.transaction import Tx
 from storage.records import PastEdit
-from storage.tables import budgets, calls, inbox, outbox, requests, votes
-from storage.tables.outbox_bodies import VoteNotice
+from storage.tables import budgets, calls, inbox, outbox, requests, runs, votes
+from storage.tables.outbox_bodies import BatchNotice, VoteNotice
 from storage.tables.requests import RequestRow
 from storage.tables.runs import RunRow
 from storage.tables.votes import Vote
@@ -66,6 +67,34 @@ def settle(tx: Tx, engine: Engine, run: RunRow, row: RequestRow, act: Reply | Ed
     else:
         progress.advance(tx, run)
     return refusal
+
+
+def settle_click(tx: Tx, engine: Engine, run: RunRow, replies: Mapping[str, Reply]) -> dict[str, Refusal]:
+    """Settle each Request that one click answers, by key. Returns why it did not count, for those where it did not."""
+    refusals: dict[str, Refusal] = {}
+    counted: dict[str, list[RequestRow]] = {}
+    for key, reply in replies.items():
+        row = requests.get(tx, key)
+        if refusal := settle(tx, engine, runs.get(tx, run.id), row, reply):
+            refusals[key] = refusal
+        elif row.shares_card:
+            counted.setdefault(row.card_key, []).append(row)
+    for card_key, rows in counted.items():
+        _announce_once(tx, run, rows, replies[rows[0].key])
+        batches.keep_alike(tx, run, card_key)
+    return refusals
+
+
+def _announce_once(tx: Tx, run: RunRow, rows: list[RequestRow], reply: Reply) -> None:
+    """Say under a shared card what one click did, where the card itself will not: a vote, a note or a reason."""
+    first, answer, by = rows[0], reply.answer, reply.person.id if reply.person else CODE
+    keys = [row.key for row in rows]
+    still_open = sum(row.key in keys for row in requests.open_on_card(tx, first.key))
+    notice = BatchNotice(by=by, keys=keys, approved=answer.ok, still_open=still_open)
+    if _remark(first, answer) or _gave_a_reason(answer):
+        outbox.under_every_card(tx, run, first.key, notice)
+    elif still_open:
+        outbox.beside_card(tx, run, first.key, "aside", first.key, notice, people=[by])
 
 
 def _take(tx: Tx, engine: Engine, subject: OpenRequest, act: Reply | Edit) -> Refusal | None:
@@ -148,7 +177,7 @@ def _take_vote(
     if missing == requirement.missing(run, [each.seats for each in earlier]):
         return "not_needed"
     votes.add(tx, vote, run.id)
-    if earlier or any(missing):
+    if (earlier or any(missing)) and not row.shares_card:
         more = requirement.people_missing(run, policy.groups, {each.person: each.seats for each in all_votes})
         count = VoteNotice(by=person.id, have=len(all_votes), need=len(all_votes) + more)
         if vote.remark or any(missing):
@@ -207,9 +236,12 @@ def _take_edit(tx: Tx, policy: Policy, subject: OpenRequest, edit: Edit) -> Refu
 
 def _decline(tx: Tx, subject: OpenRequest, answer: Answer, by: str) -> None:
     close(tx, subject, "declined", answer, by)
-    gave_a_reason = answer.reason not in (None, "", "declined")
-    how = f"Declined by {_name(by)}." + (f" Reason: {answer.reason}" if gave_a_reason else "")
+    how = f"Declined by {_name(by)}." + (f" Reason: {answer.reason}" if _gave_a_reason(answer) else "")
     refuse_call(tx, subject, "declined", how)
+
+
+def _gave_a_reason(answer: Answer) -> bool:
+    return answer.reason not in (None, "", "declined")
 
 
 def _output_of(answer: Answer) -> object:

@@ -65,6 +65,7 @@ class Driver:
         user: str,
         reply: str | None = None,
         values: Mapping[str, inputs.Entry] | None = None,
+        tick: Sequence[str | int] = (),
         nth: int = 0,
         via: str | None = None,
     ) -> Ack:
@@ -72,6 +73,7 @@ class Driver:
 
         `values` has, by each input's label, a text, a date, or options' labels; `reply` fills the last text box
         before the button. `nth` picks among equal buttons, and then only the inputs since the row before count.
+        `tick` has the boxes to tick first, by label or by number, such as the calls of a batch.
         An old snapshot gives a stale click. The click is sent even if `user` could not see the message.
         """
         blocks = message.blocks
@@ -93,6 +95,9 @@ class Driver:
             if not boxes:
                 raise SaysoError(f"There is no box for a reply in {message}.")
             typed[boxes[-1]["block_id"]] = reply
+        for box, option in [inputs.find_tick(blocks, wanted) for wanted in tick]:
+            typed[box["block_id"]] = [*typed.get(box["block_id"], []), option["value"]]
+            self._actions.click(message, box["block_id"], box["element"], user, typed, via)  # Slack reports each tick.
         return self._actions.click(message, blocks[at]["block_id"], button, user, typed, via)
 
     def open_home(self, user: str, *, via: str | None = None) -> Ack:

@@ -21,6 +21,26 @@ def inputs(blocks: list[Json]) -> list[Json]:
     return [block for block in blocks if block["type"] == "input"]
 
 
+def tick_boxes(blocks: list[Json]) -> list[Json]:
+    """The checkboxes that stand among buttons, each in the shape of an input block."""
+    return [
+        {"block_id": block["block_id"], "label": element["options"][0]["text"], "element": element}
+        for block in blocks
+        if block["type"] == "actions"
+        for element in block["elements"]
+        if element["type"] == "checkboxes"
+    ]
+
+
+def find_tick(blocks: list[Json], wanted: str | int) -> tuple[Json, Json]:
+    """A tick box's block and its option, by its label or by the number that its label starts with."""
+    offered = {words(each["text"]): (box, each) for box in tick_boxes(blocks) for each in box["element"]["options"]}
+    for label, found in offered.items():
+        if label == wanted or label.startswith(f"{wanted}. "):
+            return found
+    raise SaysoError(f"There is no tick box {wanted!r} here. The tick boxes are {list(offered)}.")
+
+
 def words(text: Json) -> str:
     """A text object as a person reads it."""
     return flatten(read_blocks(text, {}))
@@ -58,7 +78,7 @@ def state(blocks: list[Json], typed: Typed) -> Json:
     return {
         "values": {
             block["block_id"]: {block["element"]["action_id"]: _entered(block, typed.get(block["block_id"]))}
-            for block in inputs(blocks)
+            for block in [*inputs(blocks), *tick_boxes(blocks)]
         }
     }
 

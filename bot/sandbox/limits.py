@@ -244,7 +244,9 @@ _ANYWHERE = {
     "header": _shape({"text": _plain(150)}, block_id=_ID),
     "divider": _shape({}, block_id=_ID),
     "context": _shape({"elements": _many(_text(3000), 10)}, block_id=_ID),
-    "actions": _shape({"elements": _many(_typed(button=_BUTTON), 25)}, block_id=_ID),
+    "actions": _shape(
+        {"elements": _many(_typed(button=_BUTTON, checkboxes=_choice(menu=False, many=True)), 25)}, block_id=_ID
+    ),
     "input": _shape(
         {"label": _plain(2000), "element": _ELEMENT},
         hint=_plain(2000),

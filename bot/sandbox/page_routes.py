@@ -142,7 +142,8 @@ class Page:
         sent = ClickAction.model_validate_json(await request.body())
         message = self._seen(sent)
         for node in walk([block for block in message.blocks if block["block_id"] == sent.block_id]):
-            if (node["type"], node.get("action_id"), node.get("value")) == ("button", sent.action_id, sent.value):
+            is_clickable = node["type"] in ("button", "checkboxes")
+            if is_clickable and (node.get("action_id"), node.get("value")) == (sent.action_id, sent.value):
                 click = (message, sent.block_id, node, sent.user, sent.typed)
                 return _acknowledged(await run_in_threadpool(self.actions.click, *click))
         raise SaysoError("That button is no longer there.")

@@ -1,4 +1,4 @@
-"""What Slack sends to an app when a person types a command, clicks a button or submits a modal."""
+"""What Slack sends to an app when a person types a command, clicks a button or a tick box, or submits a modal."""
 
 import re
 
@@ -46,6 +46,8 @@ def command(state: State, user: User, channel: Channel, typed: str, response_url
 def click(state: State, user: User, message: ShownMessage, block_id: str, button: Json, typed: inputs.Typed) -> Json:
     """A click's payload, without the response_url, which only a click in a message has."""
     action = {key: button[key] for key in ("type", "action_id", "text", "value", "style", "url") if key in button}
+    if button["type"] == "checkboxes":
+        action |= inputs.state(message.blocks, typed)["values"][block_id][button["action_id"]]
     payload = _interaction(state, user, "block_actions")
     payload["actions"] = [action | {"block_id": block_id, "action_ts": state.next_ts()}]
     if message.view:

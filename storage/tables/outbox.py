@@ -1,6 +1,8 @@
 """What people must be shown. A row names a subject, and delivery draws it from the state of that moment.
 
 A row is one message in one place. It stays after delivery, to remember which message to update.
+
+A card stands for one or more Requests, and its subject is the first. Here the key of any of them finds the card.
 """
 
 from collections.abc import Collection
@@ -15,7 +17,7 @@ from storage.db.columns import Time
 from storage.db.prepared import Prepared
 from storage.db.rows import Rows
 from storage.db.transaction import Job, Tx
-from storage.tables import outbox_bodies
+from storage.tables import outbox_bodies, requests
 from storage.tables.outbox_bodies import Body, GrantMade, HeldBack, Notice, RoutedCard
 from storage.tables.runs import RunRow
 
@@ -77,6 +79,8 @@ UNPOSTED: dict[str, Any] = {"parts": 0, "channel": None, "ts": None, "drawn": No
 OUTDATED = "outdated"
 """In place of the digest of a message whose update was given up."""
 
+_KINDS_OF_CARD = ("card", "copies")
+
 _table = schema.outbox
 _rows = Rows(_table, OutboxRow)
 update = _rows.update
@@ -92,7 +96,9 @@ _TOUCH = (
 )
 _REDRAW = Prepared(_TOUCH.where(_table.c.subject == bindparam("about")))
 _asked = schema.requests.c
-_of_call = select(_asked.key).where(_asked.run_id == bindparam("run"), _asked.call_id == bindparam("about"))
+_card_keys = select(func.coalesce(_asked.batch, _asked.key))
+_REDRAW_CARD = Prepared(_TOUCH.where(_table.c.subject.in_(_card_keys.where(_asked.key == bindparam("about")))))
+_of_call = _card_keys.where(_asked.run_id == bindparam("run"), _asked.call_id == bindparam("about"))
 _REDRAW_CARDS = Prepared(_TOUCH.where(_table.c.subject.in_(_of_call)))
 _HOME = Prepared(
     select(_table).filter_by(
@@ -179,7 +185,7 @@ def add(tx: Tx, workspace: str, destination: str, kind: MessageKind, body: Body 
 
 def redraw(tx: Tx, run: RunRow, kind: MessageKind, subject: str = "") -> None:
     """Bring every message about this subject up to date."""
-    _touch(tx, _REDRAW, run, kind, subject)
+    _touch(tx, _REDRAW_CARD if kind in _KINDS_OF_CARD else _REDRAW, run, kind, subject)
 
 
 def redraw_cards(tx: Tx, run: RunRow, call_id: str) -> None:
@@ -237,7 +243,11 @@ def of_run(tx: Tx, run_id: str) -> list[OutboxRow]:
 
 def about(tx: Tx, run_id: str, kind: MessageKind, subject: str = "") -> list[OutboxRow]:
     """A run's messages of one kind about one subject, such as a card and all its copies."""
-    return [row for row in of_run(tx, run_id) if row.kind == kind and row.subject == subject]
+    rows = [row for row in of_run(tx, run_id) if row.kind == kind]
+    may_share_a_card = kind in _KINDS_OF_CARD and all(row.subject != subject for row in rows)
+    if may_share_a_card and (request := requests.find(tx, subject)):
+        subject = request.card_key
+    return [row for row in rows if row.subject == subject]
 
 
 def copies_in(tx: Tx, workspace: str, channel: str, ts: str) -> list[OutboxRow]:

@@ -98,6 +98,18 @@ class LongAnswerNotice(CardFollowUp):
 
 
 @dataclass(frozen=True)
+class BatchNotice(CardFollowUp):
+    """What one click did on a card that several Requests share, and what was typed with it."""
+
+    by: str
+    keys: list[str]
+    """The Requests for which it counted."""
+    approved: bool
+    still_open: int
+    """How many of those then needed more votes."""
+
+
+@dataclass(frozen=True)
 class GrantMade(CardFollowUp):
     call: str
     same: tuple[str, ...]
@@ -168,7 +180,7 @@ class EphemeralMessage:
     thread: str | None
 
 
-Notice = VoteNotice | ReminderNotice | EscalationNotice | NoGrantNotice | LongAnswerNotice
+Notice = VoteNotice | ReminderNotice | EscalationNotice | NoGrantNotice | LongAnswerNotice | BatchNotice
 Body = (
     HeldBack
     | RoutedCard
@@ -194,6 +206,7 @@ _NOTICES: dict[str, type[Notice]] = {
     "escalate": EscalationNotice,
     "no_grant": NoGrantNotice,
     "long_answer": LongAnswerNotice,
+    "batch": BatchNotice,
 }
 _NOTICE_NAMES: dict[type, str] = {notice: name for name, notice in _NOTICES.items()}
 

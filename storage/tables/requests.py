@@ -17,6 +17,9 @@ from storage.tables.calls import CallRow
 REPLACED = "replaced"
 """The reason in the Answer of a Request that was asked anew, because the policy or the tool had changed."""
 
+GATHERING = "gathering"
+"""The `batch` of a Request that has no card yet, since others of its turn may share it."""
+
 Origin = Literal["gate", "tool", "uncertain"]
 
 
@@ -46,6 +49,17 @@ class RequestRow:
     problem: str | None = None
     """Why it was closed without anybody having had the chance to answer."""
     shown: Shown | None = None
+    batch: str | None = None
+    """The key of the first Request on the card that it shares with others. None if the card is its own."""
+
+    @property
+    def shares_card(self) -> bool:
+        return self.batch not in (None, GATHERING)
+
+    @property
+    def card_key(self) -> str:
+        """The subject of its card's outbox rows."""
+        return self.batch if self.batch and self.shares_card else self.key
 
     @property
     def is_approval(self) -> bool:
@@ -104,6 +118,16 @@ def of_run(tx: Tx, run_id: str) -> list[RequestRow]:
 
 def still_open(tx: Tx, run_id: str) -> list[RequestRow]:
     return _rows.all(tx, _OPEN, run=run_id)
+
+
+def on_card(tx: Tx, row: RequestRow) -> list[RequestRow]:
+    """Every Request on this one's card, open or not, in the order of their calls."""
+    return [each for each in of_run(tx, row.run_id) if each.batch == row.batch] if row.shares_card else [row]
+
+
+def open_on_card(tx: Tx, key: str) -> list[RequestRow]:
+    """The open Requests on the card of the one with this key."""
+    return [row for row in on_card(tx, get(tx, key)) if row.state == "open"]
 
 
 def keep_what_was_shown(tx: Tx, call: CallRow) -> None:

@@ -31,6 +31,13 @@ def cli(tmp_path, monkeypatch, capsys):
 
 
 @pytest.fixture
+def set_rules(model, tmp_path):
+    """Puts some YAML in place of the starter's rules, which are its last section."""
+    config = tmp_path / "sayso.yml"
+    return lambda text: config.write_text(config.read_text().partition("\nrules:")[0] + f"\n{text}")
+
+
+@pytest.fixture
 def model(tmp_path):
     """The model server behind the starter's files, which are written to the test's folder."""
     write_starter(tmp_path)

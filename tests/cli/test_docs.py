@@ -50,10 +50,10 @@ def test_check_prints_what_the_docs_show(cli, model):
     assert f"$ sayso check\n{cli('check').out}" in examples("docs/cli.md", "console")
 
 
-def test_the_readmes_tool_and_rule_can_be_added_to_the_starter(cli, model, tmp_path):
-    for name, language in (("tools.py", "python"), ("sayso.yml", "yaml")):
-        with (tmp_path / name).open("a") as file:
-            file.write(examples("README.md", language)[0])
+def test_the_readmes_tool_and_rule_can_be_added_to_the_starter(cli, set_rules, tmp_path):
+    with (tmp_path / "tools.py").open("a") as file:
+        file.write(examples("README.md", "python")[0])
+    set_rules(examples("README.md", "yaml")[0])
     assert re.search(r"refund +waits for @finance", cli("check").out)
 
 

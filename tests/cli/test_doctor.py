@@ -69,8 +69,9 @@ def test_each_installation_is_checked(cli, model, tmp_path, database_url):
         assert "bad_client_secret" in failed["client"] and "No key" in failed["TSANDBOX bot token"]
 
 
-def test_the_channels_emails_and_user_groups_of_rules_are_looked_up(cli, model, tmp_path):
+def test_the_channels_emails_and_user_groups_of_rules_are_looked_up(cli, model, set_rules, tmp_path):
     model.script = ["OK"]
+    set_rules("")
     with (tmp_path / "sayso.yml").open("a") as file:
         file.write(
             "admins: [nobody@example.com, @absent]\nrules:\n"

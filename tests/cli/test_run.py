@@ -96,7 +96,7 @@ def test_ctrl_c_cancels_the_run_and_waits_only_for_tools_that_have_started(model
         model.hold()
     if "tools" in moment:
         with (tmp_path / "sayso.yml").open("a") as config:
-            config.write("rules: [{tool: create, action: allow}]\n")
+            config.write("  - {tool: create, action: allow}\n")
 
     with Process("run", "go", cwd=tmp_path) as process:
         model.wait_for_requests(1, timeout=60)

@@ -311,7 +311,9 @@ def test_the_starter_lacks_only_its_key(tmp_path):
     agent.tool("add_note").run({"text": "milk"}, Context())
     assert agent.tool("read_notes").run({}, Context()).output == "milk\n"
 
-    config.write_text(re.sub(r"(?m)^# (?=groups|admins|rules|  )", "", config.read_text()))
+    assert load(config).policy.requirement_for(Facts("add_note"), read_only=False).together
+
+    config.write_text(re.sub(r"(?m)^# (?=groups|admins|  )|# (?=- )", "", config.read_text()))
     assert load(config).policy.requirement_for(Facts("add_note"), read_only=False).approvers == ("@leads",)
 
 

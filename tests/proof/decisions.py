@@ -10,7 +10,7 @@ from itertools import permutations
 
 from bot.sandbox.people import TEAM
 from storage.tables.requests import RequestRow
-from tests.proof.outside import Clicked, Ordered, Started
+from tests.proof.outside import BATCH_BUTTONS, Clicked, Ordered, Started
 from tests.proof.replica import ADMIN, APPROVERS, GRANT_USES, REQUESTER, TEAMS
 
 EXPIRES = timedelta(hours=1)
@@ -25,7 +25,8 @@ def seats(tool, amount):
         return []
     if tool == "wire" and amount > 100:
         return list(TEAMS)
-    return [APPROVERS] * (2 if tool in ("wire", "scale") else 1)
+    needs_two = tool in ("wire", "scale") or (tool == "bulk" and amount > 100)
+    return [APPROVERS] * (2 if needs_two else 1)
 
 
 @dataclass
@@ -100,11 +101,15 @@ class Decisions:
             elif click.action == "revoke" and click.user in (REQUESTER, ADMIN, *APPROVERS):
                 key = self._origins[click.value.partition(":")[0]]
                 self._grants = [grant for grant in self._grants if grant.key != key]
+            elif click.action in BATCH_BUTTONS:  # By what the message showed, whatever its button names.
+                for key in entry.shown:
+                    if click.action != "approve_ticked" or key in click.values:
+                        self._answer(self.card(key), entry, click.action.partition("_")[0])
             elif click.value in self._rows:
-                self._answer(self.card(click.value), entry)
+                self._answer(self.card(click.value), entry, click.action)
 
-    def _answer(self, card, entry):
-        user, action = entry.click.user, entry.click.action
+    def _answer(self, card, entry, action):
+        user = entry.click.user
         if card.verdict or card.row.run_id in self.cancelled or entry.at >= card.row.created_at + EXPIRES:
             return
         if user not in card.people and (user, action) != (REQUESTER, "decline"):

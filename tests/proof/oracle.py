@@ -10,7 +10,7 @@ from bot.sandbox.people import TEAM
 from storage.audit.read import read_events
 from storage.tables import calls, requests, runs
 from tests.proof.decisions import EXPIRES, Decisions, seats
-from tests.proof.outside import Acknowledged, Dismissed, Effect, ModelAsked, Started, buttons
+from tests.proof.outside import Acknowledged, Dismissed, Effect, ModelAsked, Started, buttons, tick_boxes
 from tests.proof.replica import IDEMPOTENT, plan
 
 FREE_REPEATS = 2
@@ -93,8 +93,9 @@ class Oracle:
 
     def _each_card_shows_the_amount_that_a_vote_on_it_is_for(self):
         for message in self.outside.first_seen.values():
-            if key := buttons(message).get("approve"):
-                shown = re.search(r"^amount\W+(\d+)$", message.text, re.MULTILINE)
+            single = buttons(message).get("approve")
+            for key, text in ({single: message.text} if single else tick_boxes(message)).items():
+                shown = re.search(r"^amount\W+(\d+)$", text, re.MULTILINE)
                 assert int(shown[1]) == self.decisions.card(key).amount, f"The wrong amount is on {message}"
 
     def _each_acknowledged_command_has_one_run(self):
@@ -143,12 +144,13 @@ class Oracle:
     def check_at_rest(self, *, busy=()):
         """`busy` has the keys of the jobs that a live worker is still in the middle of."""
         messages = self.outside.messages()
-        offered = {value: message for message in messages for value in buttons(message).values()}
+        offered = {value: message.text for message in messages for value in buttons(message).values()}
+        offered |= {key: text for message in messages for key, text in tick_boxes(message).items()}
         for row in self.requests.values():
             if row.state == "open":
                 assert self.now < row.created_at + EXPIRES, "A deadline was missed"
                 assert row.key in offered, "An open Request has no card"
-                assert _label(self.calls[row.call_id]) in offered[row.key].text
+                assert _label(self.calls[row.call_id]) in offered[row.key]
         assert not any(call.resume_state for call in self.calls.values() if call.state == "done"), (
             "A tool was never dismissed"
         )

@@ -2,16 +2,18 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 
 from bot.sandbox.harness import SCOPES
 from bot.sandbox.limits import ApiError
-from bot.sandbox.message import walk
+from bot.sandbox.message import flatten, walk
 from bot.sandbox.methods import METHODS, InstalledApp
 from bot.sandbox.people import example_workspace
 from bot.slack.api import SlackError
 from bot.slack.listeners.payload import Click
 
 START = datetime(2030, 1, 1, tzinfo=UTC)
+BATCH_BUTTONS = ("approve_ticked", "approve_all", "decline_all")
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,8 @@ class Clicked:
     run_was_live: bool
     amount: int | None
     """What was typed in the modal of an Edit."""
+    shown: tuple[str, ...]
+    """The Requests that had a tick box in the clicked message."""
 
 
 @dataclass(frozen=True)
@@ -107,6 +111,12 @@ class Clock:
     def __call__(self):
         self.now += timedelta(microseconds=1)
         return self.now
+
+
+def tick_boxes(message):
+    """What a batch shows under each tick box, by the key of its Request."""
+    pairs = pairwise(message.blocks)
+    return {box["block_id"]: flatten(call) for box, call in pairs if any(n["type"] == "checkboxes" for n in walk(box))}
 
 
 def buttons(message):

@@ -14,10 +14,11 @@ from bot.runs.engine import Engine
 from bot.sandbox.people import TEAM
 from bot.sandbox.scripted import Call, ScriptedModel
 from bot.slack.connection import Slack
+from bot.slack.delivery.gather import gather
 from bot.slack.delivery.job import deliver
 from bot.slack.directory import SlackDirectory
 from bot.slack.installation import Installation
-from bot.slack.listeners import clicks, commands, edit, revoke, run_buttons
+from bot.slack.listeners import batch_clicks, clicks, commands, edit, revoke, run_buttons
 from bot.slack.listeners.payload import Click
 from bot.slack.views import edit_modal
 from bot.tools.definition import Suspension
@@ -25,13 +26,24 @@ from storage import schema
 from storage.db.database import Database
 from storage.db.heartbeat import Heartbeat
 from storage.jobs import Handler, perform
-from tests.proof.outside import Acknowledged, Clicked, Dismissed, Effect, ModelAsked, Ordered, Started, buttons
+from tests.proof.outside import (
+    BATCH_BUTTONS,
+    Acknowledged,
+    Clicked,
+    Dismissed,
+    Effect,
+    ModelAsked,
+    Ordered,
+    Started,
+    buttons,
+    tick_boxes,
+)
 
 REQUESTER, APPROVERS, ADMIN = "UANA", ("UBEN", "UDEE"), "UCHO"
 TEAMS = (("UBEN", "UGUEST", "UDEE"), ("UDEE", "UCHO"))
 """Dee is in both."""
 GRANT_USES = 2
-TOOLS = ["pay", "send", "drop", "ask", "ask_and_pay", "put", "wire", "scale"]
+TOOLS = ["pay", "send", "drop", "ask", "ask_and_pay", "put", "wire", "scale", "bulk"]
 _ASK = {"action": "ask", "expires": "1h"}
 _EDITABLE = _ASK | {"editable": "amount"}
 RULES = (
@@ -42,13 +54,16 @@ RULES = (
     Rule(tool="wire", when="args.amount > 100", all_of=TEAMS, **_EDITABLE),
     Rule(tool="wire", quorum=2, **_EDITABLE),
     Rule(tool="scale", quorum=2, grant={"for": "30m", "uses": GRANT_USES, "same": "amount"}, **_EDITABLE),
+    Rule(tool="bulk", when="args.amount > 100", quorum=2, together=True, **_ASK),
+    Rule(tool="bulk", together=True, **_ASK),
     Rule(tool="*", **_ASK),
 )
 IDEMPOTENT = {"put"}
 KEEPER = "ask"
 """It keeps something while it waits, as an MCP tool does."""
-KINDS = ("turn", "call", "preview", "verdict", "dismiss", "deliver", "deadline", "review")
+KINDS = ("turn", "call", "preview", "verdict", "dismiss", "deliver", "deadline", "review", "batch")
 _LISTENERS = {"cancel": run_buttons.on_cancel, "retry": run_buttons.on_retry, "revoke": revoke.on_revoke}
+_LISTENERS |= dict.fromkeys(BATCH_BUTTONS, batch_clicks.on_answer)
 
 _BEAT = text("""
     INSERT INTO procrastinate_workers (id, last_heartbeat) OVERRIDING SYSTEM VALUE VALUES (:id, now() + '1 day')
@@ -79,7 +94,8 @@ class Replica:
         installed = {TEAM: Installation("UBOT", "https://example.invalid/")}
         self._slack = Slack(engine, self, SlackDirectory(self, lambda: clock().timestamp()), installed.get)
         self._handlers = jobs.handlers(engine, jobs.shares_of(64)) | {
-            "deliver": Handler(partial(deliver, self._slack), 1)
+            "deliver": Handler(partial(deliver, self._slack), 1),
+            "batch": Handler(partial(gather, self._slack), 1),
         }
         assert set(self._handlers) == set(KINDS)
         self.restart()
@@ -97,13 +113,15 @@ class Replica:
         body = {"command": "/agent", "text": word, "user_id": user, "channel_id": "CSUPPORT"}
         commands.on_command(self._slack, TEAM, body)
 
-    def click(self, message, action, user, workspace=TEAM, run_was_live=True, amount=None):
+    def click(self, message, action, user, workspace=TEAM, run_was_live=True, amount=None, ticked=()):
         """An Edit is the saving of its modal, which may have been opened at any time since the card was shown."""
         where = message.channel, message.ts, message.thread_ts
         value = buttons(message)[action]
         typed = {f"{value}:reply": {"reply": {"value": f"from {user}"}}}
+        typed |= {key: {"tick": {"selected_options": [{"value": "1"}]}} for key in ticked}
         click = Click(workspace, user, action, value, typed, *where, trigger="")
-        self.outside.note(Clicked(click, self.database.clock(), self.outside.running(), run_was_live, amount))
+        shown = tuple(tick_boxes(message))
+        self.outside.note(Clicked(click, self.database.clock(), self.outside.running(), run_was_live, amount, shown))
         if action == "edit":
             box = f"{edit_modal.MODAL}:0"
             view = {"private_metadata": value, "blocks": [{"type": "input", "block_id": box}]}

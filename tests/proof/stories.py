@@ -81,6 +81,29 @@ STORIES = {
         ("answer", "again", 0, 0, 2),
         ("agree", "again"),
     ],
+    # One call of a batch crashes while the others wait. A click on the card as it first was counts for those alone.
+    "approve_ticked of 3, approve_all of 3, request.refused settled, request.open uncertain, repeated bulk": [
+        ("command", "bulk,bulk,bulk"),
+        REST,
+        ("click_batch", "approve_all", "UANA"),
+        ("click_batch", "approve_all", "UBEN", (), "TOUTSIDE"),
+        ("click_batch", "approve_ticked", "UBEN", [1]),
+        ("hold", "before effect", "crash"),
+        REST,
+        ("click_batch", "approve_all", "UDEE", (), TEAM, 1),
+        AGAIN,
+    ],
+    # Only the call that both have ticked starts. The call under another rule has a card of its own.
+    "started bulk:500, request.refused voted, decline_all of 2, request.refused late, request.expired": [
+        ("command", "bulk:500,bulk,bulk:500,bulk:500"),
+        REST,
+        ("click_batch", "approve_ticked", "UBEN", [0, 1]),
+        ("click_batch", "approve_ticked", "UBEN", [0]),
+        ("click_batch", "approve_ticked", "UDEE", [1, 2]),
+        REST,
+        ("wait", 61),
+        ("click_batch", "decline_all", "UDEE"),
+    ],
     # Dee is in both teams and counts once. Ben and the guest share one.
     "request.refused not_needed, started wire:500, run.done": [
         ("command", "wire:500 wire:500"),

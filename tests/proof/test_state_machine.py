@@ -1,4 +1,4 @@
-"""Commands, votes, edits, grants, deadlines and crashes in any order, held to the invariants after every step.
+"""Commands, votes, edits, grants, batches, deadlines and crashes in any order, held to the invariants after every step.
 
 For a longer search, on PostgreSQL too:
 SAYSO_TEST_EXAMPLES=1000 pytest tests/proof/test_state_machine.py --timeout 0
@@ -19,7 +19,17 @@ from bot.sandbox.people import TEAM
 from bot.tools import OutcomeUnknown
 from tests.proof.held import Held
 from tests.proof.oracle import Oracle
-from tests.proof.outside import Clock, Dismissed, Effect, ModelAsked, Outside, Started, buttons
+from tests.proof.outside import (
+    BATCH_BUTTONS,
+    Clock,
+    Dismissed,
+    Effect,
+    ModelAsked,
+    Outside,
+    Started,
+    buttons,
+    tick_boxes,
+)
 from tests.proof.replica import ADMIN, APPROVERS, KINDS, REQUESTER, TOOLS, Replica
 from tests.proof.stories import AGAIN, STORIES, frozen
 
@@ -32,7 +42,7 @@ OWN_SQL = ("crash before", "back from the dead", "superseded", "still_running", 
 PICK = st.integers(0, 5)
 PEOPLE = st.sampled_from([*APPROVERS, REQUESTER, ADMIN, "UGUEST"])
 WORKSPACES = st.sampled_from([TEAM, TEAM, TEAM, "TOUTSIDE"])
-CALLS = st.sampled_from([*TOOLS, "wire:500", "wire:1", "scale", "scale:20"])
+CALLS = st.sampled_from([*TOOLS, "wire:500", "wire:1", "scale", "scale:20", "bulk,bulk", "bulk:500,bulk:500"])
 AMOUNTS = st.sampled_from([20, 500, 1, 5000, 10])
 BUTTONS = st.sampled_from(["yes", "grant", "again", "decline"])
 TURNS = st.lists(st.lists(CALLS, min_size=1, max_size=3).map(",".join), min_size=1, max_size=2)
@@ -88,6 +98,15 @@ class Machine(RuleBasedStateMachine):
         """As anyone, on any card that has ever been shown."""
         if message := self._ever_shown("decline", card):
             self._click(message, action, user, workspace)
+
+    @rule(action=st.sampled_from(BATCH_BUTTONS), user=PEOPLE, ticks=st.sets(PICK), workspace=WORKSPACES, card=PICK)
+    def click_batch(self, action, user, ticks=(), workspace=TEAM, card=0):
+        """As anyone, on a batch as it is now or as it first was."""
+        shown = [each for each in [*self.outside.first_seen.values(), *self.outside.messages()] if tick_boxes(each)]
+        if message := _pick(shown, card):
+            ticked = [key for place, key in enumerate(tick_boxes(message)) if place in ticks]
+            self.seen.add(f"{action} of {len(tick_boxes(message))}")
+            self.main.click(message, action, user, workspace, ticked=ticked)
 
     @rule(amount=AMOUNTS, user=PEOPLE, workspace=WORKSPACES, card=PICK)
     def edit(self, amount, user, workspace=TEAM, card=0):
@@ -199,7 +218,7 @@ class Machine(RuleBasedStateMachine):
 
     def _click(self, message, action, user, workspace):
         offered = buttons(message)
-        action = action if action in offered else next(iter(offered))
+        action = action if action in offered else next(each for each in offered if each != "details")
         if workspace != TEAM:
             self.seen.add("wrong workspace")
         self.main.click(message, action, user, workspace)

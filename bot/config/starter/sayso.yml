@@ -23,6 +23,8 @@ default_approvers: [requester]
 # groups:
 #   leads: [U012AB3CD, U045EF6GH]
 # admins: ["@leads"]             # may cancel any run
-# rules:                         # the first match wins
-#   - {tool: "drop_*", action: deny}
-#   - {tool: add_note, action: ask, approvers: ["@leads"], expires: 4h}
+
+rules:                           # the first match wins
+  # - {tool: "drop_*", action: deny}
+  # - {tool: add_note, action: ask, approvers: ["@leads"], expires: 4h}
+  - {tool: add_note, action: ask, together: true}   # several notes at once share one card

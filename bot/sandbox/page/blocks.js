@@ -1,7 +1,7 @@
 // Draws Block Kit. The server has already read mrkdwn into rich text.
 // `scope` has: id, viewer, person(id), channel(id), group(id), press(block, button), and by block id, typed and fields.
 import { el } from "./dom.js";
-import { input } from "./inputs.js";
+import { input, tickBoxes } from "./inputs.js";
 
 const EMOJI = {
   "+1": "👍", "-1": "👎", alarm_clock: "⏰", bell: "🔔", eyes: "👀", gear: "⚙️", heavy_check_mark: "✔️",
@@ -100,6 +100,7 @@ const KINDS = {
   actions: holding("div", "actions"),
   input: (block, scope) => input(block, scope, (text) => draw(text, scope)),
   button,
+  checkboxes: (element, scope, block) => tickBoxes(element, scope, block, (text) => draw(text, scope)),
   plain_text: ({ text, emoji: live }) =>
     el("span", { className: "words" }, live === false ? text : text.replace(/:([\w+-]+):/g, (_, name) => emoji(name))),
   rich_text: holding("div", "rich"),

@@ -88,6 +88,17 @@ export function input(block, scope, words) {
   return node;
 }
 
+// Tick boxes among buttons. Slack tells the app of each change, and sends them all with the next click.
+export function tickBoxes(element, scope, block, words) {
+  const id = block.block_id;
+  const set = (values) => {
+    scope.typed.set(id, values);
+    scope.press(block, element);
+  };
+  const kept = scope.typed.has(id) ? { initial_options: scope.typed.get(id).map((value) => ({ value })) } : {};
+  return CONTROLS.checkboxes({ ...element, ...kept }, `${scope.id} ${id}`, set, words)[0];
+}
+
 // `errors` is by block id.
 export function showErrors(scope, errors) {
   for (const [id, { node }] of scope.fields) node.querySelector(".error").textContent = Object.hasOwn(errors, id) ? errors[id] : "";

@@ -48,6 +48,22 @@ def draw(values: Sequence[Value]) -> list[Block]:
     return [{"type": "rich_text", "elements": elements}] if elements else []
 
 
+def draw_tightly(values: Sequence[Value]) -> list[Block]:
+    """Draw values whole in the least room: in one box, a line each, unless one of them needs a box of its own."""
+
+    def takes_a_line(value: Value) -> bool:
+        entry = value.entry
+        if any(f"{other.entry.label}:" in entry.text for other in values):
+            return False  # Where its line wraps, it could pass for the other.
+        return entry.is_short if value.is_argument else not entry.note and " ".join(entry.text.split()) == entry.text
+
+    if not values or not all(map(takes_a_line, values)):
+        return draw(values)
+    lines = "\n".join(f"{value.entry.label}: {value.entry.text}" for value in values)
+    box = {"type": "rich_text_preformatted", "elements": [{"type": "text", "text": lines}]}
+    return [{"type": "rich_text", "elements": [box]}]
+
+
 def start_of(value: Value) -> Value:
     """What stands for a value that is too long for its place: its first lines and its size."""
     entry = value.entry

@@ -36,7 +36,7 @@ def send(slack: Slack, row: OutboxRow, card_channel: str | None) -> None:
     """
     database, policy = slack.engine.database, slack.engine.policy
     with database.transaction(write=False) as tx:
-        request = requests.get(tx, row.subject)
+        request = next(iter(requests.open_on_card(tx, row.subject)), None) or requests.get(tx, row.subject)
         card = Card.load(tx, runs.get(tx, request.run_id), request, policy.groups)
     if not card.is_open:
         with database.transaction() as tx:
@@ -54,7 +54,7 @@ def send(slack: Slack, row: OutboxRow, card_channel: str | None) -> None:
     with database.transaction() as tx:
         run = runs.lock(tx, card.run.id) or card.run
         outbox.sent(tx, row)
-        if requests.get(tx, request.key).state != "open":
+        if not requests.open_on_card(tx, row.subject):
             return
         if not requirement.can_be_met(run, groups):
             recovery.withdraw(
@@ -65,7 +65,7 @@ def send(slack: Slack, row: OutboxRow, card_channel: str | None) -> None:
             problem = f"Too few who could approve this can see its card. {advice}."
             recovery.withdraw(tx, run, request.key, problem)
         else:
-            _queue_copies(tx, run, request.key, recipients)
+            _queue_copies(tx, run, row.subject, recipients)
             if left_out:
                 outbox.show(tx, run, "note", body=ThreadNote(escape(left_out)))
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from bot.agent import ending
-from bot.approvals import close
+from bot.approvals import batches, close
 from bot.forms import Undrawable
 from bot.runs import status
 from bot.runs.engine import Engine
@@ -112,8 +112,9 @@ def withdraw_undrawable(engine: Engine, row: OutboxRow, error: Undrawable) -> bo
 
 
 def withdraw(tx: Tx, run: RunRow, key: str, problem: str) -> None:
-    """Close a Request that nobody can answer, and let its run go on. Hold the run's lock."""
-    close.withdraw(tx, run, requests.get(tx, key), problem)
+    """Close the Requests on a card that nobody can answer, and let their run go on. Hold the run's lock."""
+    for request in requests.open_on_card(tx, key):
+        close.withdraw(tx, runs.get(tx, run.id), request, problem)
 
 
 def _recover_without_run(tx: Tx, row: OutboxRow, error: SlackError) -> datetime | None:
@@ -149,6 +150,9 @@ def _drop(tx: Tx, row: OutboxRow, cause: str) -> None:
 
 def _try_plainer(tx: Tx, run: RunRow, row: OutboxRow, cause: str) -> None:
     """Have a message whose content Slack refused drawn more plainly, for as long as there is a plainer form."""
+    # A plainer form moves the calls out of the card, and one button must not then cover several.
+    if row.kind == "card" and batches.halve(tx, run, row.subject):
+        return
     # A new copy without buttons is of no use, and no reason to close the card that others have.
     is_new_copy = row.copy and row.ts is None
     plainest = BUTTONS_LOST - 1 if is_new_copy else BUTTONS_LOST
@@ -185,9 +189,9 @@ def _post_again(tx: Tx, run: RunRow, failed: OutboxRow, *, whole_thread: bool) -
         status.reveal(tx, run)
         run = runs.update(tx, run, thread=None)
         rows = [row for row in outbox.of_run(tx, run.id) if not row.copy]
-    open_requests = {request.key for request in requests.still_open(tx, run.id)}
+    open_cards = {request.card_key for request in requests.still_open(tx, run.id)}
     for row in rows:
-        if not _is_still_needed(run, row, open_requests):
+        if not _is_still_needed(run, row, open_cards):
             outbox.update(tx, row, copy=True)
             continue
         if row.ts and row.id != failed.id:
@@ -196,9 +200,9 @@ def _post_again(tx: Tx, run: RunRow, failed: OutboxRow, *, whole_thread: bool) -
     outbox.wake(tx, run.workspace, run.channel or "")
 
 
-def _is_still_needed(run: RunRow, row: OutboxRow, open_requests: set[str]) -> bool:
+def _is_still_needed(run: RunRow, row: OutboxRow, open_cards: set[str]) -> bool:
     offers_retry = row.kind == "failure" and run.can_retry and row.subject == str(run.epoch)
-    return row.kind == "status" or row.due is not None or row.subject in open_requests or offers_retry
+    return row.kind == "status" or row.due is not None or row.subject in open_cards or offers_retry
 
 
 def _keep_as_copy(tx: Tx, row: OutboxRow) -> None:

@@ -16,8 +16,10 @@ from bot.slack.connection import Slack
 from bot.slack.delivery import activity
 from bot.slack.delivery.posting import Place
 from bot.slack.installation import Installation
+from bot.slack.views import batch as batch_view
 from bot.slack.views import cards
 from bot.slack.views import run as run_view
+from bot.slack.views.batch_state import Batch
 from bot.slack.views.card_state import Card
 from bot.slack.views.grants import grant_made, grant_used
 from storage import redaction
@@ -25,6 +27,7 @@ from storage.db.transaction import Tx
 from storage.tables import calls, grants, outbox, requests, runs
 from storage.tables.outbox import OutboxRow
 from storage.tables.outbox_bodies import (
+    BatchNotice,
     CardFollowUp,
     Denial,
     GrantMade,
@@ -82,11 +85,11 @@ def render(slack: Slack, installation: Installation, listed: OutboxRow) -> Rende
         elif run.thread and not row.copy:
             place = _thread_of(run)
 
-        card = Card.load(tx, run, requests.get(tx, row.subject), groups) if row.kind in _KINDS_ABOUT_A_CARD else None
-        if card:
-            draw = _read_about_card(tx, installation, row, replace(card, asked_in_public=asked_in_public))
+        if row.kind in _KINDS_ABOUT_A_CARD:
+            batch = Batch.load(tx, run, requests.on_card(tx, requests.get(tx, row.subject)), groups, asked_in_public)
+            card, draw = batch.lead, _read_about_card(tx, installation, row, batch)
         else:
-            draw = _read_about_run(tx, slack, installation, row, run)
+            card, draw = None, _read_about_run(tx, slack, installation, row, run)
 
     try:
         posts = _draw_once(slack, row, draw)
@@ -119,6 +122,8 @@ def _groups_to_show(slack: Slack, row: OutboxRow) -> Groups:
         return groups
     with slack.engine.database.transaction(write=False) as tx:
         request = requests.find(tx, row.subject)
+        if request and request.shares_card:
+            request = next(iter(requests.open_on_card(tx, request.key)), request)
         names = Requirement.of(request).names(runs.get(tx, request.run_id)) if request else []
     return slack.directory.roster(row.workspace, names, groups, or_less=True)
 
@@ -153,21 +158,25 @@ def _thread_of(run: RunRow) -> Place:
     return Place(channel, ts)
 
 
-def _read_about_card(tx: Tx, installation: Installation, row: OutboxRow, card: Card) -> _Draw:
+def _read_about_card(tx: Tx, installation: Installation, row: OutboxRow, batch: Batch) -> _Draw:
     """Read what it takes to draw a notice under a card, the pointer to a routed card, or the card itself."""
+    card, is_shared = batch.lead, len(batch.cards) > 1
     run = card.run
     if isinstance(row.body, Notice):
-        return partial(cards.notice, card, row.body)
+        about_several = is_shared or isinstance(row.body, BatchNotice)
+        return partial(batch_view.notice, batch, row.body) if about_several else partial(cards.notice, card, row.body)
     if card.requirement.channel and not row.copy:
         routed = next((other for other in outbox.about(tx, run.id, "card", row.subject) if other.routed), None)
-        return partial(cards.pointer, card, run_view.message_link(installation, run, routed))
+        link = run_view.message_link(installation, run, routed)
+        return partial(batch_view.pointer, batch, link) if is_shared else partial(cards.pointer, card, link)
+    draw = partial(batch_view.draw, batch) if is_shared else partial(cards.draw, card)
     in_approvers_dm = is_user_id(row.destination) and row.destination != run.channel
     if row.routed or in_approvers_dm:
         # An approver could not open a thread in the requester's DM.
         can_open = row.routed or not is_user_id(run.channel or "")
         thread_link = installation.link(*run.conversation.split("/")) if run.conversation and can_open else None
-        return partial(cards.draw, card, destination=row.destination, copy=True, thread_link=thread_link)
-    return partial(cards.draw, card, destination=row.destination, copy=False)
+        return partial(draw, destination=row.destination, copy=True, thread_link=thread_link)
+    return partial(draw, destination=row.destination, copy=False)
 
 
 def _read_about_run(tx: Tx, slack: Slack, installation: Installation, row: OutboxRow, run: RunRow) -> _Draw:

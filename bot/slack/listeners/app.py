@@ -17,9 +17,20 @@ from bot.slack.blocks.post import line
 from bot.slack.connection import Slack
 from bot.slack.delivery.posting import Place, post_message
 from bot.slack.install import uninstall
-from bot.slack.listeners import clicks, commands, details, edit, home_tab, messages, revoke, run_buttons, show_masked
+from bot.slack.listeners import (
+    batch_clicks,
+    clicks,
+    commands,
+    details,
+    edit,
+    home_tab,
+    messages,
+    revoke,
+    run_buttons,
+    show_masked,
+)
 from bot.slack.listeners.payload import Click
-from bot.slack.views import card_context, controls, edit_modal
+from bot.slack.views import batch, card_context, controls, edit_modal
 from bot.text.urls import is_loopback
 from storage.errors import Unavailable
 from storage.log import log
@@ -30,6 +41,8 @@ _NO_ANSWER = "Slack did not answer me just now, so nothing has changed. Please t
 ClickListener = Callable[[Slack, Click], None]
 _CLICK_LISTENERS: dict[str, ClickListener] = {
     **dict.fromkeys(controls.ANSWER_ACTIONS, clicks.on_answer),
+    **dict.fromkeys(batch.BUTTONS, batch_clicks.on_answer),
+    batch.TICK: batch_clicks.on_tick,
     "edit": edit.on_edit,
     card_context.DETAILS: details.on_details,
     "show_masked": show_masked.on_show_masked,

@@ -1,6 +1,6 @@
 """A click that answers a card. It is saved in one transaction, which is committed before Slack is acknowledged."""
 
-from bot.approvals.settle import Reply, objection, record_refusal, settle
+from bot.approvals.settle import Reply, objection, record_refusal, settle_click
 from bot.contract import Answer
 from bot.rules.people import Person
 from bot.runs.directory import DirectoryUnavailable
@@ -24,7 +24,7 @@ def on_answer(slack: Slack, click: Click) -> None:
         click.reply_and_commit(slack, UNKNOWN)
         return
     # This may ask Slack, which is never done under a lock.
-    person = _identify(slack, card, click)
+    person = identify(slack, card, click, declines=click.action == "decline")
     submission = read_submission(card, click.action, click.values)
     with slack.engine.database.transaction() as tx:
         _save_answer(tx, slack.engine, click, card, person, submission)
@@ -44,9 +44,9 @@ def _has_button(card: Card, action: str) -> bool:
     return action == "decline" or action in controls.yes_buttons(card)
 
 
-def _identify(slack: Slack, card: Card, click: Click) -> Person | None:
+def identify(slack: Slack, card: Card, click: Click, *, declines: bool) -> Person | None:
     """Look up as much about the person who clicked as the card's rule needs. None if Slack cannot say."""
-    declines_own_request = click.action == "decline" and click.user == card.run.requester
+    declines_own_request = declines and click.user == card.run.requester
     needs_look_up = card.is_open and not declines_own_request
     approver_lists = card.requirement.seats(card.run).values() if needs_look_up else ()
     try:
@@ -75,7 +75,7 @@ def _save_answer(
         return
 
     reply = Reply(submission, person, for_grant=click.action == "grant")
-    if refusal := settle(tx, engine, run, request, reply):
+    if refusal := settle_click(tx, engine, run, {request.key: reply}).get(request.key):
         latest = Card.load(tx, run, requests.get(tx, request.key), engine.policy.groups)
         click.reply(tx, card_words.refusal(latest, click.user, refusal))
     elif click.in_home:

@@ -24,7 +24,7 @@ class Unanswered:
 def read_submission(card: Card, action: str, values: dict[str, Any]) -> Answer | Unanswered:
     """Turn a pressed button, with the card's reply box and form, into an Answer."""
     request_id = card.request.host_id
-    reply = _reply_text(card, values)
+    reply = reply_text(card.request.key, values)
     if action == "decline":
         return Answer.declined(request_id, reply)
     if action != "send":
@@ -53,9 +53,9 @@ def form_values(form: Form, prefix: str, state_values: dict[str, Any] | None) ->
     return found
 
 
-def _reply_text(card: Card, values: dict[str, Any]) -> str:
-    """What is in the card's reply box. White space alone counts as nothing."""
-    text = values.get(controls.reply_box_id(card), {}).get(controls.REPLY_BOX, {}).get("value") or ""
+def reply_text(key: str, values: dict[str, Any]) -> str:
+    """What is in the reply box of the card with this key. White space alone counts as nothing."""
+    text = values.get(controls.reply_box_id(key), {}).get(controls.REPLY_BOX, {}).get("value") or ""
     return text if text.strip() else ""
 
 

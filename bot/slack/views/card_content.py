@@ -22,7 +22,7 @@ _RESERVE = [section("x" * 1900), section("x" * 1500), *[context("x" * 100)] * 8]
 _LONGEST_URL = 3000
 _SHORT_PROMPT = 300
 _MOST_ABRIDGED = 20
-_REASON = "The agent's reason"
+REASON = "The agent's reason"
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class CardBody:
 
 def draw_call(card: Card) -> list[Block]:
     """Draw one call whole, however long: the agent's reason, the arguments and the preview."""
-    return [*draw_reason(card), *_no_arguments(card), *values.draw(_values(card))]
+    return [*draw_reason(card), *_no_arguments(card), *values.draw(values_of(card))]
 
 
 def draw_body(card: Card) -> CardBody:
@@ -55,8 +55,8 @@ def as_text(card: Card) -> list[str]:
     """The content in short escaped lines, for notifications and screen readers."""
     lines = [] if card.is_gate else [card.prompt]
     if card.reason:
-        lines.append(f"{_REASON}: {card.reason}")
-    lines += [f"{value.entry.label}: {value.entry.text}" for value in _values(card)[:_MOST_ABRIDGED]]
+        lines.append(f"{REASON}: {card.reason}")
+    lines += [f"{value.entry.label}: {value.entry.text}" for value in values_of(card)[:_MOST_ABRIDGED]]
     return list(map(text.fallback, lines))
 
 
@@ -107,14 +107,14 @@ def _prompt(card: Card, prompt: str) -> list[Block]:
 
 
 def draw_reason(card: Card) -> list[Block]:
-    return [values.words(_REASON, card.reason)] if card.reason else []
+    return [values.words(REASON, card.reason)] if card.reason else []
 
 
 def _no_arguments(card: Card) -> list[Block]:
     return [] if card.args or card.run.is_bare_request else [context(f"`{card.call.tool}` gets no arguments")]
 
 
-def _values(card: Card) -> list[Value]:
+def values_of(card: Card) -> list[Value]:
     """The arguments, and then all else that is shown literally."""
     data = card.request.body.get("data") or {}
     if _form_inputs(card):
@@ -130,15 +130,15 @@ def _parts(card: Card) -> list[Post]:
     if text.shorten(card.prompt, _SHORT_PROMPT) != card.prompt:
         said.append(Entry("Prompt", visible(card.prompt)))
     if card.reason:
-        said.append(Entry(_REASON, text.in_one_line(card.reason)))
-    parts = values.in_parts([*(Value(entry, is_argument=False) for entry in said), *_values(card)])
+        said.append(Entry(REASON, text.in_one_line(card.reason)))
+    parts = values.in_parts([*(Value(entry, is_argument=False) for entry in said), *values_of(card)])
     labels = [f"{card.mark}, part {number} of {len(parts)}" for number in range(1, len(parts) + 1)]
     return [Post(label, [context(label), *part]) for label, part in zip(labels, parts, strict=True)]
 
 
 def _abridged(card: Card, rest: list[Block]) -> list[Block]:
     """Draw as much as fits beside `rest`. The longest values give way first, to their first lines and their size."""
-    prompt, everything = text.shorten(card.prompt, _SHORT_PROMPT), _values(card)
+    prompt, everything = text.shorten(card.prompt, _SHORT_PROMPT), values_of(card)
     pointer = f"Too long for one card. Read all of it above, in the messages marked {card.mark}."
     rest = [text.prose(prompt), section(pointer), *rest]
     reason = draw_reason(card) if text.fits([*draw_reason(card), *rest]) else []

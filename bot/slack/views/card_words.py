@@ -21,13 +21,13 @@ _ACCEPTED = {
 }
 
 
-def needs(card: Card) -> str:
+def needs(card: Card, opening: str = "It needs") -> str:
     """Say whose approval the card needs, as a sentence without its full stop."""
     if len(card.requirement.seats(card.run)) == 1:
         return f"{answerers(card)} may answer"
     rules = [requirement.but(also=()) for requirement in (card.requirement, *card.requirement.also)]
     each_rule = [_rule_needs(card, requirement, _MOST_MENTIONS // len(rules)) for requirement in rules]
-    opening = "Running it again needs" if card.kind == "uncertain" else "It needs"
+    opening = "Running it again needs" if card.kind == "uncertain" else opening
     return f"{opening} " + ", and also ".join(each_rule)
 
 
@@ -55,9 +55,9 @@ def verdict(card: Card) -> str:
     return f"*{_ACCEPTED[card.kind]}* by {voters or decider}"
 
 
-def notice(card: Card, event: Notice) -> str | None:
-    """Word a line that goes under the card. None when it is no longer worth saying."""
-    tool, until = f"`{card.call.tool}`", date(card.request.expires_at)
+def notice(card: Card, event: Notice, what: str = "") -> str | None:
+    """Word a line that goes under the card, about `what` or else its tool. None when it is no longer worth saying."""
+    tool, until = what or f"`{card.call.tool}`", date(card.request.expires_at)
     if isinstance(event, VoteNotice):
         return f"{mention(event.by)} approved {card.mark}: {event.have} of {event.need}."
     if isinstance(event, NoGrantNotice):

@@ -17,7 +17,7 @@ from storage.tables.outbox_bodies import LongAnswerNotice, Notice, VoteNotice
 
 _LONGEST_TEXT = 3900
 """Slack refuses to update a message to a `text` of over 4000 characters."""
-_OUTCOMES = {
+OUTCOMES = {
     "succeeded": "ran",
     "failed": "ran and reported an error",
     "refused": "did not run",
@@ -49,7 +49,7 @@ def draw(card: Card, *, destination: str, copy: bool, thread_link: str | None = 
         *controls.draw_show_masked(card),
         *sign_in_link(card),
         *card_context.draw_steps(card),
-        *_freeze_warning(card),
+        *draw_freeze_warning(card),
         *card_context.draw_rule_messages(card),
         section(f"{needs}, until {date(card.request.expires_at)}."),
         *([context(_votes_so_far(card))] if copy and card.votes else []),
@@ -170,7 +170,7 @@ def _who_asked(card: Card, copy: bool, thread_link: str | None) -> str:
         asked += f" in {text.channel(run.asked_in)}"
     if thread_link:
         asked += f" (<{thread_link}|the run's thread>)"
-    if len(card.requirement.seats(run)) > 1:
+    if len(card.requirement.seats(run)) > 1 and not card.request.shares_card:
         asked += f" · {card.mark}"  # Each vote's notice names it so.
     return asked
 
@@ -179,7 +179,7 @@ def _is_dm(destination: str) -> bool:
     return destination.startswith("D") or is_user_id(destination)
 
 
-def _freeze_warning(card: Card) -> list[Block]:
+def draw_freeze_warning(card: Card) -> list[Block]:
     if card.frozen_by is None:
         return []
     effect = "Until that is lifted, a tool that changes anything is refused, even if it is approved"
@@ -259,4 +259,4 @@ def _call_outcome(card: Card) -> str | None:
     if call.outcome == "refused" and card.request.origin != "gate":
         # Only the gate knows that the tool had not started. After a tool's own Request, it may have done anything.
         return None
-    return f"`{call.tool}` {_OUTCOMES[call.outcome]}"
+    return f"`{call.tool}` {OUTCOMES[call.outcome]}"

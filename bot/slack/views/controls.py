@@ -75,8 +75,13 @@ def yes_buttons(card: Card) -> dict[str, str]:
     return labels
 
 
-def reply_box_id(card: Card) -> str:
-    return f"{card.request.key}:{REPLY_BOX}"
+def draw_reply_box(card: Card) -> list[Block]:
+    """Draw the box for a note or a reason."""
+    return _reply_box(card, LABELS[card.kind].reply_box, required=False)
+
+
+def reply_box_id(key: str) -> str:
+    return f"{key}:{REPLY_BOX}"
 
 
 def _reply_box(card: Card, label: str | None, *, required: bool) -> list[Block]:
@@ -84,7 +89,7 @@ def _reply_box(card: Card, label: str | None, *, required: bool) -> list[Block]:
         return []
     box = {
         "type": "input",
-        "block_id": reply_box_id(card),
+        "block_id": reply_box_id(card.request.key),
         "optional": not required,
         "label": plain_text(label or ""),
         # A note gets one line, which keeps the buttons on a phone's screen.

@@ -217,7 +217,7 @@ def test_what_cannot_be_saved_is_not_acknowledged_as_saved(shop, ledger, monkeyp
     slack = shop()
     card = ask(slack)
     with monkeypatch.context() as patch:
-        patch.setattr("bot.slack.listeners.clicks.settle", outage)
+        patch.setattr("bot.slack.listeners.clicks.settle_click", outage)
         patch.setattr("bot.slack.listeners.commands.receipts.is_first", outage)
         assert slack.click(card, "Approve", user="UBEN").status == 503
         assert "take this as not saved" in slack.command("/agent again").text
