@@ -24,7 +24,7 @@ def grant(slack, amount):
 def unasked(slack, amount):
     slack.command(f"/agent {amount}")
     slack.wait_for(f"Result: refunded {amount}")
-    return slack.wait_for(f"amount\n{amount}\n", button="Revoke")
+    return slack.wait_for(f"amount: {amount}\n", button="Revoke")
 
 
 def test_a_reminder_and_an_escalation_each_come_once_across_restarts(sayso, refund, database_url):
