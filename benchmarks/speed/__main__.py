@@ -12,7 +12,7 @@ import time
 from contextlib import redirect_stdout
 from pathlib import Path
 
-from benchmarks.speed import backlog, clicks, conversation, cycle, drawing, growth, parked, replicas, startup
+from benchmarks.speed import backlog, budget, clicks, conversation, cycle, drawing, growth, parked, replicas, startup
 from benchmarks.speed.figures import Setting, table
 from tests.support import postgres
 
@@ -21,6 +21,7 @@ SECTIONS = {
     "click": clicks.one_at_a_time,
     "load": clicks.under_load,
     "parked": parked.measure,
+    "budget": budget.measure,
     "growth": growth.measure,
     "drawing": drawing.measure,
     "conversation": conversation.measure,

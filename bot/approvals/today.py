@@ -46,6 +46,8 @@ def ruling(
     `spent` are the budgets that the call has earlier been found not to fit.
     """
     facts = replace(facts_of(run, call, tool), spent=spent or {})
+    if call.has_shares:
+        budgets.lock(tx, call.workspace)  # `reserve` will need it, and it comes before a freeze's or a grant's.
     in_force = live_policies(tx, engine)
     said = [_under(tx, policy, facts, call, tool) for policy in in_force.values()]
     requirement = said[0].requirement
@@ -82,11 +84,12 @@ def preview_for(engine: Engine, run: RunRow, call: CallRow, tool: Tool, *asked: 
 
 
 def _under(tx: Tx, policy: Policy, facts: Facts, call: CallRow, tool: Tool) -> Ruling:
-    if accounts := policy.accounts_for(facts):
+    now = tx.now
+    if accounts := policy.accounts_for(facts, also_at=now):
         budgets.lock(tx, call.workspace)
         totals = {account: budgets.used(tx, call.workspace, account, apart_from=call.id) for account in accounts}
         facts = replace(facts, totals=totals)
-    requirement = policy.denial_at(tx.now, facts) or policy.requirement_for(facts, read_only=tool.read_only)
+    requirement = policy.denial_at(now, facts) or policy.requirement_for(facts, read_only=tool.read_only)
     share = policy.share_for(requirement, facts)
     return Ruling(requirement, (share,) if share else ())
 

@@ -303,14 +303,14 @@ class Policy:
     def _reads_the_clock(self) -> bool:
         return any("now" in expression.variables for rule in self.rules for expression in rule.expressions)
 
-    def accounts_for(self, facts: Facts) -> list[str]:
-        """The budgets' totals that `requirement_for` may need among these facts."""
-        accounts = []
+    def accounts_for(self, facts: Facts, also_at: datetime | None = None) -> list[str]:
+        """The budgets' totals that `requirement_for` may need among these facts, and `denial_at` at another moment."""
+        accounts = self.accounts_for(replace(facts, now=also_at)) if also_at and self._reads_the_clock else []
         for rule in (rule for rule in self.rules if rule.budget):
             with suppress(RuleFault):  # Should the call get as far as this rule, it is refused for that.
                 if not rule.mismatch(facts, self.groups) and (share := rule.share_of(facts)):
                     accounts.append(share.account)
-        return accounts
+        return list(dict.fromkeys(accounts))
 
     def share_for(self, requirement: Requirement, facts: Facts) -> BudgetShare | None:
         """What a call takes from the budget of the rule that `requirement_for` has found for it."""

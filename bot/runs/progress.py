@@ -97,7 +97,8 @@ def why_not(call: CallRow, cause: Cause, output: str) -> WhyNot:
 def finish(tx: Tx, run: RunRow, call: CallRow, outcome: Outcome, output: str, **changes: Any) -> None:
     """Give a call its one result. Its cards then say how it went."""
     if call.has_shares:
-        budgets.give_back(tx, call.id, never_ran=outcome == "refused" and call.asked is None)
+        # A tool that asks a question has run, even if its run was stopped before the question could be put.
+        budgets.give_back(tx, call.id, never_ran=outcome == "refused" and call.asked is None and run.live)
     calls.move(tx, call, "done", outcome=outcome, output=output + what_people_added(call), **changes)
     outbox.redraw_cards(tx, run, call.id)
     if call.resume_state:

@@ -107,6 +107,10 @@ class Server:
             RELOADS.labels("failed").inc()
             log.error("policy.not_reloaded", why=str(error), in_force=before.hash)
             return
+        except Exception:  # This runs in the main thread, where it would stop a healthy server.
+            RELOADS.labels("failed").inc()
+            log.exception("policy.not_reloaded", in_force=before.hash)
+            return
         RELOADS.labels("succeeded").inc()
         log.info("policy.reloaded", policy=policy.hash, before=before.hash)
         try:

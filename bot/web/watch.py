@@ -20,8 +20,7 @@ LONG_SECONDS = 60
 """A call that has run for this long is reported. It is never stopped."""
 _LOOK_SECONDS = 0.25
 _COMPARE_SECONDS = 1
-_REPEAT_SECONDS = 30
-"""How often an unchanged row is stored again. Others remove it if they take this server for gone."""
+_PAUSE_AFTER_A_FAULT = 30
 
 
 class Watch:
@@ -30,7 +29,7 @@ class Watch:
     def __init__(self, engine: Engine, calls: Shares) -> None:
         self._engine, self._calls = engine, calls
         self._announced: ServerRow | None = None
-        self._repeat_at = self._compare_at = 0.0
+        self._compare_at = 0.0
         self._announcing = threading.Lock()
         self._other_policies: list[str] = []
         self._reported: set[Use] = set()
@@ -66,12 +65,12 @@ class Watch:
                 continue  # The workers log an outage.
             except Exception:
                 log.exception("server.not_announced")
-                self._stopping.wait(_REPEAT_SECONDS)
+                self._stopping.wait(_PAUSE_AFTER_A_FAULT)
 
     def _announce(self, patience: float) -> None:
         with self._announcing:
             server = replicas.describe(self._engine)
-            if server != self._announced or time.monotonic() >= self._repeat_at:
+            if server != self._announced:
                 self._store(server, self._engine.policy, patience)
 
     def _store(self, server: ServerRow, policy: Policy, patience: float) -> None:
@@ -81,7 +80,7 @@ class Watch:
 
         self._announced = None  # A commit that seems to fail may have happened, so the next look stores it again.
         self._engine.database.retry_transaction(write, seconds=patience)
-        self._announced, self._repeat_at = server, time.monotonic() + _REPEAT_SECONDS
+        self._announced = server
 
     def _compare_policies(self) -> None:
         """Say when replicas begin and cease to disagree, and have the open cards reviewed."""
@@ -92,6 +91,8 @@ class Watch:
         with self._announcing, database.transaction(write=False) as tx:
             own = self._engine.policy.hash
             others = servers.other_policies(tx, own)
+            if self._announced and not servers.is_announced(tx, self._announced.worker):
+                self._announced = None  # Others took this server for gone. They must heed its policy again.
         if others == self._other_policies:
             return
         with database.transaction() as tx:

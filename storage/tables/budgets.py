@@ -26,7 +26,7 @@ class ShareRow:
     call_id: str | None
     """None once it is an earlier attempt's, so that **Run again** takes a share of its own."""
     seconds: int
-    """How long it counts once its call has started."""
+    """How long it counts after its call has last started."""
     counts_until: datetime | None = None
     """None until then."""
 
@@ -64,27 +64,26 @@ def used(tx: Tx, workspace: str, account: str, *, apart_from: str) -> Decimal:
 
 
 def reserve(tx: Tx, workspace: str, call_id: str, wanted: dict[str, tuple[Decimal, timedelta]]) -> None:
-    """Make a call's shares exactly these amounts, by account. One that an attempt has started with stays."""
+    """Make a call's shares these amounts, by account. What an earlier start took, and still counts, is part of that."""
     lock(tx, workspace)
-    held = _rows.all(tx, _OF_CALL, call=call_id)
-    _remove(tx, workspace, (_shares.c.call_id == call_id) & _shares.c.counts_until.is_(None))
-    started = {row.account for row in held if row.counts_until}
+    does_not_bind = _shares.c.counts_until.is_(None) | (_shares.c.counts_until <= tx.now)
+    _remove(tx, workspace, (_shares.c.call_id == call_id) & does_not_bind)
     for account, (amount, over) in wanted.items():
         _forget_old(tx, workspace, account)
-        if account not in started:
-            seconds = round(over.total_seconds())
+        taken = sum(Decimal(row.amount) for row in _rows.all(tx, _OF_CALL, call=call_id) if row.account == account)
+        if amount > taken:
+            more, seconds = amount - taken, round(over.total_seconds())
             row = ShareRow(
-                id=new_key(), workspace=workspace, account=account, amount=str(amount), call_id=call_id, seconds=seconds
+                id=new_key(), workspace=workspace, account=account, amount=str(more), call_id=call_id, seconds=seconds
             )
             _rows.insert(tx, row)
-            _add(tx, workspace, account, amount)
+            _add(tx, workspace, account, more)
 
 
 def start(tx: Tx, call_id: str) -> None:
-    """The call starts, so its shares begin to age."""
+    """The call starts, straight after `reserve`. Its shares age from now, even if it is only resumed or repeated."""
     for row in _rows.all(tx, _OF_CALL, call=call_id):
-        if row.counts_until is None:
-            _rows.update(tx, row, counts_until=tx.now + timedelta(seconds=row.seconds))
+        _rows.update(tx, row, counts_until=tx.now + timedelta(seconds=row.seconds))
 
 
 def give_back(tx: Tx, call_id: str, *, never_ran: bool) -> None:

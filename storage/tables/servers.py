@@ -22,6 +22,7 @@ class ServerRow:
 
 _table = schema.servers
 _rows = Rows(_table, ServerRow)
+_OF_WORKER = Prepared(select(_table).where(_table.c.worker == bindparam("name")))
 _WITH_ANOTHER_POLICY = Prepared(select(_table).where(_table.c.policy != bindparam("own")))
 
 
@@ -31,6 +32,10 @@ def announce(tx: Tx, server: ServerRow) -> None:
     living = [other.worker for other in others(tx)]
     tx.execute(_table.delete().where(_table.c.worker.not_in(living)))
     _rows.insert(tx, server)
+
+
+def is_announced(tx: Tx, worker: str) -> bool:
+    return _rows.first(tx, _OF_WORKER, name=worker) is not None
 
 
 def others(tx: Tx) -> list[ServerRow]:

@@ -1,12 +1,17 @@
 """Budgets, the clock and `users`, through the sandbox."""
 
+import threading
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
+from decimal import Decimal
 
 import pytest
 
-from bot import Agent, Runtime, tool
+from bot import Agent, Context, Request, Runtime, ToolResult, tool
 from bot.testing import Call, ScriptedModel
 from bot.tools import OutcomeUnknown
+from storage.db.database import Database
+from storage.tables import budgets
 from tests.support.rules import ask, card_for, refunding
 from tests.support.sayso import config
 from tests.support.served import Refunds
@@ -99,6 +104,62 @@ def test_run_again_takes_another_share(sayso):
         slack.click(card, "Run again", user="UANA")
     slack.wait_for("80 of 100 used", button="Approve")
     assert started == [40, 40]
+
+
+@pytest.mark.parametrize("hours", [23, 25])
+def test_a_tool_that_asks_before_it_pays_counts_from_when_it_is_resumed(sayso, hours):
+    @tool
+    def refund(amount: int, ctx: Context):
+        return f"paid {amount}" if ctx.answer else ToolResult.pending(Request(id="r", kind="approval", prompt="Sure?"))
+
+    slack = sayso(model=refunding(), tools=[refund], rules=[budgeted("allow", 100, expires="3d")])
+    slack.command("/agent 100")
+    question = slack.wait_for("Sure?", button="Approve", channel="CSUPPORT")
+    slack.advance(timedelta(hours=hours))
+    slack.click(question, "Approve", user="UBEN")
+    slack.wait_for("Result: paid 100")
+    slack.advance(timedelta(hours=2))
+    slack.command("/agent 99")
+    slack.wait_for("100 of 100 used", button="Approve")
+
+
+def test_a_tool_that_was_about_to_ask_when_its_run_was_cancelled_keeps_its_share(sayso):
+    started, cancelled = threading.Event(), threading.Event()
+
+    @tool
+    def refund(amount: int):
+        started.set()
+        cancelled.wait(10)
+        return ToolResult.pending(Request(id="r", kind="input", prompt="Anything else?"))
+
+    slack = sayso(model=refunding(), tools=[refund], rules=[budgeted("ask", 100)])
+    slack.click(ask(slack, 100), "Approve", user="UBEN")
+    assert started.wait(10)
+    slack.click(slack.wait_for(button="Cancel"), "Cancel", user="UANA")
+    cancelled.set()
+    slack.wait_for("Anything else?")
+    assert "100 of 100 used" in outcome(slack, 1)
+
+
+def test_a_started_call_whose_amount_a_new_policy_raises_takes_the_difference(database_url):
+    with closing(Database(database_url)) as database, database.transaction() as tx:
+        for amount, total in ((10, 10), (90, 90), (20, 90)):
+            budgets.reserve(tx, "T", "call", {"daily": (Decimal(amount), timedelta(hours=1))})
+            budgets.start(tx, "call")
+            assert budgets.used(tx, "T", "daily", apart_from="another") == total
+
+
+def test_a_deny_by_the_clock_holds_behind_a_budget_that_is_spent_by_then(sayso):
+    late = f'now > timestamp("{(datetime.now(UTC) + timedelta(hours=1)).isoformat()}")'
+    refunds = Refunds()
+    rules = [budgeted("allow", 100, when=late), {"tool": "refund", "when": late, "action": "deny"}]
+    slack = sayso(model=refunding(), tools=refunds.tools, rules=rules)
+    card = ask(slack, 50)
+    slack.advance(timedelta(hours=2))
+    assert "paid 100" in outcome(slack, 100)
+    slack.click(card, "Approve", user="UBEN")
+    slack.wait_for("Result: Not run: rule 2 does not allow refund")
+    assert refunds.paid == [100]
 
 
 def test_a_call_that_a_freeze_refuses_after_its_approval_gives_its_share_back(sayso):

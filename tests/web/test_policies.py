@@ -8,11 +8,13 @@ import pytest
 from bot.config import ConfigError, load
 from bot.config.reload import load_policy
 from bot.sandbox.workspace import Workspace
+from storage import schema
+from storage.tables import servers
 from tests.support import postgres
 from tests.support.processes import ServerProcess
 from tests.support.rules import ask, asks, audited, refunding
 from tests.support.sayso import closed, config
-from tests.support.served import Refunds, outside_agent, scrape, serving, workspace
+from tests.support.served import Refunds, get, outside_agent, scrape, serving, workspace
 
 TOOLS = "from bot import tool\n\n@tool\ndef refund(amount: int): ...\n"
 CONFIG = """\
@@ -74,6 +76,26 @@ def test_a_reload_is_checked_against_what_the_server_runs(file, changed, why):
     file.write_text(changed)
     with pytest.raises(ConfigError, match=f"(?s){why}.*restart"):
         load_policy(file, running)
+
+
+def test_a_fault_in_a_reload_leaves_the_server_running(file, database_url, monkeypatch, caplog):
+    monkeypatch.setattr("bot.web.server.load_policy", lambda *_: 1 / 0)
+    with workspace() as slack, serving(slack, database_url, load(file)) as server:
+        server.reload(file)
+        assert get(f"{server.url}/readyz").status_code == 200
+    assert "policy.not_reloaded" in caplog.text
+
+
+def test_a_replica_that_was_taken_for_gone_announces_its_policy_again(file, database_url, monkeypatch):
+    def announced():
+        with server.database.transaction(write=False) as tx:
+            return servers.is_announced(tx, server.database.worker())
+
+    monkeypatch.setattr("bot.web.watch._COMPARE_SECONDS", 0)
+    with workspace() as slack, serving(slack, database_url, load(file)) as server:
+        with server.database.transaction() as tx:
+            tx.execute(schema.servers.delete())
+        slack.wait_until(announced)
 
 
 def test_replicas_that_disagree_apply_both_policies_until_one_has_gone(postgres_server, postgres_template, monkeypatch):
