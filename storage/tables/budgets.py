@@ -66,8 +66,10 @@ def used(tx: Tx, workspace: str, account: str, *, apart_from: str) -> Decimal:
 def reserve(tx: Tx, workspace: str, call_id: str, wanted: dict[str, tuple[Decimal, timedelta]]) -> None:
     """Make a call's shares these amounts, by account. What an earlier start took, and still counts, is part of that."""
     lock(tx, workspace)
-    does_not_bind = _shares.c.counts_until.is_(None) | (_shares.c.counts_until <= tx.now)
-    _remove(tx, workspace, (_shares.c.call_id == call_id) & does_not_bind)
+    for row in _rows.all(tx, _OF_CALL, call=call_id):
+        if row.counts_until is None or row.counts_until <= tx.now:
+            # By its key alone. Given the workspace too, PostgreSQL may read through all of that workspace's shares.
+            _remove(tx, workspace, _shares.c.id == row.id)
     for account, (amount, over) in wanted.items():
         _forget_old(tx, workspace, account)
         taken = sum(Decimal(row.amount) for row in _rows.all(tx, _OF_CALL, call=call_id) if row.account == account)
@@ -109,12 +111,13 @@ def tidy(tx: Tx, most: int) -> bool:
 
 
 def _forget_old(tx: Tx, workspace: str, account: str) -> None:
-    _remove(tx, workspace, (_shares.c.account == account) & (_shares.c.counts_until <= tx.now))
+    of_account = (_shares.c.workspace == workspace) & (_shares.c.account == account)
+    _remove(tx, workspace, of_account & (_shares.c.counts_until <= tx.now))
 
 
 def _remove(tx: Tx, workspace: str, which: ColumnElement[bool]) -> None:
-    """Delete shares, and take them off their totals."""
-    removing = _shares.delete().where(_shares.c.workspace == workspace, which)
+    """Delete some of a workspace's shares, and take them off their totals."""
+    removing = _shares.delete().where(which)
     removed: dict[str, Decimal] = {}
     for account, amount in tx.execute(removing.returning(_shares.c.account, _shares.c.amount)).all():
         removed[account] = removed.get(account, Decimal(0)) + Decimal(amount)
