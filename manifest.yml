@@ -31,6 +31,8 @@ oauth_config:
       - usergroups:read    # approvers who are named by user group
       - channels:read      # finding approvers who are not in the channel, to send them a copy
       - groups:read        # the same in private channels
+      - files:read         # files that people attach for an agent
+      - files:write        # tools' files, and replies or arguments that are too long for messages
 settings:
   event_subscriptions:
     bot_events:

@@ -35,6 +35,10 @@ class Config:
     timezone: str = "UTC"
     toolbox: Toolbox = field(default_factory=Toolbox)
 
+    @property
+    def reads_threads(self) -> bool:
+        return any(agent.read_threads for agent in self.agents)
+
 
 class ConfigError(SaysoError):
     """Every problem found, one a line, as `file:line: What is wrong. What to do.`"""

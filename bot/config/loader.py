@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from pydantic import ValidationError
+
 from bot.config.checks.arguments import check_arguments
 from bot.config.checks.references import check_agents, check_globs, check_people, check_rule_agents, check_rule_ids
 from bot.config.definition import Config, ConfigError
@@ -95,6 +97,19 @@ def read_document(path: Path, variables: Variables, *, has_model: bool) -> tuple
     return document, read_sections(document)
 
 
+def reads_threads(path: Path) -> bool:
+    """Whether an agent in a config reads threads. It imports no tools, and needs no variable but that key's own."""
+    document = parse(path, read_variables(path.parent))
+    for place, written in document.find("agents", "*", "read_threads"):
+        try:
+            if AgentSection.model_validate({"read_threads": written}).read_threads:
+                return True
+        except ValidationError:
+            where = f"{path}:{document.lines[place]}"
+            raise ConfigError(f"{where}: 'read_threads' is neither true nor false. Write one of them.") from None
+    return False
+
+
 def check_against_tools(document: Document, tools: dict[str, Tool] | None, servers: Sequence[McpServer]) -> None:
     """Note in the document what it wrongly says of tools. `tools` is None if some failed to load."""
 
@@ -131,6 +146,7 @@ def _agent(
         max_turns=section.max_turns,
         max_tool_calls=section.max_tool_calls,
         token_budget=section.token_budget,
+        read_threads=section.read_threads,
     )
 
 

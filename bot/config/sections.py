@@ -81,6 +81,7 @@ class AgentSection(_Section):
     max_turns: Limit = 10
     max_tool_calls: Limit | None = None
     token_budget: Limit | None = None
+    read_threads: bool = False
 
 
 class Sections(_Section):

@@ -25,6 +25,8 @@ class Agent:
     max_turns: int = 10
     max_tool_calls: int | None = None
     token_budget: int | None = None
+    read_threads: bool = False
+    """Whether it is given the earlier messages of the Slack thread in which it is mentioned."""
     mcp: Toolset = field(default=LocalToolset(), repr=False)
     """Set by the config. These tools come and go with their servers."""
 

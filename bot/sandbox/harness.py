@@ -1,6 +1,6 @@
 """A real Sayso server, connected to a sandbox workspace."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -13,7 +13,7 @@ from cryptography.fernet import Fernet
 from bot.config import Config, Environment, load
 from bot.models import Model
 from bot.sandbox.workspace import Workspace
-from bot.slack.manifest import SCOPES
+from bot.slack.manifest import SCOPES, scopes_for
 from bot.web.server import Server
 from storage.db.database import utc_now
 
@@ -24,6 +24,7 @@ class Sandbox(Workspace):
     `model` takes the place of every agent's own. The database is a temporary file unless you name one.
     With `oauth` the app starts without a token, and waits for `install()` or a browser at `install_url`.
     With `latency` each call to Slack takes 150 to 400 ms, and with `rate_limits` one too many gets a 429.
+    The token has the scopes that `sayso manifest` asks for with this config, unless you name `scopes`.
     """
 
     def __init__(
@@ -40,6 +41,7 @@ class Sandbox(Workspace):
         viewer: str = "UANA",
         latency: bool = False,
         rate_limits: bool = False,
+        scopes: Iterable[str] | None = None,
     ) -> None:
         super().__init__(
             port=port,
@@ -56,6 +58,7 @@ class Sandbox(Workspace):
         if self._api.rate_limits:
             self._api.rate_limits.clock = lambda: self._now().timestamp()
         self._config = self._read(config)
+        self._scopes = frozenset(scopes_for(reads_threads=self._config.reads_threads) if scopes is None else scopes)
         self._ahead = timedelta(0)
         self._resources, self._running = ExitStack(), ExitStack()
 

@@ -9,7 +9,7 @@ from bot.config import Config, Environment
 from bot.config.definition import ANY_WORKSPACE
 from bot.slack.api import BAD_TOKEN, SlackApi, SlackError
 from bot.slack.install.tokens import NEEDS_REINSTALL, ORG_WIDE, StoredTokens, is_org_wide
-from bot.slack.manifest import SCOPES
+from bot.slack.manifest import FILE_SCOPES, scopes_for
 from storage.db.database import Database, utc_now
 from storage.tables import installations
 
@@ -33,7 +33,7 @@ def check_slack(config: Config | None, environment: Environment, database: Datab
         else:
             yield Finding("note", "signing secret", "Set. Only a request from Slack can show that it is right.")
         if not environment.uses_oauth:
-            yield from _workspace(api, "", "copy SLACK_BOT_TOKEN again from OAuth & Permissions")
+            yield from _workspace(config, api, "", "copy SLACK_BOT_TOKEN again from OAuth & Permissions")
             return
         yield _client(api, environment)
     if config and database:
@@ -87,10 +87,10 @@ def _installations(config: Config, tokens: StoredTokens, database: Database) -> 
             except SlackError as error:
                 yield _failure(subject, error, install if error.code in NEEDS_REINSTALL else "check the client above")
                 continue
-            yield from _workspace(tokens.api, row.workspace, install)
+            yield from _workspace(config, tokens.api, row.workspace, install)
 
 
-def _workspace(api: SlackApi, workspace: str, renew: str) -> Iterator[Finding]:
+def _workspace(config: Config | None, api: SlackApi, workspace: str, renew: str) -> Iterator[Finding]:
     of = f"{workspace} " if workspace else ""
     try:
         me = api.call(workspace, "auth.test")
@@ -103,16 +103,25 @@ def _workspace(api: SlackApi, workspace: str, renew: str) -> Iterator[Finding]:
     yield Finding("ok", f"{of}bot token", f"@{me.get('user')} in {me.get('team')} ({me['team_id']}).")
     if "scopes" not in me:
         yield Finding("note", f"{of}scopes", "Slack did not say which the token has.")
-    elif missing := [scope for scope in SCOPES if scope not in me["scopes"]]:
-        again = renew if workspace else "choose Reinstall under OAuth & Permissions"
-        fix = f"Paste the output of `sayso manifest` under App Manifest, then {again}."
-        yield Finding("FAIL", f"{of}scopes", f"Missing: {', '.join(missing)}. {fix}")
     else:
-        yield Finding("ok", f"{of}scopes", "It has all that Sayso needs.")
+        again = renew if workspace else "choose Reinstall under OAuth & Permissions"
+        yield _scopes(f"{of}scopes", me["scopes"], again, reads_threads=bool(config and config.reads_threads))
     try:
         yield Finding("ok", f"{of}channels", _channels(api, workspace, me.get("user", "")))
     except SlackError as error:
         yield _failure(f"{of}channels", error, "add the missing scopes" if error.code == "missing_scope" else None)
+
+
+def _scopes(subject: str, granted: list[str], again: str, *, reads_threads: bool) -> Finding:
+    """Name the scopes that a token lacks. Without those for files alone, all else works."""
+    missing = [scope for scope in scopes_for(reads_threads=reads_threads) if scope not in granted]
+    if not missing:
+        return Finding("ok", subject, "It has all that Sayso needs.")
+    fix = f"Paste the output of `sayso manifest` under App Manifest, then {again}."
+    if set(missing) <= set(FILE_SCOPES):
+        explained = "; ".join(f"{scope}, for {FILE_SCOPES[scope]}" for scope in missing)
+        return Finding("note", subject, f"Missing: {explained}. All else works. {fix}")
+    return Finding("FAIL", subject, f"Missing: {', '.join(missing)}. {fix}")
 
 
 def _channels(api: SlackApi, workspace: str, bot: str) -> str:

@@ -12,6 +12,17 @@ from ruamel.yaml.comments import CommentedSeq
 from bot.config.public_url import public_url
 from bot.errors import SaysoError
 
+FILE_SCOPES = {
+    "files:read": "files that people attach for an agent",
+    "files:write": "tools' files, and replies or arguments that are too long for messages",
+}
+"""An app that was installed without these still works, but for what they are needed for."""
+HISTORY_SCOPES = {
+    "channels:history": "the thread in which an agent with read_threads is mentioned",
+    "groups:history": "the same in private channels",
+    "mpim:history": "the same in group DMs",
+}
+"""Asked for only if an agent reads threads."""
 SCOPES = {
     "commands": "the slash command",
     "app_mentions:read": "mentions, which start a run or follow up on one",
@@ -23,12 +34,23 @@ SCOPES = {
     "usergroups:read": "approvers who are named by user group",
     "channels:read": "finding approvers who are not in the channel, to send them a copy",
     "groups:read": "the same in private channels",
+    **FILE_SCOPES,
 }
 EVENTS = ("app_mention", "message.im", "app_home_opened", "app_uninstalled", "tokens_revoked")
 REDIRECT_PATH = "/slack/oauth_redirect"
 
 
-def manifest(url: str | None = None, command: str = "/agent") -> dict[str, Any]:
+def scopes_for(*, reads_threads: bool) -> dict[str, str]:
+    """The scopes to ask for, each with what it is for."""
+    return SCOPES | HISTORY_SCOPES if reads_threads else SCOPES
+
+
+def lacks_scope(scope: str) -> str:
+    """Say in plain text, to somebody in Slack, that the app lacks a scope and who can add it."""
+    return f"Sayso's Slack app lacks the scope {scope}. Whoever runs Sayso can see how to add it with `sayso doctor`."
+
+
+def manifest(url: str | None = None, command: str = "/agent", *, reads_threads: bool = False) -> dict[str, Any]:
     """Build the manifest: for HTTP and OAuth at `url`, or for Socket Mode without one."""
     try:
         base = None if url is None else public_url(url)
@@ -59,7 +81,7 @@ def manifest(url: str | None = None, command: str = "/agent") -> dict[str, Any]:
         },
         "oauth_config": {
             **({"redirect_urls": [base + REDIRECT_PATH]} if base else {}),
-            "scopes": {"bot": list(SCOPES)},
+            "scopes": {"bot": list(scopes_for(reads_threads=reads_threads))},
         },
         "settings": {
             "event_subscriptions": {**at("request_url"), "bot_events": list(EVENTS)},
@@ -75,7 +97,7 @@ def as_yaml(app: dict[str, Any]) -> str:
     """Write a manifest as YAML, with the reason for each scope beside it."""
     scopes = CommentedSeq(app["oauth_config"]["scopes"]["bot"])
     for index, scope in enumerate(scopes):
-        scopes.yaml_add_eol_comment(SCOPES[scope], index, column=27)
+        scopes.yaml_add_eol_comment(scopes_for(reads_threads=True)[scope], index, column=27)
     yaml, text = YAML(), io.StringIO()
     yaml.indent(mapping=2, sequence=4, offset=2)
     yaml.width = 4096

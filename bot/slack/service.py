@@ -23,6 +23,7 @@ from bot.slack.install.oauth import Installer
 from bot.slack.install.tokens import REFRESH, OneToken, StoredTokens
 from bot.slack.listeners import app, socket_mode
 from bot.slack.listeners.payload import Click
+from bot.slack.manifest import scopes_for
 from bot.slack.questions import job as question_job
 from bot.slack.warm_groups import keep_warm
 from storage.jobs import Handler
@@ -80,7 +81,8 @@ class SlackService:
             tokens = StoredTokens(environment, config.workspaces, database)
             tokens.reencrypt()
             uninstall.stop_unlisted(engine, tokens)
-            self.installer = Installer(database, tokens, environment, config.public_url)
+            scopes = tuple(scopes_for(reads_threads=config.reads_threads))
+            self.installer = Installer(database, tokens, environment, config.public_url, scopes)
             self.handlers[REFRESH] = Handler(tokens.keep_fresh, _REFRESHES_AT_ONCE)
         else:
             tokens = OneToken(environment, database)

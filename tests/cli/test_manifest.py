@@ -29,3 +29,18 @@ def test_a_url_gives_http_mode_with_oauth_and_the_link_holds_the_same_manifest(c
 def test_what_slack_would_refuse_is_refused_here(cli, args):
     result = cli("manifest", *args)
     assert (result.code, result.out) == (1, "") and result.err.startswith(args[0])
+
+
+def test_history_is_asked_for_only_if_an_agent_reads_threads_though_no_variable_is_set_yet(cli, tmp_path):
+    def scopes(config, *args):
+        (tmp_path / "sayso.yml").write_text(config)
+        result = cli("manifest", *args)
+        return set(YAML(typ="safe").load(result.out)["oauth_config"]["scopes"]["bot"]), result.err
+
+    agents = "model: {api_key: '${NOT_SET_YET}'}\nagents: {one: {}, two: {read_threads: %s}}"
+    usual, _ = scopes(agents % "false")
+    assert {"files:read", "files:write"} <= usual
+    assert scopes(agents % "true")[0] - usual == {"channels:history", "groups:history", "mpim:history"}
+    unreadable, warning = scopes(agents % "maybe")
+    assert unreadable == usual and "sayso.yml:2: 'read_threads' is neither" in warning
+    assert "no such file" in cli("manifest", "--config", "other.yml").err

@@ -14,7 +14,7 @@ from bot.slack.blocks.post import line
 from bot.slack.blocks.text import mention
 from bot.slack.delivery import ephemeral
 from bot.slack.install.tokens import StoredTokens
-from bot.slack.manifest import REDIRECT_PATH, SCOPES
+from bot.slack.manifest import REDIRECT_PATH
 from storage.db.database import Database
 from storage.db.transaction import Job, Tx
 from storage.log import log
@@ -46,13 +46,14 @@ class Installer:
     environment: Environment
     public_url: str | None
     """Without it, Slack sends people back to the app's first Redirect URL."""
+    scopes: tuple[str, ...]
 
     def begin(self) -> tuple[str, str]:
         """Start an install. Returns Slack's consent page, and the state that the browser must come back with."""
         state = secrets.token_urlsafe(32)
         with self.database.transaction() as tx:
             installations.add_state(tx, state, tx.now + STATE_LASTS)
-        query = {"client_id": self.environment.slack_client_id, "scope": ",".join(SCOPES), "state": state}
+        query = {"client_id": self.environment.slack_client_id, "scope": ",".join(self.scopes), "state": state}
         consent = urljoin(self.environment.slack_api_url, "../oauth/v2/authorize")
         return f"{consent}?{urlencode(query | self._redirect())}", state
 
