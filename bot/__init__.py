@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from bot.models import Model
     from bot.runs.definition import Agent
     from bot.runtime import Run, Runtime
-    from bot.tools import Context, tool
+    from bot.tools import Context, File, tool
 
 __all__ = [
     "Agent",
@@ -18,6 +18,7 @@ __all__ = [
     "AnswerError",
     "Client",
     "Context",
+    "File",
     "Model",
     "NotApproved",
     "Refuse",
@@ -36,7 +37,7 @@ _HOMES = {
     "bot.errors": ["AnswerError", "NotApproved", "Refuse", "SaysoError"],
     "bot.models": ["Model"],
     "bot.runtime": ["Run", "Runtime"],
-    "bot.tools": ["Context", "tool"],
+    "bot.tools": ["Context", "File", "tool"],
     "bot.contract": ["Answer", "Request", "ToolResult"],
 }
 

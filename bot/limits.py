@@ -32,6 +32,7 @@ class Limits(BaseModel):
     slack_body_bytes: _Bytes = 1_000_000
     api_body_bytes: _Bytes = 256 * 1024
     config_bytes: _Bytes = 1024 * 1024
+    file_bytes: _Bytes = 10_000_000
     config_values: _Count = 100_000
     json_depth: Annotated[int, Field(ge=1, le=100)] = 32
     """The parsers and validators recurse, so it cannot be raised at will."""

@@ -4,10 +4,11 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import exists, literal_column, select
 
+from storage import schema
 from storage.db.database import Database
 from storage.db.transaction import Job, Tx
 from storage.schema import calls, idempotency, messages, outbox, questions, receipts, requests, runs
-from storage.tables import budgets, outbox_bodies
+from storage.tables import budgets, files, outbox_bodies
 
 JOB = Job("tidy", "all", "*")
 
@@ -15,6 +16,7 @@ _EVERY = timedelta(hours=1)
 _BATCH = 200
 _RECEIPTS_KEPT = timedelta(days=3)  # Slack repeats an event for a day at most.
 _IDEMPOTENCY_KEPT = timedelta(days=3)  # docs/api.md promises this.
+_UNUSED_FILES_KEPT = timedelta(days=1)
 
 
 def tidy(database: Database, retention: timedelta | None) -> datetime:
@@ -22,6 +24,7 @@ def tidy(database: Database, retention: timedelta | None) -> datetime:
     with database.transaction() as tx:
         tx.execute(receipts.delete().where(receipts.c.at < tx.now - _RECEIPTS_KEPT))
         tx.execute(idempotency.delete().where(idempotency.c.at < tx.now - _IDEMPOTENCY_KEPT))
+        files.remove(tx, schema.files.c.run_id.is_(None) & (schema.files.c.created_at < tx.now - _UNUSED_FILES_KEPT))
         removed = 0 if retention is None else _remove_transcripts(tx, tx.now - retention)
     with database.transaction() as tx:
         more_shares = budgets.tidy(tx, _BATCH)
@@ -51,6 +54,7 @@ def _remove_transcripts(tx: Tx, before: datetime) -> int:
     ids += tx.execute(select(runs.c.id).where(runs.c.top.in_(ids))).scalars()
     for table in (outbox, questions, requests, calls, messages):
         tx.execute(table.delete().where(table.c.run_id.in_(ids)))
+    files.remove(tx, schema.files.c.run_id.in_(ids))
     _forget_homes_showing(tx, ids)
     tx.execute(
         runs.update()

@@ -14,6 +14,7 @@ from sqlalchemy import (
     ForeignKeyConstraint,
     Index,
     Integer,
+    LargeBinary,
     MetaData,
     Table,
     Text,
@@ -213,6 +214,30 @@ questions = Table(
     _required("asked_at", Time),
     Column("ended_at", Time),
     Index("questions_by_run", "run_id"),
+)
+
+files = Table(
+    "files",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _required("workspace", Text),
+    Column("run_id", Text, ForeignKey("runs.id")),
+    Column("call_id", Text),
+    Column("key", Text),
+    _required("name", Json),
+    _required("size", BigInteger),
+    _required("hash", Text),
+    _required("created_at", Time),
+    Index("files_by_run", "run_id"),
+)
+
+file_parts = Table(
+    "file_parts",
+    metadata,
+    Column("file_id", Text, ForeignKey("files.id"), primary_key=True),
+    Column("start", BigInteger, primary_key=True, autoincrement=False),
+    _required("workspace", Text),
+    _required("data", LargeBinary),
 )
 
 grants = Table(

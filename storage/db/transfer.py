@@ -10,6 +10,7 @@ from storage.errors import SaysoError
 from storage.jobs import embedded
 
 _BATCH = 1000
+_BATCH_OF_FILE_PARTS = 16
 
 
 def copy(source: Database, target: Database) -> dict[str, int]:
@@ -29,7 +30,8 @@ def copy(source: Database, target: Database) -> dict[str, int]:
         if any(new.execute(select(table).limit(1)).first() for table in tables):
             raise SaysoError("The PostgreSQL database already holds data. Copy into an empty one. Nothing was changed.")
         for table in tables:
-            for rows in old.execute(select(table).order_by(text("rowid"))).partitions(_BATCH):
+            batch = _BATCH_OF_FILE_PARTS if table is schema.file_parts else _BATCH
+            for rows in old.execute(select(table).order_by(text("rowid"))).partitions(batch):
                 new.execute(table.insert(), [fields_of(table, row) for row in rows])
                 counts[table.name] += len(rows)
         new.execute(select(func.setval(func.pg_get_serial_sequence("outbox", "id"), func.max(schema.outbox.c.id))))

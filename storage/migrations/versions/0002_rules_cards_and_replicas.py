@@ -79,6 +79,30 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("questions_pk")),
     )
     op.create_index("questions_by_run", "questions", ["run_id"])
+    op.create_table(
+        "files",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("workspace", sa.Text(), nullable=False),
+        sa.Column("run_id", sa.Text(), nullable=True),
+        sa.Column("call_id", sa.Text(), nullable=True),
+        sa.Column("key", sa.Text(), nullable=True),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("size", sa.BigInteger(), nullable=False),
+        sa.Column("hash", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name=op.f("files_runs_fk")),
+        sa.PrimaryKeyConstraint("id", name=op.f("files_pk")),
+    )
+    op.create_index("files_by_run", "files", ["run_id"])
+    op.create_table(
+        "file_parts",
+        sa.Column("file_id", sa.Text(), nullable=False),
+        sa.Column("start", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("workspace", sa.Text(), nullable=False),
+        sa.Column("data", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["file_id"], ["files.id"], name=op.f("file_parts_files_fk")),
+        sa.PrimaryKeyConstraint("file_id", "start", name=op.f("file_parts_pk")),
+    )
     is_card = sa.text("kind = 'card'")
     op.create_index(
         "outbox_cards_by_message",
