@@ -27,4 +27,4 @@ default_approvers: [requester]
 rules:                           # the first match wins
   # - {tool: "drop_*", action: deny}
   # - {tool: add_note, action: ask, approvers: ["@leads"], expires: 4h}
-  - {tool: add_note, action: ask, together: true}   # several notes at once share one card
+  - {tool: "add_*", action: ask, together: true}   # several notes at once share one card
