@@ -19,9 +19,10 @@ from bot.sandbox.shop.script import ShopModel
 _SHOP = Path(__file__).with_name("shop")
 _USUAL_PORT = 3000
 _INSTALLER = "UDEE"
-_SUGGESTIONS = [
+SUGGESTIONS = [
     "/agent refund order 1044, which takes two people",
-    "/agent refund $20 of order 1043",
+    "/agent refund orders 1041 and 1043 on one card",
+    "/agent refund $900 of order 1043, which a dry run refuses",
     "/agent refund an order",
     "/agent book a return for order 1044",
     "@Sayso show order 1041",
@@ -53,7 +54,7 @@ def _shop(port: int, install: bool) -> Iterator[Demo]:
             model=ShopModel(),
             port=port,
             notice=notice,
-            suggestions=_SUGGESTIONS,
+            suggestions=SUGGESTIONS,
             viewer=_INSTALLER if install else "UBEN",
             oauth=install,
         ) as sandbox:

@@ -22,8 +22,8 @@ _ACTS = {
 _ANSWERED = '{"answers"'
 _WHAT_I_KNOW = (
     "I am a script, not a language model. I understand **refund order 1042**, **refund $20 of order 1043**, "
-    "**refund an order**, **change the address of order 1041**, **book a return for order 1044**, "
-    "**show order 1044** and **list orders**."
+    "**refund orders 1041 and 1043**, **refund an order**, **change the address of order 1041**, "
+    "**book a return for order 1044**, **show order 1044** and **list orders**."
 )
 _FOLLOW_UP = "To follow up, reply in this thread with **@Sayso refund $5 of it**. I will know which order you mean."
 
@@ -90,9 +90,18 @@ def _script(task: str, results: list[str], earlier: Sequence[str] = ()) -> Scrip
     if len(results) > len(ids):
         return _report([result for result in results if not _orders(result)])
 
-    amounts = {order["id"]: _amount(words, order) for result in results for order in _orders(result)}
-    refunds = [Call("refund", order_id=id, amount=amount) for id, amount in amounts.items() if amount > 0]
+    amounts = [(order, _amount(words, order)) for result in results for order in _orders(result)]
+    refunds = [
+        Call("refund", order_id=order["id"], amount=amount, sayso_why=_reason(order))
+        for order, amount in amounts
+        if amount > 0
+    ]
     return refunds or f"There is nothing to refund.\n\n{_report(results)}"
+
+
+def _reason(order: dict[str, Any]) -> str:
+    so_far = f"${order['refunded']:.2f} has been refunded so far" if order["refunded"] else "nothing is refunded yet"
+    return f"The customer paid ${order['paid']:.2f} for the {order['item'].lower()}, and {so_far}."
 
 
 def _ids(words: str) -> list[str]:

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
-from bot import Context, Request, ToolResult, tool
+from bot import Context, Refuse, Request, ToolResult, tool
 
 EXAMPLE_ORDERS = [
     ("1041", "Linen apron", 3200, "4 Example Lane, Leeds"),
@@ -38,6 +38,8 @@ def preview_refund(order_id: str, amount: float) -> str:
     with _shop() as shop:
         order = _order(shop, order_id)
     left = (order["paid"] - order["refunded"]) / 100
+    if round(amount, 2) > left:
+        raise Refuse(f"only ${left:.2f} of order {order_id} is left to refund")  # Nobody is asked in vain.
     return f"{order['item']}: ${amount:.2f} back, of ${left:.2f} refundable"
 
 
