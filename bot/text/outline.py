@@ -17,7 +17,7 @@ _MOST_SCRIPTS = 20
 
 
 @dataclass(frozen=True)
-class Entry:
+class ShownValue:
     label: str
     text: str
     note: str = ""
@@ -34,17 +34,17 @@ def name_of(key: str) -> str:
     return key if _PLAIN_NAME.fullmatch(key) else one_line_json(key)
 
 
-def entries(label: str, value: object) -> list[Entry]:
+def entries(label: str, value: object) -> list[ShownValue]:
     """Lay out one JSON value, whole. Each script inside a nested value follows as an entry of its own."""
     if _is_script(value):
-        return [Entry(label, *as_in_editor(str(value)))]
+        return [ShownValue(label, *as_in_editor(str(value)))]
     if _is_short_list(value):
-        return [Entry(label, one_line_json(value))]
+        return [ShownValue(label, one_line_json(value))]
     if not isinstance(value, dict | list) or not value:
-        return [Entry(label, show(value))]
-    scripts: list[Entry] = []
+        return [ShownValue(label, show(value))]
+    scripts: list[ShownValue] = []
     outline = "\n".join(_outline(value, label, scripts))
-    return [Entry(label, outline, _shape(value)), *scripts]
+    return [ShownValue(label, outline, _shape(value)), *scripts]
 
 
 def _shape(value: Sized) -> str:
@@ -54,7 +54,7 @@ def _shape(value: Sized) -> str:
     return f"A list of {len(value):,}"
 
 
-def _outline(value: object, path: str, scripts: list[Entry]) -> Iterator[str]:
+def _outline(value: object, path: str, scripts: list[ShownValue]) -> Iterator[str]:
     """The lines of a value, as YAML would have them. Adds the scripts that it finds to `scripts`."""
     path = path if len(path) <= _LONGEST_PATH else f"{path[:_LONGEST_PATH]}…"
     if isinstance(value, dict) and value:
@@ -73,7 +73,7 @@ def _outline(value: object, path: str, scripts: list[Entry]) -> Iterator[str]:
             yield from (f"  {line}" for line in rest)
     elif _is_script(value) and len(scripts) < _MOST_SCRIPTS:
         number = len(scripts) + 1
-        scripts.append(Entry(f"{path} (text {number})", *as_in_editor(str(value))))
+        scripts.append(ShownValue(f"{path} (text {number})", *as_in_editor(str(value))))
         yield f"(text {number}, below)"
     else:
         yield one_line_json(value)
@@ -87,7 +87,7 @@ def _is_short_list(value: object) -> bool:
     """Whether it is a list that reads well on one line."""
     if not isinstance(value, list) or any(_is_nested(each) or _is_script(each) for each in value):
         return False
-    return Entry("", one_line_json(value)).is_short
+    return ShownValue("", one_line_json(value)).is_short
 
 
 def _is_script(value: object) -> bool:

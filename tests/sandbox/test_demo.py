@@ -181,8 +181,8 @@ def ask_shop(shop_agents):
         ("refund 10% of order 1044", [("1044", 74.9)], "Refunded $74.90"),
         ("refund order 1042, it is 3 weeks late", [("1042", 89)], "Refunded $89.00"),
         ("refund 1041,1042", [("1041", 32), ("1042", 89)], "Refunded $32.00"),
-        ("refund $1,000 of 1044", [], "only $749.00"),
-        ("refund 1000 dollars of 1044", [], "only $749.00"),
+        ("refund $1,000 of 1044", [], "Only $749.00"),
+        ("refund 1000 dollars of 1044", [], "Only $749.00"),
         ("refund -$5 of 1044", [], "nothing to refund"),
         ("refund order 99", [], "there is no order 99"),
         ("refund the kettle", ["Which orde", ("1042", 89)], "Refunded $89.00"),
@@ -235,7 +235,7 @@ def test_the_demos_suggestions_show_a_reason_a_refusal_by_dry_run_and_a_batch(sh
     batch, too_much = (next(each for each in SUGGESTIONS if word in each) for word in ("one card", "dry run"))
     with Sandbox(folder / "sayso.yml", model=ShopModel()) as slack:
         slack.command(too_much)
-        slack.wait_for("only $54.50 of order 1043 is left to refund")
+        slack.wait_for("Only $54.50 of order 1043 is left to refund")
         assert not any("Decline" in message.buttons for message in slack.messages())
         slack.command(batch)
         card = slack.wait_for("$32.00 for the linen apron", button="Approve all")

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.text.outline import Entry, entries
+from bot.text.outline import ShownValue, entries
 
 PIECES = ["a", "\n", "\r\n", " ", "\\", "u0020", "\u202e", "<<", "- ", "a: ", '"', "1"]
 texts = st.lists(st.sampled_from(PIECES), max_size=4).map("".join)
@@ -24,7 +24,7 @@ values = st.recursive(
     ],
 )
 def test_harmless_white_space_is_shown_as_it_is_with_a_note(text, shown, note):
-    assert entries("x", text) == [Entry("x", shown, note)]
+    assert entries("x", text) == [ShownValue("x", shown, note)]
 
 
 @pytest.mark.parametrize(
@@ -44,8 +44,8 @@ def test_what_could_deceive_is_an_escape(text, shown):
 
 def test_a_nested_value_is_an_outline_and_a_script_in_it_a_script():
     assert entries("spec", {"ports": [80, 443], "jobs": [{"name": "3", "run": "cd app\nmake\n"}]}) == [
-        Entry("spec", 'ports: [80, 443]\njobs:\n  - name: "3"\n    run: (text 1, below)', "An object with 2 keys"),
-        Entry("spec.jobs[0].run (text 1)", "cd app\nmake", "2 lines"),
+        ShownValue("spec", 'ports: [80, 443]\njobs:\n  - name: "3"\n    run: (text 1, below)', "An object with 2 keys"),
+        ShownValue("spec.jobs[0].run (text 1)", "cd app\nmake", "2 lines"),
     ]
 
 

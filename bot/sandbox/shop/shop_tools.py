@@ -39,7 +39,7 @@ def preview_refund(order_id: str, amount: float) -> str:
         order = _order(shop, order_id)
     left = (order["paid"] - order["refunded"]) / 100
     if round(amount, 2) > left:
-        raise Refuse(f"only ${left:.2f} of order {order_id} is left to refund")  # Nobody is asked in vain.
+        raise Refuse(f"Only ${left:.2f} of order {order_id} is left to refund.")  # Nobody is asked in vain.
     return f"{order['item']}: ${amount:.2f} back, of ${left:.2f} refundable"
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from bot.slack.blocks import text
 from bot.slack.blocks.text import Block
-from bot.text.outline import Entry, entries, name_of
+from bot.text.outline import ShownValue, entries, name_of
 
 PREVIEW = "Preview"
 """Our only label that is one plain word. An argument of this name is quoted."""
@@ -16,7 +16,7 @@ _LONGEST_LABEL = 100
 
 @dataclass(frozen=True)
 class Value:
-    entry: Entry
+    entry: ShownValue
     is_argument: bool
     """An argument's name is bold. Any other label is Sayso's own, and in italics."""
 
@@ -73,7 +73,7 @@ def start_of(value: Value) -> Value:
     label = text.shorten(entry.label, _LONGEST_LABEL)
     if start == entry.text:
         return replace(value, entry=replace(entry, label=label))
-    return replace(value, entry=Entry(label, start if start.strip() else "…", f"Only the start of {size}"))
+    return replace(value, entry=ShownValue(label, start if start.strip() else "…", f"Only the start of {size}"))
 
 
 def in_parts(values: Sequence[Value]) -> list[list[Block]]:

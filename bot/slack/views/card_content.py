@@ -13,7 +13,7 @@ from bot.slack.blocks.values import Value
 from bot.slack.views import card_context, controls
 from bot.slack.views.card_state import Card
 from bot.text.literal import visible
-from bot.text.outline import Entry
+from bot.text.outline import ShownValue
 from bot.tools.builtin.question import QUESTION
 from storage.redaction.tokens import mask_tokens
 
@@ -128,9 +128,9 @@ def _parts(card: Card) -> list[Post]:
     """Spread a long body over numbered messages."""
     said = []
     if text.shorten(card.prompt, _SHORT_PROMPT) != card.prompt:
-        said.append(Entry("Prompt", visible(card.prompt)))
+        said.append(ShownValue("Prompt", visible(card.prompt)))
     if card.reason:
-        said.append(Entry(REASON, text.in_one_line(card.reason)))
+        said.append(ShownValue(REASON, text.in_one_line(card.reason)))
     parts = values.in_parts([*(Value(entry, is_argument=False) for entry in said), *values_of(card)])
     labels = [f"{card.mark}, part {number} of {len(parts)}" for number in range(1, len(parts) + 1)]
     return [Post(label, [context(label), *part]) for label, part in zip(labels, parts, strict=True)]
