@@ -192,5 +192,5 @@ def _draft(tx: Tx, engine: Engine, caller: Caller, run_id: str, own_id: str, nam
 def _store(tx: Tx, run: RunRow, call: CallRow, *, shown: bool) -> RunRow:
     run = runs.add(tx, replace(run, channel=run.asked_in if shown else None))
     outbox.show(tx, run, "status")
-    calls.add(tx, call, run.requester)
+    calls.add(tx, call, run, read_only=OutsideTool(call.tool, call.args or {}).read_only)
     return run

@@ -123,15 +123,15 @@ def _decide_and_store(tx: Tx, engine: Engine, top: RunRow, plan: Valid) -> None:
     )
     decision = decide(case)
     if isinstance(decision, Refuse):
-        _store_refused(tx, top, call, decision.cause, decision.why)
+        _store_refused(tx, top, call, decision.cause, decision.why, read_only=plan.tool.read_only)
         gate.announce_denial(tx, top, call.tool, decision)
         return
     call = replace(call, **today.reserve(tx, call, ruled))
     if isinstance(decision, Ask) and not decision.requirement.grant:
-        call = calls.add(tx, replace(call, state="waiting"), top.requester)
+        call = calls.add(tx, replace(call, state="waiting"), top, read_only=plan.tool.read_only)
         ask_approval(tx, engine.policy, top, call, decision.requirement)
     else:  # Starting, making a preview and spending a grant belong to the call's own job.
-        calls.add(tx, call, top.requester)
+        calls.add(tx, call, top, read_only=plan.tool.read_only)
         runs.schedule(tx, top, "preview" if isinstance(decision, NeedsPreview) else "call", call.id)
 
 
@@ -150,7 +150,9 @@ def _with_reasons_masked(tx: Tx, top: RunRow, plans: list[Plan]) -> list[Plan]:
     return [replace(plan, call=call) for plan, call in zip(plans, masked, strict=True)]
 
 
-def _store_refused(tx: Tx, top: RunRow, call: CallRow, cause: Cause, why: str) -> None:
+def _store_refused(
+    tx: Tx, top: RunRow, call: CallRow, cause: Cause, why: str, *, read_only: bool | None = None
+) -> None:
     why_not = progress.why_not(call, cause, why)
-    calls.add(tx, replace(call, state="done", outcome="refused", output=why, why_not=why_not), top.requester)
+    calls.add(tx, replace(call, state="done", outcome="refused", output=why, why_not=why_not), top, read_only=read_only)
     tx.after_commit.append(CALLS.labels("refused").inc)

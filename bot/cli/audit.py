@@ -1,32 +1,39 @@
-"""`sayso audit`: verifying the audit log, and exporting it."""
+"""`sayso audit`: verifying the audit log, exporting it, and listing its decisions."""
 
 import csv
 import json
 import os
 import re
 import sys
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from itertools import repeat
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli.common import DEFAULT_CONFIG, ConfigOption
+from bot.cli.chains import Chains, SinceOption, UntilOption, WorkspaceOption, chosen_workspaces
+from bot.cli.common import DEFAULT_CONFIG, ConfigOption, stopping_on_signal
 from bot.cli.database import configured_url, existing
-from bot.cli.dates import period
+from bot.cli.dates import span
 from bot.errors import SaysoError
 from bot.text.literal import visible
 
 if TYPE_CHECKING:
-    from storage.audit.read import Entry, Subject
+    from _csv import Writer
+
+    from storage.audit.read import EventFilter
     from storage.db.database import Database
 
-app = typer.Typer(help="Verify the audit log, or export it.", no_args_is_help=True)
+app = typer.Typer(help="Verify the audit log, export it, or list its decisions.", no_args_is_help=True)
 
-WorkspaceOption = Annotated[str | None, typer.Option(help="Only this workspace, by its id. [default: all]")]
+FormatOption = Annotated[str, typer.Option(metavar="jsonl|csv", help="JSON Lines, or CSV for a spreadsheet.")]
+ToolOption = Annotated[list[str] | None, typer.Option(help="Only this tool's calls and grants. A name or glob.")]
+PersonOption = Annotated[list[str] | None, typer.Option(help="Only this member id's runs, clicks and grants.")]
 
 _MOST_PROBLEMS = 10
-_COLUMNS = ("workspace", "seq", "at", "event", "tool", "requester", "by", "rule", "outcome", "run", "call", "request")
+_POLL_SECONDS = 1.0
 
 
 @app.command()
@@ -43,7 +50,7 @@ def verify(
     missing_heads = set(map(_hash, head or ()))
     heads, problems = [], []
     with existing(configured_url(config)) as database:
-        for name in _chosen_workspaces(database, workspace):
+        for name in chosen_workspaces(database, workspace):
             faults, last = 0, None
             for last in read_chain(database, name):
                 missing_heads.discard(last.hash)
@@ -67,59 +74,139 @@ def verify(
 
 @app.command()
 def export(
-    format: Annotated[str, typer.Option(metavar="jsonl|csv", help="JSON Lines, or CSV for a spreadsheet.")] = "jsonl",
-    since: Annotated[str | None, typer.Option(metavar="DATE", help="Such as 2030-01-31, yesterday or 7d. UTC.")] = None,
-    until: Annotated[str | None, typer.Option(metavar="DATE", help="Up to and including this day or time.")] = None,
-    tool: Annotated[list[str] | None, typer.Option(help="Only this tool's calls and grants. A name or glob.")] = None,
-    person: Annotated[list[str] | None, typer.Option(help="Only this member id's runs, clicks and grants.")] = None,
+    format: FormatOption = "jsonl",
+    since: SinceOption = None,
+    until: UntilOption = None,
+    tool: ToolOption = None,
+    person: PersonOption = None,
     workspace: WorkspaceOption = None,
+    after: Annotated[int, typer.Option(metavar="SEQ", min=0, help="Only the events that follow this one.")] = 0,
+    follow: Annotated[bool, typer.Option("--follow", help="Go on printing new events until stopped.")] = False,
     config: ConfigOption = DEFAULT_CONFIG,
 ) -> None:
     """Print the events, oldest first, one workspace after another."""
-    from storage.audit.read import EventFilter, read_chain, with_subjects
-    from storage.db.database import utc_now
+    from bot.cli.audit_rows import EVENT_COLUMNS, event_cells
+    from storage.audit.follow import follow_chains
+    from storage.audit.read import Subject, read_chain, with_subjects
 
+    table, wanted = _csv_writer(format), _event_filter(since, until, tool, person)
+    if follow and until:
+        raise SaysoError("--follow has no end, and --until sets one. Leave one out.")
+    # What an event is about may be said only in an earlier one.
+    needs_subjects = bool(table or wanted.tools or wanted.people)
+    start = 0 if needs_subjects else after
+    chains, matched = Chains(), False
+    stopping = stopping_on_signal() if follow else nullcontext()
+    with existing(configured_url(config)) as database, _until_the_pipe_closes(), stopping:
+        names = chosen_workspaces(database, workspace)
+        if after:
+            _check_position(database, names, after)
+        if follow:
+            entries = follow_chains(database, names[0] if workspace or after else None, start, _flush_and_wait)
+        else:
+            entries = (entry for name in names for entry in read_chain(database, name, start))
+        if table:
+            table.writerow(EVENT_COLUMNS)
+        for entry, subject in with_subjects(entries) if needs_subjects else zip(entries, repeat(Subject())):
+            if after and isinstance(entry.seq, int) and entry.seq <= after:
+                continue
+            chains.note(entry)
+            if follow and entry.problem:
+                typer.echo(visible(f"The log does not verify ({entry.workspace}: {entry.problem})."), err=True)
+            if wanted.admits(entry, subject):
+                matched = True
+                if table:
+                    table.writerow(event_cells(entry, subject))
+                else:
+                    print(entry.line)
+        if not matched:
+            _say_none_match("events", wanted)
+    chains.require_intact("Exported")
+
+
+@app.command()
+def approvals(
+    format: FormatOption = "jsonl",
+    since: SinceOption = None,
+    until: UntilOption = None,
+    tool: ToolOption = None,
+    person: PersonOption = None,
+    where: Annotated[
+        str | None, typer.Option(metavar="CONDITION", help="Over the columns, such as 'args.amount > 500'.")
+    ] = None,
+    workspace: WorkspaceOption = None,
+    config: ConfigOption = DEFAULT_CONFIG,
+) -> None:
+    """Print one row for each decision: who asked for what and why, who decided, and what came of it."""
+    from bot.cli.audit_rows import DECISION_COLUMNS, RowCondition, decision_cells, decision_row
+
+    table, wanted = _csv_writer(format), _event_filter(since, until, tool, person)
+    condition = None if where is None else RowCondition(where)
+    chains, matched = Chains(), False
+    with existing(configured_url(config)) as database, _until_the_pipe_closes():
+        names = chosen_workspaces(database, workspace)
+        if table:
+            table.writerow(DECISION_COLUMNS)
+        steps = ((call, step) for call in chains.calls(database, names) for step in call.steps)
+        for call, step in steps:
+            involved = [each.id for each in (call.requester, *step.by) if each]
+            if not (step.decision and wanted.matches(step.at, call.tool, involved)):
+                continue
+            row = decision_row(call, step)
+            if condition and not condition.admits(row):
+                continue
+            matched = True
+            if table:
+                table.writerow(decision_cells(row))
+            else:
+                print(json.dumps(row, separators=(",", ":")))
+        if condition and condition.faults:
+            left_out = f"--where could not be evaluated for {condition.faults} of the rows, which are left out"
+            fix = "Narrow them with --tool, or test first with has()."
+            typer.echo(visible(f"{left_out}: {condition.first_fault}. {fix}"), err=True)
+        if not matched:
+            _say_none_match("decisions", wanted)
+    chains.require_intact("Listed")
+
+
+def _csv_writer(format: str) -> "Writer | None":
     if format.lower() not in ("jsonl", "json", "csv"):
         raise SaysoError(f"There is no format {format!r}. Use jsonl or csv.")
-    start = None if since is None else period(since, utc_now())[0]
-    end = None if until is None else period(until, utc_now())[1]
-    if start and end and start >= end:
-        raise SaysoError("--since is later than --until, so nothing could match. Swap them.")
-    people = tuple(map(_member_id, person or ()))
-    wanted = EventFilter(start, end, tuple(tool or ()), people)
-    table = csv.writer(sys.stdout, lineterminator="\n") if format.lower() == "csv" else None
-    problem, matched = None, False
-    with existing(configured_url(config)) as database, _until_the_pipe_closes():
-        names = _chosen_workspaces(database, workspace)
-        if table:
-            table.writerow([*_COLUMNS, "details", "hash"])
-        for name in names:
-            for entry, subject in with_subjects(read_chain(database, name)):
-                problem = problem or (entry.problem and f"{name}: {entry.problem}")
-                if wanted.admits(entry, subject):
-                    matched = True
-                    if table:
-                        table.writerow(_row(entry, subject))
-                    else:
-                        print(entry.line)
-        if not matched:
-            # A name such as Will looks like an id.
-            whom = f" --person was read as the id {' or '.join(people)}." if people else ""
-            typer.echo(f"No events match.{whom}", err=True)
-    if problem:
-        raise SaysoError(visible(f"Exported, but the log does not verify ({problem}). Run `sayso audit verify`."))
+    return csv.writer(sys.stdout, lineterminator="\n") if format.lower() == "csv" else None
 
 
-def _chosen_workspaces(database: "Database", workspace: str | None) -> list[str]:
-    from storage.audit.read import audited_workspaces
+def _event_filter(
+    since: str | None, until: str | None, tools: list[str] | None, people: list[str] | None
+) -> "EventFilter":
+    from storage.audit.read import EventFilter
 
-    names = audited_workspaces(database)
-    if workspace is None:
-        return names
-    if chosen := [name for name in names if str(name).lower() == workspace.strip().lower()]:
-        return chosen
-    others = visible(", ".join(map(str, names))) or "none"
-    raise SaysoError(f"The audit log has no events of the workspace {workspace!r}. Its workspaces are: {others}.")
+    return EventFilter(*span(since, until), tuple(tools or ()), tuple(map(_member_id, people or ())))
+
+
+def _say_none_match(what: str, wanted: "EventFilter") -> None:
+    # A name such as Will looks like an id.
+    whom = f" --person was read as the id {' or '.join(wanted.people)}." if wanted.people else ""
+    typer.echo(f"No {what} match.{whom}", err=True)
+
+
+def _check_position(database: "Database", names: list[str], after: int) -> None:
+    """A shipper that is ahead of the log would miss events without a word, as after a restored backup."""
+    from storage.audit.read import last_seq
+
+    if len(names) > 1:
+        choices = visible(", ".join(map(str, names)))
+        raise SaysoError(f"Each workspace numbers its own events, so --after needs --workspace. There are: {choices}.")
+    newest = last_seq(database, names[0]) if names else 0
+    if after > newest:
+        raise SaysoError(
+            f"The log ends at event {newest}, before --after {after}. Check the number and the workspace. "
+            "If they are right, events were lost, as when an older backup is restored."
+        )
+
+
+def _flush_and_wait() -> None:
+    sys.stdout.flush()
+    time.sleep(_POLL_SECONDS)
 
 
 def _hash(typed: str) -> str:
@@ -138,21 +225,6 @@ def _member_id(typed: str) -> str:
         f"The audit log knows people by member id, such as U012AB3CD, and {typed!r} is not one. "
         "In Slack, open their profile and choose Copy member ID."
     )
-
-
-def _row(entry: "Entry", subject: "Subject") -> list[str]:
-    details = {**entry.fields, "tool": subject.tool, "requester": subject.requester}
-    cells = [details.pop(name, None) for name in _COLUMNS]
-    return [_cell(value) for value in (*cells, details or None, entry.hash)]
-
-
-def _cell(value: object) -> str:
-    """One line of ASCII that no spreadsheet takes for a formula, even one that splits rows at semicolons."""
-    if value is None:
-        return ""
-    text = json.dumps(value)[1:-1] if isinstance(value, str) else json.dumps(value)
-    text = re.sub(r';(?=[ "]*[=+@-])', r"\\u003b", text)
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
 @contextmanager

@@ -38,3 +38,13 @@ def period(typed: str, now: datetime) -> tuple[datetime, datetime]:
     raise SaysoError(
         f"{typed!r} is not a date that Sayso can read. Write it like 2030-01-31, 2030-01-31T14:00, yesterday or 7d."
     )
+
+
+def span(since: str | None, until: str | None) -> tuple[datetime | None, datetime | None]:
+    """Read `--since` and `--until` as the first moment that counts, and the first that no longer does."""
+    now = datetime.now(UTC)
+    start = None if since is None else period(since, now)[0]
+    end = None if until is None else period(until, now)[1]
+    if start and end and start >= end:
+        raise SaysoError("--since is later than --until, so nothing could match. Swap them.")
+    return start, end

@@ -10,6 +10,7 @@ from bot.rules.people import ANYONE, Groups, Person, is_email, leaves, open_ende
 from bot.runs.directory import Directory, DirectoryUnavailable
 from bot.slack.accounts import Account
 from bot.slack.api import LISTENER_SECONDS, SlackApi, SlackError, within
+from storage.audit.profiles import Profile, Profiles
 from storage.db.transaction import Monotonic
 
 TRUST_EMAILS = "If single sign-on vouches for your emails, set `slack.trust_emails: true`. Otherwise write the user id."
@@ -35,9 +36,20 @@ class LookupFailed(SlackError, DirectoryUnavailable):
 
 
 class SlackDirectory(Directory):
-    """`trust_emails` accepts an email that Slack has not confirmed, as it may not have under single sign-on."""
+    """`trust_emails` accepts an email that Slack has not confirmed, as it may not have under single sign-on.
 
-    def __init__(self, api: SlackApi, monotonic: Monotonic = time.monotonic, *, trust_emails: bool = False) -> None:
+    Each profile that Slack gives is noted in `profiles`, for the audit log.
+    """
+
+    def __init__(
+        self,
+        api: SlackApi,
+        monotonic: Monotonic = time.monotonic,
+        *,
+        trust_emails: bool = False,
+        profiles: Profiles | None = None,
+    ) -> None:
+        self._profiles = profiles or Profiles()
         self._api, self._monotonic, self._trust_emails = api, monotonic, trust_emails
         self._known: dict[tuple[str, ...], tuple[float, dict[str, Any]]] = {}
         self._groups_being_read: dict[tuple[str, str], Future[list[str]]] = {}
@@ -80,6 +92,10 @@ class SlackDirectory(Directory):
         except LookupFailed:
             return None
         return (found.get("profile") or {}).get("display_name") or found.get("real_name") or None
+
+    def read_profile(self, workspace: str, user: str) -> None:
+        """Ask for somebody's name and email. The reply serves the audit log alone, and admits nobody."""
+        self._note_profile(workspace, user, self._call(workspace, "users.info", None, user=user).get("user", {}))
 
     def unconfirmed_emails(self, workspace: str, names: Iterable[str], groups: Groups) -> list[str]:
         """The emails in `names` that would name somebody, had Slack confirmed them. It leaves out any in doubt."""
@@ -184,16 +200,26 @@ class SlackDirectory(Directory):
         key, now = (workspace, method, *args.values()), self._monotonic()
         known = self._known.get(key)
         if known is None or now - known[0] >= max_age:
-            try:
-                reply = self._api.call(workspace, method, timeout=within(by), token=None, **args)
-            except SlackError as error:
-                if error.code not in _NOTHING_THERE:
-                    raise LookupFailed(error.code, error.until) from None
-                reply = {}
+            reply = self._call(workspace, method, by, **args)
+            if found := reply.get("user"):
+                self._note_profile(workspace, found.get("id", ""), found)
             if len(self._known) >= _MOST_REMEMBERED:
                 self._known.clear()
             known = self._known[key] = now, reply
         return known[1]
+
+    def _call(self, workspace: str, method: str, by: float | None, **args: str) -> dict[str, Any]:
+        try:
+            return self._api.call(workspace, method, timeout=within(by), token=None, **args)
+        except SlackError as error:
+            if error.code not in _NOTHING_THERE:
+                raise LookupFailed(error.code, error.until) from None
+            return {}
+
+    def _note_profile(self, workspace: str, user: str, found: dict[str, Any]) -> None:
+        profile = found.get("profile") or {}
+        name = profile.get("real_name") or found.get("real_name") or profile.get("display_name")
+        self._profiles.remember(workspace, user, Profile(name, self._proven_email(Account.read(found))))
 
 
 def _find_group(listed: dict[str, Any], name: str) -> dict[str, Any]:

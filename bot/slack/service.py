@@ -26,6 +26,7 @@ from bot.slack.listeners.payload import Click
 from bot.slack.manifest import scopes_for
 from bot.slack.questions import job as question_job
 from bot.slack.warm_groups import keep_warm
+from bot.slack.warm_profiles import keep_profiles
 from storage.jobs import Handler
 from storage.tables import questions
 
@@ -87,7 +88,9 @@ class SlackService:
         else:
             tokens = OneToken(environment, database)
         self._api = tokens.api
-        directory = SlackDirectory(self._api, database.monotonic, trust_emails=config.trust_emails)
+        directory = SlackDirectory(
+            self._api, database.monotonic, trust_emails=config.trust_emails, profiles=database.profiles
+        )
         slack = Slack(engine, self._api, directory, tokens.installation)
         self.connection = slack
         self._app = _build_app(slack, environment)
@@ -119,7 +122,8 @@ class SlackService:
 
     def listen(self) -> None:
         """Get ready for clicks, and open the Socket Mode connection if there is an app token."""
-        threading.Thread(target=keep_warm, args=[self.connection, self._stopping], daemon=True).start()
+        for keep in (keep_warm, keep_profiles):
+            threading.Thread(target=keep, args=[self.connection, self._stopping], daemon=True).start()
         if self._environment.slack_app_token:
             self._socket = socket_mode.connect(self._app, self._environment.slack_app_token)
 
@@ -130,6 +134,7 @@ class SlackService:
 
     def stop_listening(self) -> None:
         self._stopping.set()
+        self.connection.engine.database.profiles.has_news.set()  # Its thread wakes, and ends.
         if self._socket:
             socket_mode.close(self._socket)
 

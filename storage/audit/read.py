@@ -6,14 +6,14 @@ so a slow reader holds nothing up.
 
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
-from sqlalchemy import LargeBinary, cast, select
+from sqlalchemy import LargeBinary, cast, func, select
 
 from storage.audit.write import encode, link
 from storage.db.database import Database
@@ -60,13 +60,23 @@ def audited_workspaces(database: Database) -> list[str]:
         return list(tx.execute(select(audit.c.workspace).distinct().order_by(audit.c.workspace)).scalars())
 
 
-def read_chain(database: Database, workspace: str) -> Iterator[Entry]:
-    """A workspace's entries, oldest first, each with its problem if it has one.
+def last_seq(database: Database, workspace: str) -> int:
+    """The number of a chain's newest event, or 0."""
+    with database.transaction(write=False) as tx:
+        newest = tx.execute(select(func.max(audit.c.seq)).filter_by(workspace=workspace)).scalar()
+    return newest if isinstance(newest, int) else 0
+
+
+def read_chain(database: Database, workspace: str, after: int = 0) -> Iterator[Entry]:
+    """A workspace's entries that follow the one numbered `after`, oldest first, each with its problem if it has one.
 
     Each is checked against the stored hash before it, so one fault does not hide the next.
     """
-    expected_seq, previous_hash = 1, ""
-    for row in _rows(database, workspace):
+    expected_seq, previous_hash = after or 1, ""
+    for row in _rows(database, workspace, after):
+        if after and row.seq == after:
+            expected_seq, previous_hash = after + 1, row.hash
+            continue
         yield _check(workspace, row, expected_seq, previous_hash)
         if isinstance(row.seq, int) and row.seq >= expected_seq:
             expected_seq, previous_hash = row.seq + 1, row.hash
@@ -97,8 +107,8 @@ def _check(workspace: str, row: _StoredEntry, expected_seq: int, previous_hash: 
     return Entry(workspace, seq, row.text, row.hash, event, problem)
 
 
-def _rows(database: Database, workspace: str) -> Iterator[_StoredEntry]:
-    after: list[Any] = []
+def _rows(database: Database, workspace: str, first: int) -> Iterator[_StoredEntry]:
+    after: list[Any] = [audit.c.seq >= first] if first else []
     while True:
         with database.transaction(write=False) as tx:
             # SQLite lets a text column hold any bytes, and its driver fails on those that are not UTF-8.
@@ -178,24 +188,15 @@ class EventFilter:
         """Whether to show an entry. A damaged one may have been anything, so it is never left out."""
         if entry.event is None:
             return True
-        return (
-            self._admits_time(entry.event) and self._admits_tool(subject) and self._admits_people(entry.event, subject)
-        )
-
-    def _admits_time(self, event: dict[str, Any]) -> bool:
         try:
-            at = datetime.fromisoformat(event["at"])
-            too_early = self.since is not None and at < self.since
-            too_late = self.before is not None and at >= self.before
-        except (KeyError, TypeError, ValueError):
-            return True
-        return not (too_early or too_late)
+            at = datetime.fromisoformat(entry.event["at"]).astimezone(UTC)
+        except (KeyError, TypeError, ValueError, OverflowError):
+            at = None
+        return self.matches(at, subject.tool, (entry.event.get("by"), subject.requester, *subject.grantors))
 
-    def _admits_tool(self, subject: Subject) -> bool:
-        if not self.tools:
-            return True
-        return any(fnmatchcase(subject.tool, glob) for glob in self.tools) if subject.tool else False
-
-    def _admits_people(self, event: dict[str, Any], subject: Subject) -> bool:
-        involved = (event.get("by"), subject.requester, *subject.grantors)
-        return not self.people or any(person in involved for person in self.people)
+    def matches(self, at: datetime | None, tool: str | None, involved: Collection[object]) -> bool:
+        too_early = at and self.since and at < self.since
+        too_late = at and self.before and at >= self.before
+        other_tool = self.tools and not (tool and any(fnmatchcase(tool, glob) for glob in self.tools))
+        other_people = self.people and not any(person in involved for person in self.people)
+        return not (too_early or too_late or other_tool or other_people)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Literal, TypeVar
 from sqlalchemy import URL, exc, false, make_url
 
 from storage import migrations, schema
+from storage.audit.profiles import Profiles
 from storage.audit.write import append_events, log_events
 from storage.db.outages import is_outage
 from storage.db.rows import new_key
@@ -45,6 +46,7 @@ class Database:
 
     def __init__(self, url: str, *, clock: Clock = utc_now, patience: float = 30, create: bool = True) -> None:
         self.clock = clock
+        self.profiles = Profiles()
         self._seconds_skipped = 0.0
         parsed = _parse(url)
         self.name = "/".join(filter(None, (parsed.host, parsed.database)))
@@ -88,6 +90,8 @@ class Database:
                 yield tx
                 if tx.jobs:
                     self.queue.enqueue(tx)
+                for workspace, event in tx.events:
+                    self.profiles.add_to(workspace, event)
                 if tx.events:
                     append_events(tx)
         except exc.SQLAlchemyError as error:

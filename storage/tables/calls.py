@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any, Literal
 
@@ -14,6 +14,7 @@ from storage.db.rows import Rows
 from storage.db.transaction import Tx
 from storage.records import LateResult, PastEdit, Preview, PreviewAttempt, ResumeState, WhyNot
 from storage.states import CallState
+from storage.tables.runs import RunRow
 
 Outcome = Literal["succeeded", "failed", "refused", "unknown"]
 
@@ -114,19 +115,25 @@ _of_run = select(_table).where(_table.c.run_id == bindparam("run")).order_by(_ta
 _OF_RUN, _UNFINISHED = Prepared(_of_run), Prepared(_of_run.where(_table.c.state != "done"))
 
 
-def add(tx: Tx, call: CallRow, requester: str | None) -> CallRow:
+def add(tx: Tx, call: CallRow, top: RunRow, *, read_only: bool | None = None) -> CallRow:
+    """Store a call. Its first event has all that the rules saw, so that it can be put to other rules later."""
     states.check_move(states.CALL, None, call.state)
     _audit(
         tx,
         call,
         tool=call.tool,
         path=call.path,
-        requester=requester,
+        agent=call.path[-1] if call.path else top.agent,
+        requester=top.requester,
+        channel=top.asked_in,
+        membership=top.membership and asdict(top.membership),
+        read_only=read_only,
+        defaults=call.left_to_server,
         args=call.shown,
         reason=call.reason,
         rule=(call.terms or {}).get("rule"),
         rule_id=(call.terms or {}).get("rule_id"),
-        outcome=call.outcome,
+        action=(call.terms or {}).get("action"),
     )
     return _rows.insert(tx, call)
 
@@ -134,7 +141,7 @@ def add(tx: Tx, call: CallRow, requester: str | None) -> CallRow:
 def move(tx: Tx, call: CallRow, state: CallState, **changes: Any) -> CallRow:
     states.check_move(states.CALL, call.state, state)
     call = update(tx, call, state=state, **changes)
-    _audit(tx, call, tool=call.tool, outcome=call.outcome)
+    _audit(tx, call, tool=call.tool)
     return call
 
 
@@ -147,4 +154,5 @@ def unfinished(tx: Tx, run_id: str) -> list[CallRow]:
 
 
 def _audit(tx: Tx, call: CallRow, **details: Any) -> None:
+    details |= {"outcome": call.outcome, "cause": call.why_not and call.why_not.cause}
     tx.audit(call.workspace, f"call.{call.state}", run=call.run_id, call=call.id, policy=call.policy, **details)

@@ -1,0 +1,89 @@
+"""The rows that `sayso audit` prints: an event, or a decision, as JSON or as cells that are safe in a spreadsheet."""
+
+import json
+import re
+from datetime import datetime
+from typing import Any
+
+from bot.errors import SaysoError
+from bot.rules.cel import conditions
+from storage.audit.calls import CallHistory, Named, Step
+from storage.audit.read import Entry, Subject
+
+_OF_EVENTS = ("workspace", "seq", "at", "event", "tool", "requester", "by", "rule", "outcome", "run", "call", "request")
+EVENT_COLUMNS = (*_OF_EVENTS, "details", "hash")
+DECISION_COLUMNS = (
+    *("at", "requester", "requester_name", "requester_email", "agent", "channel", "tool", "args", "reason"),
+    *("rule", "rule_id", "decision", "decided_by", "decided_by_names", "decided_by_emails", "notes", "outcome"),
+    *("workspace", "seq", "run", "call", "request", "grant"),
+)
+_LISTS = ("decided_by", "decided_by_names", "decided_by_emails", "notes")
+
+
+def event_cells(entry: Entry, subject: Subject) -> list[str]:
+    details = {**entry.fields, "tool": subject.tool, "requester": subject.requester}
+    cells = [details.pop(name, None) for name in _OF_EVENTS]
+    return [_cell(_in_ascii(value)) for value in (*cells, details or None, entry.hash)]
+
+
+def decision_row(call: CallHistory, step: Step) -> dict[str, Any]:
+    """Every column of one decision. The lists of who decided are in step, with "" for what is not known."""
+    requester = call.requester or Named("")
+    values = (
+        *(step.at and step.at.isoformat(timespec="milliseconds"), requester.id or None, *requester[1:]),
+        *(call.agent, call.channel or None, call.tool, step.args, call.reason, step.rule, step.rule_id, step.decision),
+        [person.id for person in step.by],
+        [person.name or "" for person in step.by],
+        [person.email or "" for person in step.by],
+        *(step.notes, call.outcome, call.workspace, step.seq, call.run, call.id, step.request, step.grant),
+    )
+    return dict(zip(DECISION_COLUMNS, values, strict=True))
+
+
+def decision_cells(row: dict[str, Any]) -> list[str]:
+    """Letters stay as they are, so that a name can be read. What is invisible is escaped."""
+    flat = {name: ", ".join(map(str, row[name])) if any(row[name]) else None for name in _LISTS}
+    return [_cell(_readable(value)) for value in (row | flat).values()]
+
+
+class RowCondition:
+    """`--where`: a condition over a decision's columns."""
+
+    def __init__(self, source: str) -> None:
+        try:
+            self._condition = conditions.parse(source.strip(), DECISION_COLUMNS)
+        except ValueError as error:
+            raise SaysoError(f"--where: {str(error).rstrip('.')}{'' if str(error).endswith('?') else '.'}") from None
+        self.faults = 0
+        """For how many rows it could not be evaluated."""
+        self.first_fault = ""
+
+    def admits(self, row: dict[str, Any]) -> bool:
+        variables = {name: row[name] for name in self._condition.variables}
+        if "at" in variables:
+            variables["at"] = datetime.fromisoformat(row["at"])
+        try:
+            return conditions.holds(self._condition.source, variables, DECISION_COLUMNS)
+        except conditions.ConditionError as error:
+            self.faults += 1
+            self.first_fault = self.first_fault or f"for {row['tool']}, {str(error).partition('. ')[0]}"
+            return False
+
+
+def _in_ascii(value: object) -> str:
+    if value is None:
+        return ""
+    return json.dumps(value)[1:-1] if isinstance(value, str) else json.dumps(value)
+
+
+def _readable(value: object) -> str:
+    if value is None:
+        return ""
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return text if text.isprintable() else "".join(char if char.isprintable() else _in_ascii(char) for char in text)
+
+
+def _cell(line: str) -> str:
+    """Text that no spreadsheet takes for a formula, even one that splits rows at semicolons."""
+    line = re.sub(r';(?=[ "]*[=+@＝＋＠－-])', r"\\u003b", line)
+    return f"'{line}" if line.lstrip().startswith(tuple("=+-@＝＋－＠")) else line
