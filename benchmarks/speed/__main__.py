@@ -12,7 +12,19 @@ import time
 from contextlib import redirect_stdout
 from pathlib import Path
 
-from benchmarks.speed import backlog, budget, clicks, conversation, cycle, drawing, growth, parked, replicas, startup
+from benchmarks.speed import (
+    backlog,
+    budget,
+    clicks,
+    conversation,
+    cycle,
+    drawing,
+    growth,
+    parked,
+    replay,
+    replicas,
+    startup,
+)
 from benchmarks.speed.figures import Setting, table
 from tests.support import postgres
 
@@ -26,6 +38,7 @@ SECTIONS = {
     "drawing": drawing.measure,
     "conversation": conversation.measure,
     "backlog": backlog.measure,
+    "replay": replay.measure,
     "startup": startup.measure,
     "replicas": replicas.measure,
 }

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli import audit, database, hook, keys, runs, slack
-from bot.cli.common import DEFAULT_CONFIG, ConfigOption, noting_hangups, open_in_browser, stopping_on_signal
+from bot.cli import audit, database, hook, keys, rules, runs, slack
+from bot.cli.common import DEFAULT_CONFIG, ConfigOption, JsonOption, noting_hangups, open_in_browser, stopping_on_signal
 from bot.errors import SaysoError
 
 if TYPE_CHECKING:
@@ -28,6 +28,7 @@ app = typer.Typer(
 )
 app.add_typer(runs.app, name="runs")
 app.add_typer(keys.app, name="keys")
+app.add_typer(rules.app, name="rules")
 app.add_typer(audit.app, name="audit")
 app.add_typer(database.app, name="db")
 app.add_typer(hook.app, name="hook")
@@ -115,16 +116,22 @@ def explain(
     tool: Annotated[str, typer.Argument(help="The tool's name.")],
     arguments: Annotated[str, typer.Argument(help="Its arguments, as a JSON object.")] = "{}",
     agent: Annotated[str | None, typer.Option(help="Who calls it. [default: the first agent that has it]")] = None,
-    requester: Annotated[str, typer.Option(help="The user id of whoever started the run.")] = "",
+    requester: Annotated[
+        str, typer.Option(help="Who started the run: a user id, and any email and @groups, with commas.")
+    ] = "",
     channel: Annotated[str, typer.Option(help="The id of the channel where they started it.")] = "",
+    at: Annotated[
+        str | None, typer.Option(metavar="TIME", help="When, such as 2030-01-31T14:00+01:00. [default: now]")
+    ] = None,
+    as_json: JsonOption = False,
     config: ConfigOption = DEFAULT_CONFIG,
 ) -> None:
     """Say which rule decides a call, why the earlier ones do not, and who must approve. Nothing is run."""
     from bot.cli.explain import explanation
-    from bot.text.literal import visible
 
-    for line in list(explanation(_load_connected(config), tool, arguments, agent, requester, channel)):
-        typer.echo(visible(line))
+    loaded = rules.load_for_rules(config, connect=True)
+    result = explanation(loaded, tool, arguments, agent=agent, requester=requester, channel=channel, at=at)
+    rules.show(result, result["explanation"], as_json=as_json)
 
 
 @app.command()

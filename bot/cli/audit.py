@@ -147,12 +147,12 @@ def approvals(
         names = chosen_workspaces(database, workspace)
         if table:
             table.writerow(DECISION_COLUMNS)
-        steps = ((call, step) for call in chains.calls(database, names) for step in call.steps)
-        for call, step in steps:
-            involved = [each.id for each in (call.requester, *step.by) if each]
-            if not (step.decision and wanted.matches(step.at, call.tool, involved)):
+        records = ((call, record) for call in chains.calls(database, names) for record in call.decisions)
+        for call, record in records:
+            involved = [each.id for each in (call.requester, *record.by) if each]
+            if not (record.decision and wanted.matches(record.at, call.tool, involved)):
                 continue
-            row = decision_row(call, step)
+            row = decision_row(call, record)
             if condition and not condition.admits(row):
                 continue
             matched = True

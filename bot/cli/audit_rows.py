@@ -7,7 +7,7 @@ from typing import Any
 
 from bot.errors import SaysoError
 from bot.rules.cel import conditions
-from storage.audit.calls import CallHistory, Named, Step
+from storage.audit.calls import CallHistory, DecisionRecord, Named
 from storage.audit.read import Entry, Subject
 
 _OF_EVENTS = ("workspace", "seq", "at", "event", "tool", "requester", "by", "rule", "outcome", "run", "call", "request")
@@ -26,16 +26,25 @@ def event_cells(entry: Entry, subject: Subject) -> list[str]:
     return [_cell(_in_ascii(value)) for value in (*cells, details or None, entry.hash)]
 
 
-def decision_row(call: CallHistory, step: Step) -> dict[str, Any]:
-    """Every column of one decision. The lists of who decided are in step, with "" for what is not known."""
+def decision_row(call: CallHistory, record: DecisionRecord) -> dict[str, Any]:
+    """Every column of one decision. The lists of who decided have one entry a person, with "" for what is not known."""
     requester = call.requester or Named("")
     values = (
-        *(step.at and step.at.isoformat(timespec="milliseconds"), requester.id or None, *requester[1:]),
-        *(call.agent, call.channel or None, call.tool, step.args, call.reason, step.rule, step.rule_id, step.decision),
-        [person.id for person in step.by],
-        [person.name or "" for person in step.by],
-        [person.email or "" for person in step.by],
-        *(step.notes, call.outcome, call.workspace, step.seq, call.run, call.id, step.request, step.grant),
+        *(record.at and record.at.isoformat(timespec="milliseconds"), requester.id or None, *requester[1:]),
+        *(
+            call.agent,
+            call.channel or None,
+            call.tool,
+            record.args,
+            call.reason,
+            record.rule,
+            record.rule_id,
+            record.decision,
+        ),
+        [person.id for person in record.by],
+        [person.name or "" for person in record.by],
+        [person.email or "" for person in record.by],
+        *(record.notes, call.outcome, call.workspace, record.seq, call.run, call.id, record.request, record.grant),
     )
     return dict(zip(DECISION_COLUMNS, values, strict=True))
 

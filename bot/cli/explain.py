@@ -1,63 +1,84 @@
 """`sayso explain`: what the rules would say of one call."""
 
 import json
-import re
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
+from bot.cli.dates import period
+from bot.cli.rules.supposed import SupposedCall, suppose
+from bot.cli.rules.verdicts import as_data, in_words
 from bot.cli.summary import one_line
-from bot.config import Config
 from bot.config.checks.outcomes import describe_approvers
 from bot.config.checks.warnings import has_enough_people
+from bot.config.rules_only import RulesConfig
 from bot.errors import SaysoError
-from bot.rules.arguments import read_arguments
-from bot.rules.cel import conditions
 from bot.rules.facts import Facts
-from bot.rules.people import REQUESTER, Groups, is_user_id, leaves
+from bot.rules.people import Groups, leaves
 from bot.rules.preview import PreviewCall
 from bot.rules.requirement import Requirement
-from bot.rules.rules import Rule
+from bot.rules.rules import Policy, Rule, RuleFault
+from bot.rules.trial import Judged, Trial, Unjudged
 from bot.text.durations import spell
-from bot.text.spelling import suggest
 from bot.tools import Tool
-from bot.tools.builtin.external import REQUEST, OutsideTool
+from bot.tools.builtin.external import REQUEST
 
 
 def explanation(
-    config: Config, name: str, written: str, agent_name: str | None, requester: str, channel: str
-) -> Iterator[str]:
-    """Give the lines that say how the rules decide a call of the tool `name` with the JSON arguments `written`."""
-    if requester and not is_user_id(requester):
-        raise SaysoError("--requester takes a user id, such as U012AB3CD, since that is what a rule sees.")
-    if channel and not re.fullmatch(r"[CGDUW][A-Z0-9]+", channel):
-        raise SaysoError("--channel takes a channel's id, such as C012AB3CD, since that is what a rule sees.")
-    policy, (agent, tool) = config.policy, _caller(config, name, agent_name, written)
-    arguments = read_arguments(policy, tool, _parse_arguments(written))
-    shown = policy.masked(tool.name, arguments) or arguments.values
-    facts = Facts(tool.name, arguments.values, agent, requester, channel, datetime.now(UTC))
-    requirement = policy.requirement_for(facts, read_only=tool.read_only)
-    if isinstance(tool, OutsideTool) and name == REQUEST and requirement.action != "deny":
-        requirement = requirement.but(action="ask", grant=None, editable=())
-        if arguments.values.get("kind") != "approval":
-            requirement = Requirement(
-                action="ask", rule=requirement.rule, approvers=(REQUESTER,), expires=requirement.expires
-            )
+    config: RulesConfig, name: str, written: str, *, agent: str | None, requester: str, channel: str, at: str | None
+) -> dict[str, Any]:
+    """Say how the rules decide a call of the tool `name` with the JSON arguments `written`, as data and in lines."""
+    now = datetime.now(UTC)
+    moment = now if at is None else period(at, now)[0].astimezone(UTC)
+    args, policy = _parse_arguments(written), config.policy
+    call = suppose(config, name, args, agent=agent, requester=[requester], channel=channel, at=moment)
+    verdict, facts = call.put_to(Trial(policy)), call.facts
+    if isinstance(verdict, Unjudged):
+        raise SaysoError(f"This call cannot be judged, since {name} could not be loaded: {verdict.why}.")
+    requirement = verdict.requirement
+    tried = [_try(number, rule, facts, policy.groups) for number, rule in enumerate(policy.rules, 1)]
+    tried = (
+        tried[: requirement.rule] if requirement.rule and tried[requirement.rule - 1]["result"] != "budget" else tried
+    )
+    assumptions = list(call.assumptions(policy, requirement.rule))
+    lines = [
+        f"{facts.agent} calls {name} {json.dumps(call.shown, ensure_ascii=False)}",
+        *(each["explanation"] for each in tried),
+        *_outcome(policy, call, verdict),
+        *assumptions,
+    ]
+    return {
+        "tool": name,
+        "args": call.shown,
+        "agent": facts.agent,
+        "at": moment.isoformat(timespec="seconds"),
+        **as_data(requirement),
+        "rules": tried,
+        "warnings": [*config.gaps, *assumptions],
+        "explanation": lines,
+    }
 
-    yield f"{agent} calls {tool.name} {json.dumps(shown, ensure_ascii=False)}"
-    for number, rule in enumerate(policy.rules[: requirement.rule], 1):
-        yield f"Rule {number} {_verdict(rule, facts, policy.groups)}"
-    if requirement.rule is None:
-        yield f"No rule matches, and {tool.name} is {'' if tool.read_only else 'not '}read-only."
-    if requirement.action != "ask":
+
+def _outcome(policy: Policy, call: SupposedCall, verdict: Judged) -> Iterator[str]:
+    requirement, facts = verdict.requirement, call.facts
+    if requirement.rule is None and requirement.spent:
+        yield "No rule matches, and a call that does not fit a budget is never run unasked."
+    elif requirement.rule is None:
+        yield f"No rule matches, and {facts.tool} is {'' if call.read_only else 'not '}read-only."
+    if requirement.action == "ask":
+        by_default = not requirement.rule and requirement.approvers == policy.default_approvers
+        yield f"The call waits for {describe_approvers(requirement)}{' (default_approvers)' if by_default else ''}."
+        yield from (f"  {line}" for line in _card_details(requirement, policy.groups, facts, call.shown))
+        helper = policy.preview_under(requirement, facts.agent, facts.tool, is_key=call.is_from_a_key)
+        helper = None if facts.tool == REQUEST else helper
+        yield from (f"  {line}" for line in _preview_details(requirement, helper, call.tool))
+    else:
         yield "The call runs unasked." if requirement.action == "allow" else "The call is refused."
-        return
-    by_default = not requirement.rule and requirement.approvers == policy.default_approvers
-    yield f"The call waits for {describe_approvers(requirement)}{' (default_approvers)' if by_default else ''}."
-    yield from (f"  {line}" for line in _card_details(requirement, policy.groups, facts, shown))
-    is_key = isinstance(tool, OutsideTool)
-    helper = None if name == REQUEST else policy.preview_under(requirement, agent, tool.name, is_key=is_key)
-    yield from (f"  {line}" for line in _preview_details(requirement, helper, tool))
+    if verdict.share and requirement.rule_id:
+        spent = replace(facts, spent={requirement.rule_id: "It is spent."})
+        then = in_words(as_data(policy.requirement_for(spent, read_only=bool(call.read_only))))
+        yield f"That takes the budget to be unused. Once the call no longer fits: {then}."
 
 
 def _preview_details(requirement: Requirement, helper: PreviewCall | None, tool: Tool) -> Iterator[str]:
@@ -78,25 +99,6 @@ def _preview_details(requirement: Requirement, helper: PreviewCall | None, tool:
         yield "If the preview has changed by the time that the call starts, people are asked again."
 
 
-def _caller(config: Config, name: str, agent_name: str | None, written: str) -> tuple[str, Tool]:
-    """Find the tool, and the name of the agent or key that would call it."""
-    agents = [each for each in config.agents if agent_name is None or each.name.casefold() == agent_name.casefold()]
-    if not agents:
-        key = (agent_name or "").lower()
-        # Keys are in the database, which is not read. A rule that names one vouches for the spelling.
-        if any(rule.covers_agent(key) and "*" not in rule.agent for rule in config.policy.rules):
-            return key, OutsideTool(name, _parse_arguments(written))
-        hint = suggest(agent_name or "", [each.name for each in config.agents])
-        raise SaysoError(f"There is no agent {agent_name!r}. {hint}")
-    for agent in agents:
-        if tool := agent.tool(name):
-            return agent.name, tool
-    hint = suggest(name, dict.fromkeys(tool.name for agent in agents for tool in agent.offered))
-    if agent_name:
-        raise SaysoError(f"{agents[0].name} has no tool {name!r}. {hint}")
-    raise SaysoError(f"No agent has a tool {name!r}. {hint}")
-
-
 def _parse_arguments(written: str) -> dict[str, Any]:
     try:
         raw = json.loads(written)
@@ -107,23 +109,48 @@ def _parse_arguments(written: str) -> dict[str, Any]:
     return raw
 
 
-def _verdict(rule: Rule, facts: Facts, groups: Groups) -> str:
-    when = one_line(rule.when or "")
-    used = conditions.parse(rule.when).variables if rule.when else frozenset()
-    unset = "".join(
-        f" Without --{name}, {name} is empty."
-        for name in ("requester", "channel")
-        if name in used and not facts.variables[name]
-    )
+def _try(number: int, rule: Rule, facts: Facts, groups: Groups) -> dict[str, Any]:
+    """How one rule takes a call. `result` is `match`, `fault`, or the key that does not match."""
+    result: str
     try:
-        key = rule.mismatch(facts, groups)
-    except conditions.ConditionError as error:
-        return f"cannot be evaluated: in `{when}`, {error}.{unset}"
-    if key in ("tool", "agent", "users"):
-        return f"does not match: it is for the {key} {' or '.join(getattr(rule, key))}."
-    if key:
-        return f"does not match: `{when}` is false.{unset}"
-    return f"matches: `{when}` is true.{unset}" if when else "matches."
+        result = rule.mismatch(facts, groups) or ("budget" if rule.why_spent(facts) else "match")
+        said = _why(rule, result, facts)
+    except RuleFault as fault:
+        where = f"`{one_line(rule.when or '')}`" if fault.key == "when" else f"its `{fault.key}`"
+        result, said = "fault", f"cannot be evaluated: in {where}, {fault}."
+    if result not in ("tool", "agent"):
+        said += "".join(_circumstances(rule, result, facts))
+    return {"rule": number, "rule_id": rule.id, "result": result, "explanation": f"Rule {rule.id or number} {said}"}
+
+
+def _why(rule: Rule, result: str, facts: Facts) -> str:
+    when, users = one_line(rule.when or ""), " or ".join(rule.users or ())
+    if result in ("tool", "agent"):
+        return f"does not match: it is for the {result} {' or '.join(getattr(rule, result))}."
+    if result == "users":
+        return f"does not match: it is for runs that {users} started."
+    if result == "when":
+        return f"does not match: `{when}` is false."
+    reasons = [*([f"{facts.requester} is among {users}"] if users else []), *([f"`{when}` is true"] if when else [])]
+    if rule.budget and (share := rule.share_of(facts)):
+        takes = f"it takes {share.amount.normalize():,f} from a budget of {rule.budget.described}"
+        if result == "budget":
+            return f"does not match: {takes}, and so never fits."
+        reasons.append(takes)
+    return f"matches: {', and '.join(reasons)}." if reasons else "matches."
+
+
+def _circumstances(rule: Rule, result: str, facts: Facts) -> Iterator[str]:
+    """What the rule read that the arguments do not show."""
+    if result == "users":
+        yield "" if facts.requester else " Without --requester, nobody did."
+        return
+    used = {name for expression in rule.expressions for name in expression.variables}
+    for name in ("requester", "channel"):
+        if name in used and not facts.variables[name]:
+            yield f" Without --{name}, {name} is empty."
+    if "now" in used:
+        yield f" `now` is {facts.now:%A %Y-%m-%d %H:%M} UTC."
 
 
 def _card_details(requirement: Requirement, groups: Groups, facts: Facts, shown: dict[str, Any]) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,8 @@ class Document:
     """For each value that holds a variable: what it became, and what the file says."""
     spans: dict[Place, list[tuple[int, int]]] = field(default_factory=dict)
     """Where the variables' values stand in such a value."""
+    unset: dict[Place, str] = field(default_factory=dict)
+    """The values in which something stands in for a variable that is not set, each with its name."""
     faulty: set[Place] = field(default_factory=set)
     _problems: list[tuple[int, str]] = field(default_factory=list)
 
@@ -31,6 +33,10 @@ class Document:
     def problems(self) -> list[str]:
         in_order = sorted(dict.fromkeys(self._problems), key=lambda problem: problem[0])
         return [f"{self.file}:{line}: {message}" for line, message in in_order]
+
+    def without_problems(self) -> "Document":
+        """The same data, with a list of problems of its own."""
+        return replace(self, faulty=set(), _problems=[])
 
     def note(self, line: int, message: str) -> None:
         """Record a problem by its line."""

@@ -15,7 +15,7 @@ from bot.config.document import Document, is_helper_argument
 from bot.config.http import with_http_tools
 from bot.config.imports import import_tools
 from bot.config.mcp import read_servers
-from bot.config.parser import parse
+from bot.config.parser import StandIn, parse
 from bot.config.sections import AgentSection, Sections
 from bot.config.validation import read_sections
 from bot.config.variables import Variables, read_variables
@@ -64,7 +64,7 @@ def load(path: Path, *, model: Model | None = None, connect: bool = False) -> Co
         raise ConfigError(*problems)
     return Config(
         agents=tuple(
-            _agent(name, each, sections.model or model, tools, servers) for name, each in sections.agents.items()
+            build_agent(name, each, sections.model or model, tools, servers) for name, each in sections.agents.items()
         ),
         servers=tuple(servers),
         policy=sections.policy,
@@ -86,15 +86,23 @@ def load(path: Path, *, model: Model | None = None, connect: bool = False) -> Co
 
 def read_document(path: Path, variables: Variables, *, has_model: bool) -> tuple[Document, Sections | None]:
     """Parse a config, and note in the document all that is wrong with it apart from its tools."""
+    document = parse_config(path, variables)
+    return document, check_document(document, has_model=has_model)
+
+
+def parse_config(path: Path, variables: Variables, *, stand_in: StandIn | None = None) -> Document:
     try:
-        document = parse(path, variables)
+        return parse(path, variables, stand_in=stand_in)
     except ConfigError as error:
         raise ConfigError(*variables.problems, *error.problems) from None
+
+
+def check_document(document: Document, *, has_model: bool) -> Sections | None:
     check_agents(document, has_model=has_model)
     check_people(document)
     check_rule_agents(document)
     check_rule_ids(document)
-    return document, read_sections(document)
+    return read_sections(document)
 
 
 def reads_threads(path: Path) -> bool:
@@ -129,7 +137,7 @@ def problems_in(document: Document, variables: Variables, others: Sequence[str] 
     return list(dict.fromkeys([*variables.problems, *found]))
 
 
-def _agent(
+def build_agent(
     name: str, section: AgentSection, shared: Model | None, tools: dict[str, Tool], servers: list[McpServer]
 ) -> Agent:
     model = section.model or shared

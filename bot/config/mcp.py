@@ -59,6 +59,9 @@ def read_servers(document: Document, directory: Path, variables: Variables, tool
         try:
             if name == "$schema" or not (settings := reader.read(name, entry)):
                 continue
+            for at, variable in document.unset.items():
+                if at[: len(place) + 1] == (*place, name):
+                    raise BadMcpEntry("", f"{variable} is not set. Set it in {variables.file} or in the environment.")
             if first := by_prefix.get(settings.prefix):
                 raise BadMcpEntry("", f"Its tools would have the same names as those of {first.name!r}. Rename one.")
             by_prefix[settings.prefix] = settings

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
@@ -16,7 +16,7 @@ from ruamel.yaml.scanner import Scanner
 
 from bot.config.definition import ConfigError
 from bot.config.document import Document, Place, is_helper_argument, label, quoted_key
-from bot.config.substitution import lacks_braces, substitute
+from bot.config.substitution import UnfilledVariable, lacks_braces, substitute
 from bot.config.text import line_at, read_start, read_text
 from bot.config.variables import Variables
 from bot.config.yaml_errors import explain_syntax_error
@@ -34,6 +34,9 @@ _RESTRICTION = re.compile(
 _UNREADABLE = (YAMLError, RecursionError, AssertionError, ValueError)
 _START = "Run `sayso init` to write a starter, or name another file with --config."
 
+StandIn = Callable[[Place, UnfilledVariable], str | None]
+"""Gives a value for a variable that is not set, or None where that is a mistake."""
+
 
 class _LenientScanner(Scanner):
     def check_plain(self) -> Any:
@@ -48,10 +51,21 @@ class _LenientScanner(Scanner):
             self.reader.forward(mark.end())
 
 
-def parse(file: Path, variables: Variables) -> Document:
-    """Read a config file. Raises ConfigError where nothing can be read; any other problem is noted in the Document."""
+def parse(
+    file: Path,
+    variables: Variables,
+    *,
+    stand_in: StandIn | None = None,
+    is_data: Callable[[Place], bool] = lambda _: False,
+    if_absent: str | None = None,
+) -> Document:
+    """Read a config file. Raises ConfigError where nothing can be read; any other problem is noted in the Document.
+
+    For a file of another kind, `is_data` says where values are plain JSON, without variables, and `if_absent` what to
+    do when it is missing or empty.
+    """
     if not file.exists():
-        raise ConfigError(f"{file}: There is no such file. {_START}")
+        raise ConfigError(f"{file}: There is no such file. {if_absent or _START}")
     limits = _own_limits(file)
     text = read_text(file, limits.config_bytes)
     yaml = _yaml()
@@ -64,11 +78,12 @@ def parse(file: Path, variables: Variables) -> Document:
     except _UNREADABLE:
         raise ConfigError(f"{file}:1: This cannot be read as YAML. Check that it is the right file.") from None
     if not roots:
-        raise ConfigError(f"{file}:1: The file is empty. Delete it and run `sayso init` to write a starter.")
+        fix = if_absent or "Delete it and run `sayso init` to write a starter."
+        raise ConfigError(f"{file}:1: The file is empty. {fix}")
     document = Document(file, limits, lines={(): _line(roots[0])})
     for root in roots[1:]:
         document.note(_line(root), "A second YAML document starts here. Remove the --- above it.")
-    document.data = _NodeReader(document, variables, yaml, text).read(roots[0], ())
+    document.data = _NodeReader(document, variables, yaml, text, stand_in, is_data).read(roots[0], ())
     return document
 
 
@@ -114,7 +129,17 @@ def _scalars_under(key: str, text: str) -> Iterator[str]:
 class _NodeReader:
     """Turns YAML's nodes into plain data, and records their lines and problems in the Document."""
 
-    def __init__(self, document: Document, variables: Variables, yaml: YAML, text: str) -> None:
+    def __init__(
+        self,
+        document: Document,
+        variables: Variables,
+        yaml: YAML,
+        text: str,
+        stand_in: StandIn | None,
+        is_data: Callable[[Place], bool],
+    ) -> None:
+        self.stand_in = stand_in
+        self.is_data = is_data
         self.document = document
         self.variables = variables
         self.yaml = yaml
@@ -144,7 +169,7 @@ class _NodeReader:
             return None
         in_http_tool = place[:2] == ("tools", "http") and len(place) > 3
         request_part = place[3] if in_http_tool else None
-        is_json = request_part in ("body", "parameters") or is_helper_argument(place)
+        is_json = request_part in ("body", "parameters") or is_helper_argument(place) or self.is_data(place)
         is_template = request_part in ("url", "headers", "query", "body") or is_helper_argument(place)
         if is_template and isinstance(node, MappingNode):
             # To YAML, an unquoted {placeholder} is a key without a value.
@@ -170,7 +195,7 @@ class _NodeReader:
                 return node.value
         if place[:1] == ("agents",) and len(place) == 3 and getattr(node, "style", None) in ("|", ">"):
             self.refuse_swallowed_keys(node, place)
-        return self.fill(node, place)
+        return node.value if self.is_data(place) else self.fill(node, place)
 
     def refuse_swallowed_keys(self, node: Node, place: Place) -> None:
         """Report an agent's key that became part of a text.
@@ -217,7 +242,12 @@ class _NodeReader:
     def fill(self, node: Node, place: Place) -> str:
         """Give a scalar's text with its variables filled in."""
         written: str = node.value
-        result = substitute(written, self.variables.values)
+        values = self.variables.values
+        result = substitute(written, values)
+        if stand_ins := self.stand_ins(place, result.unfilled):
+            self.document.unset[place] = next(iter(stand_ins))
+            values = values | stand_ins
+            result = substitute(written, values)
         if result.spans:
             self.document.spans[place] = result.spans
         keeps_its_lines = getattr(node, "style", None) == "|"
@@ -238,9 +268,13 @@ class _NodeReader:
             self.document.filled[place] = (result.text, names or label(place))
         if result.spans and is_helper_argument(place):
             # A brace in a variable's value begins no expression.
-            escaped = {name: expressions.escape(value) for name, value in self.variables.values.items()}
+            escaped = {name: expressions.escape(value) for name, value in values.items()}
             return substitute(written, escaped).text
         return result.text
+
+    def stand_ins(self, place: Place, unfilled: list[UnfilledVariable]) -> dict[str, str]:
+        offered = {each.name: self.stand_in(place, each) for each in unfilled if each.name and self.stand_in}
+        return {name: value for name, value in offered.items() if value is not None}
 
     def not_set(self, name: str) -> str:
         similar = closest(name, self.variables.lines)

@@ -1,6 +1,7 @@
 """Validating the file's keys and values, with pydantic's complaints in plain words."""
 
 import re
+from collections.abc import Callable
 from itertools import chain
 from typing import Any
 
@@ -18,7 +19,11 @@ from bot.rules.requirement import Escalation, GrantRule
 from bot.rules.rules import Rule
 from bot.text.spelling import closest, suggest
 
+KeysAt = Callable[[Place], list[str]]
+"""Gives the keys that a place may hold."""
+
 _IF_MISSING = {
+    "expect": "Say what the rules should do, such as `expect: {action: ask}`.",
     "agents": "Add at least one, such as `agents: {assistant: {prompt: You help.}}`.",
     "default_approvers": "Say who approves a call that no rule covers, such as `default_approvers: [U012AB3CD]`.",
     "action": "Add `action: allow`, `ask` or `deny`.",
@@ -52,9 +57,17 @@ def read_sections(document: Document) -> Sections | None:
     try:
         return Sections.model_validate(document.data)
     except ValidationError as error:
-        problems = error.errors(include_url=False)
+        report_errors(document, error, _keys)
+        return None
+
+
+def report_errors(document: Document, error: ValidationError, keys: KeysAt, under: Place = ()) -> None:
+    """Report each of pydantic's complaints about the data at the place `under`."""
+    problems = error.errors(include_url=False)
+    for problem in problems:
+        problem["loc"] = (*under, *problem["loc"])
     misspelt = {
-        (*problem["loc"][:-1], closest(str(problem["loc"][-1]), _keys(problem["loc"][:-1])))
+        (*problem["loc"][:-1], closest(str(problem["loc"][-1]), keys(problem["loc"][:-1])))
         for problem in problems
         if problem["type"] == "extra_forbidden"
     }
@@ -67,15 +80,14 @@ def read_sections(document: Document) -> Sections | None:
             continue
         if problem["type"] == "extra_forbidden":
             document.faulty.discard(place)  # An unknown key is reported even if its value has a problem too.
-        document.report(place, _describe(problem, place))
-    return None
+        document.report(place, _describe(problem, place, keys))
 
 
-def _describe(problem: ErrorDetails, place: Place) -> str:
+def _describe(problem: ErrorDetails, place: Place, keys: KeysAt) -> str:
     kind, name = problem["type"], label(place)
     if kind == "extra_forbidden":
         key = str(place[-1])
-        hint = "Put a space after the colon." if ":" in key else suggest(key, _keys(place[:-1]))
+        hint = "Put a space after the colon." if ":" in key else suggest(key, keys(place[:-1]))
         return f"Unknown key {name}. {hint}"
     if kind == "missing":
         return f"{name} is missing. {_IF_MISSING.get(str(place[-1]), 'Add it.')}"
@@ -83,7 +95,7 @@ def _describe(problem: ErrorDetails, place: Place) -> str:
         choices = re.findall(r"'([^']*)'", problem["ctx"]["expected"])
         return f"{name} has an unknown value. {suggest(str(problem['input']), choices)}"
     if kind == "model_type":
-        return f"{name} must hold keys with their values. Use these: {', '.join(_keys(place))}."
+        return f"{name} must hold keys with their values. Use these: {', '.join(keys(place))}."
     if kind in ("less_than_equal", "too_long"):
         return f"{name} is too large. The most is {problem['ctx'].get('le') or problem['ctx']['max_length']}."
     if kind == "value_error":

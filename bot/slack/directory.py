@@ -201,7 +201,7 @@ class SlackDirectory(Directory):
         known = self._known.get(key)
         if known is None or now - known[0] >= max_age:
             reply = self._call(workspace, method, by, **args)
-            if found := reply.get("user"):
+            if method.startswith("users.") and (found := reply.get("user")):
                 self._note_profile(workspace, found.get("id", ""), found)
             if len(self._known) >= _MOST_REMEMBERED:
                 self._known.clear()

@@ -28,7 +28,7 @@ class Named(NamedTuple):
 
 
 @dataclass(slots=True, kw_only=True)
-class Step:
+class DecisionRecord:
     """One decision on a call: a card that asked for approval, the use of a grant, or a rule's own word."""
 
     args: dict[str, Any]
@@ -74,8 +74,8 @@ class CallHistory:
     rule_id: str | None
     action: str | None
     """What the rules said. None if the call never reached them, or if events of release 0.1.0 leave it open."""
-    steps: list[Step] = field(default_factory=list)
-    asked: Step | None = None
+    decisions: list[DecisionRecord] = field(default_factory=list)
+    asked: DecisionRecord | None = None
     """The first card that it had to wait for before its tool could start."""
     started_at: datetime | None = None
     ended_at: datetime | None = None
@@ -102,14 +102,17 @@ class _Joiner:
         self.in_order: deque[CallHistory] = deque()
         self._runs: dict[str, Event] = {}
         self._calls: dict[str, CallHistory] = {}
-        self._cards: dict[str, Step] = {}
+        self._cards: dict[str, DecisionRecord] = {}
         self._grantors: dict[str, list[Named]] = {}
         self._voters: dict[str, Named] = {}
+        self._delegating: str | None = None
+        """The run that has just started a sub-agent. Its next event is that of the call which waits for it."""
 
     def take(self, event: Event) -> None:
         name = event["event"]
         if name == "run.started":
             self._runs[event["run"]] = event
+            self._delegating = event.get("top")
         elif name in _RUN_IS_OVER:
             self._runs.pop(event["run"], None)
         elif name == "grant.made":
@@ -157,26 +160,29 @@ class _Joiner:
             call.latest_args = dict(event["args"])
         elif name == "grant.used":
             call.action = call.action or "ask"
-            step = _decided(call, "granted", event)
-            step.grant, step.by = event["grant"], self._grantors.get(event["grant"], [])
+            record = _decided(call, "granted", event)
+            record.grant, record.by = event["grant"], self._grantors.get(event["grant"], [])
         elif name == "call.executing":
+            _start(call, event)
+        elif name == "call.waiting" and call.run == self._delegating:
+            self._delegating = None
             _start(call, event)
         elif name == "call.done":
             call.outcome, call.cause, call.ended_at = event.get("outcome"), event.get("cause"), _time(event)
             del self._calls[call.id]
             if call.outcome != "refused":
-                _start(call, event)  # An outside agent's call ends with its verdict, and a sub-agent never executes.
+                _start(call, event)  # An outside agent's call ends with its verdict.
             elif call.cause in ("denied", "frozen"):
-                step = _decided(call, call.cause, event)
+                record = _decided(call, call.cause, event)
                 if call.action != "deny":
-                    step.rule = step.rule_id = None  # Not the rule that it was made under.
-            elif call.cause is None and not call.steps and not call.started_at:
+                    record.rule = record.rule_id = None  # Not the rule that it was made under.
+            elif call.cause is None and not call.decisions and not call.started_at:
                 _decided(call, "refused", event)  # Release 0.1.0 does not say why.
 
     def _open_card(self, call: CallHistory, event: Event) -> None:
         if event["kind"] not in ("approval", "uncertain"):
             return  # A question decides nothing.
-        card = Step(
+        card = DecisionRecord(
             args=call.latest_args,
             rule=event.get("rule"),
             rule_id=event.get("rule_id"),
@@ -189,10 +195,10 @@ class _Joiner:
         )
         if not (call.started_at or call.asked):
             call.asked, call.action = card, call.action or "ask"
-        call.steps.append(card)
+        call.decisions.append(card)
         self._cards[event["request"]] = card
 
-    def _follow_card(self, card: Step, event: Event) -> None:
+    def _follow_card(self, card: DecisionRecord, event: Event) -> None:
         state, who = event["event"].removeprefix("request."), _person(event, "by")
         if state == "vote" and who:
             self._voters[who.id] = who
@@ -220,18 +226,18 @@ def _start(call: CallHistory, event: Event) -> None:
     if call.started_at:
         return
     call.started_at = _time(event)
-    if not call.steps and call.action != "ask":
+    if not call.decisions and call.action != "ask":
         call.action = "allow"
         if call.rule:
             _decided(call, "allowed", event)
 
 
-def _decided(call: CallHistory, decision: str, event: Event) -> Step:
+def _decided(call: CallHistory, decision: str, event: Event) -> DecisionRecord:
     """Add a decision that took no card."""
-    step = Step(args=call.latest_args, rule=call.rule, rule_id=call.rule_id)
-    step.decision, step.at, step.seq = decision, _time(event), event["seq"]
-    call.steps.append(step)
-    return step
+    record = DecisionRecord(args=call.latest_args, rule=call.rule, rule_id=call.rule_id)
+    record.decision, record.at, record.seq = decision, _time(event), event["seq"]
+    call.decisions.append(record)
+    return record
 
 
 def _person(event: Event, role: str) -> Named | None:

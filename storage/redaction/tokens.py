@@ -99,6 +99,11 @@ def mask_tokens(value: Any) -> Any:
     return rewrite(value, lambda leaf: _mask_text(leaf) if isinstance(leaf, str) else leaf)
 
 
+def looks_masked(value: Any) -> bool:
+    """Whether any part of a JSON value has been masked, as a secret or as a token."""
+    return _DOTS in repr(value)
+
+
 def rewrite(value: Any, change: Callable[[Any], Any]) -> Any:
     """Change each key and each leaf of a JSON value. Keys that come out the same are numbered, so none is lost."""
     if isinstance(value, list | tuple):

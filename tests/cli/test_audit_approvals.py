@@ -98,7 +98,8 @@ def released(tmp_path):
 def test_the_releases_events_still_give_their_decisions(cli, released):
     assert [(row["tool"], row["decision"], row["decided_by"], row["agent"]) for row in rows(cli)] == [
         ("change_address", "allowed", [], "support"),
-        ("task", "allowed", [], "support"),
+        ("restart", "approved", ["UBEN"], "support"),
+        ("refund", "approved", ["UBEN"], "support"),
     ]
 
 

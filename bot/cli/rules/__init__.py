@@ -1,0 +1,96 @@
+"""`sayso rules`: testing the rules, replaying past calls under them, and reporting how they have served."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from bot.cli.chains import Chains, SinceOption, UntilOption, WorkspaceOption, chosen_workspaces
+from bot.cli.common import DEFAULT_CONFIG, ConfigOption, JsonOption
+from bot.cli.database import configured_url, existing
+from bot.cli.dates import span
+from bot.text.literal import visible
+
+if TYPE_CHECKING:
+    from bot.config.rules_only import RulesConfig
+
+app = typer.Typer(help="Test the rules, replay past calls under them, or report on them.", no_args_is_help=True)
+
+
+@app.command()
+def test(
+    file: Annotated[Path, typer.Argument(help="A YAML list of {tool, args, expect: {action}}.")],
+    as_json: JsonOption = False,
+    config: ConfigOption = DEFAULT_CONFIG,
+) -> None:
+    """Put each case to the rules, in order, and exit 1 unless all get what they expect. Nothing is run."""
+    from bot.cli.rules.cases import read_cases
+    from bot.cli.rules.testing import describe, run_cases
+
+    loaded = load_for_rules(config, connect=True)
+    result = run_cases(loaded, read_cases(file, loaded, config.parent))
+    show(result, describe(result, file), as_json=as_json)
+    raise typer.Exit(1 if result["failed"] else 0)
+
+
+@app.command()
+def replay(
+    since: SinceOption = "30d",
+    until: UntilOption = None,
+    workspace: WorkspaceOption = None,
+    as_json: JsonOption = False,
+    config: ConfigOption = DEFAULT_CONFIG,
+) -> None:
+    """Put the audit log's calls to this config: what would change, and how many cards more or fewer."""
+    from bot.cli.rules.replay import describe, replay_calls
+
+    start, end = span(since, until)
+    loaded, chains = load_for_rules(config, connect=False), Chains()
+    with existing(configured_url(config)) as database:
+        names = chosen_workspaces(database, workspace)
+        with chains.showing_progress(database, names):
+            result = replay_calls(loaded, chains.calls(database, names), start, end)
+    show(result, describe(result), as_json=as_json)
+    chains.require_intact("Replayed")
+
+
+@app.command()
+def report(
+    since: SinceOption = "30d",
+    until: UntilOption = None,
+    workspace: WorkspaceOption = None,
+    as_json: JsonOption = False,
+    config: ConfigOption = DEFAULT_CONFIG,
+) -> None:
+    """Say how people have answered each rule's cards, and which they always approve. Nothing is changed."""
+    from bot.cli.rules.report import describe, report_on
+    from storage.audit.read import EventFilter
+
+    period, chains = EventFilter(*span(since, until)), Chains()
+    with existing(configured_url(config)) as database:
+        names = chosen_workspaces(database, workspace)
+        with chains.showing_progress(database, names):
+            result = report_on(call for call in chains.calls(database, names) if period.matches(call.at, None, ()))
+    show(result, describe(result), as_json=as_json)
+    chains.require_intact("Reported")
+
+
+def load_for_rules(path: Path, *, connect: bool) -> "RulesConfig":
+    """Load what the rules need of a config, and say on standard error which tools are missing."""
+    import logging
+
+    from bot.config.rules_only import load_rules
+    from bot.telemetry import logs
+
+    logs.configure(logging.CRITICAL)
+    loaded = load_rules(path, connect=connect)
+    for gap in loaded.gaps:
+        typer.echo(visible(f"Warning: going on without some tools. {gap}"), err=True)
+    return loaded
+
+
+def show(result: dict[str, Any], lines: Iterable[str], *, as_json: bool) -> None:
+    """Print a result as JSON, or else its lines."""
+    typer.echo(json.dumps(result, indent=2) if as_json else visible("\n".join(lines)))

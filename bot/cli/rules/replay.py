@@ -1,0 +1,209 @@
+"""`sayso rules replay`: what today's config would have said of the calls in the audit log."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from itertools import groupby
+from operator import attrgetter
+from typing import Any
+
+from bot.cli.rules.supposed import for_a_bare_request
+from bot.cli.rules.verdicts import as_data, counted, in_words
+from bot.config.rules_only import RulesConfig
+from bot.rules.budgets import BudgetShare
+from bot.rules.facts import Facts
+from bot.rules.people import Person, leaves
+from bot.rules.requirement import Requirement
+from bot.rules.rules import Policy
+from bot.rules.trial import Judged, Trial, Unjudged, Unknowns
+from bot.tools.builtin.external import REQUEST
+from storage.audit.calls import CallHistory
+from storage.redaction.tokens import looks_masked
+
+_EXAMPLES = 3
+_LONGEST_EXAMPLE = 100
+_NEVER = datetime.max.replace(tzinfo=UTC)
+_WHATEVER_THE_RULES_SAY = ("frozen", "limit", "invalid", "unavailable", "declined")
+
+
+@dataclass
+class _Findings:
+    calls: int = 0
+    cards_before: int = 0
+    cards_after: int = 0
+    changes: dict[str, dict[str, Any]] = field(default_factory=dict)
+    unjudged: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+
+def replay_calls(
+    config: RulesConfig, calls: Iterable[CallHistory], since: datetime | None, before: datetime | None
+) -> dict[str, Any]:
+    """Judge each call as its agent made it. Those shortly before `since` only fill the budgets."""
+    policy, found = config.policy, _Findings()
+    read_only = {(agent.name, tool.name): tool.read_only for agent in config.agents for tool in agent.offered}
+    longest = max((rule.budget.over for rule in policy.rules if rule.budget), default=timedelta())
+    for _, of_workspace in groupby(calls, attrgetter("workspace")):
+        trial = Trial(policy)
+        for call in of_workspace:
+            never_reached_the_rules = call.action is None and call.cause is not None
+            if never_reached_the_rules or (since and since - call.at > longest) or (before and call.at >= before):
+                continue
+            verdict = _judge(trial, call, read_only.get((call.agent, call.tool)))
+            if since is None or call.at >= since:
+                _compare(found, policy, call, verdict)
+
+    changes, unjudged = (sorted(each.values(), key=_most_first) for each in (found.changes, found.unjudged))
+    changed, not_judged = (sum(group["calls"] for group in each) for each in (changes, unjudged))
+    warnings = list(config.gaps)
+    if not_judged and longest:
+        warnings.append("Calls that could not be judged took nothing from budgets, so totals may be too low.")
+    return {
+        "calls": found.calls,
+        "unchanged": found.calls - changed - not_judged,
+        "changed": changed,
+        "not_judged": not_judged,
+        "cards_before": found.cards_before,
+        "cards_after": found.cards_after,
+        "changes": changes,
+        "unjudged": unjudged,
+        "warnings": warnings,
+    }
+
+
+def _judge(trial: Trial, call: CallHistory, read_only_today: bool | None) -> Judged | Unjudged:
+    args, person = call.defaults | call.args, _requester(call)
+    facts = Facts(call.tool, args, call.agent, person.id if person else "", call.channel, call.at, person)
+    masked = [name for name, value in args.items() if looks_masked(value)]
+    trial.move_to(call.at)
+    verdict = trial.judge(facts, _was_read_only(call) if read_only_today is None else read_only_today, Unknowns(masked))
+    if isinstance(verdict, Unjudged):
+        return verdict
+    if verdict.share:
+        trial.count(verdict.share, until=_counts_until(call, verdict.requirement, verdict.share))
+    if call.action is None:
+        return Unjudged("the log is from a release that did not record what the rules said")
+    if call.tool == REQUEST and read_only_today is None:
+        return Judged(for_a_bare_request(verdict.requirement, facts), verdict.share)
+    return verdict
+
+
+def _requester(call: CallHistory) -> Person | None:
+    if call.requester is None:
+        return None
+    known = call.membership or {}
+    names, asked_about = (frozenset(known.get(key) or ()) for key in ("names", "asked_about"))
+    return Person(call.requester.id, call.workspace, known.get("full_member", False), names, asked_about)
+
+
+def _was_read_only(call: CallHistory) -> bool | None:
+    """Release 0.1.0 did not record it. But where no rule matched, only a read-only tool ran unasked."""
+    if call.read_only is None and call.rule is None and call.action:
+        return call.action == "allow"
+    return call.read_only
+
+
+def _counts_until(call: CallHistory, requirement: Requirement, share: BudgetShare) -> datetime:
+    """People are taken to answer as they did. A call that they were not asked about is taken to start at once."""
+    if requirement.action == "ask" and call.asked:
+        return call.started_at + share.over if call.started_at else call.ended_at or _NEVER
+    return call.at if _was_stopped_anyway(call) else call.at + share.over
+
+
+def _was_stopped_anyway(call: CallHistory) -> bool:
+    return call.cause in _WHATEVER_THE_RULES_SAY and not (call.asked or call.started_at)
+
+
+def _compare(found: _Findings, policy: Policy, call: CallHistory, verdict: Judged | Unjudged) -> None:
+    found.calls += 1
+    if isinstance(verdict, Unjudged):
+        _add(found.unjudged, {"tool": call.tool, "why": verdict.why}, call)
+        return
+    now, had_card = verdict.requirement, call.asked is not None
+    if now.action == call.action == "ask":
+        lost_its_grant = any(record.grant for record in call.decisions) and not now.grant
+        has_card = had_card or lost_its_grant
+    else:
+        has_card = now.action == "ask" and not _was_stopped_anyway(call)
+    found.cards_before += had_card
+    found.cards_after += has_card
+    if now.action == call.action and has_card == had_card and not _asks_others(policy, call, now):
+        return
+    fault = now.denial(call.tool) if now.fault else None
+    change = {"tool": call.tool, "before": _as_it_was(call), "after": as_data(now), "fault": fault}
+    group = _add(found.changes, change, call)
+    group["cards"] = group.get("cards", 0) + has_card - had_card
+    group["were_declined"] = group.get("were_declined", 0) + any(
+        record.decision == "declined" for record in call.decisions
+    )
+
+
+def _asks_others(policy: Policy, call: CallHistory, now: Requirement) -> bool:
+    card = call.asked
+    if now.action != "ask" or card is None or not card.approvers:
+        return False
+
+    def seats(lists: Iterable[Iterable[str]]) -> list[list[str]]:
+        return sorted(sorted(set(leaves(names, policy.groups))) for names in lists)
+
+    return seats(card.all_of or [card.approvers] * card.quorum) != seats(now.seat_lists)
+
+
+def _as_it_was(call: CallHistory) -> dict[str, Any]:
+    card = call.asked
+    return {
+        "action": call.action,
+        "rule": call.rule,
+        "rule_id": call.rule_id,
+        "approvers": card.approvers if card else None,
+        "quorum": len(card.all_of or ()) or card.quorum if card else None,
+        "all_of": card.all_of if card else None,
+    }
+
+
+def _add(groups: dict[str, dict[str, Any]], alike: dict[str, Any], call: CallHistory) -> dict[str, Any]:
+    """Count a call among those with the same finding."""
+    group = groups.setdefault(repr(alike), {**alike, "calls": 0, "examples": [], "call_ids": []})
+    group["calls"] += 1
+    group["call_ids"].append(call.id)
+    if len(group["examples"]) < _EXAMPLES:
+        group["examples"].append({"at": call.at.isoformat(timespec="seconds"), "run": call.run, "args": call.args})
+    return group
+
+
+def _most_first(group: dict[str, Any]) -> int:
+    return -int(group["calls"])
+
+
+def describe(result: dict[str, Any]) -> Iterator[str]:
+    if not result["calls"]:
+        yield "The audit log has no calls in this period."
+        return
+    yield (
+        f"{counted(result['calls'], 'call')}: {result['unchanged']:,} unchanged, {result['changed']:,} changed, "
+        f"{result['not_judged']:,} not judged."
+    )
+    before, after = result["cards_before"], result["cards_after"]
+    difference = f"{abs(after - before):,} {'more' if after > before else 'fewer'}" if after != before else "as many"
+    yield f"Cards: {before:,} then, {after:,} under this config ({difference})."
+    for group in result["changes"]:
+        yield ""
+        yield f"{counted(group['calls'], 'call')} of {group['tool']}: {in_words(group['before'])}"
+        yield f"  would be {in_words(group['after'])}"
+        if group["fault"]:
+            yield f"  {group['fault']}"
+        if group["were_declined"] and group["after"]["action"] == "allow":
+            yield f"  People declined {group['were_declined']:,} of these, which would now run unasked."
+        yield from _examples(group)
+    for group in result["unjudged"]:
+        yield ""
+        yield f"{counted(group['calls'], 'call')} of {group['tool']} not judged: {group['why']}."
+        yield from _examples(group)
+    yield from (f"\nNote: {warning}" for warning in result["warnings"])
+
+
+def _examples(group: dict[str, Any]) -> Iterator[str]:
+    for example in group["examples"]:
+        args = json.dumps(example["args"], ensure_ascii=False)
+        cut = args if len(args) <= _LONGEST_EXAMPLE else f"{args[:_LONGEST_EXAMPLE]}…"
+        yield f"    {example['at'][:16].replace('T', ' ')}  run {example['run']}  {cut}"

@@ -1,0 +1,35 @@
+"""What the rules say of a call, as the commands print it."""
+
+from typing import Any
+
+from bot.config.checks.outcomes import describe_approvers
+from bot.rules.requirement import Requirement
+
+
+def as_data(requirement: Requirement) -> dict[str, Any]:
+    asks = requirement.action == "ask"
+    return {
+        "action": requirement.action,
+        "rule": requirement.rule,
+        "rule_id": requirement.rule_id,
+        "approvers": list(requirement.approvers) if asks else None,
+        "quorum": len(requirement.seat_lists) if asks else None,
+        "all_of": [list(names) for names in requirement.all_of] if asks and requirement.all_of else None,
+    }
+
+
+def in_words(verdict: dict[str, Any]) -> str:
+    """Say what `as_data` gave, as in "ask 2 of @finance (rule large-refunds)"."""
+    whom = ""
+    if verdict["approvers"]:
+        asked = {name: verdict[name] for name in ("approvers", "quorum", "all_of") if verdict[name]}
+        whom = f" {describe_approvers(Requirement(action='ask', **asked))}"
+    return f"{verdict['action']}{whom} ({rule_name(verdict['rule'], verdict['rule_id'])})"
+
+
+def rule_name(number: int | None, rule_id: str | None) -> str:
+    return f"rule {rule_id or number}" if number else "no rule"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
