@@ -11,19 +11,22 @@ from benchmarks.speed.figures import SQLITE, Row
 from storage.db.database import Database
 
 _CONFIG = """\
+tools: {python: tools.py}
 agents: {support: {}}
 default_approvers: [UBEN]
 rules:
-  - {id: never, tool: "*", when: args.amount > 900, action: deny}
-  - {id: small, tool: "*", when: args.amount <= 50, action: allow, budget: {sum: args.amount, max: 200, per: requester, over: 24h}}
-  - {id: large, tool: "*", when: 'now.getHours("Europe/Berlin") < 18', action: ask}
+  - {id: never, tool: refund, when: args.amount > 900, action: deny}
+  - {id: small, tool: refund, when: args.amount <= 50, action: allow, budget: {sum: args.amount, max: 200, per: requester, over: 24h}}
+  - {id: large, tool: refund, when: 'now.getHours("Europe/Berlin") < 18', action: ask}
 """  # noqa: E501
+_TOOLS = "from bot import tool\n@tool\ndef refund(order_id: str, amount: float): ..."
 _AT_ONCE = 1000
 
 
 def measure(setting):
     calls, folder = setting.size(100_000, small=_AT_ONCE), setting.folder()
     (folder / "sayso.yml").write_text(_CONFIG)
+    (folder / "tools.py").write_text(_TOOLS)
     with setting.database(SQLITE) as url:
         (folder / ".env").write_text(f"DATABASE_URL={url}\n")
         _write_log(url, calls)

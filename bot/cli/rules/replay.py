@@ -17,6 +17,7 @@ from bot.rules.people import Person, leaves
 from bot.rules.requirement import Requirement
 from bot.rules.rules import Policy
 from bot.rules.trial import Judged, Trial, Unjudged, Unknowns
+from bot.runs.start import LIBRARY
 from bot.tools.builtin.external import REQUEST
 from storage.audit.calls import CallHistory
 from storage.redaction.tokens import looks_masked
@@ -47,7 +48,10 @@ def replay_calls(
         trial = Trial(policy)
         for call in of_workspace:
             never_reached_the_rules = call.action is None and call.cause is not None
-            if never_reached_the_rules or (since and since - call.at > longest) or (before and call.at >= before):
+            had_a_programs_rules = call.workspace == LIBRARY and call.agent not in config.globs
+            if never_reached_the_rules or had_a_programs_rules:
+                continue
+            if (since and since - call.at > longest) or (before and call.at >= before):
                 continue
             verdict = _judge(trial, call, read_only.get((call.agent, call.tool)))
             if since is None or call.at >= since:
