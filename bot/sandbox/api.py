@@ -11,19 +11,22 @@ from urllib.parse import parse_qsl
 from fastapi import Request, Response
 from starlette.requests import ClientDisconnect
 
+from bot.sandbox import methods, uploads
 from bot.sandbox.faults import Fault, Hold, matches
 from bot.sandbox.limits import ApiError
-from bot.sandbox.methods import METHODS, InstalledApp
+from bot.sandbox.methods import InstalledApp
 from bot.sandbox.mrkdwn import Json
 from bot.sandbox.oauth import OAuth
 from bot.sandbox.rate_limits import RateLimits
 from bot.sandbox.responses import Responder
 from bot.sandbox.server import json_response, until
 from bot.sandbox.state import ApiCall, State
+from bot.sandbox.uploads import UPLOAD_METHODS, UPLOAD_URL
 
+METHODS = methods.METHODS | UPLOAD_METHODS
 RESPONSE_URL = "response_url"
 """Stands for a method's name in faults and in the record of calls."""
-KNOWN = (*METHODS, "apps.connections.open", "auth.revoke", "oauth.v2.access", RESPONSE_URL)
+KNOWN = (*METHODS, "apps.connections.open", "auth.revoke", "oauth.v2.access", RESPONSE_URL, UPLOAD_URL)
 
 LATENCY = (0.15, 0.4)
 """The least and the most seconds that a call takes, where latency is on."""
@@ -67,7 +70,7 @@ class WebApi:
         headers = {"x-oauth-scopes": ",".join(sorted(installation.scopes))} if installation else {}
 
         def act(args: Json) -> Json:
-            if method not in KNOWN or method == RESPONSE_URL:
+            if method not in KNOWN or method in (RESPONSE_URL, UPLOAD_URL):
                 raise ApiError("unknown_method")
             if method == "oauth.v2.access":
                 return self.oauth.access(args)
@@ -90,6 +93,17 @@ class WebApi:
             return json_response({"ok": False, "error": "invalid_token"}, 404)
         return await self._serve(request, responder.state, RESPONSE_URL, responder.use, {}, channel=responder.channel)
 
+    async def upload(self, request: Request) -> Response:
+        """Take a file's bytes. The address is all that this needs, so it asks for no token."""
+        file_id = request.path_params["file"]
+        states = [each.state for each in list(self.installations.values())]
+        state = next((each for each in states if file_id in each.unfinished_uploads), self.state)
+        try:
+            data = await request.body()
+        except ClientDisconnect:
+            return Response()
+        return await self._serve(request, state, UPLOAD_URL, lambda _: uploads.receive(state, file_id, data), {})
+
     async def _serve(
         self,
         request: Request,
@@ -100,7 +114,7 @@ class WebApi:
         **implied: str,
     ) -> Response:
         try:
-            args = await _arguments(request) | implied
+            args = {} if method == UPLOAD_URL else await _arguments(request) | implied
         except ClientDisconnect:
             return Response()
         except ValueError:
@@ -126,7 +140,7 @@ class WebApi:
                     reply = {"ok": True} | act(args)
                 except ApiError as error:
                     reply = {"ok": False, "error": error.error} | error.extra
-                    status = 404 if method == RESPONSE_URL else 200
+                    status = 404 if method in (RESPONSE_URL, UPLOAD_URL) else 200
             if fault:
                 fault.hits += 1
                 reply, status = {"ok": False, "error": fault.error}, fault.status

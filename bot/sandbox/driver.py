@@ -169,20 +169,22 @@ class Driver:
         text: str | None = None,
         *,
         button: str | None = None,
+        file: str | None = None,
         channel: str | None = None,
         thread: ShownMessage | str | None = None,
         user: str | None = None,
         timeout: float = 10,
     ) -> ShownMessage:
-        """The oldest message that now holds this text and this button, as soon as there is one."""
+        """The oldest message that now holds this text, button and named file, as soon as there is one."""
 
         def first() -> ShownMessage | None:
             for message in self.messages(channel, thread=thread, user=user):
-                if (text is None or text in message.text) and (button is None or button in message.buttons):
+                has_file = file is None or any(each.name == file for each in message.files)
+                if has_file and (text is None or text in message.text) and button in (None, *message.buttons):
                     return message
             return None
 
-        asked = {"text": text, "button": button, "channel": channel, "thread": thread, "user": user}
+        asked = {"text": text, "button": button, "file": file, "channel": channel, "thread": thread, "user": user}
         wanted = ", ".join(f"{name}={value!r}" for name, value in asked.items() if value is not None)
         return self._wait(first, timeout, timeout, f"No message came with {wanted or 'anything in it'}")
 

@@ -43,8 +43,9 @@ class Hold:
 
 def matches(trouble: Fault | Hold, team: str, method: str, args: Json) -> bool:
     """Whether a call is one that a fault or hold names. A person's id and that of their DM are the same channel."""
+    channel = str(args.get("channel") or args.get("channel_id"))
     return (trouble.team, trouble.method) == (team, method) and (
-        trouble.channel is None or conversation(trouble.channel) == conversation(str(args.get("channel")))
+        trouble.channel is None or conversation(trouble.channel) == conversation(channel)
     )
 
 

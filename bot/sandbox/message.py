@@ -29,6 +29,17 @@ _READ = (
 _PINGED = {"user": "user_id", "usergroup": "usergroup_id", "broadcast": "range"}
 
 
+@dataclass(frozen=True)
+class SharedFile:
+    """A file in a message."""
+
+    id: str
+    name: str
+    data: bytes = field(repr=False)
+    link: str
+    """Where a person opens it."""
+
+
 @dataclass(frozen=True, repr=False)
 class ShownMessage:
     """A snapshot: it does not change when the app updates the message. `Workspace.latest` gives a new one.
@@ -57,11 +68,13 @@ class ShownMessage:
     unfurl_media: bool
     view: Json | None = field(default=None, hash=False)
     """All of a view but its blocks, such as `callback_id` and `title`."""
+    files: list[SharedFile] = field(default_factory=list, hash=False)
 
     def __repr__(self) -> str:
         thread = f" in thread {self.thread_ts}" if self.thread_ts else ""
         private = f" only for {self.only_for}" if self.only_for else ""
-        return f"<Message {self.channel} {self.ts}{thread}{private}: {self.text!r} buttons={self.buttons}>"
+        files = f" files={[file.name for file in self.files]}" if self.files else ""
+        return f"<Message {self.channel} {self.ts}{thread}{private}: {self.text!r} buttons={self.buttons}{files}>"
 
 
 def walk(node: Any) -> Iterator[Json]:

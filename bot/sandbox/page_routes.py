@@ -63,6 +63,7 @@ class Page:
         for method, path, route in (
             ("GET", "/", _file),
             ("GET", "/archives/{channel}/{message}", _file),
+            ("GET", "/files/{user}/{file}/{name:path}", self._open_file),
             ("GET", "/page/view", self._watch),
             ("GET", "/page/{name}", _file),
             ("POST", "/page/command", self._command),
@@ -111,6 +112,17 @@ class Page:
                 for post in state.visible(viewer)
             ],
         }
+
+    async def _open_file(self, request: Request) -> Response:
+        """Show a shared file as plain text, or else have it saved. Whatever it holds, it never runs as a page."""
+        state, wanted = self.actions.state, request.path_params["file"]
+        with state.lock:
+            file = next(
+                (each for post in state.posts.values() for each in post.message.files if each.id == wanted), None
+            )
+        if file is None:
+            return Response("That file is no longer there.", 404, media_type="text/plain")
+        return Response(file.data, media_type="application/octet-stream" if b"\0" in file.data else "text/plain")
 
     def _install_url(self) -> str | None:
         urls = self.actions.transports.http.urls
@@ -232,6 +244,7 @@ def _shown(post: DrawnMessage, viewer: str) -> Json:
         "thread": message.thread_ts,
         "author": message.user,
         "blocks": post.drawn,
+        "files": [{"name": file.name, "size": len(file.data), "link": file.link} for file in message.files],
         "ephemeral": message.only_for is not None,
         "summary": message.text[:300],
         "waiting": _waiting(message),

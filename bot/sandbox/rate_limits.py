@@ -16,6 +16,8 @@ _CALLS_A_MINUTE = {
     "chat.update": _TIER_3,
     "conversations.info": _TIER_3,
     "conversations.members": _TIER_4,
+    "files.completeUploadExternal": _TIER_4,
+    "files.getUploadURLExternal": _TIER_4,
     "usergroups.list": _TIER_2,
     "usergroups.users.list": _TIER_2,
     "users.conversations": _TIER_3,

@@ -2,14 +2,14 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any
 
 from bot.errors import SaysoError
-from bot.sandbox.message import ShownMessage, flatten, links, pings, read_blocks, read_fallback, walk
+from bot.sandbox.message import SharedFile, ShownMessage, flatten, links, pings, read_blocks, read_fallback, walk
 from bot.sandbox.mrkdwn import BROADCASTS, Json
 
 APP_ID = "ASANDBOX"
@@ -61,6 +61,13 @@ class Trigger:
     used: bool = False
 
 
+@dataclass
+class UnfinishedUpload:
+    name: str
+    length: int
+    data: bytes | None = None
+
+
 @dataclass(frozen=True)
 class DrawnMessage:
     """A stored message or view: what the driver hands out, and what the page draws."""
@@ -90,6 +97,7 @@ class State:
     triggers: dict[str, Trigger] = field(default_factory=dict)
     thread_statuses: dict[tuple[str, str], tuple[str, float]] = field(default_factory=dict)
     """By channel and thread: what the app says that it is doing, and until when on the monotonic clock."""
+    unfinished_uploads: dict[str, UnfinishedUpload] = field(default_factory=dict)  # by the file's id
     calls: list[ApiCall] = field(default_factory=list)
     version: int = 0
     closed: bool = False
@@ -164,18 +172,33 @@ class State:
             self._last_microsecond = max(self._last_microsecond + 1, time.time_ns() // 1000)
             return "{}.{:06}".format(*divmod(self._last_microsecond, 1_000_000))
 
-    def post(self, channel: str, content: Json, *, only_for: str | None = None, author: str = BOT_USER) -> ShownMessage:
+    def post(
+        self,
+        channel: str,
+        content: Json,
+        *,
+        only_for: str | None = None,
+        author: str = BOT_USER,
+        files: Sequence[SharedFile] = (),
+    ) -> ShownMessage:
         """Add a message. `content` has chat.postMessage's arguments."""
         thread = self.thread(channel, content.get("thread_ts"))
         if thread and author == BOT_USER and only_for is None:
             self.thread_statuses.pop((channel, thread), None)
         unfurl = {key: only_for is None and content.get(key) is not False for key in ("unfurl_links", "unfurl_media")}
         return self._store(
-            content, user=author, channel=channel, ts=self.next_ts(), thread_ts=thread, only_for=only_for, **unfurl
+            content,
+            user=author,
+            channel=channel,
+            ts=self.next_ts(),
+            thread_ts=thread,
+            only_for=only_for,
+            files=list(files),
+            **unfurl,
         )
 
     def update(self, old: ShownMessage, content: Json) -> ShownMessage:
-        unchanged = ("user", "channel", "ts", "thread_ts", "only_for", "unfurl_links", "unfurl_media")
+        unchanged = ("user", "channel", "ts", "thread_ts", "only_for", "unfurl_links", "unfurl_media", "files")
         return self._store(content, **{key: getattr(old, key) for key in unchanged})
 
     def thread(self, channel: str, ts: str | None) -> str | None:

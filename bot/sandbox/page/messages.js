@@ -9,6 +9,15 @@ export function avatar(person, app) {
   return node;
 }
 
+function file({ name, size, link }) {
+  return el(
+    "a",
+    { className: "file", href: new URL(link).pathname, target: "_blank", rel: "noopener" },
+    el("strong", {}, name),
+    el("span", { className: "quiet" }, `${size.toLocaleString("en")} bytes`),
+  );
+}
+
 function message(item, page, pane) {
   if (item.empty) return el("p", { className: "empty" }, item.empty);
   const author = page.person(item.author);
@@ -38,6 +47,7 @@ function message(item, page, pane) {
         item.replies === 0 && !item.ephemeral && start,
       ),
       item.deleted ? el("p", { className: "quiet" }, "This message was deleted.") : item.blocks.map((block) => draw(block, scope)),
+      item.files?.map(file),
       item.replies && replies,
       item.thinking && el("p", { className: "quiet thinking" }, `${page.person(page.app).name} ${item.thinking}`),
     ),
