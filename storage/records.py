@@ -67,6 +67,27 @@ class Preview(Record):
 
 
 @dataclass(frozen=True)
+class CommandLine(Record):
+    """The process that a call starts, as people may see it: with secrets masked, and variables by their names."""
+
+    line: str
+    directory: str
+    stdin: str | None = None
+    stdin_argument: str | None = None
+    """The argument that is the whole of its standard input, which then need not be shown twice."""
+
+    @property
+    def by_label(self) -> dict[str, str]:
+        labelled = {
+            "Command line": self.line,
+            "In the directory": self.directory,
+            "Standard input": self.stdin,
+            "Standard input is the argument": self.stdin_argument,
+        }
+        return {label: text for label, text in labelled.items() if text}
+
+
+@dataclass(frozen=True)
 class PreviewAttempt(Record):
     """An attempt at a call's preview that has begun, and is not known to have ended."""
 
@@ -111,10 +132,12 @@ class Shown(Record):
 
     args: dict[str, Any]
     preview: Preview | None
+    command: CommandLine | None = None
 
     @classmethod
     def read(cls, stored: dict[str, Any]) -> Self:
-        return cls(stored["args"], Preview.read(stored["preview"]) if stored["preview"] else None)
+        preview = Preview.read(stored["preview"]) if stored["preview"] else None
+        return cls(stored["args"], preview, CommandLine.read(stored["command"]) if "command" in stored else None)
 
 
 Cause = Literal[

@@ -24,7 +24,18 @@ from sqlalchemy import (
 
 from storage import states
 from storage.db.columns import Json, Time, Typed
-from storage.records import LateResult, Membership, PastEdit, Preview, PreviewAttempt, ResumeState, Shown, Tally, WhyNot
+from storage.records import (
+    CommandLine,
+    LateResult,
+    Membership,
+    PastEdit,
+    Preview,
+    PreviewAttempt,
+    ResumeState,
+    Shown,
+    Tally,
+    WhyNot,
+)
 
 metadata = MetaData(
     naming_convention={
@@ -150,6 +161,7 @@ calls = Table(
     Column("why_not", Typed(WhyNot)),
     Column("tool_fingerprint", Text),
     Column("left_to_server", Json),
+    Column("command", Typed(CommandLine)),
     Column("created_at", Time),
     Column("policy", Text),
     Column("has_shares", Boolean),

@@ -24,6 +24,7 @@ def about_the_tool(tool: Tool | None, call: CallRow) -> dict[str, Any]:
     return {
         "tool_fingerprint": tool.fingerprint if tool else None,
         "left_to_server": tool.left_to_server(call.args or {}) if tool else None,
+        "command": tool.command_line(call.shown) if tool else None,
     }
 
 

@@ -119,6 +119,8 @@ def _ask(question: inline.Question) -> Answer:
         # Further lines are marked, so that a value cannot pass itself off as another argument.
         first, _, rest = show(value).partition("\n")
         _say(f"  {show(name)}: {first}" + (f"\n{indent(rest, '    | ', lambda _: True)}" if rest else ""))
+    for label, text in call.command.by_label.items() if call.command else ():
+        _say(f"{label}:\n{indent(show(mask_tokens(text)), '    | ', lambda _: True)}")
     if question.row.origin == "gate" and call.left_to_server:
         _say(f"Left to the server: {', '.join(map(show, call.left_to_server))}")
     if call.preview and question.row.origin == "gate":

@@ -1,6 +1,5 @@
 """`tools.http`: requests written in the config, as tools."""
 
-import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,16 +9,15 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from bot.config.document import Document, Place, label
+from bot.config.parameters import is_json, read_parameters
 from bot.config.variables import Variables
 from bot.errors import SaysoError
-from bot.forms.checking import flaw
 from bot.text.durations import Duration
-from bot.text.spelling import suggest
 from bot.text.urls import web_address
 from bot.tools import Tool
 from bot.tools.fingerprints import names_a_credential
-from bot.tools.http.template import Template, template
 from bot.tools.http.tool import CONTROL, FORM, HttpTool
+from bot.tools.template import Template, template
 
 _SENT = ("url", "headers", "query", "body")
 _FRAMING = ("content-length", "transfer-encoding", "connection", "accept-encoding")
@@ -64,11 +62,9 @@ def _tool(document: Document, variables: Variables, at: Place, section: HttpSect
     credentials += [
         value for place in texts if names_a_credential(str(place[-1])) for value in document.inserted(place)
     ]
-    schema = {"type": "object", "properties": {}, "additionalProperties": False, **section.parameters}
-    problems = list(_schema_problems(document, (*at, "parameters"), schema))
-    problems = problems or list(_placeholder_problems(at, texts, schema))
-    for place, problem in [*_url_problems(at, sent["url"]), *_content_problems(at, section, texts), *problems]:
+    for place, problem in [*_url_problems(at, sent["url"]), *_content_problems(at, section, texts)]:
         document.report(place, problem)
+    schema = read_parameters(document, at, section.parameters, texts, "the url, query, headers or body")
     try:
         return HttpTool(
             name=str(at[-1]),
@@ -96,65 +92,9 @@ def _templates(document: Document, place: Place, value: Any, found: dict[Place, 
     if isinstance(value, str):
         found[place] = template(value, document.spans.get(place, ()))
         return found[place]
-    if not _is_json(value):
+    if not is_json(value):
         document.report(place, f"{label(place)} is no number that JSON has. Put it in quotes.")
     return value
-
-
-def _is_json(value: Any) -> bool:
-    with suppress(ValueError):
-        return bool(json.dumps(value, allow_nan=False))
-    return False
-
-
-def _schema_problems(document: Document, at: Place, schema: dict[str, Any]) -> Iterator[tuple[Place, str]]:
-    for place in document.lines:
-        read_by_model = place[:3] == at[:3] and place[3:4] in (("description",), ("parameters",))
-        if read_by_model and document.spans.get(place):
-            yield place, f"The model reads {label(place)}, so it cannot hold a variable. Write the text out."
-    if found := flaw(schema):
-        parameter, reason = found
-        place = (*at, "properties", parameter) if parameter else at
-        yield place, f"{label(place)} is not a valid JSON Schema: {reason}."
-        return
-    if not _is_json(schema):
-        yield at, f"{label(at)} is not a valid JSON Schema: it holds .inf or .nan."
-        return
-    if schema["type"] != "object":
-        yield (*at, "type"), "The arguments are an object. Write `type: object`, and list them under `properties`."
-    if schema["additionalProperties"] is not False:
-        yield (*at, "additionalProperties"), "Other arguments would be sent nowhere. Remove 'additionalProperties'."
-    if re.search(r'(?<!\\)"\$ref": "(?!#)', json.dumps(schema)):
-        yield at, "A $ref to another document is never fetched. Copy what it points to under `$defs`."
-    for name in schema.get("required", ()):
-        if name not in schema["properties"]:
-            hint = suggest(name, schema["properties"], "Add it there.")
-            yield (*at, "required"), f"{name!r} is required, but is not under `properties`. {hint}"
-
-
-def _placeholder_problems(
-    at: Place, texts: dict[Place, Template], schema: dict[str, Any]
-) -> Iterator[tuple[Place, str]]:
-    properties = schema["properties"]
-    never_absent = [*schema.get("required", ())]
-    never_absent += [
-        name for name, each in properties.items() if isinstance(each, dict) and each.get("default") is not None
-    ]
-    used = {name for text in texts.values() for name in text.names}
-    for place, text in texts.items():
-        for name in text.names:
-            if name not in properties:
-                hint = suggest(name, properties, f"Add it under `parameters: properties:`, or write {{{{{name}}}}}.")
-                yield place, f"{{{name}}} is not a parameter. {hint}"
-            elif name not in never_absent and not text.whole:
-                yield place, f"{{{name}}} is part of a longer text, so it cannot be left out. Make it `required`."
-    # A misspelt placeholder also leaves its parameter unused, and is reported above.
-    if not used <= set(properties):
-        return
-    for name in properties:
-        if name not in used:
-            fix = f"Write {{{name}}}, in single braces, in the url, query, headers or body."
-            yield (*at, "parameters", "properties", name), f"The parameter {name!r} is sent nowhere. {fix}"
 
 
 def _url_problems(at: Place, url: Template) -> Iterator[tuple[Place, str]]:

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from bot.config.checks.arguments import check_arguments
 from bot.config.checks.references import check_agents, check_globs, check_people, check_rule_agents, check_rule_ids
+from bot.config.commands import with_command_tools
 from bot.config.definition import Config, ConfigError
 from bot.config.document import Document, is_helper_argument
 from bot.config.http import with_http_tools
@@ -46,6 +47,7 @@ def load(path: Path, *, model: Model | None = None, connect: bool = False) -> Co
     variables.export()
     tools, python_problems = import_tools(document, directory)
     tools = with_http_tools(document, variables, tools)
+    tools = with_command_tools(document, variables, directory, tools)
     children = [child for _, child in document.strings("agents", "*", "subagents")]
     built_in = [QUESTION, *([TaskTool(children)] if children else [])]
     known_tools = None if tools is None else {tool.name: tool for tool in built_in} | tools

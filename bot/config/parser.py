@@ -31,6 +31,7 @@ _CORE = "tag:yaml.org,2002:"
 _RESTRICTION = re.compile(
     r""" +(users:( *$| +(["'\[]|\S*@|[UW][A-Z0-9]+\b))|tools: +["'\[]|(max_turns|max_tool_calls|token_budget): +\d)"""
 )
+_TEMPLATE_KEYS = ("url", "headers", "query", "body", "run", "stdin", "cwd", "env")
 _UNREADABLE = (YAMLError, RecursionError, AssertionError, ValueError)
 _START = "Run `sayso init` to write a starter, or name another file with --config."
 
@@ -167,10 +168,10 @@ class _NodeReader:
         if negated or kind not in ("map", "seq", "str", "int", "float", "bool", "null", "timestamp", "value"):
             self.document.report(place, f"{label(place)} starts with !, a YAML tag. Put the whole value in quotes.")
             return None
-        in_http_tool = place[:2] == ("tools", "http") and len(place) > 3
-        request_part = place[3] if in_http_tool else None
-        is_json = request_part in ("body", "parameters") or is_helper_argument(place) or self.is_data(place)
-        is_template = request_part in ("url", "headers", "query", "body") or is_helper_argument(place)
+        in_tool = place[:2] in (("tools", "http"), ("tools", "commands")) and len(place) > 3
+        tool_key = place[3] if in_tool else None
+        is_json = tool_key in ("body", "parameters") or is_helper_argument(place) or self.is_data(place)
+        is_template = tool_key in _TEMPLATE_KEYS or is_helper_argument(place)
         if is_template and isinstance(node, MappingNode):
             # To YAML, an unquoted {placeholder} is a key without a value.
             written = self.text[node.start_mark.index : node.end_mark.index]

@@ -6,6 +6,7 @@ from zoneinfo import available_timezones
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
+from bot.config.commands import CommandSection
 from bot.config.definition import ANY_WORKSPACE, Config
 from bot.config.http import HttpSection
 from bot.config.public_url import public_url
@@ -63,6 +64,7 @@ class ToolsSection(_Section):
     mcp: Any = None
     """Read by `read_servers`."""
     http: dict[str, HttpSection] = {}
+    commands: dict[str, CommandSection] = {}
 
 
 class SlackSection(_Section):

@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from bot.config.commands import CommandSection
 from bot.config.document import Document, Place, label
 from bot.config.http import HttpSection
 from bot.config.sections import AgentSection, Sections, SlackSection, ToolsSection
@@ -27,6 +28,7 @@ _IF_MISSING = {
     "agents": "Add at least one, such as `agents: {assistant: {prompt: You help.}}`.",
     "default_approvers": "Say who approves a call that no rule covers, such as `default_approvers: [U012AB3CD]`.",
     "action": "Add `action: allow`, `ask` or `deny`.",
+    "run": "List the program and its arguments, such as `run: [kubectl, get, pods]`.",
     "after": "Say how long to wait, such as `after: 4h`.",
     "to": 'Say who may then approve as well, such as `to: ["@leads"]`.',
     "max": "Say the most that calls may add up to, such as `max: 200`.",
@@ -126,6 +128,8 @@ def _keys(place: Place) -> list[str]:
             section = ToolsSection
         case ("tools", "http", _):
             section = HttpSection
+        case ("tools", "commands", _):
+            section = CommandSection
         case ("slack",):
             section = SlackSection
         case ("limits",):

@@ -10,7 +10,7 @@ from typing import Any
 from bot.contract import Answer, ToolResult
 from bot.errors import SaysoError
 from bot.tools.outcomes import ErrorResult, NotCallable, Outage, Outcome, Output
-from storage.records import Preview
+from storage.records import CommandLine, Preview
 from storage.redaction.secrets import scrub, texts
 
 
@@ -113,6 +113,10 @@ class Tool(ABC):
 
     def left_to_server(self, values: dict[str, Any]) -> dict[str, Any] | None:
         """The defaults that its server would apply to these arguments, as they may be shown. None without any."""
+        return None
+
+    def command_line(self, shown: dict[str, Any]) -> CommandLine | None:
+        """The process that it would start, given the arguments as they are shown. None if it starts none."""
         return None
 
     def validate_for_rules(self, raw: dict[str, Any], judged: Callable[[str], bool]) -> Arguments:

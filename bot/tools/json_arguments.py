@@ -54,6 +54,12 @@ def unsent_defaults(schema: Schema, values: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def listed_values(schema: Schema, name: str) -> list[Any]:
+    """The values that an `enum` or a `const` spells out for an argument."""
+    parts = _applying(schema, _member_schemas(_applying(schema, [schema]), name))
+    return [value for part in parts for value in ([part["const"]] if "const" in part else part.get("enum", ()))]
+
+
 def _guarded(schema: Schema, raw: dict[str, Any], *, fills: Callable[[str], bool], server_checks: bool) -> Arguments:
     """`_read`, with every failure as BadArguments."""
     if not isinstance(raw, dict):

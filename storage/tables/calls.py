@@ -12,7 +12,7 @@ from storage import redaction, schema, states
 from storage.db.prepared import Prepared
 from storage.db.rows import Rows
 from storage.db.transaction import Tx
-from storage.records import LateResult, PastEdit, Preview, PreviewAttempt, ResumeState, WhyNot
+from storage.records import CommandLine, LateResult, PastEdit, Preview, PreviewAttempt, ResumeState, WhyNot
 from storage.states import CallState
 from storage.tables.runs import RunRow
 
@@ -73,6 +73,8 @@ class CallRow:
     """Of what the tool did when people were asked. None matches any."""
     left_to_server: dict[str, Any] | None = None
     """The defaults that the tool's server declared then, for the arguments that are not sent."""
+    command: CommandLine | None = None
+    """For a command tool, what people were shown of the process."""
     created_at: datetime | None = None
     policy: str | None = None
     """The hash of the policy under which it was last decided."""
@@ -141,7 +143,8 @@ def add(tx: Tx, call: CallRow, top: RunRow, *, read_only: bool | None = None) ->
 def move(tx: Tx, call: CallRow, state: CallState, **changes: Any) -> CallRow:
     states.check_move(states.CALL, call.state, state)
     call = update(tx, call, state=state, **changes)
-    _audit(tx, call, tool=call.tool)
+    command = call.command.stored() if call.command and state == "executing" else None
+    _audit(tx, call, tool=call.tool, command=command)
     return call
 
 

@@ -133,7 +133,7 @@ def open_on_card(tx: Tx, key: str) -> list[RequestRow]:
 def keep_what_was_shown(tx: Tx, call: CallRow) -> None:
     """Pin what a call's cards show, before its arguments or preview change."""
     theirs = _table.update().filter_by(run_id=call.run_id, call_id=call.id).where(_table.c.shown.is_(None))
-    tx.execute(theirs.values(shown=Shown(call.shown, call.preview)))
+    tx.execute(theirs.values(shown=Shown(call.shown, call.preview, call.command)))
 
 
 def open_keys(tx: Tx) -> list[str]:

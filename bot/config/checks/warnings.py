@@ -19,6 +19,8 @@ from bot.rules.rules import HOW_TO_ASK, Policy, Rule
 from bot.runs.definition import Agent
 from bot.tools import Tool
 from bot.tools.builtin.external import REQUEST
+from bot.tools.command.tool import CommandTool
+from bot.tools.definition import NotStarted
 from storage.tables.runs import RunRow
 
 _THRESHOLD = re.compile(r"args\.(\w+)\s*(?:[<>]=?|[=!]=)\s*(-?\d{1,12}(?:\.\d{1,3})?)(?![\w.])")
@@ -39,12 +41,23 @@ def warnings(config: Config) -> Iterator[str]:
         yield from (f"Rule {number} {text}" for text in found)
     for server in config.servers:
         yield from (f"{fault} Tell the server's makers." for fault in server.faults)
+    yield from _missing_programs(config)
     for agent in config.agents:
         yield from _approved_alone(policy, agent)
         yield from _too_many_tools(agent)
     if names := names_known_to_slack(config):
         verb = "are" if len(names) > 1 else "is"
         yield f"Only Slack knows who {', '.join(names)} {verb}. `sayso doctor` asks it."
+
+
+def _missing_programs(config: Config) -> Iterator[str]:
+    """These are no errors, since a config may be checked on another machine than the one that runs it."""
+    for tool in (tool for toolset in config.toolbox.toolsets for tool in toolset.tools):
+        if isinstance(tool, CommandTool):
+            try:
+                tool.find_program()
+            except NotStarted as error:
+                yield f"{tool.name} cannot run on this machine: {error}"
 
 
 def names_known_to_slack(config: Config) -> list[str]:

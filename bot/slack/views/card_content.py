@@ -76,7 +76,8 @@ def _extras(card: Card, data: dict[str, Any]) -> dict[str, Any]:
     """What the card shows besides the prompt and the arguments, by label, with tokens masked."""
     request, call = card.request, card.call
     sender = "tool" if card.run.executes else "agent"
-    extras = {}
+    command = request.shown.command if request.shown else call.command
+    extras: dict[str, Any] = {**command.by_label} if command else {}
     if card.kind != "authorization":
         extras[f"Sent by the {sender}: url"] = request.body.get("url")
     extras[f"Sent by the {sender}: data"] = data

@@ -14,8 +14,8 @@ from bot.tools import background, json_arguments
 from bot.tools.definition import Arguments, BadArguments, Context, NotStarted, OutcomeUnknown, Tool
 from bot.tools.fingerprints import fingerprint, surely_names_a_credential, without_credentials
 from bot.tools.http.exchange import MOST_BYTES, HttpResponse, NotSent, send_once
-from bot.tools.http.template import Placeholder, Template, fields, fill_tree
 from bot.tools.outcomes import Outcome, Output, of_http_error
+from bot.tools.template import Placeholder, Template, fields, fill_tree
 from storage.redaction.secrets import scrub
 
 FORM = "application/x-www-form-urlencoded"

@@ -1,4 +1,4 @@
-"""The texts of an HTTP tool, in which `{name}` stands for an argument."""
+"""The texts of an HTTP or command tool, in which `{name}` stands for an argument."""
 
 import json
 import re

@@ -1,0 +1,1 @@
+"""Tools that run one program, written in the config."""
