@@ -209,6 +209,30 @@ votes = Table(
     Column("remark", Json),
     _required("for_grant", Boolean),
     _required("at", Time),
+    Column("names", Json),
+)
+
+lookups = Table(
+    "lookups",
+    metadata,
+    Column("key", Text, primary_key=True),
+    _required("workspace", Text),
+    _required("members", Json),
+    _required("good_until", Time),
+    Column("read_at", Time),
+    Column("problem", Json),
+    _required("attempts", Integer),
+)
+
+lookup_uses = Table(
+    "lookup_uses",
+    metadata,
+    Column("request_key", Text, ForeignKey("requests.key", ondelete="CASCADE"), primary_key=True),
+    Column("lookup_key", Text, primary_key=True),
+    _required("workspace", Text),
+    Column("seen", Text),
+    _required("needs_new_reading", Boolean),
+    Index("lookup_uses_by_answer", "lookup_key"),
 )
 
 questions = Table(

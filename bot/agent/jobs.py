@@ -13,6 +13,8 @@ from bot.agent.shares import Shares
 from bot.agent.toolsets import dismiss
 from bot.agent.turn import take_turn
 from bot.approvals.deadlines import check_deadline
+from bot.approvals.lookup_job import look_up
+from bot.approvals.paging import page
 from bot.approvals.review import review_open_cards
 from bot.runs.engine import Engine
 from storage.db.transaction import Job
@@ -43,6 +45,8 @@ def handlers(engine: Engine, shares: dict[str, Shares]) -> dict[str, Handler]:
         "verdict": Handler(partial(run_call, engine), 4, give_up_call),
         "dismiss": Handler(*shared("dismiss", dismiss)),
         "review": Handler(partial(review_open_cards, engine), 1, finish_on_stop=False),
+        "lookup": Handler(partial(look_up, engine), 8, finish_on_stop=False),
+        "page": Handler(partial(page, engine), 4),
         "deadline": Handler(partial(check_deadline, engine), 2, partial(_give_up, engine, "request")),
     }
 

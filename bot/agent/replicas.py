@@ -1,11 +1,10 @@
 """Leaving work to another replica. During a rolling deploy, some have tools that others lack."""
 
-import random
 from collections.abc import Iterable
-from datetime import timedelta
 
 from bot.agent.steps import NotNow
 from bot.runs.engine import Engine
+from bot.runs.policies import soon
 from storage.db.transaction import Tx
 from storage.tables import servers
 from storage.tables.calls import CallRow
@@ -35,5 +34,4 @@ def leave_if_lacking(tx: Tx, engine: Engine, agent_name: str, tool_names: Iterab
         return None
     if not any(wanted.intersection(other.tools.get(agent_name, ())) > here for other in servers.others(tx)):
         return None
-    # Replicas poll in step. After a fixed delay, this one could be the first to take the job every time.
-    return NotNow(come_back=tx.now + timedelta(seconds=random.uniform(0.1, 0.6)))
+    return NotNow(come_back=soon(tx))

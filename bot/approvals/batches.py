@@ -39,6 +39,8 @@ def waits_for_more(tx: Tx, group: list[RequestRow]) -> bool:
     if first.state != "open" or tx.now >= until:
         return False
     call = calls.get(tx, first.call_id)
+    if any(Requirement.of(row).awaits_members for row in requests.still_open(tx, first.run_id)):
+        return True
     return any(_may_join(other, call) for other in calls.unfinished(tx, first.run_id))
 
 
@@ -91,7 +93,11 @@ def _mark_as_one_card(tx: Tx, rows: list[RequestRow]) -> list[RequestRow]:
 
 def _what_is_asked(row: RequestRow) -> str:
     """Equal for Requests with the same rule, approvers, channel and times."""
-    return Requirement.of(row).but(warning="", editable=(), grant=None, fingerprint=None, spent={}).model_dump_json()
+    return (
+        Requirement.of(row)
+        .but(warning="", editable=(), grant=None, fingerprint=None, pages={}, spent={})
+        .model_dump_json()
+    )
 
 
 def _may_join(other: CallRow, call: CallRow) -> bool:

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from functools import partial
 
 from bot.contract import Answer
+from bot.rules.requirement import Requirement
 from bot.runs import progress
 from bot.telemetry.metrics import TIME_TO_ANSWER
 from storage.db.columns import to_json
 from storage.db.transaction import Tx
 from storage.records import Cause
 from storage.states import RequestState
-from storage.tables import calls, inbox, outbox, requests
+from storage.tables import calls, inbox, lookups, outbox, requests
 from storage.tables.calls import CallRow
 from storage.tables.outbox_bodies import LongAnswerNotice
 from storage.tables.requests import RequestRow
@@ -77,6 +78,8 @@ def close(
     outbox.redraw(tx, run, "card", row.key)
     if by and run.channel and not row.shares_card and len(to_json(answer.model_dump())) > _ALWAYS_FITS_A_CARD:
         outbox.under_every_card(tx, run, row.key, LongAnswerNotice())
+    if Requirement.of(row).every_lookup:
+        lookups.release(tx, row)
     if run.requester:
         inbox.clear(tx, row)
     tx.after_commit.append(partial(TIME_TO_ANSWER.labels(state).observe, (tx.now - row.created_at).total_seconds()))

@@ -3,12 +3,13 @@
 from datetime import datetime
 
 from bot.approvals.close import expire_if_due
-from bot.approvals.open import add_to_inboxes, next_deadline
+from bot.approvals.escalation import take_step
+from bot.approvals.open import next_deadline
 from bot.rules.requirement import Requirement
 from bot.runs.engine import Engine
 from storage.db.transaction import Tx
 from storage.tables import outbox, requests, runs, votes
-from storage.tables.outbox_bodies import EscalationNotice, ReminderNotice
+from storage.tables.outbox_bodies import ReminderNotice
 from storage.tables.requests import RequestRow
 from storage.tables.runs import RunRow
 
@@ -23,12 +24,13 @@ def check_deadline(engine: Engine, key: str) -> datetime | None:
         if not rows:
             return None
         requirement, age = Requirement.of(rows[0]), tx.now - rows[0].created_at
+        if requirement.awaits_members:
+            return rows[0].expires_at
         if requirement.remind and age >= requirement.remind:
             rows = _remind(tx, run, rows)
-        if requirement.escalate and not requirement.escalated and age >= requirement.escalate.after:
-            for row in rows:
-                tx.audit(run.workspace, "request.escalated", run=run.id, request=row.key, to=requirement.escalate.to)
-            rows = _escalate(tx, run, rows)
+        for index, step in requirement.steps_to_come.items():
+            if age >= step.after:
+                rows = take_step(tx, run, rows, index)
         return next_deadline(rows[0], Requirement.of(rows[0]))
 
 
@@ -39,13 +41,4 @@ def _remind(tx: Tx, run: RunRow, rows: list[RequestRow]) -> list[RequestRow]:
     outbox.beside_card(tx, run, rows[0].key, "aside", rows[0].key, ReminderNotice(), people=destinations)
     for row in rows:
         tx.audit(run.workspace, "request.reminded", run=run.id, request=row.key)
-    return rows
-
-
-def _escalate(tx: Tx, run: RunRow, rows: list[RequestRow]) -> list[RequestRow]:
-    rows = [requests.update(tx, row, terms=Requirement.of(row).but(escalated=True).stored()) for row in rows]
-    for row in rows:
-        add_to_inboxes(tx, run, row, Requirement.of(row))
-    outbox.beside_card(tx, run, rows[0].key, "aside", rows[0].key, EscalationNotice())
-    outbox.redraw(tx, run, "copies", rows[0].key)
     return rows

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from bot.approvals.lookups import variables_of
 from bot.rules.changes import carried_over
 from bot.rules.requirement import GrantRule, Requirement
 from bot.rules.rules import Policy
@@ -74,7 +75,7 @@ def end_outdated(tx: Tx, policy: Policy) -> None:
 
 def _still_stands(grant: Grant, today: Requirement) -> bool:
     """Whether a grant was made under this rule, by people who cannot have been taken out of its groups since."""
-    then = today.but(groups=grant.groups, escalated=True)
+    then = today.but(groups=grant.groups, escalated=tuple(range(len(today.steps))))
     return grant.rule == today.fingerprint and carried_over(then, today, grant.approvers) is not None
 
 
@@ -86,10 +87,14 @@ def _scope(run: RunRow, call: CallRow, requirement: Requirement, rule: GrantRule
     """The fields that a grant and every call under it have in common."""
     # A key's "refund" is not ours, nor another key's, so neither may spend the other's grant.
     tool = call.tool if run.executes else f"{run.key}/{call.tool}"
+    same = {name: value for name, value in (call.args or {}).items() if name in rule.same}
+    # A group that is looked up by the channel or the agent has no say in another.
+    looked_up_by = [name for group in requirement.every_lookup for name in group.variables]
+    same |= {f"@{name}": variables_of(run, call)[name] for name in looked_up_by}
     return {
         "workspace": run.workspace,
         "requester": run.requester or "",
         "tool": call.tool,
         "rule": requirement.fingerprint or "",
-        "same": calls.digest(tool, {name: value for name, value in (call.args or {}).items() if name in rule.same}),
+        "same": calls.digest(tool, same),
     }

@@ -3,18 +3,20 @@
 from datetime import datetime
 from typing import Any
 
+from bot.approvals import lookups
 from bot.approvals.close import OpenRequest, close_unanswered
 from bot.contract import Request
-from bot.rules.people import ANYONE, REQUESTER
+from bot.rules.escalation import people_of
+from bot.rules.people import ANYONE, REQUESTER, Groups
 from bot.rules.requirement import Requirement
 from bot.rules.rules import Policy
 from bot.tools import Tool
 from storage import redaction
 from storage.db.rows import new_key
 from storage.db.transaction import Tx
-from storage.tables import inbox, outbox, requests, runs
+from storage.tables import inbox, outbox, requests, runs, votes
 from storage.tables.calls import CallRow
-from storage.tables.outbox_bodies import RoutedCard
+from storage.tables.outbox_bodies import EscalationNotice, RoutedCard
 from storage.tables.requests import Origin, RequestRow
 from storage.tables.runs import RunRow
 
@@ -79,14 +81,29 @@ def add_to_inboxes(tx: Tx, run: RunRow, row: RequestRow, requirement: Requiremen
     inbox.address(tx, row, names, but=requirement.barred(run))
 
 
+def list_again(tx: Tx, run: RunRow, row: RequestRow) -> None:
+    """Move a Request to the Homes of those whom it names now, and who have not voted."""
+    inbox.clear(tx, row)
+    add_to_inboxes(tx, run, row, Requirement.of(row))
+    inbox.address(tx, row, [], but=[vote.person for vote in votes.of(tx, row.key)])
+
+
 def next_deadline(row: RequestRow, requirement: Requirement) -> datetime:
     """When a Request is next due to be reminded of, escalated or expired."""
     times = [row.expires_at]
     if requirement.remind:
         times.append(row.created_at + requirement.remind)
-    if requirement.escalate and not requirement.escalated:
-        times.append(row.created_at + requirement.escalate.after)
+    times += [row.created_at + step.after for step in requirement.steps_to_come.values()]
     return min(times)
+
+
+def record_step(tx: Tx, run: RunRow, row: RequestRow, step: int, *, early: bool) -> RequestRow:
+    """Mark a step of `escalate` as taken. `early` is for one that nobody could have approved without."""
+    requirement = Requirement.of(row)
+    if people := people_of(requirement.steps[step]):
+        details = {"to": people, "step": step + 1, "early": early or None}
+        tx.audit(run.workspace, "request.escalated", run=run.id, request=row.key, **details)
+    return requests.update(tx, row, terms=requirement.but(escalated=(*requirement.escalated, step)).stored())
 
 
 def _open(
@@ -95,8 +112,9 @@ def _open(
     requirement, key, now = _who_answers(tx, run, call, origin, request, of_call), new_key(), tx.now
     has_usable_id = request.id and all(row.host_id != request.id for row in requests.of_run(tx, run.id))
     latest_end = now + requirement.expires
-    can_be_met = run.owner == "library" or requirement.can_be_met(run, policy.groups)
-    may_share_a_card = requirement.together and origin == "gate" and run.owner == "server" and run.has_model
+    if requirement.every_lookup and run.owner == "server":
+        unread = requirement.with_each_lookup(lambda group: group.unread())
+        requirement = lookups.with_keys(unread, run, call).but(awaits_members=True)
     row = RequestRow(
         key=key,
         workspace=run.workspace,
@@ -109,18 +127,36 @@ def _open(
         digest=call.digest,
         created_at=now,
         expires_at=min(latest_end, request.expires_at or latest_end),
-        batch=requests.GATHERING if may_share_a_card and can_be_met else None,
     )
     requests.add(tx, row, call.preview.text if call.preview and origin == "gate" else None)
     if run.owner == "library":
         return
-    if not can_be_met:
+    if not requirement.can_be_met(run, policy.groups):
         outbox.show(tx, run, "card", key)
         close_unanswered(tx, OpenRequest(run, call, row), requirement.why_nobody)
-    elif may_share_a_card:
-        runs.schedule(tx, run, "batch", run.id)
+    elif requirement.awaits_members:
+        lookups.watch(tx, run, row, needs_new_reading=bool(call.edits))
+        runs.schedule(tx, run, "deadline", key, row.expires_at)
     else:
-        show_card(tx, run, [row])
+        present(tx, policy.groups, run, row)
+
+
+def present(tx: Tx, groups: Groups, run: RunRow, row: RequestRow) -> None:
+    """Give a Request its card, now that it is known whom it asks."""
+    requirement = Requirement.of(row)
+    if requirement.awaits_members:
+        row = requests.update(tx, row, terms=requirement.but(awaits_members=False).stored())
+        tx.audit(run.workspace, "request.members", run=run.id, request=row.key, members=requirement.members)
+    early = requirement.steps_needed_now(run, groups)
+    for step in early:
+        row = record_step(tx, run, row, step, early=True)
+    if requirement.together and row.origin == "gate" and run.has_model:
+        requests.update(tx, row, batch=requests.GATHERING)
+        runs.schedule(tx, run, "batch", run.id)
+        return
+    show_card(tx, run, [row])
+    for step in early:
+        outbox.beside_card(tx, run, row.key, "aside", row.key, EscalationNotice(step=step or None, early=True))
 
 
 def show_card(tx: Tx, run: RunRow, rows: list[RequestRow]) -> None:

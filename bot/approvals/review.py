@@ -8,7 +8,7 @@ import hashlib
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from bot.approvals import batches
+from bot.approvals import batches, lookups
 from bot.approvals import open as opening
 from bot.approvals.close import OpenRequest, close, expire_if_due
 from bot.approvals.today import ruling
@@ -20,7 +20,7 @@ from bot.runs.engine import Engine
 from bot.runs.policies import live_policies
 from bot.tools import Tool
 from storage.db.transaction import Job, Tx
-from storage.tables import calls, inbox, marks, outbox, requests, runs, votes
+from storage.tables import calls, marks, outbox, requests, runs, votes
 from storage.tables.calls import CallRow
 from storage.tables.requests import REPLACED, RequestRow
 from storage.tables.runs import RunRow
@@ -68,7 +68,7 @@ def compare(
     if carried is None:
         return _outdated_by_the_rules(call, today)
     if call.tool_fingerprint and tool.fingerprint and call.tool_fingerprint != tool.fingerprint:
-        return Outdated(TOOL_CHANGED, carried.but(escalated=False))
+        return Outdated(TOOL_CHANGED, carried.but(escalated=(), pages={}))
     return StillHolds(carried)
 
 
@@ -86,12 +86,16 @@ def bring_up_to_date(tx: Tx, engine: Engine, subject: OpenRequest) -> RequestRow
     if isinstance(outcome, Outdated):
         _replace(tx, engine, subject, outcome)
         return None
-    run, requirement = subject.run, outcome.requirement
+    run = subject.run
+    requirement = lookups.with_keys(outcome.requirement, run, subject.call)
     row = requests.update(tx, row, terms=requirement.stored())
     calls.update(tx, subject.call, terms=_with_the_people_of(Requirement.of(subject.call), requirement).stored())
-    inbox.clear(tx, row)
-    opening.add_to_inboxes(tx, run, row, requirement)
-    inbox.address(tx, row, [], but=[vote.person for vote in votes.of(tx, row.key)])
+    lookups.watch(tx, run, row)
+    if requirement.awaits_members:
+        if requirement.knows_its_members:
+            opening.present(tx, engine.policy.groups, run, row)
+        return requests.get(tx, row.key)
+    opening.list_again(tx, run, row)
     outbox.redraw(tx, run, "card", row.key)
     outbox.redraw(tx, run, "copies", row.key)
     runs.schedule(tx, run, "deadline", row.key, opening.next_deadline(row, requirement))
@@ -110,15 +114,15 @@ def _check(tx: Tx, engine: Engine, subject: OpenRequest) -> StillHolds | Outdate
         return _outdated_by_the_rules(call, today)  # Or people whom no replica names any more would be waited for.
     if today.action == "deny" and row.origin == "uncertain" and stored.rule is None:
         # "It ran" passes no gate, so a `deny` must not leave it to former default approvers.
-        policy = engine.policy
-        today = Requirement(action="ask", approvers=policy.default_approvers).with_groups_of(policy.groups)
+        today = engine.policy.by_default("ask")
     voters = [vote.person for vote in votes.of(tx, row.key)]
     outcome = compare(engine, call, tool, stored, today, voters, at_gate=row.origin == "gate")
     return None if outcome == StillHolds(stored) else outcome
 
 
 def _with_the_people_of(requirement: Requirement, other: Requirement) -> Requirement:
-    people = ("approvers", "all_of", "escalate", "groups", "also")
+    people = ("approvers", "all_of", "escalate", "groups", "lookups", "also")
+    other = other.with_each_lookup(lambda group: group.unread())
     return requirement.but(**{name: getattr(other, name) for name in people})
 
 

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from bot.approvals import batches, grants, review
+from bot.approvals import batches, grants, members, review
 from bot.approvals.close import OpenRequest, close, expire_if_due, refuse_call
 from bot.approvals.edits import Edit
 from bot.contract import Answer
-from bot.rules.people import Person, includes
+from bot.rules.people import ANYONE, Person, includes
 from bot.rules.requirement import Requirement
 from bot.rules.rules import Policy
 from bot.runs import progress
@@ -105,6 +105,9 @@ def _take(tx: Tx, engine: Engine, subject: OpenRequest, act: Reply | Edit) -> Re
         current = review.bring_up_to_date(tx, engine, subject)
         if current is None:
             return "replaced"
+        if Requirement.of(current).every_lookup:  # An answer may be newer than the card's, or too old by now.
+            members.refresh(tx, engine.policy.groups, subject.run, current.key)
+            current = requests.get(tx, current.key)
         if current is not subject.request:
             subject = OpenRequest(subject.run, calls.get(tx, current.call_id), current)
     if isinstance(act, Edit):
@@ -171,6 +174,7 @@ def _take_vote(
         remark=_remark(row, reply.answer),
         for_grant=reply.for_grant,
         at=tx.now,
+        names=sorted({*person.names, *([ANYONE] if person.full_member else [])}) if requirement.every_lookup else None,
     )
     all_votes = [*earlier, vote]
     missing = requirement.missing(run, [each.seats for each in all_votes])

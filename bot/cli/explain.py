@@ -14,6 +14,7 @@ from bot.config.checks.outcomes import describe_approvers
 from bot.config.checks.warnings import has_enough_people
 from bot.config.rules_only import RulesConfig
 from bot.errors import SaysoError
+from bot.rules.escalation import PagingStep
 from bot.rules.facts import Facts
 from bot.rules.people import Groups, leaves
 from bot.rules.preview import PreviewCall
@@ -154,8 +155,10 @@ def _circumstances(rule: Rule, result: str, facts: Facts) -> Iterator[str]:
 
 
 def _card_details(requirement: Requirement, groups: Groups, facts: Facts, shown: dict[str, Any]) -> Iterator[str]:
-    for name in dict.fromkeys([*requirement.approvers, *(requirement.escalate.to if requirement.escalate else ())]):
-        if name.startswith("@"):
+    for name in requirement.every_name:
+        if name in requirement.lookups:
+            yield f"{name} is whoever {requirement.lookups[name].tool} names while the card is open."
+        elif name.startswith("@"):
             yield f"{name} is {', '.join(leaves([name], groups)) if name[1:] in groups else 'a Slack user group'}."
     requester = f"The requester, {facts.requester}," if facts.requester else "The requester"
     if not requirement.admits_requester:
@@ -165,6 +168,8 @@ def _card_details(requirement: Requirement, groups: Groups, facts: Facts, shown:
     if not has_enough_people(requirement, groups, facts.requester):
         yield "That leaves too few people, so the call would be refused at once."
         return
+    if not has_enough_people(requirement.but(escalate=None), groups, facts.requester):
+        yield "That leaves too few people, so it would be escalated at once."
     if requirement.channel:
         yield f"The card goes to {requirement.channel}."
     if editable := [name for name in requirement.editable if name in shown and shown[name] == facts.args[name]]:
@@ -178,6 +183,9 @@ def _card_details(requirement: Requirement, groups: Groups, facts: Facts, shown:
         )
     if requirement.remind:
         yield f"Approvers are reminded after {spell(requirement.remind)}."
-    if requirement.escalate:
-        yield f"After {spell(requirement.escalate.after)}, {' or '.join(requirement.escalate.to)} can approve as well."
+    for step in requirement.steps:
+        if isinstance(step, PagingStep):
+            yield f"After {spell(step.after)}, {step.call.tool} is called."
+        else:
+            yield f"After {spell(step.after)}, {' or '.join(step.to)} can approve as well."
     yield f"The card expires after {spell(requirement.expires)}."

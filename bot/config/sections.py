@@ -4,7 +4,7 @@ import re
 from typing import Annotated, Any
 from zoneinfo import available_timezones
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter
 
 from bot.config.commands import CommandSection
 from bot.config.definition import ANY_WORKSPACE, Config
@@ -12,6 +12,7 @@ from bot.config.http import HttpSection
 from bot.config.public_url import public_url
 from bot.limits import DEFAULTS, Limits
 from bot.models import Model
+from bot.rules.lookups import Lookup
 from bot.rules.people import ANYONE, Members, Names, listed
 from bot.rules.rules import Globs, Policy, Rule
 from bot.text.durations import Duration
@@ -22,6 +23,13 @@ def _has_members(members: tuple[str, ...]) -> tuple[str, ...]:
     if not members:
         raise ValueError("This group is empty, so it would admit nobody. Name at least one person")
     return members
+
+
+_MEMBERS: TypeAdapter[tuple[str, ...]] = TypeAdapter(Annotated[Members, AfterValidator(_has_members)])
+
+
+def _group(written: object) -> tuple[str, ...] | Lookup:
+    return Lookup.model_validate(written) if isinstance(written, dict) else _MEMBERS.validate_python(written)
 
 
 def _workspaces(written: tuple[str, ...]) -> tuple[str, ...]:
@@ -90,7 +98,7 @@ class Sections(_Section):
     model: Model | None = None
     tools: ToolsSection = ToolsSection()
     agents: Annotated[dict[str, AgentSection], Field(min_length=1)]
-    groups: dict[str, Annotated[Members, AfterValidator(_has_members)]] = {}
+    groups: dict[str, Annotated[tuple[str, ...] | Lookup, BeforeValidator(_group)]] = {}
     admins: Annotated[Names | None, BeforeValidator(lambda names: None if names == [] else names)] = None
     default_approvers: Names
     rules: tuple[Rule, ...] = ()
@@ -103,4 +111,4 @@ class Sections(_Section):
 
     @property
     def policy(self) -> Policy:
-        return Policy(self.rules, self.default_approvers, self.groups, self.admins or ())
+        return Policy(self.rules, self.default_approvers, admins=self.admins or ()).with_groups(self.groups)

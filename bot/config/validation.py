@@ -15,8 +15,10 @@ from bot.config.sections import AgentSection, Sections, SlackSection, ToolsSecti
 from bot.limits import Limits
 from bot.models import Model
 from bot.rules.budgets import Budget
+from bot.rules.escalation import Page
+from bot.rules.lookups import Lookup
 from bot.rules.preview import PreviewCall
-from bot.rules.requirement import Escalation, GrantRule
+from bot.rules.requirement import GrantRule
 from bot.rules.rules import Rule
 from bot.text.spelling import closest, suggest
 
@@ -30,7 +32,8 @@ _IF_MISSING = {
     "action": "Add `action: allow`, `ask` or `deny`.",
     "run": "List the program and its arguments, such as `run: [kubectl, get, pods]`.",
     "after": "Say how long to wait, such as `after: 4h`.",
-    "to": 'Say who may then approve as well, such as `to: ["@leads"]`.',
+    "to": 'Say who may then approve as well, such as `to: ["@leads"]`, or page somebody with `call`.',
+    "pick": "Say where the tool's answer has the user ids or emails, such as `pick: result.users.map(u, u.email)`.",
     "max": "Say the most that calls may add up to, such as `max: 200`.",
     "over": "Say how far back the total reaches, such as `over: 24h`.",
     "for": "Say how long a grant lasts, such as `for: 1h`.",
@@ -77,7 +80,8 @@ def report_errors(document: Document, error: ValidationError, keys: KeysAt, unde
         place = problem["loc"] if problem["type"] == "missing" else document.nearest(problem["loc"])
         # A list whose only item is wrong is also "too short", and a misspelt key is also "missing".
         emptied = problem["type"] == "too_short" and problem["input"]
-        only_misspelt = place in misspelt and place not in document.lines
+        meant_as_call = place[-1:] == ("to",) and (*place[:-1], "call") in misspelt
+        only_misspelt = (place in misspelt or meant_as_call) and place not in document.lines
         if emptied or only_misspelt:
             continue
         if problem["type"] == "extra_forbidden":
@@ -116,8 +120,12 @@ def _keys(place: Place) -> list[str]:
             section = AgentSection
         case ("rules", _):
             section = Rule
-        case ("rules", _, "escalate"):
-            section = Escalation
+        case ("rules", _, "escalate") | ("rules", _, "escalate", int()):
+            return ["after", "to", "call"]
+        case ("rules", _, "escalate", *_, "call"):
+            section = Page
+        case ("groups", _):
+            section = Lookup
         case ("rules", _, "grant"):
             section = GrantRule
         case ("rules", _, "budget"):

@@ -44,7 +44,7 @@ def _meets(stored: Requirement, today: Requirement, voters: Collection[str]) -> 
 
 def _names(requirement: Requirement) -> list[Sequence[str]]:
     """For each seat, the names that may fill it now."""
-    return [(*names, *requirement.escalated_to) for names in requirement.seat_lists]
+    return [requirement.by_definition((*names, *requirement.escalated_to)) for names in requirement.seat_lists]
 
 
 def _people(requirement: Requirement, groups: Groups) -> list[frozenset[str]]:
@@ -54,10 +54,12 @@ def _people(requirement: Requirement, groups: Groups) -> list[frozenset[str]]:
 
 def _in_the_names_of(stored: Requirement, today: Requirement) -> Requirement:
     """A card keeps its deadline and its buttons. Whom it names, and what it requires of them, is today's."""
+    known = {group.version: group for group in stored.lookups.values()}
     return stored.but(
         approvers=today.approvers,
         all_of=today.all_of,
         escalate=today.escalate,
         groups=today.groups,
+        lookups={name: known.get(group.version, group) for name, group in today.lookups.items()},
         require=today.require,
     )

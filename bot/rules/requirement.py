@@ -1,16 +1,17 @@
 """What the rules said about one call, and whose votes meet it. Pure."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import timedelta
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from bot.rules.escalation import Escalate, Escalation, Step, people_of, steps_of
+from bot.rules.lookups import LookedUp
 from bot.rules.people import (
     ANYONE,
     REQUESTER,
     Groups,
-    Names,
     Person,
     includes,
     leaves,
@@ -32,9 +33,9 @@ class _Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", serialize_by_alias=True)
 
 
-class Escalation(_Frozen):
-    after: Duration
-    to: Names
+def _as_steps_taken(stored: object) -> object:
+    """Release 0.1 had one step, and stored `true` once it was taken."""
+    return ((0,) if stored else ()) if isinstance(stored, bool) else stored
 
 
 class GrantRule(_Frozen):
@@ -63,8 +64,11 @@ class Requirement(_Frozen):
     channel: str | None = None
     editable: tuple[str, ...] = ()
     remind: timedelta | None = None
-    escalate: Escalation | None = None
-    escalated: bool = False
+    escalate: Escalate | None = None
+    escalated: Annotated[tuple[int, ...], BeforeValidator(_as_steps_taken)] = ()
+    """The indexes of the steps that have been taken."""
+    pages: dict[int, Literal["begun", "ended"]] = {}
+    """How far the calls of those steps have got."""
     grant: GrantRule | None = None
     together: bool = False
     require: tuple[Literal["reason", "note"], ...] = ()
@@ -76,6 +80,10 @@ class Requirement(_Frozen):
     """Why people are being asked, where that is not just the rule."""
     groups: dict[str, tuple[str, ...]] | None = None
     """The config's groups that it names, as they were then. Any other `@name` was a user group in Slack."""
+    lookups: dict[str, LookedUp] = {}
+    """The looked-up groups that it names, by `@name`. Such a name means its `members` here, and nobody else."""
+    awaits_members: bool = False
+    """Whether its Request has no card yet, because those groups are being read."""
     spent: dict[str, str] = {}
     """The ids of the rules whose budget the call did not fit, each with a sentence that says so."""
     also: tuple["Requirement", ...] = ()
@@ -105,16 +113,70 @@ class Requirement(_Frozen):
         return self.all_of or [self.approvers] * self.quorum
 
     @property
-    def escalated_to(self) -> tuple[str, ...]:
-        return self.escalate.to if self.escalate and self.escalated else ()
+    def steps(self) -> tuple[Step, ...]:
+        return steps_of(self.escalate)
 
-    def with_groups_of(self, groups: Groups) -> "Requirement":
-        """Record which of its names are groups of the config, and who is in those."""
-        names = (*self.approvers, *(self.escalate.to if self.escalate else ()))
-        group_names = [name[1:] for name in names if name.startswith("@")]
+    @property
+    def steps_to_come(self) -> dict[int, Step]:
+        return {index: step for index, step in enumerate(self.steps) if index not in self.escalated}
+
+    @property
+    def escalated_to(self) -> tuple[str, ...]:
+        """The names that the steps so far have added."""
+        return people_of(*(step for index, step in enumerate(self.steps) if index in self.escalated))
+
+    @property
+    def every_name(self) -> list[str]:
+        """The names that its own rule may ask, sooner or later."""
+        return list(dict.fromkeys((*self.approvers, *people_of(*self.steps))))
+
+    def with_groups_of(self, groups: Groups, lookups: Mapping[str, LookedUp]) -> "Requirement":
+        """Record which of its names are groups of the config, and who is in those, or how that is looked up."""
+        group_names = [name[1:] for name in self.every_name if name.startswith("@")]
         if not group_names:
             return self
-        return self.but(groups={name: tuple(groups[name]) for name in group_names if name in groups})
+        return self.but(
+            groups={name: tuple(groups[name]) for name in group_names if name in groups and name not in lookups},
+            lookups={f"@{name}": lookups[name] for name in group_names if name in lookups},
+        )
+
+    @property
+    def every_lookup(self) -> list[LookedUp]:
+        return [group for part in (self, *self.also) for group in part.lookups.values()]
+
+    @property
+    def knows_its_members(self) -> bool:
+        return all(group.members is not None for group in self.every_lookup)
+
+    @property
+    def lookups_asked_now(self) -> list[tuple[str, LookedUp]]:
+        """Its looked-up groups with their names, apart from those of steps that are still to come."""
+        return [
+            (name, group)
+            for part in (self, *self.also)
+            for name, group in part.lookups.items()
+            if name in (*part.approvers, *part.escalated_to)
+        ]
+
+    @property
+    def members(self) -> dict[str, tuple[str, ...]]:
+        """Who is in each of those."""
+        return {name: group.members or () for name, group in self.lookups_asked_now}
+
+    def with_each_lookup(self, change: Callable[[LookedUp], LookedUp]) -> "Requirement":
+        if not self.every_lookup:
+            return self
+        also = tuple(part.with_each_lookup(change) for part in self.also)
+        return self.but(lookups={name: change(group) for name, group in self.lookups.items()}, also=also)
+
+    def with_members(self, names: Iterable[str]) -> list[str]:
+        """The names, with each looked-up group replaced by its people."""
+        lists = ((self.lookups[name].members or ()) if name in self.lookups else (name,) for name in names)
+        return [name for each in lists for name in each]
+
+    def by_definition(self, names: Iterable[str]) -> tuple[str, ...]:
+        """The names, with each looked-up group's standing for how it is looked up. This compares across policies."""
+        return tuple(self.lookups[name].version if name in self.lookups else name for name in names)
 
     def pinned(self, groups: Groups) -> "Requirement":
         """Spell out each group that the config has lost since. Its name would now mean a user group in Slack."""
@@ -122,11 +184,14 @@ class Requirement(_Frozen):
         pinned = self.but(also=tuple(part.pinned(groups) for part in self.also)) if self.also else self
         if not gone:
             return pinned
-        escalate = self.escalate and self.escalate.model_copy(update={"to": tuple(leaves(self.escalate.to, gone))})
+        steps = tuple(
+            step.model_copy(update={"to": tuple(leaves(step.to, gone))}) if isinstance(step, Escalation) else step
+            for step in self.steps
+        )
         return pinned.but(
             approvers=tuple(leaves(self.approvers, gone)),
             all_of=tuple(tuple(leaves(names, gone)) for names in self.all_of),
-            escalate=escalate,
+            escalate=steps[0] if len(steps) == 1 else steps or None,
             groups={name: members for name, members in (self.groups or {}).items() if name not in gone},
         )
 
@@ -179,7 +244,8 @@ class Requirement(_Frozen):
         found = {}
         for rule, requirement in enumerate((self, *self.also)):
             for place, names in enumerate(requirement.seat_lists):
-                found[f"{rule}.{place}"] = [_resolve(name, run) for name in (*names, *requirement.escalated_to)]
+                people = requirement.with_members((*names, *requirement.escalated_to))
+                found[f"{rule}.{place}"] = [_resolve(name, run) for name in people]
         return found
 
     def names(self, run: RunRow) -> list[str]:
@@ -230,7 +296,20 @@ class Requirement(_Frozen):
         ]
 
     def can_be_met(self, run: RunRow, groups: Groups, *, in_private: bool = False) -> bool:
-        """Whether there are enough people who could vote. A name that `groups` lacks is taken to have enough.
+        """Whether there are enough people who could vote, once it has escalated, or a looked-up group has changed."""
+        hoped_for = self.with_each_lookup(lambda group: group.unread()).but(escalated=tuple(range(len(self.steps))))
+        return hoped_for.can_be_met_now(run, groups, in_private=in_private)
+
+    def steps_needed_now(self, run: RunRow, groups: Groups, *, in_private: bool = False) -> list[int]:
+        """The steps to take at once, because without their people too few could vote. Empty if none would help."""
+        later = [index for index, step in self.steps_to_come.items() if people_of(step)]
+        for count in range(len(later) + 1 if later else 0):
+            if self.but(escalated=(*self.escalated, *later[:count])).can_be_met_now(run, groups, in_private=in_private):
+                return later[:count]
+        return []
+
+    def can_be_met_now(self, run: RunRow, groups: Groups, *, in_private: bool = False) -> bool:
+        """Whether enough people could vote. A name that `groups` lacks, or that is unread, is taken to have enough.
 
         With `in_private` the card is in no shared channel, so `anyone` brings in nobody who does not get it anyway.
         """
@@ -240,8 +319,14 @@ class Requirement(_Frozen):
             [seat]
             for seat, names in self.seats(run).items()
             if any(open_ended(name) and not (in_private and name == ANYONE) for name in leaves(names, groups))
+            or self._has_unread_group(seat)
         ]
         return not any(self.missing(run, [*known, *others]))
+
+    def _has_unread_group(self, seat: Seat) -> bool:
+        part = self.parts[_rule_of(seat)] if self.also else self
+        names = (*part.seat_lists[int(seat.partition(".")[2])], *part.escalated_to)
+        return any(name in part.lookups and part.lookups[name].members is None for name in names)
 
 
 def _resolve(name: str, run: RunRow) -> str:

@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
@@ -27,11 +27,13 @@ from pydantic import (
 
 from bot.rules.budgets import Budget, BudgetShare
 from bot.rules.cel import conditions
+from bot.rules.escalation import Escalate, Page, PagingStep, for_storage, people_of, steps_of
 from bot.rules.facts import Facts
 from bot.rules.helper_call import FOR_STORAGE
+from bot.rules.lookups import LookedUp, Lookup
 from bot.rules.people import REQUESTER, Groups, Names, Person, includes, is_in_doubt, is_user_id, listed
 from bot.rules.preview import PreviewCall, Recheck
-from bot.rules.requirement import Escalation, Fields, GrantRule, Requirement
+from bot.rules.requirement import Fields, GrantRule, Requirement
 from bot.text.durations import Duration, spell
 from bot.tools import Arguments
 from storage.redaction.tokens import MASK, mask_tokens
@@ -81,7 +83,7 @@ class Rule(BaseModel):
     secret: Fields = ()
     editable: Fields = ()
     remind: Duration | None = None
-    escalate: Escalation | None = None
+    escalate: Escalate | None = None
     grant: GrantRule | None = None
     # New keys go last: a grant lasts only while its rule's fingerprint, which follows this order, stays the same.
     id: Annotated[str, AfterValidator(_rule_id)] | None = None
@@ -149,16 +151,28 @@ class Rule(BaseModel):
 
     @field_validator("remind", "escalate")
     @classmethod
-    def _comes_in_time(cls, step: timedelta | Escalation | None, info: ValidationInfo) -> object:
-        wait, expires = step.after if isinstance(step, Escalation) else step, info.data.get("expires")
-        if wait and expires and wait >= expires:
+    def _comes_in_time(cls, written: timedelta | Escalate | None, info: ValidationInfo) -> object:
+        waits = [written] if isinstance(written, timedelta) else [step.after for step in steps_of(written)]
+        expires = info.data.get("expires")
+        if waits and expires and max(waits) >= expires:
+            which = "this" if len(waits) == 1 else f"step {waits.index(max(waits)) + 1}"
             raise ValueError(
-                f"this would never happen, since the card expires after {spell(expires)}. "
+                f"{which} would never happen, since the card expires after {spell(expires)}. "
                 "Make it sooner, or `expires` longer"
             )
-        if isinstance(step, Escalation) and REQUESTER in step.to:
+        if waits != sorted(waits):
+            raise ValueError("each `after` counts from the card's opening. List the steps from the first to the last")
+        return written
+
+    @field_validator("escalate")
+    @classmethod
+    def _gets_nothing_by_waiting(cls, escalate: Escalate | None, info: ValidationInfo) -> Escalate | None:
+        if REQUESTER in people_of(*steps_of(escalate)):
             raise ValueError("a requester could approve their own call just by waiting. Name other people in `to`")
-        return step
+        for step in steps_of(escalate):
+            if isinstance(step, PagingStep) and step.call.tool in info.data.get("tool", ()):
+                raise ValueError(f"this would run {step.call.tool}, which awaits approval. Name another tool in `call`")
+        return escalate
 
     @property
     def is_unconditional(self) -> bool:
@@ -242,6 +256,22 @@ class Policy:
     default_approvers: tuple[str, ...] = (REQUESTER,)
     groups: Groups = field(default_factory=dict)
     admins: tuple[str, ...] = ()
+    lookups: Mapping[str, LookedUp] = field(default_factory=dict)
+    """The looked-up groups. In `groups` each is empty, so that no part of Sayso takes it for a user group in Slack."""
+    lookup_calls: Annotated[Mapping[str, Lookup], Field(exclude=True)] = field(default_factory=dict)
+    """Their helper calls, by version. They are never stored, so another replica's policy has none."""
+
+    def with_groups(self, written: Mapping[str, Sequence[str] | Lookup]) -> "Policy":
+        """Give it the config's `groups`."""
+        calls = {name: group for name, group in written.items() if isinstance(group, Lookup)}
+        lookups = {name: call.describe() for name, call in calls.items()}
+        most_often_last = sorted(calls, key=lambda name: calls[name].every, reverse=True)
+        return replace(
+            self,
+            groups={name: () if isinstance(group, Lookup) else group for name, group in written.items()},
+            lookups=lookups,
+            lookup_calls={lookups[name].version: calls[name] for name in most_often_last},
+        )
 
     @classmethod
     def read(cls, stored: dict[str, Any]) -> "Policy":
@@ -277,8 +307,11 @@ class Policy:
         for number, why in spent.items():
             if self.rules[number - 1].action == "ask":
                 return self._refusal(number).but(message=why)
-        by_default = Requirement(action="allow" if read_only and not spent else "ask", approvers=self.default_approvers)
-        return self._after_budgets(spent, by_default.with_groups_of(self.groups))
+        return self._after_budgets(spent, self.by_default("allow" if read_only and not spent else "ask"))
+
+    def by_default(self, action: Literal["allow", "ask"]) -> Requirement:
+        """What holds where no rule matches."""
+        return Requirement(action=action, approvers=self.default_approvers).with_groups_of(self.groups, self.lookups)
 
     def _refusal(self, number: int) -> Requirement:
         return Requirement(
@@ -327,8 +360,8 @@ class Policy:
         rule = self.rules[number - 1]
         everyone = tuple(dict.fromkeys(name for group in rule.all_of or () for name in group))
         approvers = everyone or rule.approvers or self.default_approvers
-        same = ("action", "quorum", "self_approve", "expires", "channel", "editable", "remind", "escalate", "grant")
-        return Requirement(
+        same = ("action", "quorum", "self_approve", "expires", "channel", "editable", "remind", "grant")
+        requirement = Requirement(
             rule=number,
             rule_id=rule.id,
             message=rule.message,
@@ -338,9 +371,26 @@ class Policy:
             recheck=rule.recheck,
             approvers=approvers,
             all_of=rule.all_of or (),
-            fingerprint=_fingerprint(rule, approvers) if rule.grant else None,
+            escalate=for_storage(rule.escalate),
             **{name: getattr(rule, name) for name in same},
-        ).with_groups_of(self.groups)
+        ).with_groups_of(self.groups, self.lookups)
+        if rule.grant is None:
+            return requirement
+        # Whoever owns one service must not be able to grant calls on another.
+        looked_up_by = [name for group in requirement.every_lookup for name in group.arguments]
+        grant = rule.grant.model_copy(update={"same": tuple(dict.fromkeys((*rule.grant.same, *looked_up_by)))})
+        return requirement.but(grant=grant, fingerprint=_fingerprint(rule, requirement))
+
+    def page_under(self, requirement: Requirement, step: int, tool: str) -> Page | None:
+        """The `call` of a requirement's step, from the rule that gave it, which may have moved in the list since."""
+        alike = {
+            number: steps_of(rule.escalate)[step]
+            for number, rule in enumerate(self.rules, 1)
+            if rule.id == requirement.rule_id and rule.covers(tool)
+            if steps_of(for_storage(rule.escalate))[step : step + 1] == (requirement.steps[step],)
+        }
+        found = alike.get(requirement.rule or 0) or next(iter(alike.values()), None)
+        return found.call if isinstance(found, PagingStep) else None
 
     def preview_under(self, requirement: Requirement, agent: str, tool: str, *, is_key: bool) -> PreviewCall | None:
         """The `preview` of the rule that gave a requirement, which may have moved in the list since.
@@ -376,11 +426,8 @@ class Policy:
     @property
     def approvers(self) -> list[str]:
         """Every name that may be asked."""
-        named = (
-            (*requirement.approvers, *(requirement.escalate.to if requirement.escalate else ()))
-            for requirement in self.every_rule
-        )
-        return list(dict.fromkeys([*self.default_approvers, *(name for names in named for name in names)]))
+        named = [name for requirement in self.every_rule for name in requirement.every_name]
+        return list(dict.fromkeys([*self.default_approvers, *named]))
 
     def secret(self, tool: str) -> set[str]:
         """The names of a tool's secret arguments, by any rule: a value is no less secret when another rule decides."""
@@ -393,8 +440,9 @@ class Policy:
         return None if shown == arguments.values else shown
 
 
-def _fingerprint(rule: Rule, approvers: tuple[str, ...]) -> str:
+def _fingerprint(rule: Rule, requirement: Requirement) -> str:
     """Identify a rule by what it says, wherever it stands in the list. A grant lasts only while this is the same."""
     only_for_cards = {"id", "message", "together", "preview", "recheck"}  # A granted call has no card.
-    said = rule.model_dump_json(exclude_defaults=True, exclude=only_for_cards)
-    return hashlib.sha256(f"{said}{approvers}".encode()).hexdigest()[:16]
+    said = rule.model_dump_json(exclude_defaults=True, exclude=only_for_cards, context=FOR_STORAGE)
+    looked_up = "".join(group.version for group in requirement.every_lookup)
+    return hashlib.sha256(f"{said}{requirement.approvers}{looked_up}".encode()).hexdigest()[:16]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from bot.rules.budgets import BudgetShare
+from bot.rules.escalation import people_of
 from bot.rules.people import Groups
 from bot.rules.requirement import Requirement
 
@@ -46,11 +47,17 @@ def _implies(one: Requirement, other: Requirement) -> bool:
     """Whether all votes that meet one rule are sure to meet the other."""
     if one.admits_requester and not other.admits_requester:
         return False
-    if one.escalate and one.escalate != other.escalate:
+    if one.escalate and (one.escalate != other.escalate or _added(one) != _added(other)):
         return False
     if len(one.seat_lists) < len(other.seat_lists):
         return False
-    return all(set(ours) <= set(theirs) for ours, theirs in zip(one.seat_lists, other.seat_lists, strict=False))
+    seats = zip(one.seat_lists, other.seat_lists, strict=False)
+    return all(set(one.by_definition(ours)) <= set(other.by_definition(theirs)) for ours, theirs in seats)
+
+
+def _added(requirement: Requirement) -> tuple[str, ...]:
+    """Whom its steps add."""
+    return requirement.by_definition(people_of(*requirement.steps))
 
 
 def largest_shares(shares: list[BudgetShare]) -> tuple[BudgetShare, ...]:

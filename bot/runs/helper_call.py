@@ -34,6 +34,8 @@ def call_helper(
     variables: Mapping[str, Any],
     ctx: Context,
     offered: Mapping[str, Any] | None = None,
+    *,
+    may_repeat: bool = True,
 ) -> HelperResult:
     """Call a helper's tool, and wait no longer than its timeout for each attempt.
 
@@ -55,7 +57,7 @@ def call_helper(
             secrets += secrets_behind(arguments.shown, arguments.values)
             with redaction.also(secrets):
                 outcome = _attempt(tool, arguments.values, ctx)
-                if isinstance(outcome, Outage) and outcome.try_again and tool.is_safe_to_repeat:
+                if isinstance(outcome, Outage) and outcome.try_again and may_repeat and tool.is_safe_to_repeat:
                     outcome = _attempt(tool, arguments.values, ctx)
     else:
         outcome = tool

@@ -1,5 +1,8 @@
 """The policies that are in force: this process's own, and those of the other live replicas."""
 
+import random
+from datetime import datetime, timedelta
+
 from bot.rules.rules import Policy
 from bot.runs.engine import Engine
 from storage.db.transaction import Tx
@@ -15,6 +18,14 @@ def live_policies(tx: Tx, engine: Engine) -> dict[str, Policy]:
     own = engine.policy
     others = servers.other_policies(tx, own.hash) if engine.owner == "server" and tx.on_postgres else []
     return {own.hash: own} | {hash: _read(tx, hash) for hash in others}
+
+
+def soon(tx: Tx) -> datetime:
+    """When to come back to a job that is left to another replica.
+
+    Replicas poll in step. After a fixed delay, this one could be the first to take the job every time.
+    """
+    return tx.now + timedelta(seconds=random.uniform(0.1, 0.6))
 
 
 def _read(tx: Tx, hash: str) -> Policy:

@@ -19,6 +19,7 @@ from bot.sandbox.shop.script import ShopModel
 _SHOP = Path(__file__).with_name("shop")
 _USUAL_PORT = 3000
 _INSTALLER = "UDEE"
+_STAND_INS = ("UBEN", "UCHO", "UDEE")
 SUGGESTIONS = [
     "/agent refund order 1044, which takes two people",
     "/agent refund orders 1041 and 1043 on one card",
@@ -107,12 +108,13 @@ def _names(config: Config) -> list[str]:
 def _with_stand_ins(config: Config) -> tuple[Config, dict[str, str]]:
     """Only real Slack knows the config's emails and user groups. Also returns each email by its stand-in's id."""
     groups, emails = dict(config.policy.groups), dict[str, str]()
+    groups |= dict.fromkeys(config.policy.lookups, _STAND_INS)  # A look-up would name people who are not here.
     for name in leaves(_names(config), config.policy.groups):
         if is_email(name):
             groups[name] = [emails.setdefault(name.lower(), f"UEMAIL{len(emails)}")]
         elif name.startswith("@"):
-            groups[name[1:]] = ["UBEN", "UCHO", "UDEE"]
-    return replace(config, policy=replace(config.policy, groups=groups)), {id: email for email, id in emails.items()}
+            groups[name[1:]] = _STAND_INS
+    return replace(config, policy=config.policy.with_groups(groups)), {id: email for email, id in emails.items()}
 
 
 def _usual_port() -> int:

@@ -85,6 +85,11 @@ class SlackDirectory(Directory):
         """Whether an email or a user group can name this person: a full member here, or elsewhere on the same Grid."""
         return self._is_colleague(workspace, self._account(workspace, user, None), None)
 
+    def email_of(self, workspace: str, user: str) -> str | None:
+        """The email that names this person, if any does."""
+        account = self._account(workspace, user, None)
+        return self._proven_email(account) if self._is_colleague(workspace, account, None) else None
+
     def name_of(self, workspace: str, user: str, by: float) -> str | None:
         """What to call somebody without notifying them. None if Slack does not say in time."""
         try:

@@ -86,6 +86,28 @@ class ReminderNotice(CardFollowUp):
 class EscalationNotice(CardFollowUp):
     """More people may answer now."""
 
+    step: int | None = None
+    """Its index, unless it is the first."""
+    early: bool | None = None
+    """Set if it did not wait for its time, since nobody else could approve."""
+
+
+@dataclass(frozen=True)
+class MembersNotice(CardFollowUp):
+    """A looked-up group has other people now."""
+
+    lapsed: list[str]
+    """Those whose votes no longer count."""
+
+
+@dataclass(frozen=True)
+class PageNotice(CardFollowUp):
+    """How the call of an escalation step went."""
+
+    tool: str
+    outcome: str
+    problem: str | None = None
+
 
 @dataclass(frozen=True)
 class NoGrantNotice(CardFollowUp):
@@ -180,7 +202,16 @@ class EphemeralMessage:
     thread: str | None
 
 
-Notice = VoteNotice | ReminderNotice | EscalationNotice | NoGrantNotice | LongAnswerNotice | BatchNotice
+Notice = (
+    VoteNotice
+    | ReminderNotice
+    | EscalationNotice
+    | MembersNotice
+    | PageNotice
+    | NoGrantNotice
+    | LongAnswerNotice
+    | BatchNotice
+)
 Body = (
     HeldBack
     | RoutedCard
@@ -204,6 +235,8 @@ _NOTICES: dict[str, type[Notice]] = {
     "vote": VoteNotice,
     "remind": ReminderNotice,
     "escalate": EscalationNotice,
+    "members": MembersNotice,
+    "page": PageNotice,
     "no_grant": NoGrantNotice,
     "long_answer": LongAnswerNotice,
     "batch": BatchNotice,

@@ -22,6 +22,8 @@ class Vote:
     remark: str | None
     for_grant: bool
     at: datetime
+    names: list[str] | None = None
+    """The emails and user groups that were found to be theirs, if the Request names a looked-up group."""
 
 
 _ADD = Prepared(votes.insert())
@@ -33,6 +35,16 @@ def add(tx: Tx, vote: Vote, run_id: str) -> None:
     details = {"by": vote.person, "remark": vote.remark, "for_grant": vote.for_grant or None}
     tx.audit(vote.workspace, "request.vote", run=run_id, request=vote.request_key, **details)
     _ADD(tx, vars(vote))
+
+
+def set_seats(tx: Tx, vote: Vote) -> None:
+    tx.execute(votes.update().filter_by(request_key=vote.request_key, person=vote.person).values(seats=vote.seats))
+
+
+def remove(tx: Tx, vote: Vote, run_id: str) -> None:
+    """Take back the vote of somebody who may no longer approve, and audit that."""
+    tx.audit(vote.workspace, "request.vote_lapsed", run=run_id, request=vote.request_key, voter=vote.person)
+    tx.execute(votes.delete().filter_by(request_key=vote.request_key, person=vote.person))
 
 
 def of(tx: Tx, key: str) -> list[Vote]:

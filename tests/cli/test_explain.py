@@ -74,7 +74,7 @@ amount, pin, key may vary.
         (["refund", '{"amount": 0, "currency": "USD"}'], 0, "out of range.\nThe call is refused."),
         (["refund", '{"amount": 1}', "--agent", "ops", "--channel", "C1"], 0, "is true.\nThe call is refused."),
         (["refund", '{"amount": 1}', "--agent", "ops"], 0, "Without --channel, channel is empty."),
-        (["refund", '{"amount": 900}', "--requester", "U1"], 0, "too few people"),
+        (["refund", '{"amount": 900}', "--requester", "U1"], 0, "too few people, so it would be escalated at once"),
         (["refund"], 1, "amount: Field required"),
         (["refund", "{amount: 1}"], 1, "single quotes"),
         (["refnud"], 1, "Did you mean 'refund'?"),

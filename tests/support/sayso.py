@@ -13,6 +13,7 @@ import pytest
 
 from bot import Agent
 from bot.config import Config
+from bot.rules.lookups import Lookup
 from bot.rules.rules import Policy, Rule
 from bot.sandbox.message import walk
 from bot.testing import Sandbox, ScriptedModel
@@ -24,7 +25,9 @@ BROADCASTS = {"channel", "here", "everyone"}
 def config(*script, model=None, agents=None, rules=(), approvers=("UBEN",), groups=None, admins=("UDEE",), **agent):
     """One agent, "support", that follows `script`. Other keywords, such as `tools` or `users`, are its fields."""
     agents = agents or [Agent(name="support", model=model or ScriptedModel(script or ["Done."]), **agent)]
-    policy = Policy(tuple(map(Rule.model_validate, rules)), tuple(approvers), groups or {}, tuple(admins))
+    policy = Policy(tuple(map(Rule.model_validate, rules)), tuple(approvers), admins=tuple(admins))
+    written = {name: Lookup(**group) if isinstance(group, dict) else group for name, group in (groups or {}).items()}
+    policy = policy.with_groups(written)
     return Config(tuple(agents), policy, Path.cwd())
 
 

@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from pydantic import ValidationError
 
 from bot.config.checks import schemas
+from bot.config.checks.groups_and_steps import check_lookups, lookup_problems, paging_problems
 from bot.config.checks.previews import preview_problems
 from bot.config.checks.references import agent_names, rules_for_keys
 from bot.config.document import Document, Place
@@ -37,7 +38,7 @@ def check_arguments(document: Document, tools: Mapping[str, Tool], may_be_unlist
     _check_budgets(document, tools_of_rule)
     if not tools:
         return
-    _check_previews(document, tools_of_rule, tools, may_be_unlisted)
+    _check_helper_calls(document, tools_of_rule, tools, may_be_unlisted)
     tool_names = [] if may_be_unlisted("*") else list(tools)
     for place, source in document.find("rules", "*", "when"):
         if not isinstance(source, str) or place in document.faulty or place[:2] in for_keys:
@@ -47,18 +48,24 @@ def check_arguments(document: Document, tools: Mapping[str, Tool], may_be_unlist
             document.report(place, f"'when': {problem}")
 
 
-def _check_previews(
+def _check_helper_calls(
     document: Document,
     tools_of_rule: Callable[[Place], list[Tool]],
     tools: Mapping[str, Tool],
     may_be_unlisted: Callable[[str], bool],
 ) -> None:
+    lookups = check_lookups(document, tools, may_be_unlisted)
     for place, written in document.find("rules", "*"):
         try:
             rule = Rule.model_validate(written)
         except ValidationError:
             continue  # It has been reported.
-        for inner, problem in preview_problems(rule, tools_of_rule(place), tools, may_be_unlisted):
+        covered = tools_of_rule(place)
+        for inner, problem in (
+            *preview_problems(rule, covered, tools, may_be_unlisted),
+            *paging_problems(rule, covered, tools, may_be_unlisted),
+            *lookup_problems(rule, covered, lookups),
+        ):
             document.report((*place, *inner), problem)
 
 

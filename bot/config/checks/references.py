@@ -24,6 +24,7 @@ _PEOPLE = [
     ("rules", "*", "all_of"),
     ("rules", "*", "all_of", "*"),
     ("rules", "*", "escalate", "to"),
+    ("rules", "*", "escalate", "*", "to"),
 ]
 
 
@@ -56,10 +57,14 @@ def check_people(document: Document) -> None:
         groups.append(f"@{place[-1]}")
         if not re.fullmatch(r"[^@\s]+", str(place[-1])):
             document.note(document.lines[place], f"{label(place)} is not a group name. Write one word, without the @.")
+    looked_up = [f"@{place[-1]}" for place, group in document.find("groups", "*") if isinstance(group, dict)]
     for pattern in _PEOPLE:
         for place, written in document.strings(*pattern):
-            if problem := _person_problem(written.strip(), pattern[-1], groups):
-                document.report(place, problem)
+            if pattern[-1] in ("admins", "users") and written.strip() in looked_up:
+                problem = f"{written!r} is looked up only for cards, so it cannot stand in {pattern[-1]}."
+                document.report(place, f"{problem} Name user ids, a listed group or a Slack user group.")
+            elif mistake := _person_problem(written.strip(), pattern[-1], groups):
+                document.report(place, mistake)
 
 
 def _person_problem(name: str, key: str, groups: list[str]) -> str | None:

@@ -69,11 +69,11 @@ def names_known_to_slack(config: Config) -> list[str]:
 
 
 def has_enough_people(requirement: Requirement, groups: Groups, requester: str = "") -> bool:
-    """Whether there are people enough. An email is one person, and a Slack user group is taken to be large."""
-    emails = sorted({name.lower() for name in leaves(requirement.approvers, groups) if is_email(name)})
+    """Whether there are people enough. An email is one person, and an unread group is taken to be large."""
+    emails = sorted({name.lower() for name in leaves(requirement.every_name, groups) if is_email(name)})
     stand_ins = {
         name: [f"UEMAIL{emails.index(name.lower())}"]
-        for name in leaves(requirement.approvers, groups)
+        for name in leaves(requirement.every_name, groups)
         if is_email(name)
     }
     # A Requirement needs no more of a run than who spoke in it.

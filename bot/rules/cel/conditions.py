@@ -59,7 +59,11 @@ class Condition:
 
     def reads(self, argument: str) -> bool:
         """Whether an argument can matter to it: it is named, or `args` is used as a whole."""
-        return argument in self._uses_of_args or None in self._uses_of_args
+        return argument in self._uses_of_args or self.reads_all_arguments
+
+    @property
+    def reads_all_arguments(self) -> bool:
+        return None in self._uses_of_args
 
     @cached_property
     def _uses_of_args(self) -> list[str | None]:

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
+from bot.approvals import escalation
 from bot.rules.people import ANYONE, Groups, leaves, open_ended, user_ids
+from bot.rules.requirement import Requirement
 from bot.slack.api import CANNOT_POST, SlackError
 from bot.slack.blocks.text import escape
 from bot.slack.connection import Slack
@@ -54,8 +56,12 @@ def send(slack: Slack, row: OutboxRow, card_channel: str | None) -> None:
     with database.transaction() as tx:
         run = runs.lock(tx, card.run.id) or card.run
         outbox.sent(tx, row)
-        if not requests.open_on_card(tx, row.subject):
-            return
+        still_open = requests.open_on_card(tx, row.subject)
+        if not still_open or Requirement.of(still_open[0]).seats(run) != Requirement.of(request).seats(run):
+            return  # A change of people has made this row due again.
+        _say_once(tx, run, row.subject, _groups_without_people(requirement, run, groups))
+        if escalation.start_early(tx, groups, run, still_open, in_private=shared_channel is None):
+            return  # That has, too.
         if not requirement.can_be_met(run, groups):
             recovery.withdraw(
                 tx, run, request.key, f"Nobody could approve this. {left_out}" if left_out else requirement.why_nobody
@@ -68,6 +74,34 @@ def send(slack: Slack, row: OutboxRow, card_channel: str | None) -> None:
             _queue_copies(tx, run, row.subject, recipients)
             if left_out:
                 outbox.show(tx, run, "note", body=ThreadNote(escape(left_out)))
+
+
+def _groups_without_people(requirement: Requirement, run: RunRow, groups: Groups) -> list[str]:
+    """Say, as mrkdwn, in which looked-up groups nobody can be asked just now, and why."""
+    lines = []
+    for name, group in requirement.lookups_asked_now:
+        people = set(leaves(group.members or (), groups))
+        if group.members is None or people - set(requirement.barred(run)):
+            continue
+        if people:
+            why = "It has only those who asked for this."
+        elif group.members:
+            why = f"No full member of this workspace has the confirmed email {group.members[0]}."
+        else:
+            why = group.problem or f"{group.tool} names nobody."
+        lines.append(
+            f"Nobody could be found to approve in `{escape(name)}`. {escape(why.rstrip('.'))}. I will keep looking."
+        )
+    short = requirement.lookups_asked_now and not requirement.can_be_met_now(run, groups)
+    if short and not lines and not requirement.steps_needed_now(run, groups):
+        lines.append("Too few people could be found to approve this. I will keep looking.")
+    return lines
+
+
+def _say_once(tx: Tx, run: RunRow, key: str, lines: list[str]) -> None:
+    for note in map(ThreadNote, dict.fromkeys(lines)):
+        if all(row.body != note for row in outbox.about(tx, run.id, "note", key)):
+            outbox.show(tx, run, "note", key, note)
 
 
 def _why_emails_do_not_count(slack: Slack, card: Card, groups: Groups) -> str | None:
@@ -92,11 +126,14 @@ def _choose_recipients(
     unnamed = {name for name in leaves(requirement.names(run), groups) if open_ended(name)}
     if shared_channel is None:
         unnamed.discard(ANYONE)
-    essential = cannot_see == approvers and not unnamed
+    essential = cannot_see == approvers and not unnamed and not requirement.every_lookup
+
+    # Somebody who has just taken over would not look for a card that was posted before their time.
+    newcomers = user_ids([name for _, group in requirement.lookups_asked_now for name in group.newcomers], groups)
+    cannot_see = list(dict.fromkeys([*(user for user in newcomers if user in approvers), *cannot_see]))
 
     # Those it is escalated to come first, or a long list of approvers would keep the card from them.
-    escalation = requirement.escalate if requirement.escalated else None
-    escalated_to = user_ids(escalation.to, groups) if escalation else []
+    escalated_to = user_ids(requirement.with_members(requirement.escalated_to), groups)
     chosen = sorted(cannot_see, key=lambda user: user not in escalated_to)[:MOST_COPIES]
     left_out = 0 if escalated_to else len(cannot_see) - len(chosen)
 

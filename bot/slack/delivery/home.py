@@ -137,7 +137,9 @@ def _names_of(slack: Slack, workspace: str, user: str) -> list[str]:
     groups = [f"@{group}" for group in policy.groups]
     known = [name for name in (*policy.approvers, *groups) if name != ANYONE]
     person = slack.directory.person(workspace, user, known, policy.groups)
-    return [user, *(name for name in known if includes([name], person, policy.groups))]
+    names = [user, *(name for name in known if includes([name], person, policy.groups))]
+    email = slack.directory.email_of(workspace, user) if policy.lookups else None  # A look-up may give any email.
+    return [*names, email] if email else names
 
 
 def _load_entry(tx: Tx, installation: Installation, request: RequestRow, user: str, groups: Groups) -> InboxEntry:

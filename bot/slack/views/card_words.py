@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Sequence
 
 from bot.approvals.settle import Refusal
+from bot.rules.escalation import people_of
 from bot.rules.people import ANYONE, leaves, open_ended, user_ids
 from bot.rules.requirement import Requirement
 from bot.slack.blocks.text import date, escape, fallback, mention
 from bot.slack.views.card_state import Card
 from storage.tables.calls import Outcome
-from storage.tables.outbox_bodies import EscalationNotice, NoGrantNotice, Notice, VoteNotice
+from storage.tables.outbox_bodies import EscalationNotice, MembersNotice, NoGrantNotice, Notice, PageNotice, VoteNotice
 
 _MOST_MENTIONS = 40
 _MOST_LISTS = 10
@@ -63,11 +64,15 @@ def notice(card: Card, event: Notice, what: str = "") -> str | None:
     if isinstance(event, NoGrantNotice):
         why = "that takes every approver's choice of it, an unchanged rule and no freeze"
         return f"{tool} was approved this once. No grant was made: {why}."
+    if isinstance(event, PageNotice):
+        return _paged(tool, event)
     if not card.is_open:
         return None
-    if isinstance(event, EscalationNotice) and card.requirement.escalate:
-        escalated_to = _people(card, card.requirement, card.requirement.escalate.to)
-        return f"{tool} is still waiting, so {escalated_to} may now answer too, until {until}."
+    if isinstance(event, EscalationNotice):
+        return _escalated(card, event, tool)
+    if isinstance(event, MembersNotice):
+        lapsed = f" The approval of {everyone(event.lapsed)} no longer counts." if event.lapsed else ""
+        return f"The approvers of {tool} have changed.{lapsed} {needs(card)}, until {until}."
     awaited = _people(card, card.requirement, _still_needed(card), without=[vote.person for vote in card.votes])
     return f"Reminder: {tool} is waiting for {awaited}, until {until}."
 
@@ -113,6 +118,28 @@ def argument_names(names: Sequence[str]) -> str:
     """List the names of arguments. They come from a tool's schema, so they are shortened and escaped."""
     shown = [f"`{fallback(name.replace('`', ''))[:60]}`" for name in names[:20]]
     return ", ".join(shown) + (" and every other argument" if len(names) > len(shown) else "")
+
+
+def _escalated(card: Card, event: EscalationNotice, tool: str) -> str | None:
+    """Say whom a step has added. None if the rules have lost that step since."""
+    requirement, index, until = card.requirement, event.step or 0, date(card.request.expires_at)
+    names = people_of(*requirement.steps[index : index + 1])
+    if not names:
+        return None
+    added = _people(card, requirement, requirement.with_members(names))
+    if added == "nobody":
+        return f"{tool} is still waiting, and its escalation finds nobody more. {needs(card)}, until {until}."
+    if event.early:
+        return f"Too few others could approve {tool}, so {added} may answer at once, until {until}."
+    return f"{tool} is still waiting, so {added} may now answer too, until {until}."
+
+
+def _paged(tool: str, event: PageNotice) -> str:
+    pager = argument_names([event.tool])
+    if event.outcome == "succeeded":
+        return f"{tool} was still waiting, so I called {pager}."
+    how = "failed" if event.outcome == "failed" else "may have failed"
+    return f"{tool} was still waiting, but my call of {pager} {how}, and is not repeated. {escape(event.problem or '')}"
 
 
 def _still_needed(card: Card) -> list[str]:

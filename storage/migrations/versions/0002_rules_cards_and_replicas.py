@@ -112,3 +112,28 @@ def upgrade() -> None:
         sqlite_where=is_card,
         postgresql_where=is_card,
     )
+    op.add_column("votes", sa.Column("names", sa.Text(), nullable=True))
+    op.create_table(
+        "lookups",
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("workspace", sa.Text(), nullable=False),
+        sa.Column("members", sa.Text(), nullable=False),
+        sa.Column("good_until", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("read_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("problem", sa.Text(), nullable=True),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("key", name=op.f("lookups_pk")),
+    )
+    op.create_table(
+        "lookup_uses",
+        sa.Column("request_key", sa.Text(), nullable=False),
+        sa.Column("lookup_key", sa.Text(), nullable=False),
+        sa.Column("workspace", sa.Text(), nullable=False),
+        sa.Column("seen", sa.Text(), nullable=True),
+        sa.Column("needs_new_reading", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["request_key"], ["requests.key"], name=op.f("lookup_uses_requests_fk"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("request_key", "lookup_key", name=op.f("lookup_uses_pk")),
+    )
+    op.create_index("lookup_uses_by_answer", "lookup_uses", ["lookup_key"])
