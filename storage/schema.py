@@ -99,6 +99,8 @@ runs = Table(
     Column("limit_reached", Text),
     Column("error", Json),
     Column("cancelled_by", Text),
+    Column("key_name", Text),
+    Column("on_behalf_of", Text),
     Column("tally", Typed(Tally)),
     _required("created_at", Time),
     Column("ended_at", Time),

@@ -35,6 +35,7 @@ class Caller:
     key: KeyRow
     owner: Person
     """With what the rules' `users` need to know of them."""
+    on_behalf_of: str | None = None
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class Verdict:
     state: RequestState
     answer: Answer | None = None
     args: dict[str, Any] | None = None
+    approved_by: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -129,7 +131,7 @@ def verdict(tx: Tx, run: RunRow) -> Verdict | None:
     own_id, given = call.model_id, request.answer if request else None
     if call.outcome == "succeeded":
         answer = Answer.model_validate({**given, "id": own_id}) if given else Answer.output(own_id, "approved")
-        return Verdict("answered", answer, call.args)
+        return Verdict("answered", answer, call.args, tuple(call.approvers))
     if request and given and request.state != "answered":
         return Verdict(request.state, Answer.declined(own_id, request.problem or run.error or given["reason"]))
     if run.state != "done":
@@ -166,6 +168,8 @@ def _draft(tx: Tx, engine: Engine, caller: Caller, run_id: str, own_id: str, nam
         membership=membership_of(caller.owner),
         asked_in=key.channel,
         key=key.id,
+        key_name=key.name,
+        on_behalf_of=caller.on_behalf_of,
         outside="call",
         created_at=tx.now,
     )

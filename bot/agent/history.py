@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 
 from bot.models import Model
 from bot.models.conversation import AssistantTurn, CallResult, ResultsTurn, Turn, UserTurn
+from bot.rules.people import is_service
 from storage.db.transaction import Tx
 from storage.records import Setup
 from storage.tables import calls, runs, transcripts
@@ -52,7 +53,8 @@ def _context(run: RunRow, setup: Setup) -> str:
     if setup.timezone is None:
         return ""
     asked = run.created_at.astimezone(ZoneInfo(setup.timezone))
-    who = f" It comes from the Slack user {run.requester}." if run.requester else ""
+    source = "the program" if is_service(run.requester) else "the Slack user"
+    who = f" It comes from {source} {run.requester}." if run.requester else ""
     return f"The date of this request is {asked:%A, %Y-%m-%d}, in the time zone {setup.timezone} ({asked:%z}).{who}"
 
 

@@ -54,7 +54,9 @@ def covering(
     if requirement.grant is None or run.requester is None:
         return None
     grant = grants.lock_live(tx, tool.fingerprint, **_scope(run, call, requirement, requirement.grant))
-    return grant if grant and _still_stands(grant, today) else None
+    if grant is None or run.on_behalf_of in grant.approvers:  # Or they would approve what is asked for them.
+        return None
+    return grant if _still_stands(grant, today) else None
 
 
 def spend(tx: Tx, run: RunRow, call: CallRow, grant: Grant) -> None:

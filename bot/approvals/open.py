@@ -7,7 +7,7 @@ from bot.approvals import lookups
 from bot.approvals.close import OpenRequest, close_unanswered
 from bot.contract import Request
 from bot.rules.escalation import people_of
-from bot.rules.people import ANYONE, REQUESTER, Groups
+from bot.rules.people import ANYONE, REQUESTER, Groups, is_service
 from bot.rules.requirement import Requirement
 from bot.rules.rules import Policy
 from bot.tools import Tool
@@ -109,7 +109,7 @@ def record_step(tx: Tx, run: RunRow, row: RequestRow, step: int, *, early: bool)
 def _open(
     tx: Tx, policy: Policy, run: RunRow, call: CallRow, origin: Origin, request: Request, of_call: Requirement
 ) -> None:
-    requirement, key, now = _who_answers(tx, run, call, origin, request, of_call), new_key(), tx.now
+    requirement, key, now = _who_answers(tx, policy, run, call, origin, request, of_call), new_key(), tx.now
     has_usable_id = request.id and all(row.host_id != request.id for row in requests.of_run(tx, run.id))
     latest_end = now + requirement.expires
     if requirement.every_lookup and run.owner == "server":
@@ -178,18 +178,22 @@ def show_card(tx: Tx, run: RunRow, rows: list[RequestRow]) -> None:
 
 
 def _who_answers(
-    tx: Tx, run: RunRow, call: CallRow, origin: Origin, request: Request, requirement: Requirement
+    tx: Tx, policy: Policy, run: RunRow, call: CallRow, origin: Origin, request: Request, requirement: Requirement
 ) -> Requirement:
-    """An approval goes to the approvers of the call's rule. Any other question goes to the requester."""
+    """An approval goes to the approvers of the call's rule. Any other question goes to the requester.
+
+    A service can answer nothing, so the default approvers stand in for it.
+    """
     if not is_for_approvers(tx, call, origin, request.kind):
         return Requirement(
             action="ask",
             rule=requirement.rule,
             rule_id=requirement.rule_id,
-            approvers=(REQUESTER,),
+            approvers=policy.default_approvers if is_service(run.requester) else (REQUESTER,),
+            is_question=origin == "tool",
             expires=requirement.expires,
             remind=requirement.remind,
-        )
+        ).with_groups_of(policy.groups, policy.lookups)
     tool_has_run = origin != "gate" or call.epoch > 0
     if tool_has_run:
         requirement = requirement.but(editable=(), grant=None)

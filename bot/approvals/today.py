@@ -9,6 +9,7 @@ from typing import Any
 
 from bot.rules.budgets import BudgetShare
 from bot.rules.facts import Facts
+from bot.rules.people import is_service
 from bot.rules.preview import PreviewCall
 from bot.rules.requirement import Requirement
 from bot.rules.rules import Policy
@@ -54,7 +55,7 @@ def ruling(
     if len(said) > 1:
         requirement = strictest([each.requirement for each in said], [each.groups for each in in_force.values()])
     # Whoever holds a key is not its owner, so an agent that a key started shares no grant with the owner's own.
-    if run.key is not None and run.has_model:
+    if run.has_model and (run.key is not None or is_service(run.requester)):
         requirement = requirement.but(grant=None)
     shares = () if requirement.action == "deny" else largest_shares([share for each in said for share in each.shares])
     return Ruling(requirement, shares, "+".join(sorted(in_force)) if run.owner == "server" else None)

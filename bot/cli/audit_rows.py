@@ -15,7 +15,7 @@ EVENT_COLUMNS = (*_OF_EVENTS, "details", "hash")
 DECISION_COLUMNS = (
     *("at", "requester", "requester_name", "requester_email", "agent", "channel", "tool", "args", "reason"),
     *("rule", "rule_id", "decision", "decided_by", "decided_by_names", "decided_by_emails", "notes", "outcome"),
-    *("workspace", "seq", "run", "call", "request", "grant"),
+    *("workspace", "seq", "run", "call", "request", "grant", "key", "on_behalf_of"),
 )
 _LISTS = ("decided_by", "decided_by_names", "decided_by_emails", "notes")
 
@@ -29,24 +29,33 @@ def event_cells(entry: Entry, subject: Subject) -> list[str]:
 def decision_row(call: CallHistory, record: DecisionRecord) -> dict[str, Any]:
     """Every column of one decision. The lists of who decided have one entry a person, with "" for what is not known."""
     requester = call.requester or Named("")
-    values = (
-        *(record.at and record.at.isoformat(timespec="milliseconds"), requester.id or None, *requester[1:]),
-        *(
-            call.agent,
-            call.channel or None,
-            call.tool,
-            record.args,
-            call.reason,
-            record.rule,
-            record.rule_id,
-            record.decision,
-        ),
-        [person.id for person in record.by],
-        [person.name or "" for person in record.by],
-        [person.email or "" for person in record.by],
-        *(record.notes, call.outcome, call.workspace, record.seq, call.run, call.id, record.request, record.grant),
-    )
-    return dict(zip(DECISION_COLUMNS, values, strict=True))
+    return {
+        "at": record.at and record.at.isoformat(timespec="milliseconds"),
+        "requester": requester.id or None,
+        "requester_name": requester.name,
+        "requester_email": requester.email,
+        "agent": call.agent,
+        "channel": call.channel or None,
+        "tool": call.tool,
+        "args": record.args,
+        "reason": call.reason,
+        "rule": record.rule,
+        "rule_id": record.rule_id,
+        "decision": record.decision,
+        "decided_by": [person.id for person in record.by],
+        "decided_by_names": [person.name or "" for person in record.by],
+        "decided_by_emails": [person.email or "" for person in record.by],
+        "notes": record.notes,
+        "outcome": call.outcome,
+        "workspace": call.workspace,
+        "seq": record.seq,
+        "run": call.run,
+        "call": call.id,
+        "request": record.request,
+        "grant": record.grant,
+        "key": call.key,
+        "on_behalf_of": call.on_behalf_of and call.on_behalf_of.id,
+    }
 
 
 def decision_cells(row: dict[str, Any]) -> list[str]:

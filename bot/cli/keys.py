@@ -25,8 +25,11 @@ WorkspaceOption = Annotated[str | None, typer.Option(help="The workspace's team 
 @app.command()
 def create(
     name: NameArgument,
-    owner: Annotated[str, typer.Option(help="The member id of whoever answers for it. They are its requester.")],
     channel: Annotated[str, typer.Option(help="The id of the channel where its cards go.")],
+    owner: Annotated[
+        str | None, typer.Option(help="The member id of whoever answers for it. They are its requester.")
+    ] = None,
+    service: Annotated[bool, typer.Option("--service", help="It has no owner, and asks as service:NAME.")] = False,
     workspace: WorkspaceOption = None,
     config: ConfigOption = DEFAULT_CONFIG,
 ) -> None:
@@ -35,8 +38,9 @@ def create(
     from storage.db.database import Database
     from storage.tables import keys
 
-    name, owner, channel = name.strip().lower(), owner.strip(), channel.strip()
-    _check(name, owner, channel, config)
+    name, channel = name.strip().lower(), channel.strip()
+    _check(name, channel, config)
+    owner = _requester(name, owner, service=service)
     environment = load_environment(config.parent.resolve())
     with closing(Database(environment.database_url)) as database:
         team = _choose(_workspaces(environment, database), workspace, "Sayso is installed in")
@@ -79,16 +83,26 @@ def revoke(name: NameArgument, workspace: WorkspaceOption = None, config: Config
     typer.echo(f"Revoked the key {name}, and cancelled {cancelled} that it had open.")
 
 
-def _check(name: str, owner: str, channel: str, config: Path) -> None:
+def _requester(name: str, owner: str | None, *, service: bool) -> str:
+    from bot.rules.people import SERVICE, is_user_id
+
+    if service == (owner is not None):
+        raise SaysoError("Give either --owner USER, for a person's own key, or --service, for a pipeline's.")
+    if owner is None:
+        return SERVICE + name
+    if not is_user_id(owner.strip()):
+        raise SaysoError(f"{owner!r} is not a member id such as U012AB3CD. In their profile, choose Copy member ID.")
+    return owner.strip()
+
+
+def _check(name: str, channel: str, config: Path) -> None:
     from bot.config.checks.references import agent_names
     from bot.config.parser import parse
     from bot.config.variables import read_variables
-    from bot.rules.people import is_user_id
+    from bot.rules.people import SERVICE_NAME
 
-    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,63}", name):
+    if not re.fullmatch(SERVICE_NAME, name):
         raise SaysoError(f"{name!r} cannot name a key. Use up to 64 ASCII letters, digits, _ and -, such as deploy-ci.")
-    if not is_user_id(owner):
-        raise SaysoError(f"{owner!r} is not a member id such as U012AB3CD. In their profile, choose Copy member ID.")
     if not re.fullmatch(r"[CG][A-Z0-9]+", channel):
         raise SaysoError(f"{channel!r} is not a channel's id such as C012AB3CD. It is at the foot of its About tab.")
     # Parsed and not loaded, so that this needs no model key and imports no tools.

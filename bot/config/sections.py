@@ -13,7 +13,7 @@ from bot.config.public_url import public_url
 from bot.limits import DEFAULTS, Limits
 from bot.models import Model
 from bot.rules.lookups import Lookup
-from bot.rules.people import ANYONE, Members, Names, listed
+from bot.rules.people import ANYONE, Members, Names, Users, listed
 from bot.rules.rules import Globs, Policy, Rule
 from bot.text.durations import Duration
 from bot.text.spelling import closest
@@ -87,7 +87,7 @@ class AgentSection(_Section):
     model: Model | None = None
     tools: Globs = ("*",)
     subagents: Annotated[tuple[str, ...], BeforeValidator(listed)] = ()
-    users: Names = (ANYONE,)
+    users: Users = (ANYONE,)
     max_turns: Limit = 10
     max_tool_calls: Limit | None = None
     token_budget: Limit | None = None

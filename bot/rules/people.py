@@ -9,6 +9,9 @@ from pydantic import AfterValidator, BeforeValidator
 
 REQUESTER = "requester"
 ANYONE = "anyone"
+SERVICE = "service:"
+"""Begins the requester of a run that no person asked for: a service's key did, or a trigger."""
+SERVICE_NAME = r"[a-z0-9][a-z0-9_-]{0,63}"
 
 Groups = Mapping[str, Sequence[str]]
 
@@ -31,6 +34,10 @@ class Person:
 
 def is_user_id(name: str) -> bool:
     return re.fullmatch(r"[UW][A-Z0-9]+", name) is not None
+
+
+def is_service(name: str | None) -> bool:
+    return name is not None and name.startswith(SERVICE)
 
 
 def is_email(name: str) -> bool:
@@ -80,9 +87,20 @@ def _check_name(name: str) -> str:
         return name.lower()
     if is_user_id(name) or is_email(name) or re.fullmatch(r"@[^@\s]+", name):
         return name
+    if is_service(name.lower()):
+        raise ValueError(f"{name!r} is a service, which cannot answer a card. It belongs only in `users`")
     raise ValueError(
         f"{name!r} names nobody. Write a Slack user id such as U012AB3CD, an email, '@group', requester or anyone"
     )
+
+
+def _check_user(name: str) -> str:
+    service = name.strip().lower()
+    if not is_service(service):
+        return _check_name(name)
+    if not re.fullmatch(SERVICE + SERVICE_NAME, service):
+        raise ValueError(f"{name!r} names no service. Write its key's name after the colon, as in service:deploy-ci")
+    return service
 
 
 def _check_not_empty(names: tuple[str, ...]) -> tuple[str, ...]:
@@ -100,3 +118,7 @@ Members = Annotated[tuple[Annotated[str, AfterValidator(_check_member)], ...], B
 Names = Annotated[
     tuple[Annotated[str, AfterValidator(_check_name)], ...], BeforeValidator(listed), AfterValidator(_check_not_empty)
 ]
+Users = Annotated[
+    tuple[Annotated[str, AfterValidator(_check_user)], ...], BeforeValidator(listed), AfterValidator(_check_not_empty)
+]
+"""Those who may start a run: people, and services."""

@@ -14,6 +14,7 @@ from bot.rules.people import (
     Groups,
     Person,
     includes,
+    is_service,
     leaves,
     listed,
     open_ended,
@@ -76,6 +77,8 @@ class Requirement(_Frozen):
     """The tool of its rule's `preview`. The arguments are not stored, since they may hold a secret."""
     recheck: bool | str = True
     fingerprint: str | None = None
+    is_question: bool = False
+    """Whether its answer permits nothing."""
     warning: str = ""
     """Why people are being asked, where that is not just the rule."""
     groups: dict[str, tuple[str, ...]] | None = None
@@ -237,7 +240,9 @@ class Requirement(_Frozen):
     def barred(self, run: RunRow) -> list[str]:
         """The people who may not say yes: those whose own words may have led to the call, unless a rule admits them."""
         lifted = any(requirement.admits_requester for requirement in (self, *self.also))
-        return [] if lifted else [run.requester or "", *(run.participants or ())]
+        own = [] if lifted else [run.requester or "", *(run.participants or ())]
+        # No rule admits the person for whom a key says that it asks.
+        return [*own, run.on_behalf_of] if run.on_behalf_of and not self.is_question else own
 
     def seats(self, run: RunRow) -> dict[Seat, list[str]]:
         """Each vote that is needed, with the names of those who may give it."""
@@ -330,7 +335,7 @@ class Requirement(_Frozen):
 
 
 def _resolve(name: str, run: RunRow) -> str:
-    return run.requester if name == REQUESTER and run.requester else name
+    return run.requester if name == REQUESTER and run.requester and not is_service(run.requester) else name
 
 
 def _rule_of(seat: Seat) -> int:

@@ -31,7 +31,7 @@ from bot.rules.escalation import Escalate, Page, PagingStep, for_storage, people
 from bot.rules.facts import Facts
 from bot.rules.helper_call import FOR_STORAGE
 from bot.rules.lookups import LookedUp, Lookup
-from bot.rules.people import REQUESTER, Groups, Names, Person, includes, is_in_doubt, is_user_id, listed
+from bot.rules.people import REQUESTER, Groups, Names, Person, Users, includes, is_in_doubt, is_user_id, listed
 from bot.rules.preview import PreviewCall, Recheck
 from bot.rules.requirement import Fields, GrantRule, Requirement
 from bot.text.durations import Duration, spell
@@ -90,7 +90,7 @@ class Rule(BaseModel):
     message: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)] | None = None
     together: bool = False
     require: Annotated[tuple[Literal["reason", "note"], ...], BeforeValidator(listed)] = ()
-    users: Names | None = None
+    users: Users | None = None
     budget: Budget | None = None
     preview: PreviewCall | None = None
     recheck: Recheck = True

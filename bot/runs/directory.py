@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from bot.rules.people import Groups, Person, leaves, open_ended
+from bot.rules.people import Groups, Person, is_service, leaves, open_ended
 
 
 class DirectoryUnavailable(Exception):
@@ -30,10 +30,15 @@ class Directory(ABC):
         Raises DirectoryUnavailable, unless `or_less` says to leave out what cannot be found.
         """
 
+    @abstractmethod
+    def find(self, workspace: str, id_or_email: str) -> str | None:
+        """The id of any account, a guest's too, or None if there is none. It proves nothing, so it may only bar."""
+
     def identify(
         self, workspace: str, user: str, lists: Iterable[Sequence[str]], groups: Groups, by: float | None = None
     ) -> Person:
         """As `person`, for several lists. One that names them by id needs no look-up, so it works in an outage."""
         doubtful = [name for names in lists if user not in leaves(names, groups) for name in names]
-        person = self.person(workspace, user, doubtful, groups, by)
+        is_nobody = is_service(user)
+        person = Person(user, workspace, False) if is_nobody else self.person(workspace, user, doubtful, groups, by)
         return replace(person, asked_about=frozenset(filter(open_ended, leaves(doubtful, groups))))

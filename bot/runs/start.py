@@ -34,6 +34,7 @@ class Source:
     previous: RunRow | None = None
     key: KeyRow | None = None
     """For a run that is asked for through the API."""
+    on_behalf_of: str | None = None
 
 
 @dataclass(frozen=True)
@@ -125,6 +126,8 @@ def create_run(
             thread=source.thread,
             conversation=source.conversation,
             key=source.key.id if source.key else None,
+            key_name=source.key.name if source.key else None,
+            on_behalf_of=source.on_behalf_of,
         )
         if source.previous:
             run = _follow_up(tx, run, source.previous)
@@ -150,7 +153,8 @@ def _follow_up(tx: Tx, run: RunRow, previous: RunRow) -> RunRow:
         runs.schedule(tx, previous, "call", call.id)  # This run waits for it, and its job may have given up.
     if previous.removed_at:
         return run
-    participants = {*(previous.participants or ()), previous.requester or ""} - {run.requester or ""}
+    participants = {*(previous.participants or ()), previous.requester or "", previous.on_behalf_of or ""}
+    participants -= {"", run.requester or ""}
     return replace(run, previous=previous.id, participants=sorted(participants))
 
 

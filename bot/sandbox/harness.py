@@ -11,11 +11,14 @@ from typing import Literal, Self
 from cryptography.fernet import Fernet
 
 from bot.config import Config, Environment, load
+from bot.errors import SaysoError
 from bot.models import Model
+from bot.rules.people import SERVICE
 from bot.sandbox.workspace import Workspace
 from bot.slack.manifest import SCOPES, scopes_for
 from bot.web.server import Server
 from storage.db.database import utc_now
+from storage.tables import keys
 
 
 class Sandbox(Workspace):
@@ -94,6 +97,20 @@ class Sandbox(Workspace):
     @property
     def install_url(self) -> str:
         return f"{self._sayso.url}/slack/install"
+
+    @property
+    def sayso_url(self) -> str:
+        """The address of Sayso itself, as `Client` and SAYSO_URL take it. It changes with `restart`."""
+        return self._sayso.url
+
+    def create_key(self, name: str, *, owner: str | None = None, channel: str = "CSUPPORT") -> str:
+        """Create a key, as `sayso keys create` does. Without an `owner` it is a service's."""
+        team, requester = self._state.team, owner or SERVICE + name
+        with self._sayso.database.transaction() as tx:
+            secret = keys.create(tx, team, name, requester, channel, "operator")
+        if secret is None:
+            raise SaysoError(f"There is a key named {name} already. Choose another name.")
+        return secret
 
     def advance(self, by: timedelta) -> None:
         """Move the server's clock forward, to reach a deadline or a retry without waiting for it."""

@@ -81,6 +81,13 @@ class SlackDirectory(Directory):
                     raise
         return found
 
+    def find(self, workspace: str, id_or_email: str) -> str | None:
+        if is_email(id_or_email):
+            reply = self._ask(workspace, "users.lookupByEmail", email=id_or_email.lower())
+        else:
+            reply = self._ask(workspace, "users.info", user=id_or_email)
+        return Account.read(reply.get("user", {})).id or None
+
     def is_colleague(self, workspace: str, user: str) -> bool:
         """Whether an email or a user group can name this person: a full member here, or elsewhere on the same Grid."""
         return self._is_colleague(workspace, self._account(workspace, user, None), None)

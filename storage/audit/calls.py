@@ -66,6 +66,9 @@ class CallHistory:
     """What the tool's server would fill in."""
     agent: str
     requester: Named | None
+    key: str | None
+    """The name of the key that asked."""
+    on_behalf_of: Named | None
     channel: str
     membership: dict[str, Any] | None
     read_only: bool | None
@@ -140,6 +143,8 @@ class _Joiner:
             defaults=dict(event.get("defaults", {})),
             agent=event.get("agent") or event.get("path", [run.get("agent", "")])[-1],
             requester=_person(event, "requester"),
+            key=run.get("key_name"),
+            on_behalf_of=_person(run, "on_behalf_of"),
             channel=event.get("channel") or run.get("channel", ""),
             membership=event.get("membership"),
             read_only=event.get("read_only"),

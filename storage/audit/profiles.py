@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 _FRESH_SECONDS = 3600
 _USABLE_SECONDS = 2 * _FRESH_SECONDS
 _MOST_REMEMBERED = 10_000
-_ROLES = ("by", "requester")
+_ROLES = ("by", "requester", "on_behalf_of")
 
 
 class Profile(NamedTuple):
@@ -36,7 +36,7 @@ class Profiles:
         return self._find(workspace, user, _FRESH_SECONDS) is not None
 
     def add_to(self, workspace: str, event: dict[str, Any]) -> None:
-        """Give an event `by_name`, `by_email`, `requester_name` and `requester_email`, as far as they are known."""
+        """Give an event `by_name` and `by_email`, and the same for each other role, as far as they are known."""
         for role in _ROLES:
             user = event.get(role)
             if not (isinstance(user, str) and user.isupper()):  # `code` and `operator` are nobody.

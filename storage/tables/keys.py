@@ -24,6 +24,7 @@ class KeyRow:
     name: str
     """What rules see as `agent`."""
     owner: str
+    """The requester of all that it asks: a person's id, or `service:NAME`."""
     channel: str
     hash: str
     created_at: datetime

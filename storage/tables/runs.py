@@ -27,6 +27,7 @@ class RunRow:
     """The hash of its prompt, tool list, model and limits."""
     task: str
     requester: str | None = None
+    """A person's id, or `service:NAME`."""
     asked_in: str | None = None
     """The channel where it was asked for."""
     channel: str | None = None
@@ -49,6 +50,9 @@ class RunRow:
     path: list[str] | None = None
     key: str | None = None
     """The id of the key that created it through the API."""
+    key_name: str | None = None
+    on_behalf_of: str | None = None
+    """The person for whom that key says it asks. They cannot approve, and the run gets none of their rights."""
     outside: Literal["request", "call"] | None = None
     """What an outside agent asks. See `has_model`, `executes` and `is_bare_request` for what follows from it."""
     state: RunState = "queued"
@@ -127,6 +131,7 @@ _NTH_LATEST = (
 def add(tx: Tx, run: RunRow) -> RunRow:
     states.check_move(states.RUN, None, run.state)
     links = {"channel": run.asked_in, "follows": run.previous, "top": run.top, "key": run.key}
+    links |= {"key_name": run.key_name, "on_behalf_of": run.on_behalf_of}
     tx.audit(run.workspace, "run.started", run=run.id, agent=run.agent, by=run.requester or "code", **links)
     return _rows.insert(tx, run)
 
@@ -215,3 +220,8 @@ def schedule(tx: Tx, run: RunRow, kind: str, key: str, due: datetime | None = No
     """Enqueue a job for a server's run. The library does its own work before it returns, so its runs have none."""
     if run.owner == "server":
         tx.enqueue(Job(kind, key, run.workspace), due)
+
+
+def any_live(tx: Tx, workspace: str, *, requester_prefix: str) -> bool:
+    theirs = select(_table.c.id).filter_by(workspace=workspace, ended_at=None)
+    return tx.execute(theirs.where(_table.c.requester.startswith(requester_prefix)).limit(1)).first() is not None

@@ -24,7 +24,7 @@ class Api:
     @property
     def url(self):
         """It changes with `slack.restart()`."""
-        return self.slack._sayso.url
+        return self.slack.sayso_url
 
     @property
     def database(self):

@@ -10,7 +10,7 @@ from bot.config.rules_only import RulesConfig
 from bot.errors import SaysoError
 from bot.rules.arguments import read_arguments
 from bot.rules.facts import Facts
-from bot.rules.people import ANYONE, REQUESTER, Person, includes, is_email, is_user_id, leaves, open_ended
+from bot.rules.people import ANYONE, REQUESTER, Person, includes, is_email, is_service, is_user_id, leaves, open_ended
 from bot.rules.requirement import Requirement
 from bot.rules.rules import Policy
 from bot.rules.trial import Judged, Trial, Unjudged, Unknowns
@@ -112,6 +112,9 @@ def _person(policy: Policy, written: Sequence[str]) -> Person | None:
     names = [name for each in written for name in each.replace(",", " ").split()]
     if not names:
         return None
+    in_rules = {name for users in policy.lists_of_users for name in leaves(users, policy.groups) if open_ended(name)}
+    if len(names) == 1 and is_service(names[0]):
+        return Person(names[0], "", full_member=False, asked_about=frozenset(in_rules))
     ids = [name for name in names if is_user_id(name)] or [name.lower() for name in names if is_email(name)]
     others = [name for name in names if not is_user_id(name)]
     if len(ids) != 1 or not all(is_email(name) or re.fullmatch(r"@[^@]+", name) for name in others):
@@ -123,7 +126,6 @@ def _person(policy: Policy, written: Sequence[str]) -> Person | None:
     for name in others:
         if name.startswith("@") and name[1:] in policy.groups:
             raise BadSupposition("requester", f"The config says who is in {name}. Give one of its members instead.")
-    in_rules = {name for users in policy.lists_of_users for name in leaves(users, policy.groups) if open_ended(name)}
     theirs = {name for name in in_rules if name.lower() in map(str.lower, others)}
     return Person(ids[0], "", names=frozenset(theirs), asked_about=frozenset({*in_rules, ANYONE}))
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection
 
 from bot.config.checks.names import has_wildcards, matches_any, misspelling_of
 from bot.config.document import Document, Place, label
-from bot.rules.people import ANYONE, REQUESTER, is_email, is_user_id
+from bot.rules.people import ANYONE, REQUESTER, is_email, is_service, is_user_id
 from bot.text.spelling import closest, nearly_matches, suggest
 from bot.tools.builtin.external import REQUEST
 
@@ -72,7 +72,7 @@ def _person_problem(name: str, key: str, groups: list[str]) -> str | None:
     if name.lower() in senseless:
         return f"{name!r} makes no sense in {key}. Name user ids or a '@group'."
     words = [word for word in (REQUESTER, ANYONE) if word not in senseless]
-    if name in groups or name.lower() in words or is_user_id(name) or is_email(name):
+    if name in groups or name.lower() in words or is_user_id(name) or is_email(name) or is_service(name.lower()):
         return None
     if "," in name:
         return f"{name!r} is read as one name. Write a list in brackets: [a, b]."

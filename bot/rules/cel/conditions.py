@@ -10,7 +10,7 @@ from typing import Any
 from zoneinfo import available_timezones
 
 from bot.rules.cel import operators, syntax, times
-from bot.rules.people import is_user_id
+from bot.rules.people import is_service, is_user_id
 from bot.text.spelling import closest
 
 _TEXT_VARIABLES = ("tool", "agent", "requester", "channel")
@@ -100,9 +100,9 @@ def check(source: str) -> str:
                 "In Slack, the id is at the foot of the channel's details"
             )
     for text in condition.compared_with("requester"):
-        if text and not is_user_id(text):
+        if text and not (is_user_id(text) or is_service(text)):
             raise ValueError(
-                f"`requester` is a user id, such as U012AB3CD, so it is never {text!r}. "
+                f"`requester` is a user id, such as U012AB3CD, or service:NAME, so it is never {text!r}. "
                 "In Slack, open the profile and choose Copy member ID"
             )
     for pattern in re.findall(rf"\.matches\(({syntax.STRING})\)", condition.rewritten):

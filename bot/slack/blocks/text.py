@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
+from bot.rules.people import is_service
 from bot.text.literal import show, visible
 from storage.redaction.tokens import mask_tokens
 
@@ -76,7 +77,8 @@ def context(mrkdwn: str) -> Block:
 
 
 def mention(user_id: str) -> str:
-    return f"<@{escape(user_id)}>"
+    """A service has no account, so its name stays text."""
+    return f"`{escape(user_id)}`" if is_service(user_id) else f"<@{escape(user_id)}>"
 
 
 def channel(id_or_name: str) -> str:

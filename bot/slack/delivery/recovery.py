@@ -9,6 +9,7 @@ from datetime import datetime
 from bot.agent import ending
 from bot.approvals import batches, close
 from bot.forms import Undrawable
+from bot.rules.people import is_service
 from bot.runs import status
 from bot.runs.engine import Engine
 from bot.slack.api import BAD_CONTENT, CANNOT_POST, CANNOT_UPDATE, SlackError
@@ -170,8 +171,8 @@ def _try_plainer(tx: Tx, run: RunRow, row: OutboxRow, cause: str) -> None:
 
 
 def _move_or_abandon(tx: Tx, run: RunRow, row: OutboxRow, cause: str) -> None:
-    """Move a run whose channel takes no posts to its requester's DM. A copy, or a run already there, is given up."""
-    if row.copy or run.channel == run.requester:
+    """Move a run whose channel takes no posts to its requester's DM. Where there is none left, give up."""
+    if row.copy or run.channel == run.requester or is_service(run.requester):
         _abandon(tx, run, row, cause)
     else:
         tx.audit(run.workspace, "run.moved", run=run.id, cause=cause)

@@ -1,5 +1,6 @@
 """Making it known that one of a run's messages does not arrive: in the log, and to its requester."""
 
+from bot.rules.people import is_service
 from bot.slack.blocks.post import line
 from bot.slack.blocks.text import escape
 from bot.slack.delivery import ephemeral
@@ -39,5 +40,5 @@ def _name(run: RunRow, row: OutboxRow) -> str:
 
 def _tell(tx: Tx, run: RunRow, mrkdwn: str) -> None:
     """Tell the requester by DM, which neither waits for the run's channel nor needs them to be looking."""
-    if run.requester:
+    if run.requester and not is_service(run.requester):
         ephemeral.tell(tx, run.workspace, run.requester, line(mrkdwn))

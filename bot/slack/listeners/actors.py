@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from bot.rules.people import includes
+from bot.rules.people import SERVICE, Person, includes
 from bot.runs.directory import DirectoryUnavailable
 from bot.slack.connection import Slack
+from storage.tables import runs
 
 
 @dataclass(frozen=True)
@@ -13,13 +14,27 @@ class Actor:
     user: str
     admin: bool | None
     """None if Slack could not say."""
+    as_approver: Person | None = None
+    """With the names by which cards may ask for them, if they might be cancelling a service's run."""
 
 
-def identify_actor(slack: Slack, workspace: str, user: str) -> Actor:
+def identify_actor(slack: Slack, workspace: str, user: str, *, cancels: bool = False) -> Actor:
     """Find out whether someone is an admin of Sayso. It may ask Slack, so call it outside any transaction."""
     policy = slack.engine.policy
     try:
         person = slack.directory.identify(workspace, user, [policy.admins], policy.groups)
     except DirectoryUnavailable:
         return Actor(workspace, user, admin=None)
-    return Actor(workspace, user, admin=includes(policy.admins, person, policy.groups))
+    admin = includes(policy.admins, person, policy.groups)
+    return Actor(workspace, user, admin, _as_approver(slack, workspace, user) if cancels and not admin else None)
+
+
+def _as_approver(slack: Slack, workspace: str, user: str) -> Person | None:
+    policy = slack.engine.policy
+    with slack.engine.database.transaction(write=False) as tx:
+        if not runs.any_live(tx, workspace, requester_prefix=SERVICE):
+            return None
+    try:
+        return slack.directory.person(workspace, user, policy.approvers, policy.groups)
+    except DirectoryUnavailable:
+        return Person(user, workspace, full_member=False)

@@ -23,7 +23,7 @@ def on_command(slack: Slack, workspace: str, body: dict[str, Any]) -> Post | Non
     engine, user = slack.engine, body["user_id"]
     command = read_command(slack, workspace, user, body.get("text", ""))
     if isinstance(command, Subcommand):
-        actor = identify_actor(slack, workspace, user)
+        actor = identify_actor(slack, workspace, user, cancels=command.name == "cancel")
         with engine.database.transaction() as tx:
             if _is_replay(tx, workspace, body):
                 return None

@@ -89,7 +89,9 @@ def _look_up_author(slack: Slack, message: IncomingMessage, command: Subcommand 
 
     Which agent the message is for is known only under the conversation's lock, and Slack is never asked under a lock.
     """
-    actor = identify_actor(slack, message.workspace, message.user) if isinstance(command, Subcommand) else None
+    actor = None
+    if isinstance(command, Subcommand):
+        actor = identify_actor(slack, message.workspace, message.user, cancels=command.name == "cancel")
     if message.from_a_program:  # It counts only by its id, even if that is a member's.
         program = Person(message.user, message.workspace, full_member=False)
         return _Author({agent.name: program for agent in slack.engine.agents}, actor)

@@ -15,7 +15,7 @@ from bot.slack.views.card_state import Card
 from bot.text.literal import visible
 from bot.text.outline import ShownValue
 from bot.tools.builtin.question import QUESTION
-from storage.redaction.tokens import mask_tokens
+from storage.redaction.tokens import MASK, mask_tokens
 
 # Stands for the rest of the card, open or settled, so that what is posted ahead of it never depends on its state.
 _RESERVE = [section("x" * 1900), section("x" * 1500), *[context("x" * 100)] * 8]
@@ -60,16 +60,23 @@ def as_text(card: Card) -> list[str]:
     return list(map(text.fallback, lines))
 
 
-def sign_in_link(card: Card) -> list[Block]:
-    """Draw the link of a sign-in card, labelled with the host that it really leads to."""
-    url = card.request.body.get("url")
-    if card.kind != "authorization" or not url:
-        return []
-    host = _plain_host(url)
-    if not host:
+def draw_link(card: Card) -> list[Block]:
+    """Draw a Request's `url` as a link, labelled with the host that it really leads to."""
+    url, signs_in = card.request.body.get("url"), card.kind == "authorization"
+    host = _linked_host(card)
+    if url and signs_in and not host:
         return [section("The tool's link is not shown, because it is not a plain http or https address.")]
-    link = {"type": "link", "url": url, "text": f"Sign in at {host}"}
+    if not host:
+        return []
+    link = {"type": "link", "url": url, "text": f"Sign in at {host}" if signs_in else f"Open the link, at {host}"}
     return [{"type": "rich_text", "elements": [{"type": "rich_text_section", "elements": [link]}]}]
+
+
+def _linked_host(card: Card) -> str | None:
+    """The host of a `url` that may be a link. One with a secret in it is only shown masked, unless it is to sign in."""
+    url = card.request.body.get("url")
+    holds_a_secret = url and card.kind != "authorization" and (mask_tokens(url) != url or MASK in url)
+    return _plain_host(url) if url and not holds_a_secret else None
 
 
 def _extras(card: Card, data: dict[str, Any]) -> dict[str, Any]:

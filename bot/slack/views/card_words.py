@@ -80,6 +80,8 @@ def notice(card: Card, event: Notice, what: str = "") -> str | None:
 def refusal(card: Card, user: str, why: Refusal) -> str:
     """Tell a person why their click did not count."""
     own = "your own request" if user == card.run.requester else "a request in a conversation that you wrote in"
+    if user == card.run.on_behalf_of:
+        own = "what was asked on your behalf"
     match why:
         case "replaced" | "settled" if card.request.replaced:
             return f"Your click changed nothing. {card.request.problem} See the new card."

@@ -3,14 +3,14 @@
 from contextlib import suppress
 
 from bot.forms import Undrawable
-from bot.rules.people import is_user_id
+from bot.rules.people import is_service, is_user_id
 from bot.slack.blocks import text
 from bot.slack.blocks.post import Post, line
 from bot.slack.blocks.text import Block, context, date, escape, mention, section
 from bot.slack.views import card_context, card_words, controls, remarks
-from bot.slack.views.card_content import as_text, draw_body, draw_reason, sign_in_link
+from bot.slack.views.card_content import as_text, draw_body, draw_link, draw_reason
 from bot.slack.views.card_state import Card
-from bot.slack.views.run import outside_agent_asked
+from bot.slack.views.run import who_asked
 from bot.text.durations import spell
 from storage.records import WhyNot
 from storage.tables.outbox_bodies import LongAnswerNotice, Notice, VoteNotice
@@ -34,9 +34,10 @@ def draw(card: Card, *, destination: str, copy: bool, thread_link: str | None = 
     """
     run = card.run
     head = draw_heading(card, destination=destination, copy=copy, thread_link=thread_link)
-    if card.kind == "authorization" and destination != run.requester:
+    is_private = is_user_id(destination) if is_service(run.requester) else destination == run.requester
+    if card.kind == "authorization" and not is_private:
         asker = card.call.tool if run.executes else run.agent
-        where = f"The link went to {mention(run.requester or '')} in a direct message."
+        where = f"The link went to {card_words.answerers(card)} in a direct message."
         return [_stand_in(card, head, f"{asker} asked for a sign-in.", where, buttons=[])]
 
     body = draw_body(card)
@@ -47,7 +48,7 @@ def draw(card: Card, *, destination: str, copy: bool, thread_link: str | None = 
         *head,
         *body.blocks,
         *controls.draw_show_masked(card),
-        *sign_in_link(card),
+        *draw_link(card),
         *card_context.draw_steps(card),
         *draw_freeze_warning(card),
         *card_context.draw_rule_messages(card),
@@ -164,8 +165,7 @@ def _heading(card: Card, *, copy: bool, thread_link: str | None = None, title: s
 
 def _who_asked(card: Card, copy: bool, thread_link: str | None) -> str:
     run = card.run
-    agents = ", which asked ".join(f"*{escape(agent)}*" for agent in card.call.path or [run.agent])
-    asked = f"{mention(run.requester or '')} asked {agents}" if run.has_model else outside_agent_asked(run)
+    asked = who_asked(run, card.call.path or [run.agent])
     if copy and run.asked_in and not _is_dm(run.asked_in):
         asked += f" in {text.channel(run.asked_in)}"
     if thread_link:

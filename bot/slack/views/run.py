@@ -1,7 +1,9 @@
 """A run's own messages: its status in the channel, and its result or failure in the thread."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from bot.rules.people import SERVICE, is_service
 from bot.runs.progress import what_people_added
 from bot.slack.blocks import text
 from bot.slack.blocks.markdown import markdown_parts
@@ -57,7 +59,7 @@ class Activity:
 
 def status(run: RunRow, bot_user: str, *, destination: str, activity: Activity | None = None) -> list[Post]:
     """Draw a run's status: who asked for what, and how far it has got."""
-    asked = f"{mention(run.requester or '')} asked *{escape(run.agent)}*" if run.has_model else outside_agent_asked(run)
+    asked = who_asked(run, [run.agent])
     blocks = [section(asked), text.quote(text.shorten(run.task, 600))]
     moved_to_dm = destination == run.requester and destination != run.asked_in
     if run.asked_in and moved_to_dm:
@@ -70,8 +72,18 @@ def status(run: RunRow, bot_user: str, *, destination: str, activity: Activity |
     return [Post(f"{asked}: {text.fallback(run.task)}", blocks)]
 
 
-def outside_agent_asked(run: RunRow) -> str:
-    return f"*{escape(run.agent)}*, an outside agent of {mention(run.requester or '')}, asked"
+def who_asked(run: RunRow, agents: Sequence[str]) -> str:
+    """Say who asked these agents, each the next, and with which key, and for whom."""
+    requester, key = run.requester or "", f"*{escape(run.key_name or run.agent)}*"
+    chain = ", which asked ".join(f"*{escape(agent)}*" for agent in agents)
+    if is_service(requester):
+        service = f"The service *{escape(requester.removeprefix(SERVICE))}* asked"
+        said = f"{service} {chain}" if run.has_model else service
+    elif run.has_model:
+        said = f"{mention(requester)} asked {chain}" + (f" with the key {key}" if run.key_name else "")
+    else:
+        said = f"{key}, an outside agent of {mention(requester)}, asked"
+    return f"{said} (for {mention(run.on_behalf_of)}, it says)" if run.on_behalf_of else said
 
 
 def summary(run: RunRow, installation: Installation | None = None) -> list[Block]:

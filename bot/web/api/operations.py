@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from bot import limits
 from bot.agent import ending, external, history
+from bot.rules.people import is_email, is_service, is_user_id
 from bot.runs.definition import Agent
 from bot.runs.directory import Directory, DirectoryUnavailable
 from bot.runs.engine import Engine
@@ -91,15 +92,15 @@ class Operations:
         if isinstance(new, NewCall) and (why := limits.excess(engine.limits, new.args)):
             raise Refused(413, f"The arguments are {why}. Send less in one call.")
         policy = engine.policy
-        with _unless_slack_cannot_say(key):
+        with _unless_slack_cannot_say(key.owner):
             owner = self.directory.identify(key.workspace, key.owner, policy.lists_of_users, policy.groups)
-        caller = external.Caller(key, owner)
+        caller = external.Caller(key, owner, self._person_named(key, new.on_behalf_of))
 
         def store(tx: Tx) -> Refused | None:
             if too_many := check_rate(tx, engine.limits, "asks_per_key", key.workspace, key.owner, key):
                 return _too_many(too_many)
             if isinstance(new, NewRequest):
-                external.submit_request(tx, engine, caller, run_id, new)
+                external.submit_request(tx, engine, caller, run_id, new.request)
             else:
                 external.submit_call(tx, engine, caller, run_id, new.id, new.tool, new.args, new.why or "")
             return None
@@ -109,17 +110,31 @@ class Operations:
     def _prepare_run(self, key: KeyRow, run_id: str, new: NewRun) -> Callable[[Tx], Refused | None]:
         """Find the agent, and look the key's owner up outside any transaction. Returns what starts the run."""
         agent = self._agent_named(new.agent)
-        with _unless_slack_cannot_say(key):
+        with _unless_slack_cannot_say(key.owner):
             owner = identify_requester(self.directory, self.engine, agent, key.workspace, key.owner)
+        source = Source(owner, key.channel, key=key, on_behalf_of=self._person_named(key, new.on_behalf_of))
 
         def store(tx: Tx) -> Refused | None:
-            outcome = start_run(tx, self.engine, agent, new.task, Source(owner, key.channel, key=key), run_id)
+            outcome = start_run(tx, self.engine, agent, new.task, source, run_id)
             if isinstance(outcome, NotAllowed):
-                why = f"The key's owner, {key.owner}, may not start {agent.name}. Add them to its `users`."
-                return Refused(422, why)
+                who = key.owner if is_service(key.owner) else f"The key's owner, {key.owner},"
+                return Refused(422, f"{who} may not start {agent.name}. Add them to its `users`.")
             return _too_many(outcome) if isinstance(outcome, TooMany) else None
 
         return store
+
+    def _person_named(self, key: KeyRow, written: str | None) -> str | None:
+        """The id of the person in `on_behalf_of`. To pass over a name would let that person approve."""
+        if written is None:
+            return None
+        name = written.strip()
+        if not (is_user_id(name) or is_email(name)):
+            raise Refused(422, "on_behalf_of is neither a Slack user id, such as U012AB3CD, nor an email. Send one.")
+        with _unless_slack_cannot_say(name):
+            user = self.directory.find(key.workspace, name)
+        if user is None:
+            raise Refused(422, f"on_behalf_of: Slack knows nobody as {name}. Send their id, or their email in Slack.")
+        return user
 
     def _agent_named(self, name: str | None) -> Agent:
         agents = self.engine.agents
@@ -131,11 +146,11 @@ class Operations:
 
 
 @contextmanager
-def _unless_slack_cannot_say(key: KeyRow) -> Iterator[None]:
+def _unless_slack_cannot_say(user: str) -> Iterator[None]:
     try:
         yield
     except DirectoryUnavailable as error:
-        raise Refused(503, f"Slack could not say who {key.owner} is ({error}). Send this again.") from None
+        raise Refused(503, f"Slack could not say who {user} is ({error}). Send this again.") from None
 
 
 def _too_many(outcome: TooMany) -> Refused:
@@ -159,13 +174,21 @@ def _status(tx: Tx, run: RunRow) -> Status:
 
 def _run_body(tx: Tx, run: RunRow) -> dict[str, Any]:
     text, error = redaction.conceal([run.text, run.error], [] if run.live else history.secrets(tx, run))
-    made = [vars(each) for each in tally(calls.of_run(tx, run.id))]
-    return {"status": run.state, "text": text, "limit": run.limit_reached, "error": error, "calls": made}
+    made = calls.of_run(tx, run.id)
+    return {
+        "status": run.state,
+        "text": text,
+        "limit": run.limit_reached,
+        "error": error,
+        "calls": [vars(each) for each in tally(made)],
+        "approved_by": list(dict.fromkeys(user for call in made for user in call.approvers)),
+    }
 
 
 def _verdict_body(tx: Tx, run: RunRow) -> dict[str, Any] | None:
     verdict = external.verdict(tx, run)
     if verdict is None:
         return None
-    body = {"state": verdict.state, "answer": verdict.answer and verdict.answer.model_dump(exclude_none=True)}
+    answer = verdict.answer and verdict.answer.model_dump(exclude_none=True)
+    body = {"state": verdict.state, "answer": answer, "approved_by": verdict.approved_by}
     return body if run.is_bare_request else {**body, "args": verdict.args}

@@ -83,11 +83,9 @@ def add(app: FastAPI, operations: Operations, waiting: LongPolls) -> None:
         async def look(id: str, key: Annotated[KeyRow, Depends(identify)], wait: _Wait = 0) -> Response:
             return await reply(key, kind, await run_in_threadpool(operations.look, key, kind, id), wait)
 
-        if kind != "run":
-
-            @router.delete(f"/{kind}s/{{id}}", **described("cancel", f"Cancel a {kind}, if it is open", *_ONLY_POST))
-            def cancel(id: str, key: Annotated[KeyRow, Depends(identify)]) -> Response:
-                return _json(200, operations.cancel(key, kind, id).body)
+        @router.delete(f"/{kind}s/{{id}}", **described("cancel", f"Cancel a {kind}, if it is open", *_ONLY_POST))
+        def cancel(id: str, key: Annotated[KeyRow, Depends(identify)]) -> Response:
+            return _json(200, operations.cancel(key, kind, id).body)
 
     async def keep_to_share() -> None:
         """It is async so that it runs in the request's own task, whose threads inherit the share."""

@@ -3,18 +3,24 @@
 import math
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 from pydantic_core import from_json
 
 from bot import contract
 from bot.errors import SaysoError
 from bot.limits import Limits, too_deep
+from bot.text.spelling import closest
 from bot.tools.builtin.external import REQUEST
 from storage.records import Cause
 from storage.states import RequestState, RunState
 
 M = TypeVar("M", bound=BaseModel)
 _OwnId = Annotated[str, Field(max_length=256, description="Yours. The Answer echoes it. It de-duplicates nothing.")]
+_OnBehalfOf = Annotated[
+    str | None,
+    Field(max_length=254, description="The Slack id or email of the person who set this off. They cannot approve."),
+]
+_ApprovedBy = Annotated[list[str], Field(description="The Slack ids of those who approved, by vote or by a grant.")]
 
 
 class Refused(SaysoError):
@@ -27,6 +33,20 @@ class NewRequest(contract.Request):
     id: _OwnId = ""
     kind: Annotated[str, Field(min_length=1, max_length=64)]
     prompt: Annotated[str, Field(min_length=1)]
+    on_behalf_of: _OnBehalfOf = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _names_the_person_rightly(cls, sent: Any) -> Any:
+        """A Request may have any other key, but to ignore this one would let somebody approve their own."""
+        for name in sent if isinstance(sent, dict) else ():
+            if name != "on_behalf_of" and closest(name, ["on_behalf_of"]):
+                raise ValueError(f"there is no field {name[:64]!r}. Write on_behalf_of")
+        return sent
+
+    @property
+    def request(self) -> contract.Request:
+        return contract.Request.model_validate(self.model_dump(exclude={"on_behalf_of"}))
 
 
 class NewCall(BaseModel):
@@ -37,6 +57,7 @@ class NewCall(BaseModel):
     tool: Annotated[str, Field(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}$")]
     args: dict[str, Any] = {}
     why: Annotated[str | None, Field(description="A sentence for the approver.")] = None
+    on_behalf_of: _OnBehalfOf = None
 
     @field_validator("tool")
     @classmethod
@@ -51,12 +72,14 @@ class NewRun(BaseModel):
 
     agent: Annotated[str | None, Field(description="Without one, the first in the config.")] = None
     task: Annotated[str, Field(min_length=1)]
+    on_behalf_of: _OnBehalfOf = None
 
 
 class RequestStatus(BaseModel):
     id: Annotated[str, Field(description="The server's, for GET and DELETE.")]
     state: RequestState
     answer: Annotated[contract.Answer | None, Field(description="Null while the state is open.")]
+    approved_by: _ApprovedBy
 
 
 class CallStatus(RequestStatus):
@@ -77,6 +100,7 @@ class RunStatus(BaseModel):
     limit: str | None
     error: str | None
     calls: Annotated[list[CallCount], Field(description="What ran and what did not, by tool and outcome.")]
+    approved_by: _ApprovedBy
 
 
 class Error(BaseModel):
@@ -106,9 +130,11 @@ def read(body: bytes, shape: type[M], limits: Limits) -> M:
 
 def explain(problems: Any) -> str:
     """Without the values, which may be secret."""
-    return " ".join(
-        f"{str(each['loc'][-1])[:64]}: {each['msg'].removeprefix('Value error, ')}." for each in problems[:5]
-    )
+    sentences = []
+    for each in problems[:5]:
+        field = str(each["loc"][-1])[:64] if each["loc"] else "The body"
+        sentences.append(f"{field}: {each['msg'].removeprefix('Value error, ')}.")
+    return " ".join(sentences)
 
 
 def _check(value: Any) -> None:

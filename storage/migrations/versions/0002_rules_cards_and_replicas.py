@@ -8,6 +8,8 @@ down_revision = "0001"
 
 
 def upgrade() -> None:
+    op.add_column("runs", sa.Column("key_name", sa.Text(), nullable=True))
+    op.add_column("runs", sa.Column("on_behalf_of", sa.Text(), nullable=True))
     op.add_column("runs", sa.Column("tally", sa.Text(), nullable=True))
     op.add_column("calls", sa.Column("reason", sa.Text(), nullable=True))
     op.add_column("calls", sa.Column("why_not", sa.Text(), nullable=True))

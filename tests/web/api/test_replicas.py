@@ -37,4 +37,5 @@ def test_a_wait_on_one_replica_ends_with_a_click_on_the_other(tmp_path, postgres
 
         assert sayso.slack.click(card, "Approve", user="UBEN", reply="go on", via=two.events_url).status == 200
         answer = {"id": "r1", "ok": True, "data": {"output": "go on"}}
-        assert waiting.result() == post(two) == {"id": repeat["id"], "state": "answered", "answer": answer}
+        ended = {"id": repeat["id"], "state": "answered", "answer": answer, "approved_by": ["UBEN"]}
+        assert waiting.result() == post(two) == ended

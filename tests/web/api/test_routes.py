@@ -36,6 +36,7 @@ def test_a_request_goes_to_the_approvers_and_its_answer_echoes_the_callers_id(ap
         "id": first["id"],
         "state": "answered",
         "answer": {"id": "r1", "ok": True, "data": {"output": "go on"}},
+        "approved_by": ["UBEN"],
     }
     closed(slack, card, "Approved")
 
@@ -166,7 +167,7 @@ def test_a_run_starts_as_the_owner_if_the_agents_users_admit_them(api):
     served = api(Call("refund", amount=20), "Result: {results}", tools=[refund], users=["UANA"])
     started = served.post("/v1/runs", {"task": "refund 1042"}).json()
     served.slack.click(served.slack.wait_for(button="Approve", channel="CSUPPORT"), "Approve", user="UBEN")
-    done = {"status": "done", "text": "Result: refunded 20", "limit": None, "error": None}
+    done = {"status": "done", "text": "Result: refunded 20", "limit": None, "error": None, "approved_by": ["UBEN"]}
     done["calls"] = [{"tool": "refund", "outcome": "succeeded", "count": 1, "why": None}]
     assert ended(served, "runs", started) == {"id": started["id"], **done}
     refused = served.post("/v1/runs", {"agent": "Support", "task": "go"}, key=served.new_key("bens", owner="UBEN"))
