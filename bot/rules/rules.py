@@ -284,7 +284,8 @@ class Policy:
     @cached_property
     def hash(self) -> str:
         """Names this version in the audit log, and to other replicas."""
-        return hashlib.sha256(json.dumps(self._as_json(None), sort_keys=True).encode()).hexdigest()[:12]
+        paces = "".join(str(call.every) for _, call in sorted(self.lookup_calls.items()))
+        return hashlib.sha256(f"{json.dumps(self._as_json(None), sort_keys=True)}{paces}".encode()).hexdigest()[:12]
 
     def _as_json(self, context: object) -> dict[str, Any]:
         options: dict[str, Any] = {"mode": "json", "by_alias": True, "exclude_defaults": True, "context": context}

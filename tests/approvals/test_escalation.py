@@ -5,8 +5,9 @@ from datetime import timedelta
 import pytest
 
 from bot import Context, tool
+from bot.runs.helper_call import call_helper
 from tests.support.rules import ask, asks, audited, refunding
-from tests.support.sayso import closed, told
+from tests.support.sayso import closed, hurry, told
 
 PAGE = {"tool": "page", "args": {"text": "{tool} of {args.amount}, {args.note}", "key": "routing-key"}}
 
@@ -69,6 +70,19 @@ def test_a_step_starts_at_once_if_nobody_else_could_approve_and_the_others_keep_
     slack.click(card, "Approve", user="UCHO")
     slack.wait_for("Result: refunded 20")
     assert pages == []
+
+
+def test_a_page_whose_job_broke_off_is_not_sent_again(start, pages, monkeypatch):
+    def break_off(*arguments, **options):
+        call_helper(*arguments, **options)
+        raise OSError("The worker is lost.")
+
+    monkeypatch.setattr("bot.approvals.paging.call_helper", break_off)
+    slack = start(escalate={"after": "5m", "call": PAGE})
+    ask(slack, 20)
+    slack.advance(timedelta(minutes=5))
+    hurry(slack, "my call of page may have failed, and is not repeated")
+    assert len(pages) == 1
 
 
 def test_a_card_that_no_step_could_save_is_closed(start):
