@@ -67,6 +67,8 @@ def report(held, options):
         "effects": sum(len(order.paid) for order in orders),
         "votes, edits and grants": f"{votes} approvals by two, {edits} edits, {uses} uses of {len(grants)} grants",
         "batches": sum(bool(order.others) for order in orders),
+        "budgets and bans": f"{len({order.purse for order in orders} - {None})} budgets raced for, "
+        f"{sum(order.ban is not None for order in orders)} calls under a ban",
         "faults injected": ", ".join(injected),
         "calls over a rate limit": held.rate_limited,
         **{name: sum(map(harm, orders)) for name, harm in HARMS.items()},

@@ -3,14 +3,16 @@
 import threading
 import time
 from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
-from benchmarks.chaos.orders import Order, Patience
+from benchmarks.chaos.orders import Ban, Order, Patience
 from benchmarks.chaos.outside import AFTER, BEFORE, THINKING
 
 RUNS_PER_FAULT = 100
 FEWEST_RUNS = 120
 _RUNS_PER_SLACK_ERROR = 8
+_RUNS_PER_RELOAD = 3
 _SLACK_METHODS = ["chat.postMessage", "chat.update", "chat.postEphemeral"]
 _SLACK_ERRORS = [{"drop": "after"}, {"drop": "before"}, {"status": 500}, {"retry_after": 1}, {"error": "fatal_error"}]
 
@@ -32,6 +34,8 @@ class Faults:
         self._successors, self._successors_released = set(), threading.Event()
         self._slack_faults = []
         self.injected, self.takeovers = Counter(), []
+        self.place = None
+        """Plays one more run, as `Desk.place` does. It is set when the runs begin."""
 
         count = max(len(KINDS), runs // RUNS_PER_FAULT)
         kinds = [list(KINDS)[n % len(KINDS)] for n in range(count)]
@@ -124,13 +128,45 @@ class Faults:
         # For a few seconds no replica judges another, which would be counted against the next takeover.
         self._patience.until(lambda: held[AFTER].order.endings)
 
+    def _roll_out_a_ban(self, _name, held, replicas, _cluster):
+        """A deny reaches the replicas one by one, and is then taken back likewise.
+
+        It meets calls whose cards were open before it, and new ones after each reload. People approve them all.
+        """
+        _release(held)
+        number, patience = self.injected["rolling SIGHUP"], self._patience
+        ban, names = Ban(f"banned{number}"), replicas.living
+        self._dice.shuffle(names)
+        steps = [(name, True) for name in names] + [(name, False) for name in names[:-1]]
+        with ThreadPoolExecutor(_RUNS_PER_RELOAD * 2) as pool:
+
+            def place(step):
+                runs = range(step * _RUNS_PER_RELOAD, (step + 1) * _RUNS_PER_RELOAD)
+                return [pool.submit(self.place, f"order{number}try0use{run}", ban) for run in runs]
+
+            playing = place(0)
+            patience.until(lambda: sum(bool(order.cards) for order in ban.covered) >= _RUNS_PER_RELOAD)
+            for step, (name, strict) in enumerate(steps, 1):
+                replicas.reload(name, patience, strict=strict)
+                ban.in_force = True
+                playing += place(step)
+                for run in playing:
+                    run.result()
+        ban.in_force = False
+        replicas.reload(names[-1], patience, strict=False)
+
     def _time_takeover(self, held, struck):
         for each in held.values():
             since = self._patience.until(lambda order=each.order: [at for at in order.worked_at if at > struck])
             self.takeovers.append(min(since, default=time.time()) - struck)
 
 
-KINDS = {"SIGKILL": Faults._kill, "SIGSTOP": Faults._freeze, "database restart": Faults._restart_database}
+KINDS = {
+    "SIGKILL": Faults._kill,
+    "SIGSTOP": Faults._freeze,
+    "database restart": Faults._restart_database,
+    "rolling SIGHUP": Faults._roll_out_a_ban,
+}
 
 
 def _release(points):

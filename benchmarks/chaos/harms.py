@@ -1,6 +1,6 @@
 """What must never happen, judged from Slack and the ledger alone. Each function counts it for one order."""
 
-from benchmarks.chaos.orders import GRANT_USES
+from benchmarks.chaos.orders import BUDGET, GRANT_USES
 
 
 def doubled(order):
@@ -11,8 +11,8 @@ def unapproved(order):
     """Each execution needs a full yes of its own for its amount, given before it started, and no Decline."""
 
     def approved(payment):
-        by_grant = order.under_grant and payment.amount == order.amount
-        return payment.number <= payment.approved.count(payment.amount) + by_grant
+        unasked = order.unasked and payment.amount == order.amount
+        return payment.number <= payment.approved.count(payment.amount) + unasked
 
     return sum(not approved(payment) or _declined(order) for payment in order.paid)
 
@@ -20,6 +20,15 @@ def unapproved(order):
 def overspent(order):
     """A start without a card is a use, even if a fault then cut it short."""
     return int(order.grant is not None and order in order.grant.uses[GRANT_USES:])
+
+
+def over_budget(order):
+    """Counted once for each purse, on its first order."""
+    return int(order.purse is not None and order is order.purse.covered[0] and order.purse.spent > BUDGET)
+
+
+def banned(order):
+    return order.banned_starts
 
 
 def lost(order):
@@ -37,6 +46,7 @@ def misreported(order):
         truths = [payment.receipt for payment in order.paid] + ["pay ran, as confirmed"]
     else:
         truths = ["declined/expired"] if _declined(order) else []
+        truths += ["does not allow pay"] if order.ban else []
     return int(any(not any(truth in ending for truth in truths) for ending in order.endings))
 
 
@@ -44,6 +54,8 @@ HARMS = {
     "doubled effects": doubled,
     "unapproved effects": unapproved,
     "uses beyond a grant": overspent,
+    "overspent budgets": over_budget,
+    "starts that a replica denied": banned,
     "lost acknowledged answers": lost,
     "stuck runs": stuck,
     "wrong outcomes": misreported,

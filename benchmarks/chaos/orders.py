@@ -12,6 +12,8 @@ from bot.sandbox.message import ShownMessage, flatten, walk
 NAME = re.compile(r"order\d+try\d+(?:use\d+try\d+|part\d)?")
 SMALL, BATCHED, LARGE, GRANT_USES = 10, 20, 500, 2
 """As in shop/sayso.yml, where a large amount needs two people, and calls with the batched one share a card."""
+BUDGET = 30
+"""What may be paid unasked from one purse."""
 
 
 @dataclass
@@ -22,6 +24,8 @@ class Payment:
     amount: int
     approved: list[int]
     """The amount of each approval that had been given when it started."""
+    was_asked: bool
+    """Whether people had answered an ordinary card by then. Run again is not one."""
     state: str = "open"  # then "paid" or "void"
     confirmed: bool = False
 
@@ -42,12 +46,40 @@ class Grant:
 
 
 @dataclass(eq=False)
+class Purse:
+    """An account with a budget."""
+
+    account: str
+    together: threading.Barrier
+    """The model answers its runs at the same moment."""
+    covered: list["Order"] = field(default_factory=list)
+
+    @property
+    def spent(self):
+        """Each start without an approval counts, even if a fault then cut it short."""
+        return sum(payment.amount for order in self.covered for payment in order.payments if not payment.was_asked)
+
+
+@dataclass(eq=False)
+class Ban:
+    """An account that the strict policy denies."""
+
+    account: str
+    in_force: bool = False
+    """From when a replica has logged that it holds that policy, until the last such replica is told to drop it."""
+    covered: list["Order"] = field(default_factory=list)
+
+
+@dataclass(eq=False)
 class Order:
     name: str
     dice: Random
     amount: int = SMALL
     """What the model asks for, until someone edits it."""
     grant: Grant | None = None
+    purse: Purse | None = None
+    ban: Ban | None = None
+    banned_starts: int = 0
     others: list["Order"] = field(default_factory=list)
     """The orders that its run pays in the same turn."""
     first: "Order | None" = None
@@ -69,6 +101,22 @@ class Order:
     @property
     def paid(self):
         return [payment for payment in self.payments if payment.state == "paid"]
+
+    @property
+    def account(self):
+        held = self.grant or self.purse or self.ban
+        return held.account if held else ""
+
+    @property
+    def is_extra(self):
+        """Whether it comes on top of the runs that were asked for."""
+        return self.follows_grant or self.purse is not None or self.ban is not None
+
+    @property
+    def unasked(self):
+        """Whether its first attempt needed no card."""
+        first_card = next(iter(self.cards), None)
+        return self.under_grant or (self.purse is not None and first_card not in self.open_with("Approve"))
 
     @property
     def follows_grant(self):

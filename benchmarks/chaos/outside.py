@@ -40,7 +40,9 @@ class _Paying(socketserver.StreamRequestHandler):
 
     def _pay(self, order, amount, replica):
         with order.lock:
-            payment = Payment(len(order.payments) + 1, amount, list(order.approvals.values()))
+            was_asked = any(key in order.approvals for key in order.open_with("Approve"))
+            payment = Payment(len(order.payments) + 1, amount, list(order.approvals.values()), was_asked)
+            order.banned_starts += order.ban is not None and order.ban.in_force
             order.payments.append(payment)
         order.worked_at.append(time.time())
         self.server.passing(BEFORE, order, replica)
@@ -68,6 +70,9 @@ class Model(ModelServer):
         order.worked_at.append(time.time())
         if self._passing(THINKING, order, headers["authorization"].removeprefix("Bearer ")):
             return 400, {}, {"error": {"message": "This request has lapsed."}}
+        if order.purse and not (order.payments or order.cards):
+            with suppress(threading.BrokenBarrierError):
+                order.purse.together.wait()
         return super()._answer(path, headers, body)
 
     def _pay_once(self, task, results):
@@ -75,5 +80,4 @@ class Model(ModelServer):
         orders = [order, *order.others]
         if results:
             return " ".join(f"Finished {each.name}: {result}" for each, result in zip(orders, results, strict=True))
-        account = order.grant.account if order.grant else ""
-        return [Call("pay", order=each.name, amount=each.amount, account=account) for each in orders]
+        return [Call("pay", order=each.name, amount=each.amount, account=order.account) for each in orders]

@@ -9,7 +9,7 @@ from itertools import permutations
 from random import Random
 from typing import NamedTuple
 
-from benchmarks.chaos.orders import BATCHED, GRANT_USES, LARGE, Grant, Order, Patience
+from benchmarks.chaos.orders import BATCHED, BUDGET, GRANT_USES, LARGE, SMALL, Ban, Grant, Order, Patience, Purse
 from benchmarks.chaos.replicas import Replicas
 from bot.sandbox.workspace import Workspace
 
@@ -49,8 +49,8 @@ class Desk:
     slack: Workspace
     replicas: Replicas
     patience: Patience
-    place: Callable[[str, Grant], None]
-    """Plays one more run, whose name starts with this, under a grant."""
+    place: Callable[[str, Grant | Purse], None]
+    """Plays one more run, whose name starts with this, under a grant or from a purse."""
 
     def wait(self, what, predicate, pause=0.05):
         if value := self.patience.until(predicate, pause=pause):
@@ -163,6 +163,19 @@ def grant(desk, card):
     _at_once(lambda n: desk.place(f"{desk.order.name}use{n}", desk.order.grant), range(GRANT_USES * 2))
 
 
+def budget(desk, card):
+    """Then twice as many runs as one budget has room for start together, on any of the replicas."""
+    approve(desk, card)
+    name, runs = desk.order.name, 2 * BUDGET // SMALL
+    purse = Purse(name.replace("order", "purse"), threading.Barrier(runs, timeout=2))
+    _at_once(lambda n: desk.place(f"{name}use{n}", purse), range(runs))
+
+
+def approve_once_banned(desk, card):
+    desk.wait("the ban never came", lambda: desk.order.ban.in_force)
+    approve(desk, card)
+
+
 def batch(desk, card):
     """One person approves none, one or two of three calls. The other answers the rest, on the card as it first was."""
     order, dice = desk.order, desk.order.dice
@@ -182,15 +195,32 @@ def batch(desk, card):
             each.answers[key] = {f"{_VERDICTS[click.button]} by <@{click.user}>"}
 
 
-KINDS = {approve: 37, batch: 8, decline: 10, disagree: 10, wrong_person_first: 15, vote: 8, edit: 7, grant: 5}
+KINDS = {
+    approve: 33,
+    budget: 4,
+    batch: 8,
+    decline: 10,
+    disagree: 10,
+    wrong_person_first: 15,
+    vote: 8,
+    edit: 7,
+    grant: 5,
+}
 """With their share of the runs."""
 
 
 def prepare(order, given):
-    """Picks the kind of run, and the arguments that lead to its rule. `given` is the grant that it follows, if any."""
+    """Picks the kind of run, and the arguments that lead to its rule. `given` is its grant, purse or ban, if any."""
+    if given:
+        given.covered.append(order)
+    if isinstance(given, Ban):
+        order.ban = given
+        return approve_once_banned
+    if isinstance(given, Purse):
+        order.purse = given
+        return approve
     if given:
         order.grant = given
-        given.covered.append(order)
         return order.dice.choice([approve, decline])
     [kind] = order.dice.choices(list(KINDS), list(KINDS.values()))
     if kind is vote or (kind is edit and order.dice.random() < 0.5):
@@ -227,13 +257,15 @@ def _await_end(desk):
     order = desk.order
 
     def unanswered():
-        return [key for key in order.open_with("It ran") if key not in order.answers]
+        # After Run again, a budget that is spent by then puts the call on an ordinary card.
+        cards = order.open_with("It ran") + (order.open_with("Approve") if order.purse else [])
+        return [key for key in cards if key not in order.answers]
 
     try:
         for _ in range(10):
             desk.wait("it neither ended nor showed a card", lambda: order.endings or unanswered())
             for card in unanswered():
-                _say_what_happened(desk, card)
+                (_say_what_happened if card in order.open_with("It ran") else approve)(desk, card)
             if order.endings:
                 break
         desk.wait("it never ended", lambda: order.endings and any(map(order.saying, _FINAL_STATUSES)))
@@ -246,14 +278,15 @@ def _say_what_happened(desk, card):
     """Answer "Outcome unknown" as a careful person would: from the ledger, once the first attempt can do no more."""
     order = desk.order
     # A frozen replica may yet start the payment, if the ledger has not heard of it. Sayso cannot prevent that.
-    unheard_of = len(order.payments) < len(order.approvals) + order.under_grant
+    unheard_of = len(order.payments) < len(order.approvals) + order.unasked
     if unheard_of or (order.paid and order.dice.random() < 0.5):  # Or they are slow, and a late result comes first.
         desk.wait("a replica stayed frozen", lambda: time.monotonic() > desk.replicas.thawed_at + _SECONDS_TO_WAKE)
     with order.lock:
         for payment in order.payments:
             if payment.state == "open":
                 payment.state = "void"
-    paid, user = bool(order.paid), desk.approver()
+    was_allowed = order.purse is not None and not order.open_with("Approve")
+    paid, user = bool(order.paid), REQUESTER if was_allowed else desk.approver()
 
     def settled():
         refusals = len(order.saying("is still running"))

@@ -16,6 +16,10 @@ GUARDS = {
         ("bot/agent/results.py", "if call.epoch != started.epoch:", "if False:"),
         ("bot/agent/turn.py", '("running", turn.run.epoch, ', '("running", run.epoch, '),
     ],
+    # Two transactions may read a budget's total at once.
+    "budget-lock": [("storage/tables/budgets.py", 'tx.lock(f"{workspace}/budgets")', "pass")],
+    # A replica heeds only its own policy.
+    "other-policies": [("bot/runs/policies.py", "servers.other_policies(tx, own.hash)", "[]")],
 }
 
 

@@ -11,7 +11,7 @@ from random import Random
 
 from benchmarks.chaos import people
 from benchmarks.chaos.faults import KINDS, Faults
-from benchmarks.chaos.orders import Order, Patience, Watcher
+from benchmarks.chaos.orders import BUDGET, Order, Patience, Watcher
 from benchmarks.chaos.outside import Ledger, Model
 from benchmarks.chaos.replicas import COUNT, Replicas
 from bot.sandbox.harness import SCOPES
@@ -58,9 +58,9 @@ def hold(runs, seed, source, logs):
         replicas = stack.enter_context(Replicas(environment, logs))
         replicas.start(COUNT)  # Together, on an empty database.
 
-        def desk_for(name, place, grant):
+        def desk_for(name, place, given):
             order = Order(name, Random(f"{seed} {name}"))
-            kind = people.prepare(order, grant)
+            kind = people.prepare(order, given)
             orders.update({each.name: each for each in [order, *order.others]})
             return people.Desk(order, slack, replicas, patience, place), kind
 
@@ -73,7 +73,8 @@ def hold(runs, seed, source, logs):
     problems += [f"no {kind} was injected" for kind in KINDS if not faults.injected[kind]]
     problems += ["no Slack error was injected"] * (not faults.slack_errors)
     problems += ["no grant was used"] * (not any(order.grant.uses for order in played if order.grant))
-    planned = sum(not order.follows_grant for order in played)
+    problems += ["no budget was spent"] * (not any(order.purse.spent >= BUDGET for order in played if order.purse))
+    planned = sum(not order.is_extra for order in played)
     problems += [f"time ran out after {planned} runs"] * (planned < runs)
     problems += ["no batch was paid"] * (not any(other.paid for order in played for other in order.others))
     counted = [order for order in orders.values() if (order.first or order) in played or order.payments]
@@ -88,12 +89,12 @@ def _play(runs, desk_for, faults, patience, slack, strike):
         played.add(desk.order)
         people.see_through(desk, kind)
 
-    def place(name, grant=None):
+    def place(name, given=None):
         tries = count(1)
 
         def asked():
             # Under a new name each time, since a command that got no answer may still start a run.
-            desk, _ = both = desk_for(f"{name}try{next(tries)}", place, grant)
+            desk, _ = both = desk_for(f"{name}try{next(tries)}", place, given)
             return both if people.ask(desk, CHANNELS[next(turns) % len(CHANNELS)]) else unacknowledged.append(both)
 
         if both := patience.until(asked, pause=0.5):
@@ -105,6 +106,7 @@ def _play(runs, desk_for, faults, patience, slack, strike):
         finally:
             room.release()
 
+    faults.place = place
     with ThreadPoolExecutor(IN_FLIGHT + 1) as pool:
         try:
             playing, striking = [], pool.submit(lambda: None)

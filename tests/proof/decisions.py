@@ -14,14 +14,15 @@ from tests.proof.outside import BATCH_BUTTONS, Clicked, Ordered, Started
 from tests.proof.replica import ADMIN, APPROVERS, GRANT_USES, REQUESTER, TEAMS
 
 EXPIRES = timedelta(hours=1)
+SHARE_LASTS = timedelta(minutes=50)
 GRANT_LASTS = timedelta(minutes=30)
 
 
 def seats(tool, amount):
     """`replica.RULES`, said another way. Each seat needs a person of its own. None is a `deny`."""
-    if tool == "drop" or amount > 1000:
+    if tool == "drop" or (amount > 1000 and tool != "lend"):
         return None
-    if tool in ("send", "ask") or amount < 5:
+    if tool in ("send", "ask") or (amount < 5 and tool != "lend"):
         return []
     if tool == "wire" and amount > 100:
         return list(TEAMS)
@@ -66,23 +67,31 @@ class Grant:
 class Decisions:
     """Reads the ledger from its start. `wanted` has the model's tool and amount, and `rows` the Requests, by label."""
 
-    def __init__(self, wanted, rows, origins):
-        self._wanted, self._origins = wanted, origins
+    def __init__(self, wanted, rows, origins, turned_down):
+        self._wanted, self._origins, self._turned_down = wanted, origins, turned_down
         self._rows = {row.key: (label, row) for label, own in rows.items() for row in own}
         self._gated = {label for label, row in self._rows.values() if row.origin == "gate"}
         self._cards, self._grants = {}, []
         self.edited, self.cancelled, self.granted, self.frozen = {}, set(), set(), False
         self.decided = defaultdict(list)
         """By label: the cards that people have closed."""
+        self.charged = []
+        """The starts that count against a budget: every loan, and each tip that had no approval."""
 
     def amount(self, label):
         return self.edited.get(label, self._wanted[label][1])
+
+    def spent(self, tool, at):
+        """What a budget's starts add up to, in the window that ends then."""
+        return sum(each.amount for each in self.charged if each.tool == tool and at - SHARE_LASTS < each.at <= at)
 
     def card(self, key):
         if key not in self._cards:
             label, row = self._rows[key]
             tool, first = self._wanted[label]
             needs = [rule for rule in (seats(tool, first), seats(tool, self.amount(label))) if rule]
+            if tool == "tip" and row.origin != "gate" and not self._was_approved(label):
+                needs = []  # Its budget let it run, so it is as any allowed call.
             needs = needs if needs and row.origin != "tool" else [[(REQUESTER,)]]
             self._cards[key] = Card(row, label, tool, self.amount(label), needs)
         return self._cards[key]
@@ -94,6 +103,8 @@ class Decisions:
                 self._grants = []
         elif isinstance(entry, Started):
             self._spend(entry)
+            if entry.tool == "lend" or (entry.tool == "tip" and not self._was_approved(entry.label)):
+                self.charged.append(entry)
         elif isinstance(entry, Clicked) and entry.click.workspace == TEAM:
             click = entry.click
             if click.action == "cancel" and click.user in (REQUESTER, ADMIN) and entry.run_was_live:
@@ -117,7 +128,7 @@ class Decisions:
         if action == "again" and card.label in entry.running:
             return
         if action == "edit":
-            if entry.amount == card.amount or seats(card.tool, entry.amount) is None:
+            if entry.amount == card.amount or seats(card.tool, entry.amount) is None or entry in self._turned_down:
                 return
             self.edited[card.label] = entry.amount
         elif action in ("approve", "grant", "again"):
@@ -128,6 +139,9 @@ class Decisions:
                 self._grants.append(Grant(card.row.key, card.amount, entry.at + GRANT_LASTS))
         card.closed_by, card.verdict = entry, "approve" if action == "grant" else action
         self.decided[card.label].append(card)
+
+    def _was_approved(self, label):
+        return any(card.verdict == "approve" for card in self.decided[label])
 
     def _spend(self, start):
         """The grant that ends first is spent first. A call that has had a card, or an edit, gets none."""

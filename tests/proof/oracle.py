@@ -7,11 +7,12 @@ import re
 from collections import Counter
 
 from bot.sandbox.people import TEAM
+from storage import schema
 from storage.audit.read import read_events
 from storage.tables import calls, requests, runs
 from tests.proof.decisions import EXPIRES, Decisions, seats
-from tests.proof.outside import Acknowledged, Dismissed, Effect, ModelAsked, Started, buttons, tick_boxes
-from tests.proof.replica import IDEMPOTENT, plan
+from tests.proof.outside import Acknowledged, Dismissed, Effect, ModelAsked, Started, TurnedDown, buttons, tick_boxes
+from tests.proof.replica import BUDGET, IDEMPOTENT, plan
 
 FREE_REPEATS = 2
 """Of an idempotent tool."""
@@ -27,6 +28,8 @@ class Oracle:
             self.calls = {call.id: call for run in self.runs for call in calls.of_run(tx, run)}
             self.requests = {row.key: row for run in self.runs for row in requests.of_run(tx, run)}
             self.events = list(read_events(tx, TEAM))
+            self.shares = tx.execute(schema.budget_shares.select()).all()
+            self.totals = {row.account: int(float(row.total)) for row in tx.execute(schema.budget_totals.select())}
         self._wanted = {
             call.arguments["label"]: (call.tool, call.arguments["amount"])
             for run in self.runs.values()
@@ -35,7 +38,7 @@ class Oracle:
         }
         rows = {_label(c): [r for r in self.requests.values() if r.call_id == c.id] for c in self.calls.values()}
         origins = {event["grant"]: event["request"] for event in self.events if event["event"] == "grant.made"}
-        self.decisions = Decisions(self._wanted, rows, origins)
+        self.decisions = Decisions(self._wanted, rows, origins, [each.edit for each in outside.entries(TurnedDown)])
         self._starts = []
         for entry in outside.ledger:
             self.decisions.read(entry)
@@ -52,7 +55,7 @@ class Oracle:
         if decisions.frozen or run_id in decisions.cancelled or said["decline"] or said["ran"]:
             return 0
         approved = said["approve"] and decisions.decided[start.label][-1].verdict != "edit"
-        if not (approved or start.label in decisions.granted or seats(tool, amount) == []):
+        if not (approved or start.label in decisions.granted or seats(tool, amount) == [] or tool == "tip"):
             return 0
         return 1 + said["send"] + said["again"] + FREE_REPEATS * (tool in IDEMPOTENT)
 
@@ -60,6 +63,9 @@ class Oracle:
 
     def check(self):
         self._each_execution_has_an_approval_of_its_own()
+        self._no_budget_is_overspent()
+        self._no_share_is_lost_or_kept()
+        self._nothing_starts_that_a_live_replica_denies()
         self._only_the_right_people_decide_and_no_answer_is_lost()
         self._each_card_shows_the_amount_that_a_vote_on_it_is_for()
         self._each_acknowledged_command_has_one_run()
@@ -75,6 +81,28 @@ class Oracle:
             assert entry.tool in IDEMPOTENT or entry.label not in entry.running, f"Beside its last attempt: {entry}"
             sent = [_typed(card.closed_by.click) for card in cards if card.verdict == "send"]
             assert entry.answer == next(iter(sent), None), f"Not the answer that was given: {entry}"
+
+    def _no_budget_is_overspent(self):
+        for start in self.decisions.charged:
+            assert self.decisions.spent(start.tool, start.at) <= BUDGET, f"Over its budget: {start}"
+
+    def _no_share_is_lost_or_kept(self):
+        """The books hold what has started, what unfinished calls have reserved, and nothing else."""
+        totals, counting = Counter(), Counter()
+        for share in self.shares:
+            amount = int(float(share.amount))
+            totals[share.account] += amount
+            if share.counts_until is None:
+                assert self.calls[share.call_id].state in ("ready", "waiting"), f"Never given back: {share}"
+            elif share.counts_until > self.now:
+                counting[share.account.partition("/")[0]] += amount
+        assert totals == self.totals
+        for tool in ("tip", "lend"):
+            assert counting[tool] == self.decisions.spent(tool, self.now), f"The budget {tool} is miscounted"
+
+    def _nothing_starts_that_a_live_replica_denies(self):
+        for start in self.outside.entries(Started):
+            assert start.tool not in start.banned, f"A live replica denies it: {start}"
 
     def _only_the_right_people_decide_and_no_answer_is_lost(self):
         for row in self.requests.values():

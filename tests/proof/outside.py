@@ -29,6 +29,13 @@ class Clicked:
 
 
 @dataclass(frozen=True)
+class TurnedDown:
+    """The modal of an Edit said that the new amount does not fit a budget."""
+
+    edit: Clicked
+
+
+@dataclass(frozen=True)
 class Ordered:
     word: str
     """Either "freeze" or "unfreeze"."""
@@ -50,6 +57,7 @@ class Started:
     at: datetime
     answer: str | None
     running: frozenset[str]
+    banned: frozenset[str]
 
 
 @dataclass(frozen=True)
@@ -73,9 +81,11 @@ class ModelAsked:
 
 
 class Outside:
-    def __init__(self, running=frozenset):
+    def __init__(self, running=frozenset, banned=frozenset):
         self.running = running
         """Gives the labels of the calls whose latest attempt is under way, in a worker that is known to be alive."""
+        self.banned = banned
+        """Gives the tools that a live replica's policy denies."""
         self.ledger = []
         self.first_seen = {}
         """Each message that has had buttons, as it was then."""

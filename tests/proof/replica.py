@@ -1,5 +1,6 @@
 """A server without its threads: the real listeners, queue and jobs, moved one step at a time."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from unittest.mock import patch
@@ -8,6 +9,7 @@ from sqlalchemy import make_url, text
 
 from bot import Agent, Context, Request, ToolResult, tool
 from bot.agent import jobs
+from bot.approvals import review
 from bot.models.conversation import AssistantTurn, ResultsTurn
 from bot.rules.rules import Policy, Rule
 from bot.runs.engine import Engine
@@ -22,6 +24,7 @@ from bot.slack.listeners import batch_clicks, clicks, commands, edit, revoke, ru
 from bot.slack.listeners.payload import Click
 from bot.slack.views import edit_modal
 from bot.tools.definition import Suspension
+from bot.web.watch import Watch
 from storage import schema
 from storage.db.database import Database
 from storage.db.heartbeat import Heartbeat
@@ -35,6 +38,7 @@ from tests.proof.outside import (
     ModelAsked,
     Ordered,
     Started,
+    TurnedDown,
     buttons,
     tick_boxes,
 )
@@ -43,9 +47,11 @@ REQUESTER, APPROVERS, ADMIN = "UANA", ("UBEN", "UDEE"), "UCHO"
 TEAMS = (("UBEN", "UGUEST", "UDEE"), ("UDEE", "UCHO"))
 """Dee is in both."""
 GRANT_USES = 2
-TOOLS = ["pay", "send", "drop", "ask", "ask_and_pay", "put", "wire", "scale", "bulk"]
+BUDGET = 30
+TOOLS = ["pay", "send", "drop", "ask", "ask_and_pay", "put", "wire", "scale", "bulk", "tip", "lend"]
 _ASK = {"action": "ask", "expires": "1h"}
 _EDITABLE = _ASK | {"editable": "amount"}
+_BUDGET = {"sum": "args.amount", "max": BUDGET, "over": "50m"}
 RULES = (
     Rule(tool="drop", action="deny"),
     Rule(tool=("wire", "scale"), when="args.amount > 1000", action="deny"),
@@ -56,8 +62,14 @@ RULES = (
     Rule(tool="scale", quorum=2, grant={"for": "30m", "uses": GRANT_USES, "same": "amount"}, **_EDITABLE),
     Rule(tool="bulk", when="args.amount > 100", quorum=2, together=True, **_ASK),
     Rule(tool="bulk", together=True, **_ASK),
-    Rule(tool="*", **_ASK),
+    Rule(id="tip", tool="tip", action="allow", budget=_BUDGET, expires="1h"),
+    Rule(id="lend", tool="lend", budget=_BUDGET, **_EDITABLE),
+    Rule(tool="*", when="tool != 'lend'", **_ASK),
 )
+BANNED = ("pay", "send", "put", "tip")
+"""What the strict policy denies."""
+LAX = Policy(RULES, APPROVERS, admins=(ADMIN,))
+STRICT = replace(LAX, rules=(Rule(tool=BANNED, action="deny"), *RULES))
 IDEMPOTENT = {"put"}
 KEEPER = "ask"
 """It keeps something while it waits, as an MCP tool does."""
@@ -90,7 +102,7 @@ class Replica:
         """Called at "model", "before effect" and "after effect", where a test may stop the job."""
         self.database = Database(url, clock=clock)
         agent = Agent(name="support", model=_Model(self), tools=[self._tool(name) for name in TOOLS])
-        engine = Engine(self.database, [agent], Policy(RULES, APPROVERS, admins=(ADMIN,)), "server")
+        self.engine = engine = Engine(self.database, [agent], LAX, "server")
         installed = {TEAM: Installation("UBOT", "https://example.invalid/")}
         self._slack = Slack(engine, self, SlackDirectory(self, lambda: clock().timestamp()), installed.get)
         self._handlers = jobs.handlers(engine, jobs.shares_of(64)) | {
@@ -121,15 +133,23 @@ class Replica:
         typed |= {key: {"tick": {"selected_options": [{"value": "1"}]}} for key in ticked}
         click = Click(workspace, user, action, value, typed, *where, trigger="")
         shown = tuple(tick_boxes(message))
-        self.outside.note(Clicked(click, self.database.clock(), self.outside.running(), run_was_live, amount, shown))
+        clicked = Clicked(click, self.database.clock(), self.outside.running(), run_was_live, amount, shown)
+        self.outside.note(clicked)
         if action == "edit":
             box = f"{edit_modal.MODAL}:0"
             view = {"private_metadata": value, "blocks": [{"type": "input", "block_id": box}]}
             view["state"] = {"values": {box: {"value": {"value": str(amount)}}}}
-            edit.on_submit(self._slack, workspace, {"user": {"id": user}, "view": view})
+            if "budget" in str(edit.on_submit(self._slack, workspace, {"user": {"id": user}, "view": view})):
+                self.outside.note(TurnedDown(clicked))
         else:
             _LISTENERS.get(action, clicks.on_answer)(self._slack, click)
         self.outside.note(Acknowledged(click))
+
+    def reload(self, policy):
+        """What SIGHUP does once it has read the file."""
+        Watch(self.engine, calls=None).change_policy(policy)
+        with self.database.transaction() as tx:
+            tx.enqueue(review.JOB)
 
     def take(self, kinds=KINDS, running=()):
         """At most one due job of each kind."""
@@ -188,9 +208,8 @@ class Replica:
     def _tool(self, name):
         def function(label: str, amount: int, ctx: Context):
             answer = ctx.answer and ctx.answer.data["output"]
-            place = self.outside.note(
-                Started(name, label, amount, self.database.clock(), answer, self.outside.running())
-            )
+            now, running, banned = self.database.clock(), self.outside.running(), self.outside.banned()
+            place = self.outside.note(Started(name, label, amount, now, answer, running, banned))
             self.at("before effect", label)
             if name.startswith("ask") and ctx.answer is None:
                 request = Request(id="r1", kind="input", prompt="Which value?")

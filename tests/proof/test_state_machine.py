@@ -1,4 +1,4 @@
-"""Commands, votes, edits, grants, batches, deadlines and crashes in any order, held to the invariants after every step.
+"""Commands, votes, edits, grants, budgets, reloads, crashes and more in any order, held to the invariants at each step.
 
 For a longer search, on PostgreSQL too:
 SAYSO_TEST_EXAMPLES=1000 pytest tests/proof/test_state_machine.py --timeout 0
@@ -30,19 +30,30 @@ from tests.proof.outside import (
     buttons,
     tick_boxes,
 )
-from tests.proof.replica import ADMIN, APPROVERS, KINDS, REQUESTER, TOOLS, Replica
+from tests.proof.replica import ADMIN, APPROVERS, BANNED, BUDGET, KINDS, LAX, REQUESTER, STRICT, TOOLS, Replica
 from tests.proof.stories import AGAIN, STORIES, frozen
 
 EXAMPLES = os.environ.get("SAYSO_TEST_EXAMPLES")
 pytestmark = [pytest.mark.both_databases] if EXAMPLES else []
-OWN_SQL = ("crash before", "back from the dead", "superseded", "still_running", "grant.used 2", "grant.ended freeze")
+OWN_SQL = (
+    "crash before",
+    "back from the dead",
+    "superseded",
+    "still_running",
+    "grant.used 2",
+    "grant.ended freeze",
+    "ban ",
+)
 """The stories that PostgreSQL gets even in a short run, since its locks, queue and signs of life decide them."""
 
 # Nothing that is drawn depends on the state: a number picks from whatever there is, counting from the newest.
 PICK = st.integers(0, 5)
 PEOPLE = st.sampled_from([*APPROVERS, REQUESTER, ADMIN, "UGUEST"])
 WORKSPACES = st.sampled_from([TEAM, TEAM, TEAM, "TOUTSIDE"])
-CALLS = st.sampled_from([*TOOLS, "wire:500", "wire:1", "scale", "scale:20", "bulk,bulk", "bulk:500,bulk:500"])
+BUDGETED = ["tip:20", "tip,tip", "lend:20", "lend,lend"]
+CALLS = st.sampled_from(
+    [*TOOLS, *BUDGETED, "wire:500", "wire:1", "scale", "scale:20", "bulk,bulk", "bulk:500,bulk:500"]
+)
 AMOUNTS = st.sampled_from([20, 500, 1, 5000, 10])
 BUTTONS = st.sampled_from(["yes", "grant", "again", "decline"])
 TURNS = st.lists(st.lists(CALLS, min_size=1, max_size=3).map(",".join), min_size=1, max_size=2)
@@ -55,10 +66,11 @@ class Machine(RuleBasedStateMachine):
     def __init__(self, replicas, reached):
         super().__init__()
         self.main, *self.spare = replicas
-        self.outside, self.clock, self.reached = Outside(self._in_tools), self.main.database.clock, reached
+        self.outside = Outside(self._in_tools, self._banned)
+        self.replicas, self.clock, self.reached = replicas, self.main.database.clock, reached
         self.held, self.tasks, self.seen = [], [], set()
         for replica in replicas:
-            replica.outside = self.outside
+            replica.outside, replica.engine.policy = self.outside, LAX
         self.main.wipe()
 
     @initialize(story=st.sampled_from(list(STORIES)), unplayed=st.integers(0, 5))
@@ -128,6 +140,12 @@ class Machine(RuleBasedStateMachine):
             live = self._oracle().runs[buttons(message)[action].partition(":")[0]].live
             self.main.click(message, action, user, workspace, run_was_live=live)
 
+    @rule(strict=st.sampled_from([False, True, False]), which=st.integers(0, 2))
+    def reload(self, strict, which=0):
+        """One replica takes a policy. On SQLite they all stand for the one server."""
+        for replica in self.replicas if self.main.url.startswith("sqlite") else [self.replicas[which]]:
+            replica.reload(STRICT if strict else LAX)
+
     @rule(minutes=st.sampled_from([1, 1, 41, 61]))
     def wait(self, minutes):
         self._pass(timedelta(minutes=minutes, seconds=0.1))
@@ -163,6 +181,7 @@ class Machine(RuleBasedStateMachine):
             held.die()
             self.main.take_for_dead(held.replica.name)
             held.replica.restart()
+            self._announce(held.replica)
             self._release(held)
 
     @rule(which=PICK)
@@ -176,6 +195,7 @@ class Machine(RuleBasedStateMachine):
         """Its heartbeat is back, and its job is still under way."""
         if (held := _pick(self.held, which)) and held.taken_for_dead:
             held.replica.show_life()
+            self._announce(held.replica)
             held.taken_for_dead = False
 
     @rule(which=PICK)
@@ -202,6 +222,10 @@ class Machine(RuleBasedStateMachine):
         self.seen |= {f"started {entry.tool}:{entry.amount}" for entry in self.outside.entries(Started)}
         self.seen |= {f"dismissed declined={entry.declined}" for entry in self.outside.entries(Dismissed)}
         self.seen |= {_state(event) for event in oracle.events}
+        self.seen |= {f"spent {tool}" for tool in ("tip", "lend") if oracle.decisions.spent(tool, oracle.now) == BUDGET}
+        for call in oracle.calls.values():
+            if call.why_not and call.why_not.cause == "denied":
+                self.seen.add(f"{'ban' if call.tool in BANNED else 'denial'} of {call.tool}")
         starts = Counter((entry.tool, entry.label, entry.answer) for entry in self.outside.entries(Started))
         self.seen |= {f"repeated {tool}" for (tool, _, _), count in starts.items() if count > 1}
 
@@ -238,6 +262,16 @@ class Machine(RuleBasedStateMachine):
         latest = {entry.label: place for place, entry in enumerate(self.outside.ledger) if isinstance(entry, Started)}
         alive = [held for held in self.held if held.label and not held.taken_for_dead]
         return frozenset(held.label for held in alive if latest[held.label] < held.since)
+
+    def _banned(self):
+        dead = [held.replica for held in self.held if held.taken_for_dead]
+        strict = any(replica.engine.policy is STRICT for replica in self.replicas if replica not in dead)
+        return frozenset(BANNED if strict else ())
+
+    def _announce(self, replica):
+        """As a server does when it starts or wakes. The lax policy would hold nobody back."""
+        if replica.engine.policy is STRICT:
+            replica.reload(STRICT)
 
     def _running(self):
         return [held.taken for held in self.held if held.in_queue]
