@@ -10,6 +10,7 @@ from bot.errors import SaysoError
 from bot.rules.rules import Policy, Rule
 from bot.runs.definition import Agent
 from bot.runs.engine import Engine
+from bot.tools import File
 from storage.db.database import Database
 from storage.states import RunState
 
@@ -58,9 +59,12 @@ class Runtime:
     def close(self) -> None:
         self._engine.close()
 
-    def run(self, agent: str, task: str, *, wait_for: WaitFor | None = None) -> Run:
-        """Start a run. `wait_for` is called once for each Request; without it, the run is returned `pending`."""
-        with inline.starting(self._engine, agent, task) as (run_id, first_turn):
+    def run(self, agent: str, task: str, *, wait_for: WaitFor | None = None, files: Sequence[File] = ()) -> Run:
+        """Start a run. `wait_for` is called once for each Request; without it, the run is returned `pending`.
+
+        `files` are attached to the task, as a person's are to a message.
+        """
+        with inline.starting(self._engine, agent, task, files) as (run_id, first_turn):
             return self._drive(run_id, wait_for, first_turn)
 
     def resume(self, run_id: str, answer: Answer | None = None, *, wait_for: WaitFor | None = None) -> Run:

@@ -52,6 +52,20 @@ class Membership(Record):
 
 
 @dataclass(frozen=True)
+class Attachment(Record):
+    """A file that came with a message, and has not been fetched yet."""
+
+    id: str
+    """Slack's."""
+    name: str
+    author: str | None
+    """Whom to tell if it is left out, in the message's channel and thread. None for a program."""
+    channel: str
+    thread: str | None
+    failures: int = 0
+
+
+@dataclass(frozen=True)
 class Preview(Record):
     """What a call would do, for its card."""
 

@@ -59,7 +59,7 @@ def _remove_transcripts(tx: Tx, before: datetime) -> int:
     tx.execute(
         runs.update()
         .where(runs.c.id.in_(ids))
-        .values(task="", text=None, error=None, pending_messages=None, removed_at=tx.now)
+        .values(task="", text=None, error=None, pending_messages=None, attachments=None, removed_at=tx.now)
     )
     for id, workspace in old:
         tx.audit(workspace, "run.transcript_removed", run=id)

@@ -25,6 +25,7 @@ from sqlalchemy import (
 from storage import states
 from storage.db.columns import Json, Time, Typed
 from storage.records import (
+    Attachment,
     CommandLine,
     LateResult,
     Membership,
@@ -84,6 +85,7 @@ runs = Table(
     Column("next", Text),
     Column("voices", Json, key="participants"),
     Column("held", Json, key="pending_messages"),
+    Column("attachments", Typed(Attachment)),
     Column("standing", Typed(Membership), key="membership"),
     Column("top", Text, ForeignKey("runs.id", name="runs_top_fk")),
     Column("path", Json),

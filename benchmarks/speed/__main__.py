@@ -19,6 +19,7 @@ from benchmarks.speed import (
     conversation,
     cycle,
     drawing,
+    files,
     growth,
     parked,
     replay,
@@ -39,6 +40,7 @@ SECTIONS = {
     "conversation": conversation.measure,
     "backlog": backlog.measure,
     "replay": replay.measure,
+    "files": files.measure,
     "startup": startup.measure,
     "replicas": replicas.measure,
 }

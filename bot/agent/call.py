@@ -20,6 +20,7 @@ from bot.approvals.decision import NeedsPreview, Start
 from bot.contract import Answer
 from bot.runs import progress
 from bot.runs.engine import Engine
+from bot.runs.files import files_at_hand
 from bot.tools import BadArguments, Context, OutcomeUnknown, Tool
 from bot.tools.builtin.task import TaskTool
 from bot.tools.definition import NotStarted
@@ -63,7 +64,7 @@ def run_call(engine: Engine, call_id: str, shares: Shares | None = None) -> date
         if isinstance(step, MakePreview):
             return engine.database.clock()  # The call changed while its preview was being made.
         if step.tool.timeout is None:
-            results.store(engine, step.call, _execute(step))
+            results.store(engine, step.call, _execute(engine, step))
         else:
             _execute_with_timeout(engine, step, step.tool.timeout, attempt_scope)
         return None
@@ -140,11 +141,9 @@ def _pass_gate(
     return _RunTool(run, call, tool)
 
 
-def _execute(step: _RunTool) -> Result:
+def _execute(engine: Engine, step: _RunTool) -> Result:
     """Run the tool in this thread, and wait for it."""
     run, call, tool = step.run, step.call, step.tool
-    if not _reads_the_same(tool, call):
-        return NotRun(f"Not run: {call.tool} has changed, and would now read these arguments differently.")
     ctx = Context(
         answer=Answer.model_validate(call.answer) if call.answer else None,
         run_id=run.id,
@@ -152,7 +151,9 @@ def _execute(step: _RunTool) -> Result:
         approvers=tuple(call.approvers),
         idempotency_key=call.id,
     )
-    with logging_for(call):
+    with logging_for(call), files_at_hand(engine, run):
+        if not _reads_the_same(tool, call):
+            return NotRun(f"Not run: {call.tool} has changed, and would now read these arguments differently.")
         try:
             if state := call.resume_state:
                 return tool.resume(call.args or {}, ctx, state.tool, afresh=state.lost)
@@ -173,7 +174,7 @@ def _reads_the_same(tool: Tool, call: CallRow) -> bool:
 
 def _execute_with_timeout(engine: Engine, step: _RunTool, timeout: float, attempt_scope: ExitStack) -> None:
     """Run the tool in a thread of its own, and store its result or the fact that it has none yet."""
-    thread, future = _start_thread(step)
+    thread, future = _start_thread(engine, step)
     in_time = False
     try:
         in_time = bool(wait([future], timeout + (_SECONDS_TO_STOP if step.tool.stops_itself else 0)).done)
@@ -191,12 +192,12 @@ def _execute_with_timeout(engine: Engine, step: _RunTool, timeout: float, attemp
             future.add_done_callback(lambda _: _store_late(engine, step.call, future.result(), still_open))
 
 
-def _start_thread(step: _RunTool) -> tuple[threading.Thread, Future[Result]]:
+def _start_thread(engine: Engine, step: _RunTool) -> tuple[threading.Thread, Future[Result]]:
     future: Future[Result] = Future()
 
     def work() -> None:
         try:
-            result = _execute(step)
+            result = _execute(engine, step)
         except BaseException as error:
             result = Lost(f"it was interrupted by {type(error).__name__}", stopped=True)
         future.set_result(result)

@@ -71,14 +71,14 @@ def said_in_passing(model: Model, own: list[Turn]) -> str:
 def before(tx: Tx, run: RunRow, model: dict[str, Any]) -> Earlier | None:
     """The turns of the runs that this one follows up on.
 
-    None while one of their tools is still finishing, since a result is never sent and then replaced.
+    None while one of their tools or files is still on its way, since a result is never sent and then replaced.
     """
     exchanges: list[list[Turn]] = []
     left_out = 0
     while run.previous:
         run = runs.get(tx, run.previous)
         every_call = calls.of_run(tx, run.id)
-        if any(call.state != "done" for call in every_call):
+        if run.attachments or any(call.state != "done" for call in every_call):
             return None
         its_calls = [call for call in every_call if call.made_by == run.id]
         messages = transcripts.messages_of(tx, run.id)

@@ -1,7 +1,7 @@
 """The server's own turns and calls, driven by the caller instead of by jobs. `Runtime` and `sayso run` use this."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,8 +15,11 @@ from bot.approvals.deadlines import check_deadline
 from bot.approvals.settle import CODE, Refusal, Reply, settle
 from bot.contract import Answer, Request
 from bot.errors import AnswerError, SaysoError
+from bot.limits import spell_size
 from bot.runs.engine import Engine
+from bot.runs.files import attach
 from bot.runs.start import create_run
+from bot.tools import File
 from storage.db.transaction import Tx
 from storage.tables import calls, requests, runs
 from storage.tables.calls import CallRow
@@ -60,13 +63,25 @@ def start(engine: Engine, agent_name: str, task: str) -> str:
 
 
 @contextmanager
-def starting(engine: Engine, agent_name: str, task: str) -> Iterator[tuple[str, Callable[[], object] | None]]:
+def starting(
+    engine: Engine, agent_name: str, task: str, files: Sequence[File] = ()
+) -> Iterator[tuple[str, Callable[[], object] | None]]:
     """As `start`, with the first turn claimed in the same commit. Take that turn inside the block."""
     with engine.database.attempt() as attempt:
         with engine.database.transaction() as tx:
             run_id = _start(tx, engine, agent_name, task)
+            for file in files:
+                _attach(tx, engine, run_id, file)
             step = claim_turn(tx, engine, run_id, attempt) if toolsets.all_listed(engine) else None
         yield run_id, partial(ask_model, engine, step) if isinstance(step, AskModel) else None
+
+
+def _attach(tx: Tx, engine: Engine, run_id: str, file: File) -> None:
+    if not isinstance(file, File):
+        raise SaysoError('Each of `files` must be a bot.File, such as File("rows.csv", path.read_bytes()).')
+    if len(file.data) > (most := engine.limits.file_bytes):
+        raise SaysoError(f"{file.name!r} has {len(file.data):,} bytes, and the limit is {spell_size(most)}.")
+    attach(tx, runs.get(tx, run_id), file.name, file.data)
 
 
 def _start(tx: Tx, engine: Engine, agent_name: str, task: str) -> str:

@@ -11,6 +11,7 @@ from bot.models.conversation import ModelReply, ToolCall
 from bot.rules.arguments import read_arguments
 from bot.runs import progress, reason
 from bot.runs.engine import Engine
+from bot.runs.files import files_at_hand
 from bot.telemetry.metrics import CALLS
 from bot.tools import BadArguments, Tool
 from storage.db.rows import new_key
@@ -56,7 +57,8 @@ Plan = Valid | Invalid
 
 def plan_calls(engine: Engine, turn: TurnInProgress, reply: ModelReply) -> list[Plan]:
     """Validate a reply's calls. Validation is the user's code, so use no transaction."""
-    return [_plan_call(engine, turn, position, wanted, reply.text) for position, wanted in enumerate(reply.calls)]
+    with files_at_hand(engine, turn.top):
+        return [_plan_call(engine, turn, position, wanted, reply.text) for position, wanted in enumerate(reply.calls)]
 
 
 def _plan_call(engine: Engine, turn: TurnInProgress, position: int, wanted: ToolCall, text_beside: str) -> Plan:

@@ -19,6 +19,7 @@ from bot.approvals.decision import Ask, NeedsPreview, Refuse
 from bot.rules.preview import PreviewCall
 from bot.runs import progress
 from bot.runs.engine import Engine
+from bot.runs.files import files_at_hand
 from bot.tools import Context, Tool
 from bot.tools.preview import FAILED
 from storage.db.transaction import Tx
@@ -119,7 +120,7 @@ def make(engine: Engine, step: MakePreview) -> Previewed:
     # The Context is the same before and after approval. It has its own key, or a dry run could use up the call's.
     ctx = Context(run_id=run.id, requester=run.requester, idempotency_key=f"{call.id}-preview")
     args = call.args or {}
-    with logging_for(call):
+    with logging_for(call), files_at_hand(engine, run):
         if step.helper is None:
             return Previewed(call, step.tool.preview(args, ctx))
         ended = dry_run(engine, step.helper, today.facts_of(run, call, step.tool), ctx)

@@ -73,6 +73,8 @@ def claim_turn(tx: Tx, engine: Engine, run_id: str, attempt: str, shares: Shares
         return NotNow()
     if run.state == "running" and tx.is_running(run.worker):
         return NotNow(come_back=tx.now + LOOK_AGAIN)
+    if run.attachments:
+        return NotNow()  # The job that fetches them asks for this turn again.
 
     earlier_calls = calls.of_run(tx, top.id) if top.turns else []
     own_calls = [call for call in earlier_calls if call.made_by == run.id]

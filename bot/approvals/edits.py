@@ -9,7 +9,8 @@ from bot.rules.arguments import read_arguments
 from bot.rules.people import Person
 from bot.rules.requirement import Requirement
 from bot.runs.engine import Engine
-from storage.tables import calls
+from bot.runs.files import files_at_hand
+from storage.tables import calls, files
 from storage.tables.calls import CallRow
 from storage.tables.runs import RunRow
 
@@ -36,9 +37,10 @@ class Denied(SaysoError):
 
 
 def fields(requirement: Requirement, call: CallRow) -> list[str]:
-    """The arguments that may be edited. One that is shown masked may not, since the box would have to hold it."""
+    """The arguments that may be edited. A file may not, nor one that is shown masked: the box would have to hold it."""
     args = call.args or {}
-    return [name for name in requirement.editable if name in args and call.shown[name] == args[name]]
+    shown_whole = [name for name in requirement.editable if name in args and call.shown[name] == args[name]]
+    return [name for name in shown_whole if not any(files.named_in(args[name]))]
 
 
 def propose(engine: Engine, run: RunRow, call: CallRow, person: Person, typed: dict[str, Any], only: list[str]) -> Edit:
@@ -48,7 +50,8 @@ def propose(engine: Engine, run: RunRow, call: CallRow, person: Person, typed: d
         raise SaysoError(f"The tool {call.tool} is no longer available.")
     fixed = {name: value for name, value in (call.args or {}).items() if name not in only}
     changed = {name: value for name, value in typed.items() if name in only}
-    arguments = read_arguments(engine.policy, tool, fixed | changed)
+    with files_at_hand(engine, run):
+        arguments = read_arguments(engine.policy, tool, fixed | changed)
     if calls.digest(call.tool, arguments.values) == call.digest:
         raise SaysoError("Nothing has changed. Change a value, or close this.")
     with engine.database.transaction(write=False) as tx:  # Its share is reserved later, when its job decides it.

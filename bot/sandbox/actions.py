@@ -1,10 +1,11 @@
 """What a person does, from the payload to its acknowledgement. The driver and the page both act here."""
 
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from bot.errors import SaysoError
-from bot.sandbox import events, inputs, payloads, views
+from bot.sandbox import attachments, events, inputs, payloads, views
 from bot.sandbox.api import WebApi
 from bot.sandbox.limits import ApiError
 from bot.sandbox.message import ShownMessage
@@ -12,6 +13,7 @@ from bot.sandbox.mrkdwn import Json
 from bot.sandbox.responses import Responder
 from bot.sandbox.state import ApiCall, State
 from bot.sandbox.transports import AppResponse, Transports
+from bot.tools.file import File
 
 
 @dataclass(frozen=True)
@@ -96,6 +98,7 @@ class Actions:
         thread: str | None,
         via: str | None = None,
         carried: Json | None = None,
+        files: Sequence[File] = (),
     ) -> tuple[ShownMessage, Ack | None]:
         """Post a person's message. There is no Ack if the app does not hear of it."""
         with self.state.changing():
@@ -106,7 +109,9 @@ class Actions:
                 raise SaysoError(f"#{place.name} is archived. Post in another channel.")
             if thread and not self.state.thread(place.id, thread):
                 raise SaysoError("There is no such thread. It starts from a message that the whole channel can see.")
-            message = self.state.post(place.id, self._content(text) | {"thread_ts": thread}, author=user)
+            content = {} if files and not text.strip() else self._content(text)
+            shared = [attachments.share(file, user, self.url) for file in files]
+            message = self.state.post(place.id, content | {"thread_ts": thread}, author=user, files=shared)
         return message, self._send_message_event(message, None, via, carried)
 
     def edit(self, before: ShownMessage, text: str, via: str | None = None) -> ShownMessage:
@@ -143,7 +148,9 @@ class Actions:
             event = events.about(self.state, self.api.scopes(self.state) or frozenset(), message, before)
             if event is None:
                 return None
-            payload = events.wrapped(self.state, event | (carried or {}))
+            for key, more in (carried or {}).items():
+                event[key] = [*event.get(key, ()), *more]
+            payload = events.wrapped(self.state, event)
             self._sent[message] = payload, 0
         return _ack(self.transports.send("events_api", payload, via))
 

@@ -10,6 +10,7 @@ from bot.sandbox import events, inputs
 from bot.sandbox.actions import Ack, Actions
 from bot.sandbox.message import ShownMessage, walk
 from bot.sandbox.mrkdwn import Json, unescape
+from bot.tools.file import File
 
 T = TypeVar("T")
 
@@ -32,13 +33,13 @@ class Driver:
         user: str = "UANA",
         channel: str = "CSUPPORT",
         thread: ShownMessage | str | None = None,
-        files: Sequence[str] = (),
+        files: Sequence[File | str] = (),
         forward: ShownMessage | None = None,
         via: str | None = None,
     ) -> ShownMessage:
         """Post a message, such as "@Sayso refund 1042". A `thread` brings its own channel.
 
-        It carries files with the names in `files`, and the message in `forward`.
+        It carries `files`, and the message in `forward`. A name in place of a File is one whose content is gone.
 
         If the app would hear of it (a DM, or a mention in a channel that it is in), this waits for its acknowledgement.
         """
@@ -46,8 +47,9 @@ class Driver:
             channel, thread = thread.channel, thread.thread_ts or thread.ts
         elif first := self._state.posts.get(thread or ""):
             channel = first.message.channel
-        carried = events.carried(self._state, files, forward)
-        return self._actions.say(text, user, channel, thread, via, carried)[0]
+        carried = events.carried(self._state, [each for each in files if isinstance(each, str)], forward)
+        attached = [each for each in files if not isinstance(each, str)]
+        return self._actions.say(text, user, channel, thread, via, carried, attached)[0]
 
     def edit(self, message: ShownMessage, text: str, *, via: str | None = None) -> ShownMessage:
         """Change a message, as its author. A mention is sent again, marked `edited`; a DM sends message_changed."""

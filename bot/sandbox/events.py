@@ -4,7 +4,7 @@ import secrets
 import uuid
 from collections.abc import Sequence
 
-from bot.sandbox import views
+from bot.sandbox import attachments, views
 from bot.sandbox.message import ShownMessage
 from bot.sandbox.mrkdwn import Json
 from bot.sandbox.state import APP_ID, BOT_ID, BOT_USER, State, direct_id
@@ -47,11 +47,13 @@ def about(
             "previous_message": _said(state, before),
         }
         said = {"type": "message", "ts": now} | change
+    elif message.files:
+        said["subtype"] = "file_share"
     return said | where | {"channel_type": "im"}
 
 
 def carried(state: State, files: Sequence[str], forward: ShownMessage | None) -> Json:
-    """The part of a message's event that has its files and the message that it forwards. Neither is in its text."""
+    """What only a message's event has: the files that are no more than names, and the message that it forwards."""
     extra: Json = {}
     if files:
         extra["files"] = [{"id": "F" + secrets.token_hex(5).upper(), "name": name, "title": name} for name in files]
@@ -76,6 +78,8 @@ def _said(state: State, message: ShownMessage) -> Json:
         said |= {"bot_id": bot, "app_id": app, "bot_profile": {"id": bot, "app_id": app, "name": author.name}}
     else:
         said["client_msg_id"] = str(uuid.uuid5(uuid.NAMESPACE_OID, message.ts))
+    if message.files:
+        said["files"] = [attachments.describe(file) for file in message.files]
     if state.shared(message.channel):
         said |= {"user_team": author.team, "source_team": author.team}
     if message.thread_ts:

@@ -6,7 +6,7 @@ from importlib.resources import files
 
 from fastapi import FastAPI, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from pydantic import BaseModel, ValidationError
+from pydantic import Base64Bytes, BaseModel, Field, ValidationError
 
 from bot.errors import SaysoError
 from bot.sandbox import inputs, views
@@ -15,6 +15,7 @@ from bot.sandbox.message import ShownMessage, walk
 from bot.sandbox.mrkdwn import Json
 from bot.sandbox.server import json_response, until
 from bot.sandbox.state import BOT_USER, DrawnMessage
+from bot.tools.file import File
 
 Route = Callable[[Request], Awaitable[Response]]
 
@@ -35,10 +36,16 @@ class PageAction(BaseModel):
     user: str
 
 
+class ChosenFile(BaseModel):
+    name: str = Field(pattern=r"\S")
+    data: Base64Bytes
+
+
 class TextAction(PageAction):
     channel: str
     text: str
     thread: str | None = None
+    files: list[ChosenFile] = []
 
 
 class FormAction(PageAction):
@@ -136,7 +143,8 @@ class Page:
 
     async def _say(self, request: Request) -> Response:
         sent = TextAction.model_validate_json(await request.body())
-        message, ack = await run_in_threadpool(self.actions.say, sent.text, sent.user, sent.channel, sent.thread)
+        said, attached = (sent.text, sent.user, sent.channel, sent.thread), [File(f.name, f.data) for f in sent.files]
+        message, ack = await run_in_threadpool(self.actions.say, *said, files=attached)
         place, trouble = self.actions.state.channels[message.channel], ""
         if ack:
             trouble = _trouble(ack)

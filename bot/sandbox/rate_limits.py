@@ -18,6 +18,7 @@ _CALLS_A_MINUTE = {
     "conversations.members": _TIER_4,
     "files.completeUploadExternal": _TIER_4,
     "files.getUploadURLExternal": _TIER_4,
+    "files.info": _TIER_4,
     "usergroups.list": _TIER_2,
     "usergroups.users.list": _TIER_2,
     "users.conversations": _TIER_3,

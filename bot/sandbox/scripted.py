@@ -17,6 +17,7 @@ from bot.models.conversation import (
 )
 from bot.models.incoming import without_reasoning
 from bot.models.repair import read_call, storable
+from bot.runs.files import ABOUT_A_FILE
 
 _CANNOT_ANSWER = "I am a script, not a language model. A model would answer from what the card and Details show."
 
@@ -67,7 +68,9 @@ class ScriptedModel(Model):
         task, position = "", 0
         results: list[str] = []
         for turn in turns:
-            if isinstance(turn, UserTurn):
+            if isinstance(turn, UserTurn) and task and turn.text.startswith(ABOUT_A_FILE):
+                task += f"\n\n{turn.text}"  # It came with that message.
+            elif isinstance(turn, UserTurn):
                 task, results = turn.text, []
             elif isinstance(turn, ResultsTurn):
                 results += [result.output for result in turn.results]

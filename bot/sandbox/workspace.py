@@ -77,6 +77,7 @@ class Workspace(Driver):
         app.router.add_route("/api/{method}", self._api.call, ["GET", "POST"])
         app.router.add_route("/respond/{secret}", self._api.respond, ["POST"])
         app.router.add_route("/upload/{file}", self._api.upload, ["POST"])
+        app.router.add_route("/files-pri/{file}", self._api.download, ["GET"])
         app.router.add_route("/oauth/v2/authorize", self._api.oauth.consent, ["GET", "POST"])
         self._api.oauth.workspaces = lambda: [(each._state, each.url) for each in self._teams.values()]
         app.router.add_websocket_route("/link", self._sockets.link)

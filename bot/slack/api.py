@@ -10,6 +10,7 @@ from typing import Any
 
 import httpx
 
+from bot.slack.download import download
 from bot.text.urls import is_loopback
 from storage.db.transaction import Clock, Monotonic
 
@@ -112,6 +113,10 @@ class SlackApi:
         if method == "auth.test" and "x-oauth-scopes" in response.headers:
             reply["scopes"] = response.headers["x-oauth-scopes"].replace(",", " ").split()
         return reply
+
+    def download(self, workspace: str, address: str, size: int, mimetype: str) -> bytes:
+        """A file's bytes. Raises NotDownloaded, or SlackError if the workspace has no token."""
+        return download(self._http, self._token(workspace), address, size, mimetype)
 
     def close(self) -> None:
         self._http.close()

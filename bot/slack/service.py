@@ -14,6 +14,7 @@ from bot.config import Config, ConfigError, Environment
 from bot.config.environment import MAKE_KEY
 from bot.runs import status
 from bot.runs.engine import Engine
+from bot.slack import fetch
 from bot.slack.connection import Slack
 from bot.slack.delivery import redraw, thinking
 from bot.slack.delivery.gather import gather
@@ -99,6 +100,7 @@ class SlackService:
         for kind, job in (("show_thinking", thinking.show_thinking), ("stop_thinking", thinking.stop_thinking)):
             self.handlers[kind] = Handler(partial(job, slack), _THINKING_AT_ONCE, finish_on_stop=False)
         self.handlers[questions.JOB] = question_job.handler(engine)
+        self.handlers[fetch.JOB] = fetch.handler(slack)
         self.handlers["batch"] = Handler(partial(gather, slack), 2)
         self.handlers["show_freeze"] = Handler(partial(redraw.show_freeze, database), 1)
         self.handlers["show_grant_end"] = Handler(partial(redraw.show_grant_end, database), 1)

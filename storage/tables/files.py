@@ -57,7 +57,11 @@ _PART = select(_parts.c.data).where(_parts.c.file_id == bindparam("file"), _part
 
 def add(tx: Tx, run: RunRow, name: str, data: bytes, *, call_id: str | None = None) -> FileRow:
     """Store a file in a top run's conversation, under that run's lock. A name that is taken gets a suffix."""
-    name = _free_name(_plain_name(name), {file.name for file in of_conversation(tx, run)})
+    tx.lock(f"files/{run.workspace}/{run.conversation or run.id}")
+    latest = runs.get(tx, run.id)
+    while latest.next:  # A stopped run may still get a file after it has been followed up on.
+        latest = runs.get(tx, latest.next)
+    name = _free_name(_plain_name(name), {file.name for file in of_conversation(tx, latest)})
     return _store(tx, run.workspace, name, data, run_id=run.id, call_id=call_id)
 
 

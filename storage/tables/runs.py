@@ -10,7 +10,7 @@ from storage import schema, states
 from storage.db.prepared import Prepared
 from storage.db.rows import Rows
 from storage.db.transaction import Job, Tx
-from storage.records import Membership, Tally
+from storage.records import Attachment, Membership, Tally
 from storage.states import RunState
 
 Owner = Literal["server", "library"]
@@ -43,6 +43,8 @@ class RunRow:
     """The people besides the requester whose messages are in that history."""
     pending_messages: list[str] | None = None
     """What the requester has written since the model's last turn."""
+    attachments: list[Attachment] | None = None
+    """The files that its next turn waits for."""
     membership: Membership | None = None
     """A sub-agent's `users` is checked against this."""
     top: str | None = None

@@ -15,7 +15,7 @@ from bot.testing import Call, Sandbox
 from storage import schema
 from storage.audit.write import link
 from storage.db.database import Database
-from storage.tables import keys
+from storage.tables import files, keys, runs
 from tests.support import postgres
 from tests.support.sayso import closed, config
 from tests.support.served import Refunds, open_cards
@@ -42,6 +42,9 @@ def test_after_a_copy_old_cards_work_deadlines_fire_and_the_file_is_not_served_a
         key = slack._sayso.database.retry_transaction(
             lambda tx: keys.create(tx, TEAM, "ci", "UANA", "C1", "code"), seconds=10
         )
+        data = secrets.token_bytes(600_000)
+        with slack._sayso.database.transaction() as tx:
+            stored = files.add(tx, runs.newest(tx, 1, None)[0], "a.bin", data)
         assert "Stop it first" in cli("db", "copy", owned).err
 
         slack._running.close()
@@ -62,6 +65,7 @@ def test_after_a_copy_old_cards_work_deadlines_fire_and_the_file_is_not_served_a
     with closing(Database(owned)) as database, database.transaction() as tx:
         rows = tx.execute(select(schema.audit).order_by("seq")).all()
         assert keys.find(tx, key).name == "ci"
+        assert (files.get(tx, stored.id), files.read(tx, stored)) == (stored, data)
     assert sum("run.started" in row.event for row in rows) == 2
     assert [row.hash for row in rows] == list(map(link, ["", *(r.hash for r in rows)], (r.event for r in rows)))
 

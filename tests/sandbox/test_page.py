@@ -52,6 +52,7 @@ def test_a_person_uses_commands_cards_messages_home_and_a_modal_in_the_browser()
         expect(page.get_by_role("article")).to_have_count(0)
 
         talk_in_a_direct_message(page, workspace)
+        attach_a_file(page, workspace)
         fill_in_home_and_a_modal(page, workspace, app)
 
         # A link opens its message as somebody who can see it, in the workspace that it belongs to.
@@ -81,6 +82,17 @@ def talk_in_a_direct_message(page, workspace):
     expect(thread).to_contain_text("Sayso is thinking...")
     client(workspace).chat_postMessage(channel=asked.channel, thread_ts=asked.ts, text="An answer")
     expect(thread).not_to_contain_text("is thinking")
+
+
+def attach_a_file(page, workspace):
+    composer, data = page.locator("#composer"), bytes(range(256))
+    with page.expect_file_chooser() as chooser:
+        composer.get_by_role("button", name="Attach files").click()
+    chooser.value.set_files([{"name": name, "mimeType": "", "buffer": data} for name in ("a.bin", "b.bin")])
+    composer.get_by_role("button", name="Remove b.bin").click()
+    composer.get_by_role("button", name="Post").click()
+    assert [file.data for file in workspace.wait_for(file="a.bin").files] == [data]
+    expect(page.get_by_role("link", name="a.bin 256 bytes")).to_be_visible()
 
 
 def fill_in_home_and_a_modal(page, workspace, app):

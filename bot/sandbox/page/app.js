@@ -51,11 +51,12 @@ const appName = () => person(view.app).name;
 
 const inChannel = composer(byId("composer"), {
   appName,
-  async submit(text) {
+  async submit(text, files) {
     const isCommand = text.startsWith("/");
+    if (isCommand && files.length) return toast(`As in Slack, a command carries no files. Mention @${appName()} instead.`);
     following = isCommand || channel.startsWith("D") || text.toLowerCase().includes(`@${appName().toLowerCase()}`);
     byId("messages").scrollTop = byId("messages").scrollHeight;
-    const sent = await send(isCommand ? "command" : "say", { user: view.viewer, channel, text });
+    const sent = await send(isCommand ? "command" : "say", { user: view.viewer, channel, text, files });
     following &&= sent;
     return sent;
   },
@@ -63,10 +64,10 @@ const inChannel = composer(byId("composer"), {
 
 const inThread = composer(byId("thread-composer"), {
   appName,
-  submit(text) {
+  submit(text, files) {
     if (text.startsWith("/")) return toast("As in Slack, commands do not work in threads. Type it in the channel.");
     byId("replies").scrollTop = byId("replies").scrollHeight;
-    return send("say", { user: view.viewer, channel, thread, text });
+    return send("say", { user: view.viewer, channel, thread, text, files });
   },
 });
 

@@ -1,13 +1,14 @@
 """What a message carries besides its text: forwarded messages, link previews, an app's blocks, and files. Pure."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from bot.slack.listeners.parsing import as_typed
 
 _MOST_CHARACTERS = 20_000
 _MOST_FILES_NAMED = 10
+_MOST_FILES_FETCHED = 10
 _LONGEST_NAME = 100
 _BLOCK_PARTS = ("text", "fields", "elements", "rows")
 _RUNS_OF_TEXT = ("rich_text_section", "rich_text_quote", "rich_text_preformatted")
@@ -21,6 +22,8 @@ class Attachments:
     """What follows the message's own text. Empty if it carries nothing."""
     left_out: list[str]
     """A plain sentence for its author about each thing that the model does not get."""
+    to_fetch: dict[str, str] = field(default_factory=dict)
+    """The name of each file that Slack may have the content of, by its id."""
 
 
 def read_attachments(message: Json) -> Attachments:
@@ -37,16 +40,30 @@ def read_attachments(message: Json) -> Attachments:
         parts.append(f"[The quoted material is cut here, after {_MOST_CHARACTERS:,} characters.]")
         left_out.append(f"Only the first {_MOST_CHARACTERS:,} characters of what came with it were passed on.")
 
+    # Only the message's own: an app can write any id into an attachment, even of a file that only Sayso may see.
+    own = [file for file in message.get("files") or () if _may_have_content(file)][:_MOST_FILES_FETCHED]
+    if own:
+        parts.append(f"[Attached: {', '.join(_name(_file_name(file)) for file in own)}]")
+
     files = [file for each in (message, *attached) for file in each.get("files") or ()]
-    unread = [_name(file.get("name") or file.get("title") or "a file") for file in files]
+    unread = [_name(_file_name(file)) for file in files if file not in own]
     unread += [_name(_heading(each)) for each in attached if not (_attachment_text(each).strip() or each.get("files"))]
     unread += [_name(block.get("alt_text") or block.get("type")) for block in layout if _is_media(block)]
     if unread:
         more = len(unread) - _MOST_FILES_NAMED
         names = ", ".join(unread[:_MOST_FILES_NAMED]) + (f" and {more} more" if more > 0 else "")
         parts.append(f"[Attached, but you cannot read them, and have only their names: {names}]")
-        left_out.append(f"I cannot read files or images, so the agent has only their names: {names}.")
-    return Attachments("\n\n".join(filter(None, parts)), left_out)
+        left_out.append(f"I cannot read these, so the agent has only their names: {names}.")
+    return Attachments("\n\n".join(filter(None, parts)), left_out, {file["id"]: _file_name(file) for file in own})
+
+
+def _may_have_content(file: Json) -> bool:
+    """A file that was deleted, or is hidden by the workspace's plan, has no address."""
+    return bool(file.get("id") and (file.get("url_private") or file.get("file_access") == "check_file_info"))
+
+
+def _file_name(file: Json) -> str:
+    return str(file.get("name") or file.get("title") or "a file")
 
 
 def _quote(heading: str, text: str) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 
 from bot.slack.accounts import is_from_a_program, is_slacks_own
 from bot.slack.listeners.attachments import Attachments, read_attachments
+from storage.records import Attachment
 
 _WRITTEN_BY_ITS_AUTHOR = (None, "file_share", "thread_broadcast", "me_message", "bot_message")
 """Slack words the other subtypes itself, as when somebody sets a topic or a reminder that mentions the app."""
@@ -34,6 +35,13 @@ class IncomingMessage:
     @property
     def written_at(self) -> datetime:
         return datetime.fromtimestamp(float(self.ts), UTC)
+
+    @property
+    def files(self) -> list[Attachment]:
+        """Those that are to be fetched."""
+        author = None if self.from_a_program else self.user
+        named = self.attachments.to_fetch.items()
+        return [Attachment(id, name, author, self.channel, self.thread) for id, name in named]
 
     def with_attachments(self, typed: str) -> str:
         """What the model reads: the author's words, and then what came with them."""

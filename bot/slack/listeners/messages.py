@@ -7,6 +7,7 @@ from typing import Any
 
 from bot.rules.people import Person, user_ids
 from bot.runs.start import Source
+from bot.slack import fetch
 from bot.slack.api import LISTENER_SECONDS
 from bot.slack.blocks.post import Post, line
 from bot.slack.blocks.text import escape, mention, prose
@@ -162,7 +163,11 @@ def _start(
     person = author.as_requester.get(task.agent)
     source = Source(person, channel, message.thread or message.ts, message.conversation, previous) if person else None
     whole_task = replace(task, text=message.with_attachments(task.text))
-    return commands.start_task(tx, slack, whole_task, source) or _what_was_left_out(message)
+    if refusal := commands.start_task(tx, slack, whole_task, source):
+        return refusal
+    if message.files and (started := runs.latest(tx, message.workspace, message.conversation)):
+        fetch.expect(tx, started, message.files)
+    return _what_was_left_out(message)
 
 
 def _what_was_left_out(message: IncomingMessage) -> Post | None:
@@ -184,6 +189,7 @@ def _keep_for_next_turn(tx: Tx, run: RunRow, message: IncomingMessage) -> Post |
     if not text:
         return line("There was no text in that message, so there is nothing to pass on.")
     runs.update(tx, run, pending_messages=[*(run.pending_messages or ()), text])
+    fetch.expect(tx, run, message.files)
     tx.audit(run.workspace, "run.message_held", run=run.id, by=message.user)
     note = f"Noted. {agent} will read that at its next turn."
     if run.state == "pending":

@@ -17,6 +17,7 @@ from pydantic import AliasChoices, BaseModel, RootModel, Secret, SecretBytes, Se
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
+from bot.tools.file import FileArgument
 from storage.redaction.secrets import texts
 from storage.redaction.tokens import MASK
 
@@ -32,6 +33,8 @@ def plain(value: Any) -> Any:
     """A JSON tree in which secrets are still marked. Raises ValueError for what JSON cannot hold."""
     if isinstance(value, SECRET_TYPES):
         return _MarkedSecret(plain(value.get_secret_value()))
+    if isinstance(value, FileArgument):
+        return value.as_argument
     if isinstance(value, Enum):
         return plain(value.value)
     if isinstance(value, RootModel):

@@ -26,6 +26,7 @@ from pydantic_core.core_schema import ErrorType
 
 from bot.errors import SaysoError
 from bot.tools.definition import BadArguments, Context
+from bot.tools.file import WITH_BYTES
 from bot.tools.python.hints import backported, is_context, parts_of
 from bot.tools.python.plain import SECRET_TYPES, input_key, masked, plain, revealed, secrets
 from bot.tools.python.schema import json_schema
@@ -138,14 +139,14 @@ class Signature:
 
     def bind(self, tree: dict[str, Any], ctx: Context) -> inspect.BoundArguments:
         """The Python values to call the function with."""
-        parsed = self._parse(revealed(tree))
+        parsed = self._parse(revealed(tree), WITH_BYTES)
         bound = self._signature.bind_partial()
         bound.arguments.update({name: getattr(parsed, field) for field, name in self._names.items()})
         bound.arguments.update(dict.fromkeys(self._contexts, ctx))
         return bound
 
-    def _parse(self, text: str) -> BaseModel:
-        read = partial(self._model.model_validate_json, extra="forbid", by_alias=True, by_name=True)
+    def _parse(self, text: str, context: str | None = None) -> BaseModel:
+        read = partial(self._model.model_validate_json, extra="forbid", by_alias=True, by_name=True, context=context)
         try:
             return read(text)
         except ValidationError as error:

@@ -11,6 +11,7 @@ def upgrade() -> None:
     op.add_column("runs", sa.Column("key_name", sa.Text(), nullable=True))
     op.add_column("runs", sa.Column("on_behalf_of", sa.Text(), nullable=True))
     op.add_column("runs", sa.Column("tally", sa.Text(), nullable=True))
+    op.add_column("runs", sa.Column("attachments", sa.Text(), nullable=True))
     op.add_column("calls", sa.Column("reason", sa.Text(), nullable=True))
     op.add_column("calls", sa.Column("why_not", sa.Text(), nullable=True))
     op.add_column("calls", sa.Column("tool_fingerprint", sa.Text(), nullable=True))
