@@ -35,6 +35,12 @@ def refund(order_id: str, amount: float): "Refund an order."
 def deploy(environment: str, version: str, token: str): "Deploy a version."
 @tool
 def restart_pod(namespace: str, pod: str): "Restart a pod."
+@tool
+def delete_rows(table: str, where: str): "Delete rows."
+@tool(read_only=True)
+def count_rows(table: str, where: str): "Count rows."
+@tool
+def k8s_apply(manifest: str, dry_run: bool = False): "Apply a manifest."
 """
 
 

@@ -113,9 +113,10 @@ class Decisions:
                 key = self._origins[click.value.partition(":")[0]]
                 self._grants = [grant for grant in self._grants if grant.key != key]
             elif click.action in BATCH_BUTTONS:  # By what the message showed, whatever its button names.
-                for key in entry.shown:
-                    if click.action != "approve_ticked" or key in click.values:
-                        self._answer(self.card(key), entry, click.action.partition("_")[0])
+                ticked = [key for key in entry.shown if key in click.values]
+                covered = {"approve_all": entry.shown, "approve_ticked": ticked, "decline_all": ticked or entry.shown}
+                for key in covered[click.action]:
+                    self._answer(self.card(key), entry, click.action.partition("_")[0])
             elif click.value in self._rows:
                 self._answer(self.card(click.value), entry, click.action)
 

@@ -57,7 +57,7 @@ def _save_answers(tx: Tx, engine: Engine, click: Click, covered: Covered, person
         return
     run = runs.get(tx, shown[0].run_id)
     track_clicked_message(tx, run, click, "card", covered.card_key, stale=any(row.state != "open" for row in shown))
-    chosen = [row for row in shown if click.action != APPROVE_TICKED or _is_ticked(click, row)]
+    chosen = _chosen(click, shown)
     if not chosen:
         click.reply(tx, batch_words.NOTHING_TICKED)
         return
@@ -75,8 +75,12 @@ def _save_answers(tx: Tx, engine: Engine, click: Click, covered: Covered, person
         click.reply(tx, batch_words.refusals(latest, click.user, refused, all_refused=len(refused) == len(chosen)))
 
 
-def _is_ticked(click: Click, row: RequestRow) -> bool:
-    return bool(click.values.get(row.key, {}).get(TICK, {}).get("selected_options"))
+def _chosen(click: Click, shown: list[RequestRow]) -> list[RequestRow]:
+    """The Requests that a click answers. Decline takes those that are ticked, or all if none is."""
+    ticked = [row for row in shown if click.values.get(row.key, {}).get(TICK, {}).get("selected_options")]
+    if click.action == DECLINE_ALL:
+        return ticked or shown
+    return ticked if click.action == APPROVE_TICKED else shown
 
 
 def _answer(click: Click, row: RequestRow, typed: str) -> Answer:

@@ -15,6 +15,7 @@ from bot.slack.blocks.post import Post
 from bot.slack.delivery import ephemeral
 from bot.slack.questions import prompt
 from bot.slack.views import answers
+from bot.slack.views.batch_state import Batch
 from bot.slack.views.card_state import Card
 from bot.slack.views.details_state import Details
 from bot.telemetry.metrics import TOKENS
@@ -67,7 +68,8 @@ def _count_attempt(tx: Tx, question: QuestionRow) -> QuestionRow | None:
 def _read(engine: Engine, question: QuestionRow) -> _Claimed | None:
     """Read what the model is given. If no card is open any longer, end the question instead."""
     with engine.database.transaction(write=False) as tx:
-        cards = [card for card in _cards(tx, engine, question) if card.is_open]
+        batches = _batches(tx, engine, question)
+        cards = [card for card in _asked_about(batches, question) if card.is_open]
         shown = [(card, Details.load(tx, card.run, card.call)) for card in cards]
         if cards:
             maker = runs.get(tx, cards[0].call.made_by)
@@ -75,7 +77,7 @@ def _read(engine: Engine, question: QuestionRow) -> _Claimed | None:
     if not cards:
         engine.retry_transaction(lambda tx: _fail(tx, question, "The card closed before the agent was asked."))
         return None
-    return _Claimed(question, maker.agent, without_tools(model), prompt.turn(question, shown))
+    return _Claimed(question, maker.agent, without_tools(model), prompt.turn(question, shown, batches))
 
 
 def _ask(engine: Engine, claimed: _Claimed) -> None:
@@ -100,11 +102,12 @@ def _record_reply(tx: Tx, engine: Engine, question: QuestionRow, reply: ModelRep
     if not reply.text.strip():
         _fail(tx, question, "The model's reply had no text. Ask again in other words.", **tokens)
         return
-    cards = _cards(tx, engine, question)
+    batches = _batches(tx, engine, question)
+    cards = _asked_about(batches, question)
     masked = mask_tokens(redaction.scrub(reply.text.strip(), history.secrets(tx, cards[0].run)))
     words = answers.what_fits(masked + ("…" if reply.ending == "truncated" else ""))
     questions.end(tx, question, "question.answered", **tokens)
-    _tell(tx, question, answers.answer(cards, words))
+    _tell(tx, question, answers.answer(cards, batches, words))
 
 
 def _fail(tx: Tx, question: QuestionRow, cause: str, **tokens: int) -> None:
@@ -129,10 +132,16 @@ def _lock_if_waiting(tx: Tx, question: QuestionRow) -> bool:
     return any(row.id == question.id for row in questions.waiting(tx, question.run_id))
 
 
-def _cards(tx: Tx, engine: Engine, question: QuestionRow) -> list[Card]:
+def _batches(tx: Tx, engine: Engine, question: QuestionRow) -> list[Batch]:
+    """The messages that a question is about, each with all its calls. An ordinary card is a batch of one."""
     run = runs.get(tx, question.run_id)
     asked_about = [request for request in requests.of_run(tx, run.id) if request.key in question.request_keys]
-    return [Card.load(tx, run, request, engine.policy.groups) for request in asked_about]
+    one_of_each = {request.card_key: request for request in asked_about}.values()
+    return [Batch.load(tx, run, requests.on_card(tx, request), engine.policy.groups) for request in one_of_each]
+
+
+def _asked_about(batches: list[Batch], question: QuestionRow) -> list[Card]:
+    return [card for batch in batches for card in batch.cards if card.request.key in question.request_keys]
 
 
 def without_tools(model: Model) -> Model:

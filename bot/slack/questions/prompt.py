@@ -6,7 +6,8 @@ It is the words of the card and of Details, read back from their blocks. So it h
 from bot.models.conversation import QuestionTurn
 from bot.slack.blocks.text import Block
 from bot.slack.listeners.attachments import block_text
-from bot.slack.views import cards, details_modal
+from bot.slack.views import batch_words, cards, details_modal
+from bot.slack.views.batch_state import Batch
 from bot.slack.views.card_state import Card
 from bot.slack.views.details_state import Details
 from storage.tables.questions import QuestionRow
@@ -24,18 +25,20 @@ change a call, or approve or decline one. Only the card's buttons do that."""
 _CONTROLS = ("input", "actions")
 
 
-def turn(question: QuestionRow, shown: list[tuple[Card, Details]]) -> QuestionTurn:
+def turn(question: QuestionRow, shown: list[tuple[Card, Details]], batches: list[Batch]) -> QuestionTurn:
     """Put the material before the question. Cards of one turn have the same Details, which are given once."""
     cards_by_details: dict[str, list[Card]] = {}
     for card, details in shown:
         cards_by_details.setdefault(_quote(details_modal.draw(details)["blocks"]), []).append(card)
 
+    names = {card.request.key: batch_words.name(batch, [card]) for batch in batches for card in batch.cards}
     parts = []
     for quoted_details, its_cards in cards_by_details.items():
         parts.append(f"Details, for what follows:\n{quoted_details}")
         for card in its_cards:
             posts = cards.draw(card, destination=question.asker, copy=True)
-            parts.append(f"The card {card.mark}:\n{_quote([block for post in posts for block in post.blocks])}")
+            quoted = _quote([block for post in posts for block in post.blocks])
+            parts.append(f"The card for {names[card.request.key]}:\n{quoted}")
     return QuestionTurn("\n\n".join([*parts, f"The approver's question:\n{question.text}"]))
 
 

@@ -3,6 +3,8 @@
 from bot.slack.blocks import text
 from bot.slack.blocks.post import Post, line
 from bot.slack.blocks.text import context, escape, mention, section
+from bot.slack.views import batch_words
+from bot.slack.views.batch_state import Batch
 from bot.slack.views.card_state import Card
 from bot.text.literal import visible
 from storage.tables.runs import RunRow
@@ -38,12 +40,12 @@ def what_fits(words: str) -> str:
     return f"{first.rstrip()}…" if rest else first
 
 
-def answer(cards: list[Card], words: str) -> Post:
-    """Draw the model's answer literally, between lines of ours. `cards` are as they are now."""
-    heading = f"*{escape(agent_of(cards[0]))}* answers, about {_named(cards)}:"
+def answer(cards: list[Card], batches: list[Batch], words: str) -> Post:
+    """Draw the model's answer literally, between lines of ours. `cards` are as they are now, in `batches`."""
+    heading = f"*{escape(agent_of(cards[0]))}* answers, about {_named(cards, batches)}:"
     caveat = "These are the agent's words, and may be wrong. They approve nothing."
     closed = [card for card in cards if not card.is_open]
-    state = f"Closed since you asked: {_named(closed)}." if closed else _USE_BUTTONS
+    state = f"Closed since you asked: {_named(closed, batches)}." if closed else _USE_BUTTONS
     blocks = [section(heading), text.quote(words), context(f"{caveat} {state}")]
     return Post(f"{heading} {text.fallback(words)} {caveat}", blocks)
 
@@ -53,7 +55,8 @@ def failure(cause: str) -> Post:
     return Post(heading, [section(heading), text.quote(text.shorten(cause, 500))])
 
 
-def _named(cards: list[Card]) -> str:
-    marks = ", ".join(card.mark for card in cards[:_MOST_CARDS_NAMED])
-    more = len(cards) - _MOST_CARDS_NAMED
+def _named(cards: list[Card], batches: list[Batch]) -> str:
+    names = [batch_words.name(batch, own) for batch in batches if (own := [c for c in batch.cards if c in cards])]
+    marks = ", ".join(names[:_MOST_CARDS_NAMED])
+    more = len(names) - _MOST_CARDS_NAMED
     return f"{marks} and {more} more" if more > 0 else marks

@@ -21,17 +21,24 @@ TICK = "tick"
 _MOST_CALLS = 20
 _LONGEST_TEXT = 3900
 _LONGEST_LABEL = 75
+_MOST_CAUSES = 3
 # Stands for what a card may gain later, such as a link to its thread or the warning of a freeze.
 _RESERVE = [context("x" * 200)]
 
 
 def draw(batch: Batch, *, destination: str, copy: bool, thread_link: str | None = None) -> list[Post]:
-    """Draw the card for a channel or a person. If verdicts have made it too long, closed calls lose their arguments."""
+    """Draw the card for a channel or a person, with each call as on a card of its own.
+
+    If that is too long, the calls are drawn tightly. If verdicts have made even that too long, closed calls lose their
+    arguments.
+    """
     head = _heading(batch, destination=destination, copy=copy, thread_link=thread_link)
     foot = _open_footer(batch, copy=copy) if batch.open else _closed_footer(batch)
-    blocks = [*head, *_calls(batch, closed_too=True), *foot]
+    blocks = [*head, *_calls(batch, batch.cards, tightly=False), *foot]
     if not text.fits(blocks):
-        blocks = [*head, *_calls(batch, closed_too=False), *foot]
+        blocks = [*head, *_calls(batch, batch.cards, tightly=True), *foot]
+    if not text.fits(blocks):
+        blocks = [*head, *_calls(batch, batch.open, tightly=True), *foot]
     return [Post(_text(batch, destination), blocks)]
 
 
@@ -40,7 +47,7 @@ def fits(batch: Batch) -> bool:
     if len(batch.cards) > _MOST_CALLS:
         return False
     head = _heading(batch, destination=batch.lead.run.channel or "", copy=True)
-    return text.fits([*head, *_calls(batch, closed_too=True), *_open_footer(batch, copy=True), *_RESERVE])
+    return text.fits([*head, *_calls(batch, batch.cards, tightly=True), *_open_footer(batch, copy=True), *_RESERVE])
 
 
 def pointer(batch: Batch, link: str | None) -> list[Post]:
@@ -86,18 +93,27 @@ def _has_one_reason(batch: Batch) -> bool:
     return len({card.reason for card in batch.cards}) == 1
 
 
-def _calls(batch: Batch, *, closed_too: bool) -> list[Block]:
+def _calls(batch: Batch, whole: list[Card], *, tightly: bool) -> list[Block]:
+    """Draw each call's tick box or verdict, and beneath it the call, if it is one of `whole`."""
     blocks = []
     for card in batch.cards:
         blocks.append(_tick_box(batch, card) if card.is_open else _verdict(batch, card))
-        if card.is_open or closed_too:
-            blocks += _call(card, with_reason=not _has_one_reason(batch))
+        if card in whole:
+            blocks += _call(_without_shared_reason(batch, card), tightly=tightly)
     return blocks
 
 
-def _call(card: Card, *, with_reason: bool) -> list[Block]:
+def _without_shared_reason(batch: Batch, card: Card) -> Card:
+    """A reason that all the calls have is told once, above them."""
+    return replace(card, call=replace(card.call, reason=None)) if _has_one_reason(batch) else card
+
+
+def _call(card: Card, *, tightly: bool) -> list[Block]:
     """Draw one call whole, in one block."""
-    drawn = [*_warnings(card), *values.draw_tightly(values_of(card)), *(_reason(card) if with_reason else [])]
+    if tightly:
+        drawn = [*_warnings(card), *values.draw_tightly(values_of(card)), *_reason(card)]
+    else:
+        drawn = [*_warnings(card), *values.draw(values_of(card)), *draw_reason(card)]
     elements = [element for block in drawn for element in block["elements"]]
     return [{"type": "rich_text", "elements": elements}] if elements else []
 
@@ -136,8 +152,9 @@ def _verdict(batch: Batch, card: Card) -> Block:
     said = [f"{batch.number(card)}. `{card.call.tool}`"]
     if not batch_words.shared_verdict(batch):
         said.append(card_words.verdict(card))
-    is_still = not batch.open and all(each.call.state not in ("ready", "executing") for each in batch.cards)
-    if is_still and not card.request.shown and card.call.outcome:
+    if batch.is_at_rest and card.request.shown:
+        said.append(cards.HAS_A_NEWER_CARD)
+    elif batch.is_at_rest and card.call.outcome:
         said.append(cards.OUTCOMES[card.call.outcome])
     return context(" · ".join(said))
 
@@ -152,6 +169,7 @@ def _open_footer(batch: Batch, *, copy: bool) -> list[Block]:
         *card_context.draw_rule_messages(lead),
         section(needs),
         *([context(votes)] if copy and votes else []),
+        *([context(batch_words.WHAT_DECLINE_COVERS)] if len(batch.open) > 1 else []),
         *controls.draw_reply_box(batch.cards[0]),
         actions("answer", *(button(label, action, value, styles.get(action)) for action, label in BUTTONS.items())),
     ]
@@ -159,7 +177,21 @@ def _open_footer(batch: Batch, *, copy: bool) -> list[Block]:
 
 def _closed_footer(batch: Batch) -> list[Block]:
     closed_at = max(card.request.decided_at or card.request.expires_at for card in batch.cards)
-    return [*map(section, batch_words.problems(batch)), context(f"{date(closed_at)} · batch {batch.mark}")]
+    causes = _why_not_run(batch) if batch.is_at_rest else []
+    return [*map(section, batch_words.problems(batch)), *causes, context(f"{date(closed_at)} · batch {batch.mark}")]
+
+
+def _why_not_run(batch: Batch) -> list[Block]:
+    """Say why approved calls did not run, each cause once."""
+    causes = [cards.draw_why_not_run(card) for card in batch.cards]
+    distinct = [cause for place, cause in enumerate(causes) if cause and cause not in causes[:place]]
+    blocks = []
+    for cause in distinct[:_MOST_CAUSES]:
+        stopped = [card for card, own in zip(batch.cards, causes, strict=True) if own == cause]
+        blocks += [context(f"For {batch_words.numbers(batch, stopped)}:"), *cause]
+    if len(distinct) > _MOST_CAUSES:
+        blocks.append(context("The audit log has the other causes."))
+    return blocks
 
 
 def _text(batch: Batch, destination: str) -> str:
@@ -169,7 +201,11 @@ def _text(batch: Batch, destination: str) -> str:
         return "\n".join([title, *batch_words.problems(batch)])
     task = card_context.shown_task(batch.lead, destination)
     lines = [f"The task: {text.fallback(task)}"] if task else []
-    lines += [f"{_label(batch, card)}: {'; '.join(as_text(card))}" for card in batch.open]
+    if batch.lead.reason and _has_one_reason(batch):
+        lines.append(text.fallback(f"{REASON}: {batch.lead.reason}"))
+    lines += [text.fallback(part.message) for part in batch.lead.requirement.parts if part.message]
+    for card in batch.open:
+        lines.append(f"{_label(batch, card)}: {'; '.join(as_text(_without_shared_reason(batch, card)))}")
     needs = card_words.needs(batch.lead, "Each needs")
     while lines and text.length("\n".join([title, *lines, needs])) > _LONGEST_TEXT:
         lines.pop()

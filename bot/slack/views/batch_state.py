@@ -24,6 +24,11 @@ class Batch:
         return [card for card in self.cards if card.is_open]
 
     @property
+    def is_at_rest(self) -> bool:
+        """Whether every call has its verdict, and none is starting or running."""
+        return not self.open and all(card.call.state not in ("ready", "executing") for card in self.cards)
+
+    @property
     def lead(self) -> Card:
         """The call that speaks for all. The open ones share their run, approvers and deadline."""
         return (self.open or self.cards)[0]

@@ -11,6 +11,7 @@ from bot.slack.views.card_state import Card
 from storage.tables.outbox_bodies import BatchNotice
 
 NOTHING_TICKED = "Nothing is ticked, so your click changed nothing. Tick the calls to approve, or press Approve all."
+WHAT_DECLINE_COVERS = "Decline covers the ticked calls, or all if none is ticked."
 _STATES = {"answered": "approved", "declined": "declined", "expired": "expired", "cancelled": "closed"}
 _MOST_TOOLS = 3
 
@@ -51,6 +52,11 @@ def numbers(batch: Batch, cards: Iterable[Card]) -> str:
             spans.append([number])
     words = [f"{span[0]} to {span[-1]}" if len(span) > 2 else ", ".join(map(str, span)) for span in spans]
     return f"{'calls' if len(listed) > 1 else 'call'} {', '.join(words)}"
+
+
+def name(batch: Batch, cards: list[Card]) -> str:
+    """Name calls of one card as people see them there, whether it is shared or not."""
+    return f"{numbers(batch, cards)} of batch {batch.mark}" if len(batch.cards) > 1 else batch.lead.mark
 
 
 def votes_so_far(batch: Batch) -> str:

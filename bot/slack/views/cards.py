@@ -23,6 +23,7 @@ OUTCOMES = {
     "refused": "did not run",
     "unknown": "may have run",
 }
+HAS_A_NEWER_CARD = "a newer card takes the place of this one"
 _REST_OF_CLOSED_CARD = [section("x" * 1300), context("x" * 200), context("x" * 200)]
 
 
@@ -208,7 +209,7 @@ def _closed_text(card: Card) -> str:
 
 def _closed_footer(card: Card) -> list[Block]:
     """What takes the place of the controls: why the card closed, what people typed, and what became of the call."""
-    request, why_not = card.request, card.call.why_not
+    request = card.request
     blocks = []
     if request.problem:
         blocks.append(section(escape(request.problem)))
@@ -216,14 +217,21 @@ def _closed_footer(card: Card) -> list[Block]:
         blocks += remarks.whole(typed) if _has_room_for_remarks(card) else remarks.start_of_last(typed)
     footer = date(request.decided_at or request.expires_at)
     if request.shown:
-        footer += " · a newer card takes the place of this one"
+        footer += f" · {HAS_A_NEWER_CARD}"
     elif outcome := _call_outcome(card):
         footer += f" · {outcome}"
-        if request.state == "answered" and why_not and why_not.detail:
-            if card.call.outcome == "unknown":
-                blocks.append(context("The first attempt may have run. Of its repeat:"))
-            blocks.append(_why_not_run(why_not))
+        blocks += draw_why_not_run(card)
     return [*blocks, context(footer)]
+
+
+def draw_why_not_run(card: Card) -> list[Block]:
+    """Say why a call did not run although this card approved it. Nothing for any other call."""
+    why_not = card.call.why_not
+    if card.request.state != "answered" or card.request.shown or not why_not or not why_not.detail:
+        return []
+    if card.call.outcome == "unknown":
+        return [context("The first attempt may have run. Of its repeat:"), _why_not_run(why_not)]
+    return [_why_not_run(why_not)]
 
 
 def _why_not_run(why_not: WhyNot) -> Block:

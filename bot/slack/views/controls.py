@@ -12,6 +12,7 @@ from bot.text.durations import spell
 REPLY_BOX = "reply"
 """The action id of the reply box."""
 _ONLY_FOR_DECLINING = "Reason, if you decline"
+_NOTE_REQUIRED = "Note (needed to approve) or reason"
 
 
 @dataclass(frozen=True)
@@ -37,8 +38,7 @@ ANSWER_ACTIONS = ["decline", "grant", *(action for labels in LABELS.values() for
 def draw(card: Card) -> list[Block]:
     """Draw all the controls of an open card. Raises Undrawable."""
     key, inputs = card.request.key, form_inputs(card)
-    box_label = _ONLY_FOR_DECLINING if inputs else LABELS[card.kind].reply_box
-    box = _reply_box(card, box_label, required=card.kind == "input" and not inputs)
+    box = _reply_box(card, _ONLY_FOR_DECLINING, required=False) if inputs else draw_reply_box(card)
     labels = yes_buttons(card)
     if edits.fields(card.requirement, card.call):
         labels["edit"] = "Edit"
@@ -76,8 +76,10 @@ def yes_buttons(card: Card) -> dict[str, str]:
 
 
 def draw_reply_box(card: Card) -> list[Block]:
-    """Draw the box for a note or a reason."""
-    return _reply_box(card, LABELS[card.kind].reply_box, required=False)
+    """Draw the box for a note, a reason or a reply."""
+    if card.kind == "approval" and card.requirement.requires("note"):
+        return _reply_box(card, _NOTE_REQUIRED, required=True)
+    return _reply_box(card, LABELS[card.kind].reply_box, required=card.kind == "input")
 
 
 def reply_box_id(key: str) -> str:
@@ -87,13 +89,13 @@ def reply_box_id(key: str) -> str:
 def _reply_box(card: Card, label: str | None, *, required: bool) -> list[Block]:
     if LABELS[card.kind].reply_box is None:
         return []
+    is_the_answer = required and card.kind == "input"  # A note gets one line, to keep the buttons on a phone's screen.
     box = {
         "type": "input",
         "block_id": reply_box_id(card.request.key),
         "optional": not required,
         "label": plain_text(label or ""),
-        # A note gets one line, which keeps the buttons on a phone's screen.
-        "element": {"type": "plain_text_input", "action_id": REPLY_BOX, "multiline": required},
+        "element": {"type": "plain_text_input", "action_id": REPLY_BOX, "multiline": is_the_answer},
     }
     return [box]
 

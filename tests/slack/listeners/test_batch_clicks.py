@@ -3,7 +3,8 @@ from datetime import timedelta
 
 import pytest
 
-from bot import tool
+from bot import Refuse, tool
+from bot.sandbox.message import walk
 from bot.testing import Call
 from storage.audit.read import read_events
 from storage.db.database import Database
@@ -71,7 +72,8 @@ def test_twelve_refunds_take_one_card_and_one_click(batch, ledger, database_url)
 
 def test_unticked_calls_stay_open_and_an_old_click_counts_only_for_what_is_left(batch, ledger):
     slack, card = batch(refunds(4), require=["note"])
-    assert card.text.count("arrived cracked") == 1
+    assert card.text.count("arrived cracked") == card.fallback.count("arrived cracked") == 1
+    assert "Note (needed to approve)" in card.text
     slack.click(card, "Approve all", user="UANA", reply="mine")
     told(slack, "UANA", "You cannot approve your own request")
     slack.click(card, "Approve ticked", user="UBEN")
@@ -89,6 +91,44 @@ def test_unticked_calls_stay_open_and_an_old_click_counts_only_for_what_is_left(
     assert slack.wait_for("Result:").text.count("Reason: Not those") == 2
     closed(slack, card, "2 approved, 2 declined")
     assert sorted(ledger) == [1, 3]
+
+
+def test_decline_covers_the_ticked_calls_and_a_few_calls_read_as_on_their_own_cards(batch, ledger):
+    slack, card = batch(refunds(3), message="Refunds are <!here> final.")
+    assert "Decline covers the ticked calls, or all if none is ticked." in card.text
+    assert "Refunds are &lt;!here&gt; final." in card.fallback
+    assert sum(node.get("text") == "amount: " and node["style"] == {"bold": True} for node in walk(card.blocks)) == 3
+
+    slack.click(card, "Decline", user="UBEN", tick=[2], reply="That one arrived whole")
+    slack.click(slack.wait_for("Approve 2 more of 3"), "Approve all", user="UBEN")
+    assert slack.wait_for("Result:").text.count("That one arrived whole") == 1
+    assert sorted(ledger) == [1, 3]
+
+
+def test_a_closed_batch_says_why_a_call_did_not_run_and_which_is_asked_again(sayso):
+    refundable = {1: 0, 2: 9, 3: 9, 4: 9, 5: 9}
+
+    def preview(order_id, amount):
+        if not refundable[amount]:
+            raise Refuse("It is <!channel> refunded already.")
+        return f"${refundable[amount]} refundable"
+
+    @tool(preview=preview)
+    def refund(order_id: str, amount: int) -> str:
+        """Refund an order."""
+        return "refunded"
+
+    slack = sayso(refunds(5), "Result: {results}", tools=[refund], rules=[TOGETHER])
+    slack.command("/agent go")
+    card = slack.wait_for("Approve 4 calls")
+    assert '"1041"' not in card.text
+    refundable |= {2: 0, 3: 0, 4: 5}
+    slack.click(card, "Approve all", user="UBEN")
+    slack.wait_for("Preview when it was approved: $9 refundable\nPreview now: $5 refundable", button="Approve")
+    shown = closed(slack, card, "4. refund · ran").text
+    assert "1. refund · did not run" in shown
+    assert "3. refund · a newer card takes the place" in shown
+    assert re.search(r"For calls 1, 2:\n.*It is <!channel> refunded already", shown)
 
 
 def test_votes_copies_reminders_and_expiry_work_for_each_call_across_a_restart(batch, ledger):

@@ -1,4 +1,5 @@
 import json
+import re
 from contextlib import closing
 from datetime import timedelta
 
@@ -168,6 +169,28 @@ def test_among_several_cards_a_question_is_about_those_that_the_asker_could_appr
         assert amounts_given("why so much?", "UCHO", slack.wait_for(button="Approve", channel="CBIG")) == [333]
         slack.click(slack.wait_for("amount: 111", button="Approve"), "Decline", user="UBEN")
         assert amounts_given("and the other?", "UBEN", first) == [222]
+
+
+def test_a_question_under_a_batchs_copy_names_the_open_calls_by_their_numbers(sayso, refund, ledger):
+    with ModelServer(answering([Call("refund", amount=amount) for amount in (111, 222, 333)])) as server:
+        slack = sayso(model=server.model(), tools=[refund], rules=asks(together=True))
+        slack.kick("CSUPPORT", "UBEN")
+        slack.say("@Sayso three orders arrived broken")
+        copy = slack.wait_for(button="Approve all", channel="UBEN")
+        mark = re.search(r"Batch (\w+)", copy.text)[1]
+        slack.click(copy, "Approve ticked", user="UBEN", tick=[1])
+        slack.wait_until(lambda: ledger)
+
+        slack.say("why call 3?", user="UBEN", thread=copy)
+        answer = told(slack, "UBEN", "You asked: why call 3?")
+        assert answer.thread_ts == copy.ts
+        assert f"about calls 2, 3 of batch {mark}:" in answer.text
+        given = re.findall(rf"call (\d) of batch {mark}:.*?amount: (\d+)", json.dumps(server.requests[-1]))
+        assert given == [("2", "222"), ("3", "333")]
+
+        slack.click(slack.latest(copy), "Approve all", user="UBEN")
+        slack.wait_for("Finished.")
+        assert sorted(ledger) == [111, 222, 333]
 
 
 def test_an_answer_stays_text_runs_nothing_and_says_if_the_card_has_closed(sayso, refund, ledger, server):
