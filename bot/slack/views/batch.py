@@ -33,7 +33,7 @@ def draw(batch: Batch, *, destination: str, copy: bool, thread_link: str | None 
     arguments.
     """
     head = _heading(batch, destination=destination, copy=copy, thread_link=thread_link)
-    foot = _open_footer(batch, copy=copy) if batch.open else _closed_footer(batch)
+    foot = [*_why_not_run(batch), *_open_footer(batch, copy=copy)] if batch.open else _closed_footer(batch)
     blocks = [*head, *_calls(batch, batch.cards, tightly=False), *foot]
     if not text.fits(blocks):
         blocks = [*head, *_calls(batch, batch.cards, tightly=True), *foot]
@@ -152,7 +152,9 @@ def _verdict(batch: Batch, card: Card) -> Block:
     said = [f"{batch.number(card)}. `{card.call.tool}`"]
     if not batch_words.shared_verdict(batch):
         said.append(card_words.verdict(card))
-    if batch.is_at_rest and card.request.shown:
+    if card.edit_was_refused:
+        said.append(cards.EDIT_DID_NOT_RUN)
+    elif batch.is_at_rest and card.request.shown:
         said.append(cards.HAS_A_NEWER_CARD)
     elif batch.is_at_rest and card.call.outcome:
         said.append(cards.OUTCOMES[card.call.outcome])
@@ -177,13 +179,13 @@ def _open_footer(batch: Batch, *, copy: bool) -> list[Block]:
 
 def _closed_footer(batch: Batch) -> list[Block]:
     closed_at = max(card.request.decided_at or card.request.expires_at for card in batch.cards)
-    causes = _why_not_run(batch) if batch.is_at_rest else []
-    return [*map(section, batch_words.problems(batch)), *causes, context(f"{date(closed_at)} · batch {batch.mark}")]
+    problems = map(section, batch_words.problems(batch))
+    return [*problems, *_why_not_run(batch), context(f"{date(closed_at)} · batch {batch.mark}")]
 
 
 def _why_not_run(batch: Batch) -> list[Block]:
-    """Say why approved calls did not run, each cause once."""
-    causes = [cards.draw_why_not_run(card) for card in batch.cards]
+    """Say why calls did not run, each cause once. That waits for all outcomes, unless an editor is waiting for it."""
+    causes = [cards.draw_why_not_run(card) if batch.is_at_rest or card.edit_was_refused else [] for card in batch.cards]
     distinct = [cause for place, cause in enumerate(causes) if cause and cause not in causes[:place]]
     blocks = []
     for cause in distinct[:_MOST_CAUSES]:

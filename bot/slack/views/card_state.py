@@ -77,6 +77,13 @@ class Card:
         return bool(self.call.edits) and self.request.origin == "gate" and not self.request.shown
 
     @property
+    def edit_was_refused(self) -> bool:
+        """Whether an edit closed this card, and Sayso then refused the new values, as a dry run may."""
+        call = self.call
+        is_last_edit = self.request.edited and bool(call.edits and call.edits[-1].digest == self.request.digest)
+        return is_last_edit and call.approved != call.digest and bool(call.why_not and call.why_not.detail)
+
+    @property
     def prompt(self) -> str:
         return str(mask_tokens(self.request.body["prompt"]))
 

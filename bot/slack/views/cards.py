@@ -24,6 +24,7 @@ OUTCOMES = {
     "unknown": "may have run",
 }
 HAS_A_NEWER_CARD = "a newer card takes the place of this one"
+EDIT_DID_NOT_RUN = "the edited call did not run"
 _REST_OF_CLOSED_CARD = [section("x" * 1300), context("x" * 200), context("x" * 200)]
 
 
@@ -216,18 +217,20 @@ def _closed_footer(card: Card) -> list[Block]:
     if typed := _all_remarks(card):
         blocks += remarks.whole(typed) if _has_room_for_remarks(card) else remarks.start_of_last(typed)
     footer = date(request.decided_at or request.expires_at)
-    if request.shown:
+    if card.edit_was_refused:
+        footer += f" · {EDIT_DID_NOT_RUN}"
+    elif request.shown:
         footer += f" · {HAS_A_NEWER_CARD}"
     elif outcome := _call_outcome(card):
         footer += f" · {outcome}"
-        blocks += draw_why_not_run(card)
-    return [*blocks, context(footer)]
+    return [*blocks, *draw_why_not_run(card), context(footer)]
 
 
 def draw_why_not_run(card: Card) -> list[Block]:
-    """Say why a call did not run although this card approved it. Nothing for any other call."""
-    why_not = card.call.why_not
-    if card.request.state != "answered" or card.request.shown or not why_not or not why_not.detail:
+    """Say why a call did not run although it was approved or edited on this card. Nothing for any other call."""
+    why_not = card.call.why_not if _call_outcome(card) else None
+    was_approved = card.request.state == "answered" and not card.request.shown
+    if not (was_approved or card.edit_was_refused) or not why_not or not why_not.detail:
         return []
     if card.call.outcome == "unknown":
         return [context("The first attempt may have run. Of its repeat:"), _why_not_run(why_not)]

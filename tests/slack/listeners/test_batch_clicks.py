@@ -131,6 +131,27 @@ def test_a_closed_batch_says_why_a_call_did_not_run_and_which_is_asked_again(say
     assert re.search(r"For calls 1, 2:\n.*It is <!channel> refunded already", shown)
 
 
+@pytest.mark.parametrize("count", [1, 2])
+def test_an_editor_is_told_when_the_dry_run_refuses_the_new_values(sayso, count):
+    def preview(order_id, amount):
+        if amount > 9:
+            raise Refuse("Only $9 was paid.")
+        return "Refundable"
+
+    @tool(preview=preview)
+    def refund(order_id: str, amount: int) -> str:
+        """Refund an order."""
+
+    slack = sayso(refunds(count), "Done.", tools=[refund], rules=[TOGETHER | {"editable": ["amount"]}])
+    slack.command("/agent go")
+    slack.click(slack.wait_for(button="Edit"), "Edit", user="UBEN")
+    slack.submit(slack.modal("UBEN"), user="UBEN", values={"amount": "20"})
+    card = slack.wait_for("the edited call did not run")
+    assert "a dry run refused this call. Only $9 was paid." in card.text
+    assert "newer card" not in card.text
+    assert ("Approve all" in card.buttons) == (count == 2)
+
+
 def test_votes_copies_reminders_and_expiry_work_for_each_call_across_a_restart(batch, ledger):
     slack, card = batch(refunds(3), approvers=["UBEN", "UCHO"], quorum=2, remind="10m", expires="1h")
     copy = slack.wait_for(button="Approve all", channel="UCHO")
