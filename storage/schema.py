@@ -353,6 +353,16 @@ outbox = Table(
     _partial("outbox_unsent", "workspace", "destination", "id", where="due IS NOT NULL"),
 )
 
+sign_ins = Table(
+    "sign_ins",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _required("workspace", Text),
+    _required("server", Text),
+    _required("value", Text),
+    Column("expires_at", Time),
+)
+
 marks = Table(
     "marks",
     metadata,

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli import audit, database, hook, keys, rules, runs, slack
+from bot.cli import audit, database, hook, keys, mcp, rules, runs, slack
 from bot.cli.common import DEFAULT_CONFIG, ConfigOption, JsonOption, noting_hangups, open_in_browser, stopping_on_signal
 from bot.errors import SaysoError
 
@@ -31,6 +31,7 @@ app.add_typer(keys.app, name="keys")
 app.add_typer(rules.app, name="rules")
 app.add_typer(audit.app, name="audit")
 app.add_typer(database.app, name="db")
+app.add_typer(mcp.app, name="mcp")
 app.add_typer(hook.app, name="hook")
 
 

@@ -18,6 +18,7 @@ from bot.forms import Field, Form, Mistakes, Undrawable, form_of
 from bot.runs.engine import Engine
 from bot.text.literal import show, visible
 from bot.tools.mcp.server import running
+from bot.tools.mcp.sign_ins import SignIns
 from storage.db.database import Database
 from storage.redaction.tokens import mask_tokens
 from storage.tables import calls
@@ -28,7 +29,11 @@ def run_task(path: Path, agent: str | None, task: str) -> int:
     """Run a task and give the exit code. The result goes to standard output, and the rest to standard error."""
     config = load(path)
     names = {each.name.lower(): each.name for each in config.agents}
-    with closing(Database(load_environment(config.directory).database_url)) as database, running(config.servers):
+    environment = load_environment(config.directory)
+    with (
+        closing(Database(environment.database_url)) as database,
+        running(config.servers, SignIns(database, environment.secret_keys)),
+    ):
         for server in config.servers:
             if server.tried.wait() and server.problem:
                 _say(visible(f"Warning: {server.down}"))

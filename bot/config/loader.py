@@ -18,6 +18,7 @@ from bot.config.imports import import_tools
 from bot.config.mcp import read_servers
 from bot.config.parser import StandIn, parse
 from bot.config.sections import AgentSection, Sections
+from bot.config.sign_ins import stored_sign_ins
 from bot.config.validation import read_sections
 from bot.config.variables import Variables, read_variables
 from bot.models import Model
@@ -57,7 +58,7 @@ def load(path: Path, *, model: Model | None = None, connect: bool = False) -> Co
             document.report(place, clash)
     servers = read_servers(document, directory, variables, tools or ())
     if connect and known_tools is not None and not document.problems:
-        with running(servers):
+        with stored_sign_ins(directory, servers) as sign_ins, running(servers, sign_ins):
             known_tools |= {tool.name: tool for server in servers if server.tried.wait() for tool in server.tools}
     check_against_tools(document, known_tools, servers)
 

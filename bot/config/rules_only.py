@@ -15,6 +15,7 @@ from bot.config.http import with_http_tools
 from bot.config.imports import import_tools
 from bot.config.loader import build_agent, check_against_tools, check_document, parse_config, problems_in
 from bot.config.mcp import read_servers
+from bot.config.sign_ins import stored_sign_ins
 from bot.config.substitution import UnfilledVariable
 from bot.config.variables import Variables, read_variables
 from bot.models import Model
@@ -67,7 +68,7 @@ def load_rules(path: Path, *, connect: bool) -> RulesConfig:
     tools, servers, gaps = _load_tools(document, variables)
     lacks_others = bool(gaps)
     if connect:
-        with running(servers):
+        with stored_sign_ins(path.parent.resolve(), servers) as sign_ins, running(servers, sign_ins):
             gaps += [server.down for server in servers if server.tried.wait() and server.problem]
     agents = tuple(build_agent(name, each, _NEVER_ASKED, tools, servers) for name, each in sections.agents.items())
 

@@ -11,6 +11,7 @@ from typing import Literal, Self
 from cryptography.fernet import Fernet
 
 from bot.config import Config, Environment, load
+from bot.config.sign_ins import stored_sign_ins
 from bot.errors import SaysoError
 from bot.models import Model
 from bot.rules.people import SERVICE
@@ -85,7 +86,8 @@ class Sandbox(Workspace):
         self._config = self._read(config) if config else self._config
         variables = self.environment(self._transport, oauth=self._oauth)
         variables |= {"DATABASE_URL": self._database or "", "SAYSO_SECRET_KEY": self._key}
-        server = Server(self._config, Environment.of(variables, Path.cwd()), clock=self._now)
+        sign_ins = self._running.enter_context(stored_sign_ins(self._config.directory, self._config.servers))
+        server = Server(self._config, Environment.of(variables, Path.cwd()), clock=self._now, sign_ins=sign_ins)
         self._sayso = self._running.enter_context(server)
         server.database.clock_moved(down_for)
         self._api.oauth.app_url = server.url

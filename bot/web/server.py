@@ -15,6 +15,7 @@ from bot.runs.engine import Engine
 from bot.slack.service import SlackService, check_settings
 from bot.telemetry.metrics import RELOADS
 from bot.tools.mcp.server import running
+from bot.tools.mcp.sign_ins import SignIns
 from bot.web import monitoring, routes
 from bot.web.api.long_poll import LongPolls
 from bot.web.connections import Room
@@ -46,7 +47,10 @@ class Server:
         address: Address = ("127.0.0.1", 0),
         metrics: Address | None = None,
         clock: Clock = utc_now,
+        sign_ins: SignIns | None = None,
     ) -> None:
+        """`sign_ins` are used for MCP servers in place of those in its own database."""
+        self._sign_ins = sign_ins
         self._config, self._environment, self._clock = config, environment, clock
         self._address, self._metrics = address, metrics
         self._working = False
@@ -62,7 +66,9 @@ class Server:
             )
             stack.callback(engine.close)
             database.backend.claim_server()
-            stack.enter_context(running(config.servers))
+            sign_ins = SignIns(database, self._environment.secret_keys)
+            sign_ins.reencrypt()
+            stack.enter_context(running(config.servers, self._sign_ins or sign_ins))
             slack = SlackService(engine, config, self._environment)
             stack.callback(slack.close)
             tidy = Handler(lambda _: retention.tidy(database, config.retention), 1, finish_on_stop=False)

@@ -8,6 +8,7 @@ import pytest
 from bot.cli import main
 from bot.config import write_starter
 from bot.telemetry import logs
+from tests.support.mcp_oauth import tracker  # noqa: F401
 from tests.support.model_server import API_KEY, ModelServer
 
 

@@ -15,14 +15,17 @@ from typing import Any
 import anyio
 import httpx2
 from mcp import Client, StdioServerParameters, types
+from mcp.client.oauth import OAuthError, OAuthUnavailableError
 from mcp.client.stdio import get_default_environment, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import SessionNotFoundError
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from bot.tools.mcp.listing import Listing, list_tools, screen_tools
+from bot.tools.mcp.oauth import auth_for, explain
 from bot.tools.mcp.open_calls import OpenCalls, note_status
 from bot.tools.mcp.settings import Settings
+from bot.tools.mcp.sign_ins import SignIns
 from bot.tools.mcp.stderr import LastWords
 from storage import redaction
 from storage.log import log
@@ -38,9 +41,10 @@ _LONGEST_PAUSE = 60
 class Connection:
     """It is used once: `run` connects, and returns when the connection is lost or closed."""
 
-    def __init__(self, settings: Settings, on_listed: Callable[[Listing], None]) -> None:
+    def __init__(self, settings: Settings, sign_ins: SignIns | None, on_listed: Callable[[Listing], None]) -> None:
         """`on_listed` gets the server's tools when they are first listed, and whenever they have changed."""
         self._settings = settings
+        self._sign_ins = sign_ins
         self._on_listed = on_listed
         self.calls = OpenCalls()
         self.client: Client | None = None
@@ -49,6 +53,7 @@ class Connection:
         self._relist = asyncio.Event()
         self._problem: str | None = None
         self._http_error = ""
+        self._oauth_error: OAuthError | None = None
         self._stderr = LastWords()
         self._listing: Listing | None = None
         self._listing_began = -math.inf
@@ -76,7 +81,7 @@ class Connection:
                     stack.callback(self.close)
                     await self._keep_tools_listed(client)
         except Exception as error:
-            self._problem = self._problem or _cause(error)
+            self._fail(error)
         finally:
             self.calls.cancel_all()
         if self._settings.command:
@@ -84,7 +89,27 @@ class Connection:
                 await self._exited.wait()
         return self._describe_problem()
 
+    @property
+    def lacks_sign_in(self) -> bool:
+        """Whether it ended for want of a sign-in, which no waiting will bring."""
+        return self._oauth_error is not None and not isinstance(self._oauth_error, OAuthUnavailableError)
+
+    def _fail(self, error: Exception) -> None:
+        """Disconnect because of an error."""
+        if self._problem is None and isinstance(first := _first(error), OAuthError):
+            self._oauth_error = first
+        self.close(self._cause(error))
+
+    def _cause(self, error: BaseException) -> str:
+        """An error on one short line."""
+        error = _first(error)
+        if isinstance(error, OAuthError):
+            return f"It {explain(error, self._settings)}"
+        return " ".join(str(error).split())[:300] or type(error).__name__
+
     def _describe_problem(self) -> str:
+        if self._oauth_error:
+            return f"{self._problem}."
         problem = self._problem or f"It did not answer within {self._settings.timeout:g} s"
         output = self._http_error or self._stderr.cause()
         said = f" ({output})" if output else ""
@@ -130,10 +155,11 @@ class Connection:
             with anyio.fail_after(self._settings.timeout):
                 await self._list(self.client)
         except Exception as error:
-            self.listing_failure = self._http_error or _cause(error)
+            status = "" if isinstance(_first(error), OAuthError) else self._http_error
+            self.listing_failure = status or self._cause(error)
             # One failed request is no reason to cut off other calls.
             if isinstance(error, SessionNotFoundError) or not self.calls.by_key:
-                self.close(_cause(error))
+                self._fail(error)
             return False
         return self.client is not None
 
@@ -184,11 +210,21 @@ class Connection:
 
     @asynccontextmanager
     async def _over_http(self) -> AsyncIterator[Any]:
+        auth = auth_for(self._settings, self._sign_ins)
+
+        async def on_request(request: httpx2.Request) -> None:
+            token = request.headers.get("Authorization", "").removeprefix("Bearer ")
+            if auth and token and token not in self._settings.tokens_sent:
+                self._settings.tokens_sent.append(token)
+            # A call is sent again after a 401. If that one is lost, the first one's refusal says nothing of it.
+            if await _is_a_call(request):
+                note_status(None)
+
         async def on_response(response: httpx2.Response) -> None:
             if response.request.method != "POST":
                 return
             self._http_error = f"HTTP {response.status_code}" if response.status_code >= 300 else ""
-            if json.loads(await response.request.aread()).get("method") == "tools/call":
+            if await _is_a_call(response.request):
                 note_status(response.status_code)
 
         # No read timeout: a call that waits for a person is silent for as long as they take.
@@ -196,9 +232,10 @@ class Connection:
         async with (
             httpx2.AsyncClient(
                 headers=self._settings.headers,
+                auth=auth,
                 timeout=httpx2.Timeout(self._settings.timeout, read=None),
                 limits=limits,
-                event_hooks={"response": [on_response]},
+                event_hooks={"request": [on_request], "response": [on_response]},
             ) as http,
             streamable_http_client(
                 self._settings.url, http_client=http, keep_open_on_network_error=True, max_sse_event_size=_LARGEST_EVENT
@@ -235,8 +272,12 @@ class Connection:
             self.close("Its process ended")
 
 
-def _cause(error: BaseException) -> str:
-    """The first error of a group, on one short line."""
+async def _is_a_call(request: httpx2.Request) -> bool:
+    return request.method == "POST" and json.loads(await request.aread()).get("method") == "tools/call"
+
+
+def _first(error: BaseException) -> BaseException:
+    """The error itself, or the first of a group."""
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
-    return " ".join(str(error).split())[:300] or type(error).__name__
+    return error

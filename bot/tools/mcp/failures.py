@@ -11,7 +11,11 @@ from typing import Literal
 
 import httpx2
 from mcp import MCPError, types
+from mcp.client.oauth import OAuthError
 from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
+
+from bot.tools.mcp.oauth import explain
+from bot.tools.mcp.settings import Settings
 
 LOST = "the connection to its server was lost"
 
@@ -39,8 +43,13 @@ class Failure:
     """A clause that may quote the server, secrets and all."""
 
 
-def classify(error: BaseException, status: int | None) -> Failure:
+def classify(error: BaseException, status: int | None, settings: Settings) -> Failure:
     """Class a request's failure. `status` is that of its HTTP response, if one began to arrive."""
+    if isinstance(error, OAuthError):
+        if status in (None, 401, 403):
+            return Failure("refused" if status else "not sent", f"its server {explain(error, settings)}")
+        # The server had taken the call. The token was for picking up its broken stream.
+        return Failure("unknown", f"{LOST}, and that {explain(error, settings)}")
     if status is None and isinstance(error.__cause__, _BEFORE_SENDING):
         return Failure("not sent", "its server could not be reached")
     if isinstance(error, SessionNotFoundError):

@@ -48,8 +48,8 @@ class OpenCall:
         self.question, self.reply = asyncio.Future(), asyncio.Future()
 
 
-def note_status(status: int) -> None:
-    """Record an HTTP status for the call on whose behalf the SDK is running this."""
+def note_status(status: int | None) -> None:
+    """Record an HTTP status for the call on whose behalf the SDK is running this. None while there is none yet."""
     if call := _current_call.get():
         call.status = status
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from bot.tools import Tool, background
 from bot.tools.mcp.settings import Settings
+from bot.tools.mcp.sign_ins import SignIns
 from bot.tools.mcp.status import ServerStatus
 from storage.log import log
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 _FIRST_PAUSE = 0.5
 _LONGEST_PAUSE = 60.0
 _SECONDS_TO_REFRESH = 3
+_LOOK_FOR_LOGIN_SECONDS = 1.0
 
 
 class McpServer:
@@ -39,9 +41,12 @@ class McpServer:
         """Set once the first attempt to connect has ended, either way."""
         self.stopped = True
         self._task: asyncio.Task[None] | None = None
+        self._sign_ins: SignIns | None = None
+        self._sign_in_refusals = 0
 
-    async def start(self) -> None:
+    async def start(self, sign_ins: SignIns | None) -> None:
         """Begin connecting, without waiting for it."""
+        self._sign_ins = sign_ins
         self.tools = ()
         self._status.problem = None
         self.stopped = False
@@ -59,10 +64,11 @@ class McpServer:
             await self._task
 
     def reach(self) -> None:
-        """Wait for it to be connected, for as long as its timeout."""
+        """Wait for it to be connected, for as long as its timeout, or until it turns out to lack a sign-in."""
         self.tried.wait()
         give_up = time.monotonic() + self.settings.timeout
-        while not self.stopped:
+        refusals = self._sign_in_refusals
+        while not self.stopped and self._sign_in_refusals == refusals:
             connected = background.wait(self._check_connection())
             if connected or time.monotonic() >= give_up:
                 return
@@ -112,19 +118,40 @@ class McpServer:
         pause = _FIRST_PAUSE
         while not self.stopped:
             began = time.monotonic()
-            self._status.connection = Connection(self.settings, self._on_listed)
-            problem = await self._status.connection.run()
+            login = await self._latest_login()
+            if self.stopped:
+                return
+            connection = self._status.connection = Connection(self.settings, self._sign_ins, self._on_listed)
+            problem = await connection.run()
             self._status.connection = None
             if self.stopped:
                 return
             self._status.problem = self.settings.conceal(problem)
+            if connection.lacks_sign_in:
+                self._sign_in_refusals += 1
             self.tried.set()
             log.warning("mcp.down", server=self.settings.name, cause=self.problem)
             was_stable = time.monotonic() - began > _LONGEST_PAUSE
             pause = _FIRST_PAUSE if was_stable else min(pause * 2, _LONGEST_PAUSE)
             self._retry_now.clear()
+            watch = asyncio.create_task(self._retry_at_next_login(login)) if connection.lacks_sign_in else None
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._retry_now.wait(), pause)
+            if watch:
+                watch.cancel()
+
+    async def _retry_at_next_login(self, last: str | None) -> None:
+        """Cut the pause short once someone has signed in. Only the database is asked meanwhile."""
+        while True:
+            await asyncio.sleep(_LOOK_FOR_LOGIN_SECONDS)
+            if await self._latest_login() not in (last, None):
+                return self._retry_now.set()
+
+    async def _latest_login(self) -> str | None:
+        if self._sign_ins and self.settings.may_sign_in:
+            with suppress(Exception):  # It only shortens a pause. Connecting reports a fault of the database.
+                return await asyncio.to_thread(self._sign_ins.latest_login, self.settings.name)
+        return None
 
     def _on_listed(self, listing: "Listing") -> None:
         from bot.tools.mcp.tool import McpTool
@@ -142,14 +169,14 @@ class McpServer:
 
 
 @contextmanager
-def running(servers: Sequence[McpServer]) -> Iterator[None]:
+def running(servers: Sequence[McpServer], sign_ins: SignIns | None = None) -> Iterator[None]:
     """Keep the servers connected for the block. Entering waits for none of them. Leaving ends their processes."""
 
     async def stop() -> None:
         await asyncio.gather(*(server.stop() for server in servers))
 
     for server in servers:
-        background.wait(server.start())
+        background.wait(server.start(sign_ins))
     try:
         yield
     finally:

@@ -2,14 +2,18 @@
 
 import hashlib
 import re
+import shlex
+from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from storage.redaction.secrets import conceal
 
 _LONGEST_NAME = 64
 _SHORTEST_SECRET = 8
+_TOKENS_REMEMBERED = 8
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +31,18 @@ class Settings:
     legacy: bool = False
     secrets: tuple[str, ...] = field(default=(), repr=False)
     """Values that a server might quote in an error."""
+    tokens_sent: deque[str] = field(default_factory=lambda: deque(maxlen=_TOKENS_REMEMBERED), repr=False, compare=False)
+    """The latest tokens of its sign-in, which it might quote too."""
+
+    @property
+    def may_sign_in(self) -> bool:
+        """Whether it is remote, and its config leaves the Authorization header free for a sign-in's token."""
+        has_own_header = any(name.lower() == "authorization" for name in self.headers)
+        return bool(self.url) and not has_own_header and "@" not in urlsplit(self.url).netloc
+
+    @property
+    def login_command(self) -> str:
+        return f"sayso mcp login {shlex.quote(self.name)}"
 
     @property
     def prefix(self) -> str:
@@ -35,7 +51,8 @@ class Settings:
 
     def conceal(self, text: str) -> str:
         """Mask the server's secrets, and any token, in a text that came from it."""
-        return str(conceal(text, [each for each in self.secrets if len(each) >= _SHORTEST_SECRET]))
+        secrets = [*self.secrets, *self.tokens_sent.copy()]
+        return str(conceal(text, [each for each in secrets if len(each) >= _SHORTEST_SECRET]))
 
     def names(self, tools: Sequence[str], taken: Callable[[str], bool]) -> dict[str, str]:
         """Give our name for each of the server's tools. It never depends on which servers are up, or on the order."""

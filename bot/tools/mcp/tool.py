@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from mcp import MCPError, types
+from mcp.client.oauth import OAuthError
 
 from bot.contract import ToolResult
 from bot.tools import Arguments, Context, OutcomeUnknown, Tool, background, json_arguments
@@ -225,8 +226,10 @@ class McpTool(Tool):
             with suppress(ValueError, LookupError, TypeError):
                 link = types.ElicitRequestURLParams.model_validate(error.data["elicitations"][0])
                 return CallEnded(content.question_of(link))
-        failure = classify(error, status)
+        failure = classify(error, status, self.server.settings)
         cause = self.server.settings.conceal(redaction.scrub(failure.cause, redaction.current()))
+        if isinstance(error, OAuthError):
+            log.warning("mcp.not_signed_in", server=self.server.settings.name, cause=cause)
         if failure.kind == "unknown":
             raise OutcomeUnknown(cause)
         if code == types.INVALID_PARAMS:
