@@ -19,7 +19,7 @@ from storage.db.rows import new_key
 from storage.db.transaction import Tx
 from storage.log import log
 from storage.tables import calls, lookups, requests, runs
-from storage.tables.lookups import LookupRow, Use
+from storage.tables.lookups import Dependent, LookupRow
 
 _MOST_ATTEMPTS = 3
 _MOST_PROBLEM_CHARACTERS = 300
@@ -28,7 +28,7 @@ _WHEN_UNDEFINED = timedelta(minutes=5)
 
 
 @dataclass(frozen=True)
-class _Question:
+class _Wanted:
     """What to look up. Any of the cards that share it would give the same."""
 
     workspace: str
@@ -49,34 +49,32 @@ def look_up(engine: Engine, key: str) -> datetime | None:
         if not uses:
             lookups.remove(tx, key)
             return None
-        question = _question(tx, key, uses[0])
-        if question is None:
+        wanted = _wanted(tx, key, uses[0])
+        if wanted is None:
             return tx.now
-        helper = engine.policy.lookup_calls.get(question.group.version)
-        if helper is None and _another_replica_has(tx, engine, question.group):
+        helper = engine.policy.lookup_calls.get(wanted.group.version)
+        if helper is None and _another_replica_has(tx, engine, wanted.group):
             return soon(tx)
         every = helper.every if helper else _WHEN_UNDEFINED
-        answer = lookups.find(tx, key) or LookupRow(
-            key=key, workspace=question.workspace, members=[], good_until=tx.now
-        )
+        answer = lookups.find(tx, key) or LookupRow(key=key, workspace=wanted.workspace, members=[], good_until=tx.now)
         is_due = _is_due(answer, uses, every, tx.now)
         if is_due:
             lookups.put(tx, replace(answer, attempts=answer.attempts + 1))
 
     if is_due:
-        answer = _store(engine, answer, _read(engine, helper, question, answer.attempts), every)
+        answer = _store(engine, answer, _read(engine, helper, wanted, answer.attempts), every)
     _pass_on(engine, answer, {use.request_key for use in uses})
     return (answer.read_at or engine.database.clock()) + every
 
 
-def _question(tx: Tx, key: str, use: Use) -> _Question | None:
+def _wanted(tx: Tx, key: str, use: Dependent) -> _Wanted | None:
     """None if the Request has just been given other groups."""
     row = requests.get(tx, use.request_key)
     run, call = runs.get(tx, row.run_id), calls.get(tx, row.call_id)
     group = next((group for group in Requirement.of(row).every_lookup if group.key == key), None)
     if group is None:
         return None
-    return _Question(run.workspace, group, group.inputs(variables_of(run, call)), list(call.secrets))
+    return _Wanted(run.workspace, group, group.inputs(variables_of(run, call)), list(call.secrets))
 
 
 def _another_replica_has(tx: Tx, engine: Engine, group: LookedUp) -> bool:
@@ -84,7 +82,7 @@ def _another_replica_has(tx: Tx, engine: Engine, group: LookedUp) -> bool:
     return any(each.version == group.version for policy in others for each in policy.lookups.values())
 
 
-def _is_due(answer: LookupRow, uses: list[Use], every: timedelta, now: datetime) -> bool:
+def _is_due(answer: LookupRow, uses: list[Dependent], every: timedelta, now: datetime) -> bool:
     """A new card shares an answer only while that works, and is being kept up for another card."""
     if answer.read_at is None or now >= answer.read_at + every:
         return True
@@ -93,18 +91,18 @@ def _is_due(answer: LookupRow, uses: list[Use], every: timedelta, now: datetime)
     return any(use.needs_new_reading or not can_be_shared for use in new)
 
 
-def _read(engine: Engine, helper: Lookup | None, question: _Question, attempts: int) -> tuple[str, ...] | _Failed:
+def _read(engine: Engine, helper: Lookup | None, wanted: _Wanted, attempts: int) -> tuple[str, ...] | _Failed:
     if helper is None:
         return _Failed("The config no longer defines it as it did when this card was made.")
     if attempts >= _MOST_ATTEMPTS:
         return _Failed(f"Sayso stopped {attempts} times while {helper.tool} was running.")
     ctx = Context(idempotency_key=f"lookup-{new_key()}")
-    with redaction.also(question.secrets):
-        outcome = call_helper(engine, helper, question.variables, ctx).outcome
+    with redaction.also(wanted.secrets):
+        outcome = call_helper(engine, helper, wanted.variables, ctx).outcome
     if not isinstance(outcome, Output):
         return _Failed(outcome.why)
     try:
-        return helper.members_in(outcome.value, question.variables)
+        return helper.members_in(outcome.value, wanted.variables)
     except ConditionError as error:
         return _Failed(f"Its `pick` does not fit the answer of {helper.tool}: {error}.")
 

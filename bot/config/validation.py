@@ -15,7 +15,7 @@ from bot.config.sections import AgentSection, Sections, SlackSection, ToolsSecti
 from bot.limits import Limits
 from bot.models import Model
 from bot.rules.budgets import Budget
-from bot.rules.escalation import Page
+from bot.rules.escalation import PagingCall
 from bot.rules.lookups import Lookup
 from bot.rules.preview import PreviewCall
 from bot.rules.requirement import GrantRule
@@ -123,7 +123,7 @@ def _keys(place: Place) -> list[str]:
         case ("rules", _, "escalate") | ("rules", _, "escalate", int()):
             return ["after", "to", "call"]
         case ("rules", _, "escalate", *_, "call"):
-            section = Page
+            section = PagingCall
         case ("groups", _):
             section = Lookup
         case ("rules", _, "grant"):

@@ -20,7 +20,7 @@ class Escalation(BaseModel):
     to: Names
 
 
-class Page(HelperCall):
+class PagingCall(HelperCall):
     """The `call` of a step. It is there to have an effect, so its tool need not be read-only."""
 
     runs_before_approval: ClassVar[bool] = False
@@ -32,7 +32,7 @@ class PagingStep(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     after: Duration
-    call: Page
+    call: PagingCall
 
     @model_validator(mode="before")
     @classmethod
@@ -85,4 +85,4 @@ def for_storage(escalate: Escalate | None) -> Escalate | None:
 
 
 def _without_args(step: Step) -> Step:
-    return PagingStep(after=step.after, call=Page(tool=step.call.tool)) if isinstance(step, PagingStep) else step
+    return PagingStep(after=step.after, call=PagingCall(tool=step.call.tool)) if isinstance(step, PagingStep) else step

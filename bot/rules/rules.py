@@ -27,7 +27,7 @@ from pydantic import (
 
 from bot.rules.budgets import Budget, BudgetShare
 from bot.rules.cel import conditions
-from bot.rules.escalation import Escalate, Page, PagingStep, for_storage, people_of, steps_of
+from bot.rules.escalation import Escalate, PagingCall, PagingStep, for_storage, people_of, steps_of
 from bot.rules.facts import Facts
 from bot.rules.helper_call import FOR_STORAGE
 from bot.rules.lookups import LookedUp, Lookup
@@ -382,7 +382,7 @@ class Policy:
         grant = rule.grant.model_copy(update={"same": tuple(dict.fromkeys((*rule.grant.same, *looked_up_by)))})
         return requirement.but(grant=grant, fingerprint=_fingerprint(rule, requirement))
 
-    def page_under(self, requirement: Requirement, step: int, tool: str) -> Page | None:
+    def page_under(self, requirement: Requirement, step: int, tool: str) -> PagingCall | None:
         """The `call` of a requirement's step, from the rule that gave it, which may have moved in the list since."""
         alike = {
             number: steps_of(rule.escalate)[step]

@@ -33,7 +33,7 @@ class LookupRow:
 
 
 @dataclass(frozen=True)
-class Use:
+class Dependent:
     """An open Request that depends on an answer."""
 
     request_key: str
@@ -73,7 +73,7 @@ def mark_seen(tx: Tx, request_key: str, key: str, seen: str) -> None:
     tx.execute(theirs.values(seen=seen, needs_new_reading=False))
 
 
-def uses(tx: Tx, key: str) -> list[Use]:
+def uses(tx: Tx, key: str) -> list[Dependent]:
     """The open Requests that depend on an answer, oldest first."""
     found = (
         select(_uses.c.request_key, _uses.c.seen, _uses.c.needs_new_reading)
@@ -81,7 +81,7 @@ def uses(tx: Tx, key: str) -> list[Use]:
         .where(_uses.c.lookup_key == key, _requests.c.state == "open")
         .order_by(_requests.c.created_at)
     )
-    return [Use(*row) for row in tx.execute(found)]
+    return [Dependent(*row) for row in tx.execute(found)]
 
 
 def release(tx: Tx, row: RequestRow) -> None:

@@ -162,6 +162,7 @@ def test_a_batch_holds_only_calls_with_the_same_owners_and_hands_over_as_one(say
     assert "<@UDEE>" in card_for(slack, 2).text
     rota.people["shop"] = ["UDEE"]  # She is in the channel, and gets a copy all the same.
     slack.advance(A_ROUND)
+    slack.wait_for("have changed. <@UDEE> may answer", thread=shared)
     slack.click(slack.wait_for(button="Approve all", channel="UDEE"), "Approve all", user="UDEE")
     closed(slack, shared, "<@UDEE>")
     assert sum("have changed" in message.text for message in slack.messages(thread=shared)) == 1

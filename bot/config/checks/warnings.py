@@ -77,7 +77,7 @@ def has_enough_people(requirement: Requirement, groups: Groups, requester: str =
         if is_email(name)
     }
     # A Requirement needs no more of a run than who spoke in it.
-    run = cast(RunRow, SimpleNamespace(requester=requester or "UTHEREQUESTER", participants=None))
+    run = cast(RunRow, SimpleNamespace(requester=requester or "UTHEREQUESTER", participants=None, on_behalf_of=None))
     return requirement.can_be_met(run, {**groups, **stand_ins})
 
 
