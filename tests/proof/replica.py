@@ -73,7 +73,7 @@ STRICT = replace(LAX, rules=(Rule(tool=BANNED, action="deny"), *RULES))
 IDEMPOTENT = {"put"}
 KEEPER = "ask"
 """It keeps something while it waits, as an MCP tool does."""
-KINDS = ("turn", "call", "preview", "verdict", "dismiss", "deliver", "deadline", "review", "batch")
+KINDS = ("turn", "call", "preview", "verdict", "dismiss", "deliver", "deadline", "review", "batch", "lookup", "page")
 _LISTENERS = {"cancel": run_buttons.on_cancel, "retry": run_buttons.on_retry, "revoke": revoke.on_revoke}
 _LISTENERS |= dict.fromkeys(BATCH_BUTTONS, batch_clicks.on_answer)
 
