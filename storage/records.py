@@ -66,6 +66,27 @@ class Attachment(Record):
 
 
 @dataclass(frozen=True)
+class EarlierThread(Record):
+    """The part of a Slack thread that came before the mention which started a run."""
+
+    channel: str
+    ts: str
+    before: str
+    """The mention's ts."""
+    after: str | None = None
+    """Up to this ts, an earlier run of the conversation has read it."""
+    quoted: str | None = None
+    """What the model gets. None until the thread has been read, or has been found unreadable."""
+    messages: int = 0
+    is_whole: bool = False
+    """Whether Slack sent all of it."""
+
+    @property
+    def is_awaited(self) -> bool:
+        return self.quoted is None
+
+
+@dataclass(frozen=True)
 class Preview(Record):
     """What a call would do, for its card."""
 

@@ -27,6 +27,7 @@ from storage.db.columns import Json, Time, Typed
 from storage.records import (
     Attachment,
     CommandLine,
+    EarlierThread,
     LateResult,
     Membership,
     PastEdit,
@@ -104,6 +105,7 @@ runs = Table(
     Column("key_name", Text),
     Column("on_behalf_of", Text),
     Column("tally", Typed(Tally)),
+    Column("earlier_thread", Typed(EarlierThread)),
     _required("created_at", Time),
     Column("ended_at", Time),
     Column("removed_at", Time),

@@ -40,12 +40,17 @@ def turns(run: RunRow, setup: Setup, messages: list[Message], its_calls: list[Ca
         seq: tuple(CallResult(call.model_id, call.output or "", call.outcome != "succeeded") for call in group)
         for seq, group in groupby(its_calls, lambda call: call.message)
     }
-    found: list[Turn] = [UserTurn(run.task, _context(run, setup))]
+    found: list[Turn] = [UserTurn(_task_with_thread(run), _context(run, setup))]
     for seq, role, body in messages:
         found.append(UserTurn(body) if role == "user" else AssistantTurn(body))
         if seq in results:
             found.append(ResultsTurn(results[seq]))
     return found
+
+
+def _task_with_thread(run: RunRow) -> str:
+    quoted = run.earlier_thread and run.earlier_thread.quoted
+    return f"{run.task}\n\n{quoted}" if quoted else run.task
 
 
 def _context(run: RunRow, setup: Setup) -> str:
@@ -92,15 +97,25 @@ def before(tx: Tx, run: RunRow, model: dict[str, Any]) -> Earlier | None:
 
 def secrets(tx: Tx, run: RunRow) -> list[str]:
     """The secret arguments of the whole conversation so far. The model wrote them, so it may well repeat one."""
+    return [secret for each in _so_far(tx, run) for call in calls.of_run(tx, each.id) for secret in call.secrets]
+
+
+def thread_messages_read(tx: Tx, run: RunRow) -> int:
+    """How many messages of its Slack thread the whole conversation has been given as quoted material."""
+    return sum(each.earlier_thread.messages for each in _so_far(tx, run) if each.earlier_thread)
+
+
+def _so_far(tx: Tx, run: RunRow) -> list[RunRow]:
+    """The top run, and those that it follows up on."""
     chain = [runs.get(tx, run.top) if run.top else run]
     while previous := chain[-1].previous:
         chain.append(runs.get(tx, previous))
-    return [secret for each in chain for call in calls.of_run(tx, each.id) for secret in call.secrets]
+    return chain
 
 
 def _retold(run: RunRow, setup: Setup, messages: list[Message], its_calls: list[CallRow]) -> UserTurn:
     """Retell a run as plain text. Another model's turns are in its format, and may be signed for it alone."""
-    asked = [run.task, *(body for _, role, body in messages if role == "user")]
+    asked = [_task_with_thread(run), *(body for _, role, body in messages if role == "user")]
     lines = [
         "Earlier in this conversation, with another model:",
         *(f"The user wrote: {text}" for text in asked),

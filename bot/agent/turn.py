@@ -76,6 +76,9 @@ def claim_turn(tx: Tx, engine: Engine, run_id: str, attempt: str, shares: Shares
     if run.attachments:
         return NotNow()  # The job that fetches them asks for this turn again.
 
+    if run.earlier_thread and run.earlier_thread.is_awaited:
+        return NotNow()  # The job that reads it asks for this turn again.
+
     earlier_calls = calls.of_run(tx, top.id) if top.turns else []
     own_calls = [call for call in earlier_calls if call.made_by == run.id]
     awaited = own_calls if run.top else earlier_calls

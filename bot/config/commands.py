@@ -156,7 +156,8 @@ def _shell_problems(at: Place, section: CommandSection, words: tuple[CommandText
     in_shell = script_is_next = False
     for index, word in enumerate(section.run):
         place = (*at, "run", index)
-        if word in _SHELL_SYNTAX and "--" not in section.run[:index]:
+        is_a_value = section.run[index - 1].startswith("-")  # As in [cut, -d, "|"].
+        if word in _SHELL_SYNTAX and not is_a_value:
             yield place, f"No shell reads 'run', so {word} would be only an argument. Put the steps in a script."
         elif script_is_next and not word.startswith("-"):
             if words[index].real.names:

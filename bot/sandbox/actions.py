@@ -112,6 +112,7 @@ class Actions:
             content = {} if files and not text.strip() else self._content(text)
             shared = [attachments.share(file, user, self.url) for file in files]
             message = self.state.post(place.id, content | {"thread_ts": thread}, author=user, files=shared)
+            self.state.carried[message.ts] = carried or {}
         return message, self._send_message_event(message, None, via, carried)
 
     def edit(self, before: ShownMessage, text: str, via: str | None = None) -> ShownMessage:

@@ -21,9 +21,10 @@ from bot.sandbox.rate_limits import RateLimits
 from bot.sandbox.responses import Responder
 from bot.sandbox.server import json_response, until
 from bot.sandbox.state import ApiCall, State
+from bot.sandbox.threads import THREAD_METHODS
 from bot.sandbox.uploads import UPLOAD_METHODS, UPLOAD_URL
 
-METHODS = methods.METHODS | UPLOAD_METHODS | attachments.ATTACHMENT_METHODS
+METHODS = methods.METHODS | UPLOAD_METHODS | attachments.ATTACHMENT_METHODS | THREAD_METHODS
 RESPONSE_URL = "response_url"
 """Stands for a method's name in faults and in the record of calls."""
 KNOWN = (*METHODS, "apps.connections.open", "auth.revoke", "oauth.v2.access", RESPONSE_URL, UPLOAD_URL)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from bot.errors import SaysoError
-from bot.sandbox import events, inputs
+from bot.sandbox import events, inputs, threads
 from bot.sandbox.actions import Ack, Actions
 from bot.sandbox.message import ShownMessage, walk
 from bot.sandbox.mrkdwn import Json, unescape
@@ -50,6 +50,18 @@ class Driver:
         carried = events.carried(self._state, [each for each in files if isinstance(each, str)], forward)
         attached = [each for each in files if not isinstance(each, str)]
         return self._actions.say(text, user, channel, thread, via, carried, attached)[0]
+
+    def alert(
+        self,
+        text: str = "",
+        *,
+        attachments: Sequence[Json] = (),
+        blocks: Sequence[Json] = (),
+        user: str = "UROBOT",
+        channel: str = "CSUPPORT",
+    ) -> ShownMessage:
+        """Post a message as a monitoring app does, with Slack's `attachments` and `blocks`. The app hears nothing."""
+        return threads.post_alert(self._state, text, blocks, attachments, user, channel)
 
     def edit(self, message: ShownMessage, text: str, *, via: str | None = None) -> ShownMessage:
         """Change a message, as its author. A mention is sent again, marked `edited`; a DM sends message_changed."""

@@ -32,7 +32,7 @@ def about(
 ) -> Json | None:
     """The event for a new message, or for an edit of `before`. None if the app would not hear of it."""
     channel, now = state.channels[message.channel], state.next_ts()
-    said = _said(state, message) | ({"edited": {"user": message.user, "ts": now}} if before else {})
+    said = as_said(state, message) | ({"edited": {"user": message.user, "ts": now}} if before else {})
     where = {"channel": channel.id, "event_ts": now if before else message.ts}
     if not channel.direct:
         heard = "app_mentions:read" in scopes and BOT_USER in channel.members and BOT_USER in message.pings
@@ -44,7 +44,7 @@ def about(
             "subtype": "message_changed",
             "hidden": True,
             "message": said,
-            "previous_message": _said(state, before),
+            "previous_message": as_said(state, before),
         }
         said = {"type": "message", "ts": now} | change
     elif message.files:
@@ -70,7 +70,7 @@ def home_opened(state: State, user: str) -> Json:
     return event | ({"view": views.on_the_wire(state.homes[user].message, {})} if user in state.homes else {})
 
 
-def _said(state: State, message: ShownMessage) -> Json:
+def as_said(state: State, message: ShownMessage) -> Json:
     author = state.users[message.user]
     said: Json = {"type": "message", "user": author.id, "text": message.fallback, "ts": message.ts, "team": author.team}
     if author.bot:

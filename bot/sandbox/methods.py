@@ -58,7 +58,7 @@ def post_ephemeral(app: InstalledApp, args: Json) -> Json:
 
 def update(app: InstalledApp, args: Json) -> Json:
     app.need("chat:write")
-    channel = _known(app, args.get("channel"))
+    channel = known_channel(app, args.get("channel"))
     if channel.archived:
         raise ApiError("is_inactive")
     old = _message(app, channel, args.get("ts"))
@@ -74,7 +74,7 @@ def update(app: InstalledApp, args: Json) -> Json:
 
 
 def set_thread_status(app: InstalledApp, args: Json) -> Json:
-    channel = _writable(app, {"channel": _known(app, args.get("channel_id")).id})
+    channel = _writable(app, {"channel": known_channel(app, args.get("channel_id")).id})
     thread = app.state.thread(channel.id, args.get("thread_ts"))
     if thread is None:
         raise ApiError("invalid_thread_ts")
@@ -161,7 +161,7 @@ def conversations_info(app: InstalledApp, args: Json) -> Json:
 
 
 def conversations_members(app: InstalledApp, args: Json) -> Json:
-    return _page("members", _readable(app, args).members, args)
+    return page_of("members", _readable(app, args).members, args)
 
 
 def users_conversations(app: InstalledApp, args: Json) -> Json:
@@ -171,10 +171,10 @@ def users_conversations(app: InstalledApp, args: Json) -> Json:
         app.need("groups:read" if private else "channels:read")
     joined = [each for each in app.state.channels.values() if BOT_USER in each.members and not each.direct]
     shown = [each for each in joined if each.private in wanted and not (each.archived and args.get("exclude_archived"))]
-    return _page("channels", [{"id": each.id, "name": each.name, "is_private": each.private} for each in shown], args)
+    return page_of("channels", [{"id": each.id, "name": each.name, "is_private": each.private} for each in shown], args)
 
 
-def _page(name: str, items: Sequence[object], args: Json) -> Json:
+def page_of(name: str, items: Sequence[object], args: Json) -> Json:
     cursor, limit = str(args.get("cursor") or "from0").removeprefix("from"), str(args.get("limit") or PAGE_SIZE)
     if not cursor.isdecimal():
         raise ApiError("invalid_cursor")
@@ -205,7 +205,7 @@ METHODS: dict[str, Callable[[InstalledApp, Json], Json]] = {
 }
 
 
-def _known(app: InstalledApp, id: object) -> Channel:
+def known_channel(app: InstalledApp, id: object) -> Channel:
     """The channel with this id. To an app, a private channel that it is not in does not exist."""
     channel = app.state.channels.get(str(id))
     if channel is None or (channel.private and BOT_USER not in channel.members):
@@ -214,7 +214,7 @@ def _known(app: InstalledApp, id: object) -> Channel:
 
 
 def _readable(app: InstalledApp, args: Json) -> Channel:
-    channel = _known(app, args.get("channel"))
+    channel = known_channel(app, args.get("channel"))
     app.need("im:read" if channel.direct else "groups:read" if channel.private else "channels:read")
     return channel
 
@@ -225,7 +225,9 @@ def _writable(app: InstalledApp, args: Json) -> Channel:
     if user and user.bot:
         raise ApiError("cannot_dm_bot")
     named = {f"#{each.name}": each.id for each in app.state.channels.values() if not each.direct}
-    channel = _known(app, direct_id(user.id) if user else named.get(str(args.get("channel")), args.get("channel")))
+    channel = known_channel(
+        app, direct_id(user.id) if user else named.get(str(args.get("channel")), args.get("channel"))
+    )
     if channel.archived:
         raise ApiError("is_archived")
     if BOT_USER not in channel.members and "chat:write.public" not in app.scopes:

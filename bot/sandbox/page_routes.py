@@ -9,7 +9,7 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import Base64Bytes, BaseModel, Field, ValidationError
 
 from bot.errors import SaysoError
-from bot.sandbox import inputs, views
+from bot.sandbox import inputs, threads, views
 from bot.sandbox.actions import Ack, Actions
 from bot.sandbox.message import ShownMessage, walk
 from bot.sandbox.mrkdwn import Json
@@ -48,6 +48,10 @@ class TextAction(PageAction):
     files: list[ChosenFile] = []
 
 
+class AlertAction(PageAction):
+    channel: str
+
+
 class FormAction(PageAction):
     ts: str
     typed: dict[str, str | list[str]] = {}
@@ -75,6 +79,7 @@ class Page:
             ("GET", "/page/{name}", _file),
             ("POST", "/page/command", self._command),
             ("POST", "/page/say", self._say),
+            ("POST", "/page/alert", self._alert),
             ("POST", "/page/home", self._home),
             ("POST", "/page/click", self._click),
             ("POST", "/page/submit", self._submit),
@@ -153,6 +158,11 @@ class Page:
         elif BOT_USER in message.pings or place.direct:
             trouble = "The app did not hear that: it is not installed, or it lacks the scope."
         return json_response({"ok": True, "text": trouble})  # the message is posted, whatever the app does
+
+    async def _alert(self, request: Request) -> Response:
+        sent = AlertAction.model_validate_json(await request.body())
+        threads.post_alert(self.actions.state, "", (), [threads.EXAMPLE_ALERT], "UROBOT", sent.channel)
+        return json_response({"ok": True})
 
     async def _home(self, request: Request) -> Response:
         sent = PageAction.model_validate_json(await request.body())

@@ -19,6 +19,7 @@ _CALLS_A_MINUTE = {
     "files.completeUploadExternal": _TIER_4,
     "files.getUploadURLExternal": _TIER_4,
     "files.info": _TIER_4,
+    "conversations.replies": _TIER_3,
     "usergroups.list": _TIER_2,
     "usergroups.users.list": _TIER_2,
     "users.conversations": _TIER_3,

@@ -98,6 +98,8 @@ class State:
     thread_statuses: dict[tuple[str, str], tuple[str, float]] = field(default_factory=dict)
     """By channel and thread: what the app says that it is doing, and until when on the monotonic clock."""
     unfinished_uploads: dict[str, UnfinishedUpload] = field(default_factory=dict)  # by the file's id
+    carried: dict[str, Json] = field(default_factory=dict)
+    """By ts: what a thread's history has of a message besides its text, such as attachments."""
     calls: list[ApiCall] = field(default_factory=list)
     version: int = 0
     closed: bool = False

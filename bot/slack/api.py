@@ -51,11 +51,15 @@ _DEFAULT_TIMEOUT = httpx.Timeout(15, connect=5)
 class SlackError(Exception):
     """A call failed. `code` is Slack's own, or ours if no answer came. `until` is when Slack said to come back."""
 
-    def __init__(self, code: str, until: datetime | None = None, method: str | None = None) -> None:
+    def __init__(
+        self, code: str, until: datetime | None = None, method: str | None = None, needed: str | None = None
+    ) -> None:
         super().__init__(code)
         self.code, self.until = code, until
         self.method = method
         """The one that is limited until then."""
+        self.needed = needed
+        """The scope that is missing, if Slack says."""
 
 
 class SlackApi:
@@ -109,7 +113,7 @@ class SlackApi:
         if response.status_code != 200 or not isinstance(reply, dict):
             raise SlackError(f"HTTP {response.status_code}")
         if not reply.get("ok"):
-            raise SlackError(str(reply.get("error")))
+            raise SlackError(str(reply.get("error")), needed=reply.get("needed"))
         if method == "auth.test" and "x-oauth-scopes" in response.headers:
             reply["scopes"] = response.headers["x-oauth-scopes"].replace(",", " ").split()
         return reply

@@ -26,6 +26,7 @@ from bot.slack.listeners import app, socket_mode
 from bot.slack.listeners.payload import Click
 from bot.slack.manifest import scopes_for
 from bot.slack.questions import job as question_job
+from bot.slack.threads import job as thread_job
 from bot.slack.warm_groups import keep_warm
 from bot.slack.warm_profiles import keep_profiles
 from storage.jobs import Handler
@@ -101,6 +102,7 @@ class SlackService:
             self.handlers[kind] = Handler(partial(job, slack), _THINKING_AT_ONCE, finish_on_stop=False)
         self.handlers[questions.JOB] = question_job.handler(engine)
         self.handlers[fetch.JOB] = fetch.handler(slack)
+        self.handlers["read_thread"] = thread_job.handler(slack)
         self.handlers["batch"] = Handler(partial(gather, slack), 2)
         self.handlers["show_freeze"] = Handler(partial(redraw.show_freeze, database), 1)
         self.handlers["show_grant_end"] = Handler(partial(redraw.show_grant_end, database), 1)

@@ -10,7 +10,7 @@ from storage import schema, states
 from storage.db.prepared import Prepared
 from storage.db.rows import Rows
 from storage.db.transaction import Job, Tx
-from storage.records import Attachment, Membership, Tally
+from storage.records import Attachment, EarlierThread, Membership, Tally
 from storage.states import RunState
 
 Owner = Literal["server", "library"]
@@ -47,6 +47,8 @@ class RunRow:
     """The files that its next turn waits for."""
     membership: Membership | None = None
     """A sub-agent's `users` is checked against this."""
+    earlier_thread: EarlierThread | None = None
+    """For an agent with `read_threads`. Its authors are not among the `participants`."""
     top: str | None = None
     """For a sub-agent, the run that a person or a program started."""
     path: list[str] | None = None

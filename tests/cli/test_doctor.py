@@ -99,3 +99,14 @@ def test_an_unconfirmed_email_and_an_organisations_token_are_named_as_causes(cli
         (tmp_path / "sayso.yml").write_text(starter + "slack: {trust_emails: true}\n")
         assert findings(cli("doctor"))["ben@example.com"] == ("ok", "UBEN.")
         assert "one workspace" in failures(cli("doctor", SLACK_BOT_TOKEN=slack.org_wide_token()))["bot token"]
+
+
+def test_missing_scopes_for_files_are_noted_and_those_for_threads_fail_if_an_agent_reads_them(cli, model, tmp_path):
+    model.script = ["OK"]
+    settings = tmp_path / "sayso.yml"
+    with Workspace(scopes=set(SCOPES) - {"files:read", "files:write"}) as slack:
+        result = cli("doctor", **slack.environment("socket"))
+        level, text = findings(result)["scopes"]
+        assert (result.code, level) == (0, "note") and "files:read" in text and "files:write" in text
+        settings.write_text(settings.read_text().replace("  assistant:\n", "  assistant:\n    read_threads: true\n"))
+        assert "channels:history, groups:history, mpim:history" in failures(cli("doctor"))["scopes"]

@@ -51,6 +51,7 @@ def test_a_person_uses_commands_cards_messages_home_and_a_modal_in_the_browser()
         page.get_by_role("button", name="Cho Finance").click()
         expect(page.get_by_role("article")).to_have_count(0)
 
+        post_an_alert(page, workspace)
         talk_in_a_direct_message(page, workspace)
         attach_a_file(page, workspace)
         fill_in_home_and_a_modal(page, workspace, app)
@@ -65,6 +66,12 @@ def test_a_person_uses_commands_cards_messages_home_and_a_modal_in_the_browser()
         expect(install).to_have_attribute("href", url.replace("/events", "/install"))
         other.environment()
         expect(install).to_have_count(0)
+
+
+def post_an_alert(page, workspace):
+    page.get_by_role("button", name="Post an alert").click()
+    page.get_by_role("log", name="Messages").get_by_text("checkout is not answering").wait_for()
+    assert [each.user for each in workspace.messages() if "[FIRING]" in each.text] == ["UROBOT"]
 
 
 def talk_in_a_direct_message(page, workspace):

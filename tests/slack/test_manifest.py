@@ -35,6 +35,7 @@ NEEDS = {
     "usergroups.users.list": {"usergroups:read"},
     "conversations.info": {"channels:read", "groups:read"},
     "conversations.members": {"channels:read", "groups:read"},
+    "conversations.replies": set(),  # Only with `read_threads`, which adds its scopes to the manifest.
     "users.conversations": {"channels:read", "groups:read"},
 }
 # For each event that has a listener: what to subscribe to, and the scopes for that. Messages come from DMs alone.

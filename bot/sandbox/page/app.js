@@ -113,7 +113,7 @@ function show(nextChannel, nextThread) {
     [channel, thread] = [HOME, undefined];
     byId("title").textContent = appName();
     byId("about").textContent = "Home";
-    byId("thread").hidden = true;
+    byId("thread").hidden = byId("alert").hidden = true;
     showHome(view.home, page);
   } else {
     showChannel(nextChannel, nextThread);
@@ -133,6 +133,7 @@ function showChannel(nextChannel, nextThread) {
   byId("title").textContent = byId("thread-about").textContent = label(place);
   byId("about").textContent = place.direct ? "Direct message" : place.archived ? "Archived"
     : place.members.includes(view.app) ? `${place.members.length} members` : `${person(view.app).name} is not in this channel`;
+  byId("alert").hidden = place.direct || place.archived;
   byId("thread").hidden = !opening;
   // The boxes first: their height decides how far the lists have to scroll.
   inChannel.moveTo(`${view.viewer} ${channel}`, "Message or /command");
@@ -237,6 +238,7 @@ async function watch(user) {
   }
 }
 
+byId("alert").onclick = () => send("alert", { user: view.viewer, channel });
 byId("close-thread").onclick = () => {
   show(channel);
   byId("messages").focus();

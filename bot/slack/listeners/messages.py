@@ -20,6 +20,7 @@ from bot.slack.listeners.parsing import AgentTask, Subcommand, as_typed
 from bot.slack.listeners.questions import CardsAtHand
 from bot.slack.views import answers
 from storage.db.transaction import Tx
+from storage.records import EarlierThread
 from storage.tables import outbox, receipts, runs
 from storage.tables.outbox_bodies import ThreadNote
 from storage.tables.runs import RunRow
@@ -167,7 +168,22 @@ def _start(
         return refusal
     if message.files and (started := runs.latest(tx, message.workspace, message.conversation)):
         fetch.expect(tx, started, message.files)
+    _have_thread_read(tx, slack, message, task.agent)
     return _what_was_left_out(message)
+
+
+def _have_thread_read(tx: Tx, slack: Slack, message: IncomingMessage, agent_name: str) -> None:
+    """Have the thread read for the run that a message has started. In a DM, the agent has heard all of it."""
+    agent = slack.engine.agent(agent_name)
+    if not (agent and agent.read_threads and message.thread) or message.channel.startswith("D"):
+        return
+    run = runs.latest(tx, message.workspace, message.conversation)
+    assert run is not None
+    after = None
+    if run.previous and (last := runs.get(tx, run.previous).earlier_thread):
+        after = last.before if last.is_whole else last.after  # A follow-up gets only what its conversation lacks.
+    runs.update(tx, run, earlier_thread=EarlierThread(message.channel, message.thread, message.ts, after))
+    runs.schedule(tx, run, "read_thread", run.id)
 
 
 def _what_was_left_out(message: IncomingMessage) -> Post | None:

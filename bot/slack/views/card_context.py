@@ -40,7 +40,15 @@ def draw_steps(card: Card) -> list[Block]:
         names.append(card_words.step(*step) + (f" ({count} times)" if count > 1 else ""))
     listed = ", ".join(["…", *names[-_MOST_STEPS:]] if len(names) > _MOST_STEPS else names)
     details = button("Details", DETAILS, card.request.key)
-    return [section(f"Before this: {listed or 'no other calls'}") | {"accessory": details}]
+    return [section(f"Before this: {listed or 'no other calls'}") | {"accessory": details}, *_thread_was_read(card)]
+
+
+def _thread_was_read(card: Card) -> list[Block]:
+    """Say that more people than the requester may have had a say in the call."""
+    if not (count := card.summary.thread_messages):
+        return []
+    messages = "1 message" if count == 1 else f"{count:,} messages"
+    return [context(f"The agent read the thread where it was asked ({messages}).")]
 
 
 def draw_rule_messages(card: Card) -> list[Block]:

@@ -31,13 +31,15 @@ class Summary:
     """Whole. Empty for an outside agent's Request or call, which has none."""
     steps: tuple[tuple[str, Outcome | None], ...] = ()
     """Each earlier call's tool and outcome."""
+    thread_messages: int = 0
+    """How many messages the agent was given of the thread where it was asked."""
 
     @classmethod
     def load(cls, tx: Tx, run: RunRow, call: CallRow) -> Self:
         if not run.has_model:
             return cls()
         steps = tuple((each.tool, each.outcome) for each in _earlier_calls(tx, call))
-        return cls(redaction.conceal(run.task, history.secrets(tx, run)), steps)
+        return cls(redaction.conceal(run.task, history.secrets(tx, run)), steps, history.thread_messages_read(tx, run))
 
 
 @dataclass(frozen=True)

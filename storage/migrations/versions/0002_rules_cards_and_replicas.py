@@ -12,6 +12,7 @@ def upgrade() -> None:
     op.add_column("runs", sa.Column("on_behalf_of", sa.Text(), nullable=True))
     op.add_column("runs", sa.Column("tally", sa.Text(), nullable=True))
     op.add_column("runs", sa.Column("attachments", sa.Text(), nullable=True))
+    op.add_column("runs", sa.Column("earlier_thread", sa.Text(), nullable=True))
     op.add_column("calls", sa.Column("reason", sa.Text(), nullable=True))
     op.add_column("calls", sa.Column("why_not", sa.Text(), nullable=True))
     op.add_column("calls", sa.Column("tool_fingerprint", sa.Text(), nullable=True))

@@ -87,6 +87,7 @@ def test_a_value_is_one_argument_and_the_process_gets_only_what_is_configured(to
         ('"--{name}"', "{enum: [force]}", "force", False),
         ('--, "{name}"', "{}", "--all", False),
         ('"--to={name}"', "{}", "-x", False),
+        ('-d, "|", "{name}"', "{}", "x", False),
         ('"pod/{name}"', "{}", "-x", False),
     ],
 )

@@ -1,0 +1,1 @@
+"""`read_threads`: giving an agent the earlier messages of the thread in which it is mentioned."""
