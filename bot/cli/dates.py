@@ -30,7 +30,7 @@ def period(typed: str, now: datetime) -> tuple[datetime, datetime]:
             return start, (start + 31 * _DAY).replace(day=1)
     with suppress(ValueError, OverflowError):
         start = datetime.fromisoformat(re.sub(r" (?=\d:)", " 0", text.upper()))
-        start = start if start.tzinfo else start.replace(tzinfo=UTC)
+        start = start.astimezone(UTC) if start.tzinfo else start.replace(tzinfo=UTC)
         return start, start + _INSTANT
     with suppress(ValueError):
         start = now - parse_duration(re.sub(r"(?i),|\bago\s*$", " ", typed))

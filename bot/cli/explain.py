@@ -31,7 +31,7 @@ def explanation(
 ) -> dict[str, Any]:
     """Say how the rules decide a call of the tool `name` with the JSON arguments `written`, as data and in lines."""
     now = datetime.now(UTC)
-    moment = now if at is None else period(at, now)[0].astimezone(UTC)
+    moment = now if at is None else period(at, now)[0]
     args, policy = _parse_arguments(written), config.policy
     call = suppose(config, name, args, agent=agent, requester=[requester], channel=channel, at=moment)
     verdict, facts = call.put_to(Trial(policy)), call.facts

@@ -127,6 +127,6 @@ def test_dates_are_read_as_people_type_them():
     for typed in ("2030-01-31 9:00", "2030-01-31T09:00Z", "2030-01-31 10:00+01:00", "2030-01-31 09:00 UTC", "33h ago"):
         assert read(typed) == "01-31 09:00 to 01-31 09:00"
     assert read("2030-02") == "02-01 00:00 to 03-01 00:00"
-    for typed in ("01/02/2030", "2030-02-30", "3M", ""):
+    for typed in ("01/02/2030", "2030-02-30", "3M", "", "9999-12-31T23:59-10:00"):
         with pytest.raises(SaysoError, match="Write it like"):
             read(typed)

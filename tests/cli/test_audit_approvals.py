@@ -88,6 +88,24 @@ def test_each_decision_is_a_row_that_names_people_as_they_were(cli, tmp_path):
     assert cli("audit", "verify").code == 0
 
 
+def test_an_edit_and_each_use_of_a_grant_are_decisions_of_their_own(cli, tmp_path):
+    rule = {"tool": "refund", "action": "ask", "editable": "amount", "grant": {"for": "1h", "same": []}}
+    script = [Call("refund", amount=amount) for amount in (900, 20, 30)]
+    settings = config(*script, "Finished.", tools=[refund], rules=[rule])
+    with Sandbox(settings, database=f"sqlite:///{tmp_path}/sayso.db") as slack:
+        slack.click(slack.wait_for("900", button="Edit"), "Edit", user="UBEN")
+        EDIT
+        slack.click(slack.wait_for("450", button="Approve"), "Approve", user="UBEN")
+        slack.click(slack.wait_for(button="Approve for 1 hour"), "Approve for 1 hour", user="UBEN")
+        slack.wait_for("Finished.")
+    assert [(row["args"]["amount"], row["decision"], row["decided_by"]) for row in rows(cli)] == [
+        (900, "edited", ["UBEN"]),
+        (450, "approved", ["UBEN"]),
+        (20, "approved", ["UBEN"]),
+        (30, "granted", ["UBEN"]),
+    ]
+
+
 @pytest.fixture
 def released(tmp_path):
     with closing(sqlite3.connect(tmp_path / "sayso.db")) as connection:

@@ -130,4 +130,4 @@ def _time(written: str | None, previous: datetime) -> datetime:
     if at is None or not 1970 <= at.year < 9000:
         fix = "Write it like 2030-01-31T14:00+01:00, or +25h for so long after the case before."
         raise BadSupposition("at", f"{written!r} is not a time. {fix}")
-    return at.astimezone(UTC)
+    return at

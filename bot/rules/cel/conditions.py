@@ -168,12 +168,19 @@ def evaluate(rewritten: str, variables: Mapping[str, Any]) -> Any:
             raise
 
     try:
-        values = operators.exact({**variables, "args": dict(variables.get("args", {}))})
-        return _program(rewritten).execute({**values, **_ADDED, **_CORRECTED, syntax.APPLY: apply})
+        given = {**variables, "args": dict(variables.get("args", {})), **_ADDED, **_CORRECTED, syntax.APPLY: apply}
+        # Handing a value or a function to the library takes longer than most conditions do.
+        needed = {name: operators.exact(given[name]) for name in _words(rewritten).intersection(given)}
+        return _program(rewritten).execute(needed)
     except (KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # A panic in the library's Rust is no Exception.
         raise _reworded(faults[0] if faults and syntax.APPLY in str(error) else error, rewritten) from None
+
+
+@cache
+def _words(source: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\w+", source))
 
 
 @cache
