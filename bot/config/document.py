@@ -24,8 +24,8 @@ class Document:
     """For each value that holds a variable: what it became, and what the file says."""
     spans: dict[Place, list[tuple[int, int]]] = field(default_factory=dict)
     """Where the variables' values stand in such a value."""
-    unset: dict[Place, str] = field(default_factory=dict)
-    """The values in which something stands in for a variable that is not set, each with its name."""
+    unset: dict[Place, list[str]] = field(default_factory=dict)
+    """The values in which something stands in for variables that are not set, each with their names."""
     faulty: set[Place] = field(default_factory=set)
     _problems: list[tuple[int, str]] = field(default_factory=list)
 

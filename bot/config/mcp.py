@@ -59,7 +59,7 @@ def read_servers(document: Document, directory: Path, variables: Variables, tool
         try:
             if name == "$schema" or not (settings := reader.read(name, entry)):
                 continue
-            for at, variable in document.unset.items():
+            for at, (variable, *_) in document.unset.items():
                 if at[: len(place) + 1] == (*place, name):
                     raise BadMcpEntry("", f"{variable} is not set. Set it in {variables.file} or in the environment.")
             if first := by_prefix.get(settings.prefix):

@@ -246,7 +246,7 @@ class _NodeReader:
         values = self.variables.values
         result = substitute(written, values)
         if stand_ins := self.stand_ins(place, result.unfilled):
-            self.document.unset[place] = next(iter(stand_ins))
+            self.document.unset[place] = list(stand_ins)
             values = values | stand_ins
             result = substitute(written, values)
         if result.spans:

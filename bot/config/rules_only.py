@@ -5,10 +5,11 @@ is only left out, and `gaps` says why.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from bot.config.commands import with_command_tools
 from bot.config.definition import ConfigError
 from bot.config.document import Document, Place, is_helper_argument
 from bot.config.http import with_http_tools
@@ -25,8 +26,14 @@ from bot.tools import Tool
 from bot.tools.mcp.server import McpServer, running
 
 _POLICY = ("rules", "groups", "default_approvers", "admins")
-_NOT_FOR_RULES = ("model", "slack", "concurrency", "shutdown_grace", "retention", "timezone")
-_NOT_FOR_RULES_IN_AN_AGENT = ("model", "users", "max_turns", "max_tool_calls", "token_budget")
+_NOT_FOR_RULES: dict[tuple[str, ...], tuple[str, ...]] = {
+    (): ("model", "slack", "concurrency", "shutdown_grace", "retention", "timezone"),
+    ("agents", "*"): ("model", "users", "max_turns", "max_tool_calls", "token_budget"),
+    ("tools", "http", "*"): ("timeout",),
+    ("tools", "commands", "*"): ("timeout", "cwd"),
+}
+_ANY_VALUE = "1"
+"""It passes for a word, a host or a port."""
 _NEVER_ASKED = Model(name="none", api_key="none")
 
 
@@ -96,21 +103,18 @@ def _stand_in(place: Place, variable: UnfilledVariable) -> str | None:
             return None
         case ("agents", _, "tools" | "subagents", *_) | ("tools", "python", *_) | ("limits", *_):
             return None
-        case ("tools", "http", _, "read_only" | "parameters", *_):
+        case ("tools", "http" | "commands", _, "read_only" | "parameters", *_):
             return None
         case ("tools", "http", _, "url") if variable.start == 0:
             return "https://unset.invalid/"
-    return "1"
+    return _ANY_VALUE
 
 
 def _remove_what_rules_ignore(document: Document) -> None:
-    for pattern, keys in (((), _NOT_FOR_RULES), (("agents", "*"), _NOT_FOR_RULES_IN_AN_AGENT)):
+    for pattern, keys in _NOT_FOR_RULES.items():
         for _, section in document.find(*pattern):
             for key in keys if isinstance(section, dict) else ():
                 section.pop(key, None)
-    for _, tool in document.find("tools", "http", "*"):
-        if isinstance(tool, dict):
-            tool.pop("timeout", None)
 
 
 def _load_tools(document: Document, variables: Variables) -> tuple[dict[str, Tool], list[McpServer], list[str]]:
@@ -118,5 +122,8 @@ def _load_tools(document: Document, variables: Variables) -> tuple[dict[str, Too
     scratch, directory = document.without_problems(), document.file.parent.resolve()
     python_tools, python_problems = import_tools(scratch, directory)
     tools = with_http_tools(scratch, variables, python_tools or {}) or python_tools or {}
+    stand_ins = {name: _ANY_VALUE for names in document.unset.values() for name in names}
+    filled = replace(variables, values=stand_ins | variables.values)
+    tools = with_command_tools(scratch, filled, directory, tools) or tools
     servers = read_servers(scratch, directory, variables, tools)
     return tools, servers, problems_in(scratch, variables, python_problems)

@@ -93,8 +93,9 @@ def test_an_edit_and_each_use_of_a_grant_are_decisions_of_their_own(cli, tmp_pat
     script = [Call("refund", amount=amount) for amount in (900, 20, 30)]
     settings = config(*script, "Finished.", tools=[refund], rules=[rule])
     with Sandbox(settings, database=f"sqlite:///{tmp_path}/sayso.db") as slack:
+        slack.command("/agent go")
         slack.click(slack.wait_for("900", button="Edit"), "Edit", user="UBEN")
-        EDIT
+        slack.submit(slack.modal("UBEN"), user="UBEN", values={"amount": "450"})
         slack.click(slack.wait_for("450", button="Approve"), "Approve", user="UBEN")
         slack.click(slack.wait_for(button="Approve for 1 hour"), "Approve for 1 hour", user="UBEN")
         slack.wait_for("Finished.")

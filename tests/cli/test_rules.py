@@ -106,6 +106,20 @@ def test_a_mistake_in_a_case_has_its_line_and_a_fix(cli, write, case, said):
     assert said in result.err
 
 
+def test_looked_up_groups_and_commands_need_no_credentials_and_stay_apart(cli, write):
+    groups = "".join(f", {name}: {{tool: status, pick: result.{name}}}" for name in ("oncall", "owners"))
+    case = "- {tool: restart, expect: {action: ask, approvers: '@%s'}}\n"
+    restart = "  commands: {restart: {run: [kubectl, '--context=${CLUSTER}'], env: {TOKEN: '${TOKEN}'}}}\n"
+    write(
+        "- {tool: restart, action: ask, approvers: '@oncall'}\n",
+        case % "oncall" + case % "owners",
+        CONFIG.replace("UCHO]", f"UCHO]{groups}").replace("  http:", f"{restart}  http:"),
+    )
+    result = cli("rules", "test", "cases.yml", "--json")
+    assert result.err == ""
+    assert [(case["passed"], case["notes"]) for case in json.loads(result.out)["cases"]] == [(True, []), (False, [])]
+
+
 def test_a_variable_that_a_rule_needs_must_be_set(cli, write):
     write("- {tool: refund, when: 'args.amount < ${LIMIT}', action: allow}\n")
     result = cli("rules", "test", "cases.yml")

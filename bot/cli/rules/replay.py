@@ -9,11 +9,11 @@ from operator import attrgetter
 from typing import Any
 
 from bot.cli.rules.supposed import for_a_bare_request
-from bot.cli.rules.verdicts import as_data, counted, in_words
+from bot.cli.rules.verdicts import as_data, counted, in_words, people_behind
 from bot.config.rules_only import RulesConfig
 from bot.rules.budgets import BudgetShare
 from bot.rules.facts import Facts
-from bot.rules.people import Person, leaves
+from bot.rules.people import Person
 from bot.rules.requirement import Requirement
 from bot.rules.rules import Policy
 from bot.rules.trial import Judged, Trial, Unjudged, Unknowns
@@ -148,7 +148,7 @@ def _asks_others(policy: Policy, call: CallHistory, now: Requirement) -> bool:
         return False
 
     def seats(lists: Iterable[Iterable[str]]) -> list[list[str]]:
-        return sorted(sorted(set(leaves(names, policy.groups))) for names in lists)
+        return sorted(sorted(people_behind(names, policy)) for names in lists)
 
     return seats(card.all_of or [card.approvers] * card.quorum) != seats(now.seat_lists)
 

@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from bot.cli.rules.cases import Expectation, RuleCase
-from bot.cli.rules.verdicts import as_data, counted, in_words
+from bot.cli.rules.verdicts import as_data, counted, in_words, people_behind
 from bot.config.checks.warnings import has_enough_people
 from bot.config.rules_only import RulesConfig
-from bot.rules.people import leaves
 from bot.rules.requirement import Requirement
 from bot.rules.rules import Policy
 from bot.rules.trial import Trial, Unjudged
@@ -64,7 +63,7 @@ def _misses(policy: Policy, expect: Expectation, got: Requirement) -> Iterator[s
         yield f"Expected rule {expect.rule}.{hint}"
     if got.action != "ask":
         return
-    if expect.approvers and _people(policy, expect.approvers) != _people(policy, got.approvers):
+    if expect.approvers and people_behind(expect.approvers, policy) != people_behind(got.approvers, policy):
         yield f"Expected the approvers {', '.join(expect.approvers)}."
     if expect.quorum and expect.quorum != len(got.seat_lists):
         yield f"Expected a quorum of {expect.quorum}."
@@ -72,11 +71,6 @@ def _misses(policy: Policy, expect: Expectation, got: Requirement) -> Iterator[s
 
 def _is_rule(written: str, got: Requirement) -> bool:
     return written in (got.rule_id, str(got.rule)) if got.rule else written in _NO_RULE
-
-
-def _people(policy: Policy, names: tuple[str, ...]) -> set[str]:
-    """So that a group of the config and its members are the same approvers."""
-    return {name.lower() for name in leaves(names, policy.groups)}
 
 
 def _notes(policy: Policy, case: RuleCase, got: Requirement) -> Iterator[str]:

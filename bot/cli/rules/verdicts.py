@@ -1,9 +1,12 @@
 """What the rules say of a call, as the commands print it."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from bot.config.checks.outcomes import describe_approvers
+from bot.rules.people import leaves
 from bot.rules.requirement import Requirement
+from bot.rules.rules import Policy
 
 
 def as_data(requirement: Requirement) -> dict[str, Any]:
@@ -29,6 +32,12 @@ def in_words(verdict: dict[str, Any]) -> str:
 
 def rule_name(number: int | None, rule_id: str | None) -> str:
     return f"rule {rule_id or number}" if number else "no rule"
+
+
+def people_behind(names: Iterable[str], policy: Policy) -> set[str]:
+    """Spell out the config's groups, so that one and its members are the same approvers. A looked-up one stays."""
+    listed = {name: members for name, members in policy.groups.items() if name not in policy.lookups}
+    return {name.lower() for name in leaves(names, listed)}
 
 
 def counted(number: int, noun: str) -> str:
