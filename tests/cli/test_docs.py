@@ -41,6 +41,14 @@ def delete_rows(table: str, where: str): "Delete rows."
 def count_rows(table: str, where: str): "Count rows."
 @tool
 def k8s_apply(manifest: str, dry_run: bool = False): "Apply a manifest."
+@tool
+def roll_back(service: str): "Roll a service back."
+@tool
+def page(summary: str): "Page somebody."
+@tool(read_only=True)
+def service_owners(service: str): "List a service's owners."
+@tool(read_only=True)
+def pagerduty_oncalls(schedule: str): "List who is on call."
 """
 
 
@@ -65,10 +73,14 @@ def test_the_readmes_tool_and_rule_can_be_added_to_the_starter(cli, set_rules, t
 
 @pytest.mark.parametrize(("page", "number"), CONFIGS)
 def test_each_config_example_is_valid_beside_what_it_takes_for_granted(cli, tmp_path, page, number):
-    example = examples(page, "yaml")[number]
+    example = examples(page, "yaml")[number].replace("tools:\n  http:", "tools:\n  python: [tools.py]\n  http:")
     rest = [line for line in SETTINGS if not re.search(rf"(?m)^{line.partition(':')[0]}:", example)]
     (tmp_path / "sayso.yml").write_text("\n".join([*rest, example]))
-    (tmp_path / "tools.py").write_text(TOOLS)
+    code = TOOLS
+    for own in re.findall(r"(?m)^    (\w+):$", example):  # An HTTP tool of the example takes the Python one's place.
+        code = re.sub(rf"@tool.*\ndef {own}\(.*\n", "", code)
+    for name in {"tools.py", *re.findall(r"python: \[(\w+\.py)\]", example)}:
+        (tmp_path / name).write_text(code)
     (tmp_path / ".env").write_text("".join(f"{name}=example\n" for name in re.findall(r"\$\{(\w+)\}", example)))
     assert load(tmp_path / "sayso.yml").agents
 
