@@ -208,3 +208,14 @@ class Tally(Record):
     """A call's outcome, or "unfinished"."""
     count: int
     why: Cause | None = None
+
+
+@dataclass(frozen=True)
+class UploadOutcome(Record):
+    """What came of uploading one of the files that go ahead of a message."""
+
+    key: str
+    name: str
+    link: str | None = None
+    refused: str | None = None
+    """Slack's cause, if it did not take the file."""

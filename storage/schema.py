@@ -36,6 +36,7 @@ from storage.records import (
     ResumeState,
     Shown,
     Tally,
+    UploadOutcome,
     WhyNot,
 )
 
@@ -349,6 +350,7 @@ outbox = Table(
     Column("channel", Text),
     Column("ts", Text),
     Column("drawn", Text),
+    Column("uploads", Typed(UploadOutcome)),
     Index("outbox_by_run", "run_id"),
     _partial("outbox_cards_by_message", "workspace", "channel", "ts", where="kind = 'card'"),
     _partial("outbox_one_home_each", "workspace", "destination", where="kind = 'home'", unique=True),

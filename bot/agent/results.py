@@ -3,11 +3,13 @@
 from dataclasses import dataclass, replace
 
 from bot import limits
+from bot.agent import returned_files
 from bot.approvals.open import ask_for_tool, ask_outcome, without_secrets
 from bot.contract import Request, ToolResult
 from bot.runs import progress
 from bot.runs.engine import Engine
 from bot.tools.definition import Suspension
+from bot.tools.file import FileResult
 from storage import redaction
 from storage.db.transaction import Tx
 from storage.log import log
@@ -54,6 +56,8 @@ def _record(tx: Tx, engine: Engine, started: CallRow, result: Result) -> None:
     if call.epoch != started.epoch:
         _record_superseded(tx, engine, run, call, started.epoch, result)
         return
+    if isinstance(result, FileResult) and call.worker:
+        result = returned_files.keep(tx, engine.limits, run, call, result)
     if call.state != "executing":
         may_still_run = isinstance(result, Lost) and not result.stopped
         if call.worker and not may_still_run:

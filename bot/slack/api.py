@@ -42,10 +42,13 @@ CANNOT_POST = {
 BAD_CONTENT = {"invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long", "msg_too_long", "no_text"}
 CANNOT_UPDATE = {"message_not_found", "cant_update_message", "edit_window_closed", "block_mismatch"}
 BAD_TOKEN = {"invalid_auth", "not_authed", "account_inactive", "token_revoked", "token_expired"}
+NO_UPLOAD_HOST = "no answer from its host for uploads"
 
 LISTENER_SECONDS = 1.5
 """For all of a listener's calls to Slack together. It has three seconds for everything."""
 _DEFAULT_TIMEOUT = httpx.Timeout(15, connect=5)
+_PIECE_BYTES = 64 * 1024
+"""A file is sent in pieces, or the layers beneath would each make a copy of it."""
 
 
 class SlackError(Exception):
@@ -121,6 +124,17 @@ class SlackApi:
     def download(self, workspace: str, address: str, size: int, mimetype: str) -> bytes:
         """A file's bytes. Raises NotDownloaded, or SlackError if the workspace has no token."""
         return download(self._http, self._token(workspace), address, size, mimetype)
+
+    def send_bytes(self, upload_url: str, data: bytes) -> None:
+        """Send a file to the address that Slack gave for it, or raise SlackError. That address needs no token."""
+        pieces = (data[start : start + _PIECE_BYTES] for start in range(0, len(data), _PIECE_BYTES))
+        headers = {"Content-Type": "application/octet-stream", "Content-Length": str(len(data))}
+        try:
+            status = self._http.post(upload_url, content=pieces, headers=headers, timeout=_DEFAULT_TIMEOUT).status_code
+        except httpx.HTTPError:
+            raise SlackError(NO_UPLOAD_HOST) from None
+        if status != 200:
+            raise SlackError(NO_UPLOAD_HOST if status >= 500 or status == 429 else f"status {status}")
 
     def close(self) -> None:
         self._http.close()

@@ -14,6 +14,7 @@ from typing import Any
 
 from pydantic_core import core_schema
 
+from bot.contract import ToolResult
 from storage.tables.files import FileRow, named_in
 
 WITH_BYTES = "with_bytes"
@@ -45,6 +46,12 @@ class File:
     @classmethod
     def __get_pydantic_json_schema__(cls, *_: object) -> dict[str, Any]:
         return {"type": "string", "description": "The name of a file in this conversation."}
+
+
+class FileResult(ToolResult):
+    """The result of a tool that returned files. Its output only names them, beside whatever else it returned."""
+
+    files: list[File]
 
 
 class FileArgument(File):

@@ -17,6 +17,7 @@ from storage.db.columns import Time
 from storage.db.prepared import Prepared
 from storage.db.rows import Rows
 from storage.db.transaction import Job, Tx
+from storage.records import UploadOutcome
 from storage.tables import outbox_bodies, requests
 from storage.tables.outbox_bodies import Body, GrantMade, HeldBack, Notice, RoutedCard
 from storage.tables.runs import RunRow
@@ -28,6 +29,7 @@ MessageKind = Literal[
     "result",  # the model's last reply; body: InterimReply, if it said anything beside its calls
     "failure",  # subject: the epoch that failed; body: RunFailure
     "call",  # a tool that finished after its run had ended; subject: the call; body: LateReport, if it was given up
+    "file",  # subject: the file that a tool returned
     "aside",  # a line under a card; subject: the Request; body: a Notice
     "grant",  # subject: the grant; body: GrantMade or GrantUsed
     "said",  # body: InterimReply
@@ -63,6 +65,8 @@ class OutboxRow:
     ts: str | None
     drawn: str | None
     """A digest of what the message shows now. An unchanged card is never redrawn under someone's typing."""
+    uploads: list[UploadOutcome] | None
+    """What has come of the files that go before it, in this place."""
 
     @property
     def held_back(self) -> bool:
@@ -75,7 +79,7 @@ class OutboxRow:
         return isinstance(self.body, RoutedCard)
 
 
-UNPOSTED: dict[str, Any] = {"parts": 0, "channel": None, "ts": None, "drawn": None, "failures": 0}
+UNPOSTED: dict[str, Any] = {"parts": 0, "channel": None, "ts": None, "drawn": None, "uploads": None, "failures": 0}
 OUTDATED = "outdated"
 """In place of the digest of a message whose update was given up."""
 

@@ -1,9 +1,10 @@
 """One message as it goes to Slack, its controls, and the plainer forms to try when Slack refuses it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from bot.slack.blocks.text import Block, context, cut, escape, section
+from bot.slack.blocks.upload import Upload
 
 BUTTONS_LOST = 2
 """After this many refusals a message is only text, so it cannot be answered."""
@@ -16,6 +17,8 @@ class Post:
     blocks: list[Block] = field(default_factory=list)
     mark: str = ""
     """What ties a card to the messages ahead of it, since those of another card may come in between."""
+    uploads: tuple[Upload, ...] = ()
+    """The files that are still to go just ahead of it. It is not posted as it is, but drawn again after each."""
 
     def arguments(self) -> dict[str, Any]:
         """The arguments that give this message to Slack's `chat.*` methods."""
@@ -43,8 +46,13 @@ def actions(block_id: str, *buttons: Block) -> Block:
 
 def simplify(posts: list[Post], refusals: int) -> list[Post]:
     """Move all rich text into plain messages ahead of the last one, which keeps its controls for one more try."""
-    if not refusals:
+    if not refusals or not posts:
         return posts
+    first, *others = _plainer(posts, refusals)
+    return [replace(first, uploads=tuple(upload for post in posts for upload in post.uploads)), *others]
+
+
+def _plainer(posts: list[Post], refusals: int) -> list[Post]:
     rich = [block for post in posts for block in post.blocks if block["type"] == "rich_text"]
     text = "\n".join(map(_flatten, rich))
     # Escaping can make a piece five times as long, which stays within the 40,000 characters of a new message.

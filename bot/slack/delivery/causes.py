@@ -1,6 +1,7 @@
 """Telling Slack's refusal of one message from trouble that passes, or that only an admin can mend."""
 
 from bot.slack.api import BAD_TOKEN, SlackError
+from bot.slack.manifest import lacks_scope
 
 NOT_INSTALLED = "not installed"
 FAULT = "fault"
@@ -24,3 +25,12 @@ def is_refusal(error: SlackError) -> bool:
     """Whether Slack said no to this message in this place. A code that Sayso does not know counts as that."""
     passes = error.code in _TRY_LATER or error.code.startswith(_NO_ANSWER_FROM_SLACK)
     return not passes and error.code not in _NEEDS_AN_ADMIN
+
+
+def why_no_upload(cause: str) -> str:
+    """Say in plain text why Slack did not take a file, and what would help."""
+    if cause == "missing_scope":
+        return lacks_scope("files:write")
+    if cause == "not_in_channel":
+        return "Slack takes files only in channels that Sayso has been invited to."
+    return f"Slack did not take it ({cause})."

@@ -16,7 +16,7 @@ from bot.slack.api import BAD_CONTENT, CANNOT_POST, CANNOT_UPDATE, SlackError
 from bot.slack.blocks import text
 from bot.slack.blocks.post import BUTTONS_LOST
 from bot.slack.delivery import stuck
-from bot.slack.delivery.causes import FAULT, is_refusal
+from bot.slack.delivery.causes import FAULT, is_refusal, why_no_upload
 from bot.slack.delivery.posting import Posted
 from bot.telemetry.metrics import DELIVERY_FAILURES
 from bot.text.literal import visible
@@ -110,6 +110,23 @@ def withdraw_undrawable(engine: Engine, row: OutboxRow, error: Undrawable) -> bo
             return False
         withdraw(tx, run, row.subject, problem)
         return True
+
+
+def give_up_card_without_file(tx: Tx, run: RunRow, row: OutboxRow, cause: str) -> None:
+    """Keep Approve from a place where the call's file cannot be opened. Hold the run's lock.
+
+    A copy is left out, like any that cannot be delivered. The card in the run's own thread is closed.
+    """
+    why = why_no_upload(cause)
+    if not row.copy:
+        withdraw(tx, run, row.subject, f"This call's file could not be uploaded for its approvers to read. {why}")
+        return
+    outbox.remove(tx, row)
+    if row.routed:
+        note = f"I could not upload the call's file to {text.channel(row.destination)}, so I try its approvers by DM."
+    else:
+        note = f"I could not upload the call's file for {text.mention(row.destination)}, so they get no card."
+    _report_unposted_card(tx, run, row, f"{note} {text.escape(why)}")
 
 
 def withdraw(tx: Tx, run: RunRow, key: str, problem: str) -> None:
@@ -219,6 +236,7 @@ def _keep_as_copy(tx: Tx, row: OutboxRow) -> None:
         channel=row.channel,
         ts=row.ts,
         drawn=row.drawn,
+        uploads=row.uploads,
         due=row.due,
         copy=True,
     )
@@ -229,7 +247,7 @@ def _abandon(tx: Tx, run: RunRow, row: OutboxRow, cause: str) -> None:
     if row.copy:
         outbox.remove(tx, row)
         if row.kind == "card" and row.ts is None:
-            _report_unposted_card(tx, run, row, cause)
+            _report_unposted_card(tx, run, row, _why_unposted(row, cause))
     elif row.kind == "status" or cause in CANNOT_POST:
         _fail_unreachable_run(tx, run, cause)
     else:
@@ -239,12 +257,14 @@ def _abandon(tx: Tx, run: RunRow, row: OutboxRow, cause: str) -> None:
             withdraw(tx, run, row.subject, f"Slack refused to show this card ({cause}).")
 
 
-def _report_unposted_card(tx: Tx, run: RunRow, row: OutboxRow, cause: str) -> None:
-    """Tell the thread that a card did not arrive. Withdraw it if that was the last way to an approver."""
+def _why_unposted(row: OutboxRow, cause: str) -> str:
     if row.routed:
-        note = f"I cannot post in {text.channel(row.destination)} ({cause}), so the card goes to its approvers by DM."
-    else:
-        note = f"I could not send {text.mention(row.destination)} a copy of the card ({cause})."
+        return f"I cannot post in {text.channel(row.destination)} ({cause}), so the card goes to its approvers by DM."
+    return f"I could not send {text.mention(row.destination)} a copy of the card ({cause})."
+
+
+def _report_unposted_card(tx: Tx, run: RunRow, row: OutboxRow, note: str) -> None:
+    """Tell the thread that a card did not arrive. Withdraw it if that was the last way to an approver."""
     outbox.show(tx, run, "note", body=ThreadNote(note))
     if _is_essential(row):
         others = outbox.about(tx, run.id, "card", row.subject)

@@ -12,19 +12,21 @@ from bot.rules.people import Groups, is_user_id
 from bot.rules.requirement import Requirement
 from bot.runs.status import is_held_back
 from bot.slack.blocks.post import Post, line, simplify
+from bot.slack.blocks.upload import outcome_of
 from bot.slack.connection import Slack
 from bot.slack.delivery import activity
+from bot.slack.delivery.causes import why_no_upload
 from bot.slack.delivery.posting import Place
 from bot.slack.installation import Installation
 from bot.slack.views import batch as batch_view
-from bot.slack.views import cards
+from bot.slack.views import cards, returned_file
 from bot.slack.views import run as run_view
 from bot.slack.views.batch_state import Batch
 from bot.slack.views.card_state import Card
 from bot.slack.views.grants import grant_made, grant_used
 from storage import redaction
 from storage.db.transaction import Tx
-from storage.tables import calls, grants, outbox, requests, runs
+from storage.tables import calls, files, grants, outbox, requests, runs
 from storage.tables.outbox import OutboxRow
 from storage.tables.outbox_bodies import (
     BatchNotice,
@@ -41,7 +43,7 @@ from storage.tables.outbox_bodies import (
 from storage.tables.runs import RunRow
 
 _KINDS_ABOUT_A_CARD = ("card", "aside")
-_KINDS_OF_REPLY = ("result", "said", "call")
+_KINDS_OF_REPLY = ("result", "said", "call", "file")
 _MOST_LONG_REPLIES = 32
 
 _Draw = Callable[[], list[Post]]
@@ -105,7 +107,7 @@ def _draw_once(slack: Slack, row: OutboxRow, draw: _Draw) -> list[Post]:
     """Draw a row. A long reply is kept until its last part is due, or each part would cost a drawing of them all."""
     key = (row.id, row.run_id, row.version, row.refusals)
     posts = slack.long_replies.pop(key, None) or simplify(draw(), row.refusals)
-    if row.kind in _KINDS_OF_REPLY and row.parts < len(posts) - 1:
+    if row.kind in _KINDS_OF_REPLY and row.parts < len(posts) - 1 and not posts[row.parts].uploads:
         if len(slack.long_replies) >= _MOST_LONG_REPLIES:  # Another replica may have finished them.
             slack.long_replies.clear()
         slack.long_replies[key] = posts
@@ -169,7 +171,8 @@ def _read_about_card(tx: Tx, installation: Installation, row: OutboxRow, batch: 
         routed = next((other for other in outbox.about(tx, run.id, "card", row.subject) if other.routed), None)
         link = run_view.message_link(installation, run, routed)
         return partial(batch_view.pointer, batch, link) if is_shared else partial(cards.pointer, card, link)
-    draw = partial(batch_view.draw, batch) if is_shared else partial(cards.draw, card)
+    here = replace(card, uploads=row.uploads or [])
+    draw = partial(batch_view.draw, batch) if is_shared else partial(cards.draw, here)
     in_approvers_dm = is_user_id(row.destination) and row.destination != run.channel
     if row.routed or in_approvers_dm:
         # An approver could not open a thread in the requester's DM.
@@ -189,10 +192,14 @@ def _read_about_run(tx: Tx, slack: Slack, installation: Installation, row: Outbo
         case "result", body:
             secrets = history.secrets(tx, run)
             reply = f"{body.markdown}\n\n{run.text}" if isinstance(body, InterimReply) else run.text
-            return _as_last_word(tx, run, lambda: run_view.result(replace(run, text=_without(secrets, reply))))
+            return _as_last_word(
+                tx, run, lambda: run_view.result(replace(run, text=_without(secrets, reply)), row.uploads)
+            )
         case "said", InterimReply(markdown):
             secrets = history.secrets(tx, run)
-            return lambda: run_view.model_reply(_without(secrets, markdown))
+            return lambda: run_view.model_reply(_without(secrets, markdown), row.uploads)
+        case "file", _:
+            return _read_returned_file(tx, row, run)
         case "failure", RunFailure(error):
             draw = partial(run_view.failure, run, row.subject, error)
             return _as_last_word(tx, run, draw) if row.subject == str(run.epoch) else draw
@@ -209,6 +216,20 @@ def _read_about_run(tx: Tx, slack: Slack, installation: Installation, row: Outbo
         case "note", ThreadNote(mrkdwn):
             return lambda: [line(mrkdwn)]
     return list
+
+
+def _read_returned_file(tx: Tx, row: OutboxRow, run: RunRow) -> _Draw:
+    """Read what it takes to upload a tool's file, or to stand in for it. Once it is uploaded, no message is needed."""
+    file, secrets = files.get(tx, row.subject), history.secrets(tx, run)
+    tool, outcome = calls.get(tx, file.call_id or "").tool, outcome_of(file.id, row.uploads)
+    if outcome is None:
+        return partial(returned_file.upload, file, tool, secrets)
+    if not outcome.refused:
+        return list
+    content = None
+    if file.size <= returned_file.LARGEST_IN_MESSAGES and b"\0" not in (data := files.read(tx, file)):
+        content = redaction.conceal(data.decode(errors="replace"), secrets)
+    return partial(returned_file.in_messages, file, tool, why_no_upload(outcome.refused), content)
 
 
 def _as_last_word(tx: Tx, run: RunRow, draw: _Draw) -> _Draw:

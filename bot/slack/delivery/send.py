@@ -7,7 +7,7 @@ from enum import Enum, auto
 from bot.slack.api import SlackError
 from bot.slack.blocks.post import Post
 from bot.slack.connection import Slack
-from bot.slack.delivery import copies, ephemeral, home, recovery
+from bot.slack.delivery import copies, ephemeral, home, recovery, uploads
 from bot.slack.delivery.causes import NOT_INSTALLED
 from bot.slack.delivery.posting import Posted, post_message
 from bot.slack.delivery.render import Rendered, render
@@ -62,10 +62,13 @@ def _pass_over(tx: Tx, row: OutboxRow) -> None:
 
 
 def _post(slack: Slack, rendered: Rendered) -> Progress:
-    """Post a new message, or the next of the parts that go ahead of it. Those are counted, so none is repeated."""
+    """Post a new message, or the next file or part that goes ahead of it. Each is recorded, so none is repeated."""
     row = rendered.row
     is_part = row.parts < len(rendered.posts) - 1
     message = rendered.posts[row.parts if is_part else -1]
+    if message.uploads:
+        uploads.send(slack, row, rendered.place, message.uploads[0])
+        return Progress.UNFINISHED
     slack.pace.count_post(row.workspace, row.destination, slack.engine.database.monotonic())
     posted = post_message(slack, row.workspace, rendered.place, message)
     if posted.missed_thread and recovery.begin_new_thread(slack.engine, row, posted, is_part=is_part):

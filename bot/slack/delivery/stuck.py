@@ -13,7 +13,13 @@ from storage.tables.runs import RunRow
 
 _STUCK_AFTER = 5
 """Failures in a row, which take about 15 seconds."""
-_NAMES = {"status": "the status", "card": "a card", "copies": "the copies of a card", "result": "the result"}
+_NAMES = {
+    "status": "the status",
+    "card": "a card",
+    "copies": "the copies of a card",
+    "result": "the result",
+    "file": "a file",
+}
 
 
 def report_if_stuck(tx: Tx, run: RunRow, row: OutboxRow, cause: str) -> None:

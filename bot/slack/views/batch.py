@@ -43,8 +43,8 @@ def draw(batch: Batch, *, destination: str, copy: bool, thread_link: str | None 
 
 
 def fits(batch: Batch) -> bool:
-    """Whether one message holds every call whole."""
-    if len(batch.cards) > _MOST_CALLS:
+    """Whether one message holds every call whole. A call with files has uploads, and so a card, of its own."""
+    if len(batch.cards) > _MOST_CALLS or any(card.files for card in batch.cards):
         return False
     head = _heading(batch, destination=batch.lead.run.channel or "", copy=True)
     return text.fits([*head, *_calls(batch, batch.cards, tightly=True), *_open_footer(batch, copy=True), *_RESERVE])

@@ -1,7 +1,7 @@
 """The body of a card: the prompt, the agent's reason, every argument and the preview, each whole."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -9,13 +9,15 @@ from bot.forms import Undrawable
 from bot.slack.blocks import text, values
 from bot.slack.blocks.post import Post
 from bot.slack.blocks.text import Block, context, section
+from bot.slack.blocks.upload import Upload
 from bot.slack.blocks.values import Value
-from bot.slack.views import card_context, controls
+from bot.slack.views import card_context, card_uploads, controls
 from bot.slack.views.card_state import Card
 from bot.text.literal import visible
 from bot.text.outline import ShownValue
 from bot.tools.builtin.question import QUESTION
 from storage.redaction.tokens import MASK, mask_tokens
+from storage.tables import files
 
 # Stands for the rest of the card, open or settled, so that what is posted ahead of it never depends on its state.
 _RESERVE = [section("x" * 1900), section("x" * 1500), *[context("x" * 100)] * 8]
@@ -31,6 +33,13 @@ class CardBody:
     """For the card itself."""
     ahead: list[Post]
     """The messages that go before the card, if it is too long for one."""
+    uploads: tuple[Upload, ...] = ()
+    """The files that are still to go before those."""
+
+    def ending_with(self, card: Post) -> list[Post]:
+        """All that is to be sent, in order."""
+        first, *others = [*self.ahead, card]
+        return [replace(first, uploads=self.uploads), *others]
 
 
 def draw_call(card: Card) -> list[Block]:
@@ -39,16 +48,28 @@ def draw_call(card: Card) -> list[Block]:
 
 
 def draw_body(card: Card) -> CardBody:
-    """Lay out what the card is about: in the card if it fits, and otherwise in messages ahead of it."""
+    """Lay out what the card is about: in the card if it fits, and otherwise in files or messages ahead of it."""
     inputs = _form_inputs(card)
     if inputs and card.call.tool == QUESTION.name and "questions" in (card.request.body.get("data") or {}):
         # The form asks them in the same words. Closed, the card keeps them in a line.
         return CardBody([] if card.is_open else [text.prose(text.shorten(card.prompt, 300))], ahead=[])
 
-    rest = [*inputs, *card_context.draw_all(card), *_RESERVE]
-    if text.fits([text.prose(card.prompt), *draw_call(card), *rest]):
-        return CardBody([*_prompt(card, card.prompt), *draw_call(card)], ahead=[])
-    return CardBody(_abridged(card, rest), _parts(card))
+    arranged = card_uploads.arrange(card, values_of(card))
+    shown, links, uploads = arranged.values, arranged.links, tuple(arranged.due)
+    call = [*draw_reason(card), *_no_arguments(card), *values.draw(shown)]
+    rest = [*links, *inputs, *card_context.draw_all(card), *_RESERVE]
+    if text.fits([text.prose(card.prompt), *call, *rest]):
+        return CardBody([*_prompt(card, card.prompt), *call, *links], [], uploads)
+    return CardBody([*_abridged(card, shown, rest), *links], _parts(card, shown), uploads)
+
+
+def has_room_for(card: Card, blocks: list[Block]) -> bool:
+    """Whether every copy of the card can hold these blocks beside its body, whatever came of that copy's uploads."""
+    body = draw_body(replace(card, uploads=[]))
+    may_differ = bool(body.uploads) or any(files.named_in(card.args))
+    if may_differ:
+        return len(blocks) <= len(_RESERVE) and text.size(blocks) <= text.size(_RESERVE)
+    return text.fits([*body.blocks, *blocks])
 
 
 def as_text(card: Card) -> list[str]:
@@ -132,21 +153,21 @@ def values_of(card: Card) -> list[Value]:
     return [*arguments, *values.labelled(_extras(card, data))]
 
 
-def _parts(card: Card) -> list[Post]:
+def _parts(card: Card, everything: list[Value]) -> list[Post]:
     """Spread a long body over numbered messages."""
     said = []
     if text.shorten(card.prompt, _SHORT_PROMPT) != card.prompt:
         said.append(ShownValue("Prompt", visible(card.prompt)))
     if card.reason:
         said.append(ShownValue(REASON, text.in_one_line(card.reason)))
-    parts = values.in_parts([*(Value(entry, is_argument=False) for entry in said), *values_of(card)])
+    parts = values.in_parts([*(Value(entry, is_argument=False) for entry in said), *everything])
     labels = [f"{card.mark}, part {number} of {len(parts)}" for number in range(1, len(parts) + 1)]
     return [Post(label, [context(label), *part]) for label, part in zip(labels, parts, strict=True)]
 
 
-def _abridged(card: Card, rest: list[Block]) -> list[Block]:
+def _abridged(card: Card, everything: list[Value], rest: list[Block]) -> list[Block]:
     """Draw as much as fits beside `rest`. The longest values give way first, to their first lines and their size."""
-    prompt, everything = text.shorten(card.prompt, _SHORT_PROMPT), values_of(card)
+    prompt = text.shorten(card.prompt, _SHORT_PROMPT)
     pointer = f"Too long for one card. Read all of it above, in the messages marked {card.mark}."
     rest = [text.prose(prompt), section(pointer), *rest]
     reason = draw_reason(card) if text.fits([*draw_reason(card), *rest]) else []

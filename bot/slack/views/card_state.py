@@ -1,6 +1,6 @@
 """Everything that a card is drawn from, read once."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
 from bot.forms import Form, form_of
@@ -9,9 +9,11 @@ from bot.rules.requirement import Requirement
 from bot.slack.views.details_state import Summary
 from storage import redaction
 from storage.db.transaction import Tx
+from storage.records import UploadOutcome
 from storage.redaction.tokens import mask_tokens
-from storage.tables import calls, freezes, votes
+from storage.tables import calls, files, freezes, votes
 from storage.tables.calls import CallRow
+from storage.tables.files import FileRow
 from storage.tables.requests import RequestRow
 from storage.tables.runs import RunRow
 from storage.tables.votes import Vote
@@ -32,15 +34,22 @@ class Card:
     summary: Summary = field(default_factory=Summary)
     asked_in_public: bool = False
     """Whether Slack has said that the run's channel is public. It is asked only for a card in another channel."""
+    files: list[FileRow] = field(default_factory=list)
+    """Those among the arguments, while they await approval. An empty one has nothing to read."""
+    uploads: list[UploadOutcome] = field(default_factory=list)
+    """What has come of its uploads in the place for which it is drawn."""
 
     @classmethod
     def load(cls, tx: Tx, run: RunRow, request: RequestRow, groups: Groups) -> Self:
         call = calls.get(tx, request.call_id)
         frozen_by = freezes.peek(tx, run.workspace) if request.state == "open" else None
         requirement = Requirement.of(request).pinned(groups)
-        return cls(
+        card = cls(
             run, call, request, requirement, votes.of(tx, request.key), groups, frozen_by, Summary.load(tx, run, call)
         )
+        if card.is_open and card.kind == "approval" and (given := files.of_call(tx, call)):
+            return replace(card, files=[file for file in given if file.size])
+        return card
 
     @property
     def kind(self) -> CardKind:

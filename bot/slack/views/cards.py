@@ -8,7 +8,7 @@ from bot.slack.blocks import text
 from bot.slack.blocks.post import Post, line
 from bot.slack.blocks.text import Block, context, date, escape, mention, section
 from bot.slack.views import card_context, card_words, controls, remarks
-from bot.slack.views.card_content import as_text, draw_body, draw_link, draw_reason
+from bot.slack.views.card_content import as_text, draw_body, draw_link, draw_reason, has_room_for
 from bot.slack.views.card_state import Card
 from bot.slack.views.run import who_asked
 from bot.text.durations import spell
@@ -44,7 +44,7 @@ def draw(card: Card, *, destination: str, copy: bool, thread_link: str | None = 
 
     body = draw_body(card)
     if not card.is_open:
-        return [*body.ahead, Post(_closed_text(card), [*head, *body.blocks, *_closed_footer(card)], card.mark)]
+        return body.ending_with(Post(_closed_text(card), [*head, *body.blocks, *_closed_footer(card)], card.mark))
     needs = card_words.needs(card)
     blocks = [
         *head,
@@ -59,7 +59,7 @@ def draw(card: Card, *, destination: str, copy: bool, thread_link: str | None = 
         *_grant_terms(card),
         *controls.draw(card),
     ]
-    return [*body.ahead, Post(_open_text(card, destination, needs), blocks, card.mark)]
+    return body.ending_with(Post(_open_text(card, destination, needs), blocks, card.mark))
 
 
 def draw_heading(
@@ -101,7 +101,7 @@ def in_home(card: Card, user: str, link: str | None, *, brief: bool) -> list[Blo
     heading, footer = _heading(card, copy=True, title=_home_title(card)), _home_footer(card, link)
     with suppress(Undrawable):
         *ahead, whole = draw(card, destination=user, copy=True)
-        if not ahead and not brief:
+        if not ahead and not whole.uploads and not brief:
             blocks = [block for block in whole.blocks if not has_voted or block["type"] not in ("input", "actions")]
             return [heading, *blocks[1:], *footer]
     if has_voted or not card.is_open:
@@ -250,14 +250,8 @@ def _all_remarks(card: Card) -> list[remarks.Remark]:
 def _has_room_for_remarks(card: Card) -> bool:
     """Whether every copy of the closed card can hold all that people typed."""
     typed = remarks.whole(_all_remarks(card))
-    return text.fits(
-        [
-            *draw_heading(card, destination=card.run.channel or "", copy=True),
-            *draw_body(card).blocks,
-            *typed,
-            *_REST_OF_CLOSED_CARD,
-        ]
-    )
+    head = draw_heading(card, destination=card.run.channel or "", copy=True)
+    return has_room_for(card, [*head, *typed, *_REST_OF_CLOSED_CARD])
 
 
 def _call_outcome(card: Card) -> str | None:

@@ -9,9 +9,11 @@ from bot.slack.blocks import text
 from bot.slack.blocks.markdown import markdown_parts
 from bot.slack.blocks.post import Post, actions, button, line
 from bot.slack.blocks.text import Block, context, date, escape, mention, section
+from bot.slack.blocks.upload import MOST_MESSAGES, Upload, outcome_of, point_to
 from bot.slack.installation import Installation
 from bot.text.literal import show
-from storage.records import Cause, Tally
+from storage.records import Cause, Tally, UploadOutcome
+from storage.redaction.tokens import mask_tokens
 from storage.tables.calls import CallRow
 from storage.tables.outbox import OutboxRow
 from storage.tables.outbox_bodies import Denial, LateReport
@@ -43,6 +45,7 @@ _CAUSES: dict[Cause, str] = {
     "unavailable": "the tool was not available",
     "limit": "a limit was reached",
 }
+_REPLY = "reply.md"
 _MOST_LISTED = 6
 MOST_NAMED = 3
 
@@ -174,15 +177,24 @@ def _at_most(items: list[str]) -> list[str]:
     return items if len(items) <= _MOST_LISTED else [*items[:_MOST_LISTED], f"({len(items) - _MOST_LISTED} more)"]
 
 
-def model_reply(markdown: str) -> list[Post]:
-    """Draw a model's Markdown, in as many messages as it takes."""
+def model_reply(markdown: str, uploads: list[UploadOutcome] | None = None) -> list[Post]:
+    """Draw a model's Markdown. Of a very long one, the beginning and a file, or all its messages if that is refused."""
     notification = text.fallback(markdown)
-    return [Post(notification, part) for part in markdown_parts(markdown)]
+    posts = [Post(notification, part) for part in markdown_parts(markdown)]
+    if len(posts) <= MOST_MESSAGES:
+        return posts
+    outcome = outcome_of(_REPLY, uploads)
+    if outcome is None:
+        posts[1] = replace(posts[1], uploads=(Upload(_REPLY, _REPLY, mask_tokens(markdown)),))
+    elif not outcome.refused:
+        cut = "That was only the beginning."
+        return [posts[0], Post(cut, [point_to(outcome, f"{cut} All {len(markdown):,} characters are in ", ".")])]
+    return posts
 
 
-def result(run: RunRow) -> list[Post]:
+def result(run: RunRow, uploads: list[UploadOutcome] | None = None) -> list[Post]:
     """Draw the model's last reply, and say so if a limit ended the run."""
-    posts = model_reply(run.text or "")
+    posts = model_reply(run.text or "", uploads)
     if run.state == "incomplete":
         return [*posts, line(f"The run stopped early: {_LIMITS[run.limit_reached or '']}.")]
     return posts or [line("The run has ended. The model had nothing to add.")]

@@ -17,6 +17,7 @@ from bot.errors import SaysoError
 from bot.text.encoding import encodable
 from bot.tools import background
 from bot.tools.definition import Arguments, BadArguments, Context, OutcomeUnknown, Tool
+from bot.tools.file import File, FileResult
 from bot.tools.outcomes import Outcome
 from bot.tools.python.failure import outcome_of_exception, report
 from bot.tools.python.plain import masked, revealed, secrets
@@ -134,7 +135,16 @@ def _as_result(result: object) -> ToolResult:
     """Any return value as a ToolResult. The effect has happened by now, so none may turn into an error."""
     if isinstance(result, ToolResult):
         return result
+    items = result if isinstance(result, list | tuple) else [result]
+    if files := [item for item in items if isinstance(item, File)]:
+        return FileResult(output=encodable("\n".join(map(_as_line, items))), files=files)
     return ToolResult(output=encodable(result if isinstance(result, str) else _as_text(result)))
+
+
+def _as_line(item: object) -> str:
+    if isinstance(item, File):
+        return f"The file {item.name!r}, {len(item.data):,} bytes."
+    return item if isinstance(item, str) else _as_text(item)
 
 
 def _as_text(result: object) -> str:

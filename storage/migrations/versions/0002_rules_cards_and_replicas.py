@@ -18,6 +18,7 @@ def upgrade() -> None:
     op.add_column("calls", sa.Column("tool_fingerprint", sa.Text(), nullable=True))
     op.add_column("calls", sa.Column("left_to_server", sa.Text(), nullable=True))
     op.add_column("calls", sa.Column("command", sa.Text(), nullable=True))
+    op.add_column("outbox", sa.Column("uploads", sa.Text(), nullable=True))
     op.add_column("requests", sa.Column("batch", sa.Text(), nullable=True))
     op.add_column("grants", sa.Column("tool_fingerprint", sa.Text(), nullable=True))
     op.add_column("grants", sa.Column("groups", sa.Text(), nullable=True))

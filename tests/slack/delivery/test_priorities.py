@@ -121,13 +121,14 @@ def test_a_limit_on_edits_is_met_once_and_holds_up_no_card_or_result(shop, caplo
     assert [call.args["ts"] in cards for call in slack.calls if call.method == "chat.update"][1:4] == [True] * 3
 
 
-def test_a_long_reply_is_drawn_once_and_arrives_in_order_through_rate_limits(sayso, monkeypatch):
+def test_a_long_reply_is_not_drawn_for_each_part_and_arrives_in_order_through_rate_limits(sayso, monkeypatch):
     draw, drawings = run_view.model_reply, []
-    monkeypatch.setattr(run_view, "model_reply", lambda markdown: drawings.append(markdown) or draw(markdown))
+    monkeypatch.setattr(run_view, "model_reply", lambda *given: drawings.append(given) or draw(*given))
     words = [f"w{n}" for n in range(8000)]
     slack = sayso(" ".join(words))
+    slack.fail("files.getUploadURLExternal", error="file_uploads_disabled")
     slack.fail("chat.postMessage", when=lambda args: "w4000 " in str(args["blocks"]), retry_after=1, times=2)
     slack.command("/agent go")
     last = hurry(slack, words[-1])
     assert "".join(each.text for each in slack.messages() if each.thread_ts == last.thread_ts).split() == words
-    assert len(drawings) == 1
+    assert len(drawings) == 2  # Before and after the upload was refused.

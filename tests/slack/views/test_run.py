@@ -24,6 +24,7 @@ def test_a_run_that_reaches_a_limit_names_it(sayso, limit):
 def test_a_long_result_is_formatted_split_in_order_and_pings_nobody(sayso):
     lines = [f"- **item {n}** <!channel> <@UBEN> @here" for n in range(300)]
     slack = sayso("# Report\n\n" + "\n".join(lines) + "\n\nThe end")
+    slack.fail("files.getUploadURLExternal", error="file_uploads_disabled")
     slack.command("/agent go")
     parts = slack.messages(thread=slack.wait_for("\nThe end"))
     assert len(parts) > 1

@@ -1,0 +1,30 @@
+"""A file that a tool returned: uploaded to the run's thread, or else shown or accounted for in messages."""
+
+from bot.slack.blocks import text
+from bot.slack.blocks.post import Post
+from bot.slack.blocks.text import context, escape, section
+from bot.slack.blocks.upload import Upload
+from bot.text.literal import visible
+from storage.tables.files import FileRow
+
+LARGEST_IN_MESSAGES = 50_000
+"""Bytes of a text file."""
+
+
+def upload(file: FileRow, tool: str, secrets: list[str]) -> list[Post]:
+    """Draw the upload, which needs no message after it."""
+    return [Post("", uploads=(Upload(file.id, file.name, file, f"From `{tool}`.", secrets),))]
+
+
+def in_messages(file: FileRow, tool: str, why: str, content: str | None) -> list[Post]:
+    """Say `why` a file was not uploaded, in plain text, and give its `content` in numbered messages if there is any."""
+    heading = f"I could not upload a file from `{tool}`."
+    about = text.prose(f"{file.name}, {file.size:,} bytes")
+    if content is None:
+        said = f"{heading} {escape(why)} It is not shown, since it is too long for messages or is not text."
+        return [Post(said, [section(f":warning: {said}"), about])]
+    said = f"{heading} {escape(why)} Its text follows."
+    parts = text.literal_parts([(file.name, visible(content.replace("\r\n", "\n")))])
+    labels = [f"From `{tool}`, part {number} of {len(parts)}" for number in range(1, len(parts) + 1)]
+    numbered = [Post(label, [context(label), *part]) for label, part in zip(labels, parts, strict=True)]
+    return [Post(said, [section(said), about]), *numbered]
