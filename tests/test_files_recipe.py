@@ -42,6 +42,6 @@ def test_a_csv_is_loaded_after_a_dry_run_and_an_approval_and_comes_back_as_a_fil
         slack.click(card, "Approve", user="UBEN")
         slack.wait_for("Result: Added 500 rows.")
         assert postgres.execute(url, "SELECT count(*) FROM customers") == [(500,)]
-        # OUT slack.say("@Sayso export", thread=root)
-        # OUT assert slack.wait_for(file="export.csv", thread=root).files[0].data.decode() == CSV
+        slack.say("@Sayso export", thread=root)
+        assert slack.wait_for(file="export.csv", thread=root).files[0].data.decode() == CSV
         check_messages(slack)

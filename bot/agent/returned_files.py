@@ -2,6 +2,7 @@
 
 from bot.contract import ToolResult
 from bot.limits import Limits, spell_size
+from bot.runs.files import CHARACTERS_SHOWN, start_of_text
 from bot.tools import File
 from bot.tools.file import FileResult
 from storage import redaction
@@ -10,10 +11,6 @@ from storage.tables import files, outbox
 from storage.tables.calls import CallRow
 from storage.tables.outbox_bodies import ThreadNote
 from storage.tables.runs import RunRow
-
-_START_CHARACTERS = 2000
-_READ_FOR_START = 16 * _START_CHARACTERS
-"""Bytes. Far more than is shown, since half of a secret would not be recognised."""
 
 
 def keep(tx: Tx, limits: Limits, run: RunRow, call: CallRow, result: FileResult) -> ToolResult:
@@ -37,10 +34,10 @@ def _keep_one(tx: Tx, limits: Limits, run: RunRow, call: CallRow, file: File) ->
 
 
 def _start(file: File, call: CallRow) -> str:
-    head = file.data[:_READ_FOR_START]
-    if b"\0" in head:
+    start = start_of_text(file.data)
+    if start is None:
         return " It is not text."
-    text = redaction.scrub(head.decode(errors="replace"), call.secrets)
-    if len(text) <= _START_CHARACTERS and len(head) == len(file.data):
-        return f" All of it:\n{text}"
-    return f" It begins:\n{redaction.conceal(text, [])[:_START_CHARACTERS]}\n[The rest is only in the file.]"
+    start = redaction.conceal(start, call.secrets)  # Before the cut, since half of a secret would not be recognised.
+    if len(start) <= CHARACTERS_SHOWN and len(file.data) <= 4 * CHARACTERS_SHOWN:
+        return f" All of it:\n{start}"
+    return f" It begins:\n{start[:CHARACTERS_SHOWN]}\n[The rest is only in the file.]"

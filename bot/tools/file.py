@@ -48,12 +48,6 @@ class File:
         return {"type": "string", "description": "The name of a file in this conversation."}
 
 
-class FileResult(ToolResult):
-    """The result of a tool that returned files. Its output only names them, beside whatever else it returned."""
-
-    files: list[File]
-
-
 class FileArgument(File):
     """A File while a call's arguments are checked. Its bytes are read only if a validator of the tool's asks."""
 
@@ -120,3 +114,9 @@ def _read(as_argument: dict[str, Any]) -> bytes:
     if hashlib.sha256(data).hexdigest() != file.hash:
         raise ValueError("The stored file no longer has the content that was shown. Ask the person to attach it again")
     return data
+
+
+class FileResult(ToolResult):
+    """The result of a tool that returned files. Its output only names them, beside whatever else it returned."""
+
+    files: list[File]

@@ -226,10 +226,9 @@ def _read_returned_file(tx: Tx, row: OutboxRow, run: RunRow) -> _Draw:
         return partial(returned_file.upload, file, tool, secrets)
     if not outcome.refused:
         return list
-    content = None
-    if file.size <= returned_file.LARGEST_IN_MESSAGES and b"\0" not in (data := files.read(tx, file)):
-        content = redaction.conceal(data.decode(errors="replace"), secrets)
-    return partial(returned_file.in_messages, file, tool, why_no_upload(outcome.refused), content)
+    data = files.read(tx, file) if file.size <= returned_file.LARGEST_IN_MESSAGES else None
+    why = why_no_upload(outcome.refused)
+    return lambda: returned_file.in_messages(file, tool, why, returned_file.as_text(data, secrets))
 
 
 def _as_last_word(tx: Tx, run: RunRow, draw: _Draw) -> _Draw:

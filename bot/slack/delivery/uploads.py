@@ -6,6 +6,7 @@ The message is then drawn again: with a link to the file, or with whatever stand
 import json
 
 from bot.rules.people import is_user_id
+from bot.runs.files import start_of_text
 from bot.slack.api import NO_UPLOAD_HOST, SlackError
 from bot.slack.blocks.post import line
 from bot.slack.blocks.upload import Upload
@@ -57,7 +58,7 @@ def _read(slack: Slack, upload: Upload) -> tuple[bytes, str | None]:
         return upload.content.encode(errors="replace"), upload.comment
     with slack.engine.database.transaction(write=False) as tx:
         data = files.read(tx, upload.content)
-    if upload.secrets is None or b"\0" in data:  # A mask would spoil a file that is not text.
+    if upload.secrets is None or start_of_text(data) is None:  # A mask would spoil a file that is not text.
         return data, upload.comment
     text = data.decode(errors="surrogateescape")
     masked = redaction.conceal(text, upload.secrets)

@@ -5,6 +5,7 @@ from bot.slack.blocks.post import Post
 from bot.slack.blocks.text import context, escape, section
 from bot.slack.blocks.upload import Upload
 from bot.text.literal import visible
+from storage import redaction
 from storage.tables.files import FileRow
 
 LARGEST_IN_MESSAGES = 50_000
@@ -14,6 +15,16 @@ LARGEST_IN_MESSAGES = 50_000
 def upload(file: FileRow, tool: str, secrets: list[str]) -> list[Post]:
     """Draw the upload, which needs no message after it."""
     return [Post("", uploads=(Upload(file.id, file.name, file, f"From `{tool}`.", secrets),))]
+
+
+def as_text(data: bytes | None, secrets: list[str]) -> str | None:
+    """A file's text, masked. None unless it is UTF-8, since messages could not show it faithfully."""
+    if data is None or b"\0" in data:
+        return None
+    try:
+        return str(redaction.conceal(data.decode("utf-8-sig"), secrets))
+    except UnicodeDecodeError:
+        return None
 
 
 def in_messages(file: FileRow, tool: str, why: str, content: str | None) -> list[Post]:
