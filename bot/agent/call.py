@@ -137,7 +137,8 @@ def _pass_gate(
     if isinstance(tool, TaskTool):
         subagents.start(tx, engine, run, call)
         return NotNow()
-    call = calls.move(tx, call, "executing", epoch=call.epoch + 1, worker=attempt, late_result=None)
+    command = tool.command_line(call.shown)  # For the audit log. A call without a card may be older than its tool.
+    call = calls.move(tx, call, "executing", epoch=call.epoch + 1, worker=attempt, late_result=None, command=command)
     return _RunTool(run, call, tool)
 
 

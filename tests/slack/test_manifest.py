@@ -62,7 +62,6 @@ def test_the_scopes_are_exactly_those_of_the_methods_and_listeners_in_use():
     methods = {name.value for name in named if isinstance(name, ast.Constant)}
     needed = set().union(*(NEEDS[method] for method in methods), ["commands"] if calls_of("app", "command") else [])
     needed = needed.union(*(scopes for _, scopes in listened_to()))
-    needed |= {"files:read", "files:write"}  # The bytes themselves go by no method.
     assert sorted(MANIFEST["oauth_config"]["scopes"]["bot"]) == sorted(needed)
     assert list(MANIFEST["oauth_config"]["scopes"]) == ["bot"]
 

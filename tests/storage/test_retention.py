@@ -9,6 +9,7 @@ from bot.testing import Call
 from storage import retention, schema
 from storage.audit.read import read_events
 from storage.db.database import Database
+from storage.records import EarlierThread
 from storage.tables import receipts, runs
 from tests.support.sayso import closed, config, told
 from tests.support.served import Refunds
@@ -23,9 +24,10 @@ def test_only_runs_that_ended_long_enough_ago_are_emptied_and_only_if_set(databa
             return sorted(run.task for run in runs.newest(tx, 9, None))
 
     monkeypatch.setattr(retention, "_BATCH", 2)
+    thread = EarlierThread("C1", "1.0", "2.0", quoted="> what others wrote")
     with database.transaction() as tx:
         for _ in range(3):
-            runs.move(tx, add_run(tx, task="old"), "cancelled")
+            runs.move(tx, add_run(tx, task="old"), "cancelled", earlier_thread=thread)
         add_run(tx, task="live")
         recent = add_run(tx, task="recent")
         receipts.is_first(tx, "T1", "k")
@@ -39,6 +41,7 @@ def test_only_runs_that_ended_long_enough_ago_are_emptied_and_only_if_set(databa
     assert tasks() == ["", "", "", "live", "recent"]
     with database.transaction() as tx:
         assert receipts.is_first(tx, "T1", "k")
+        assert not any(run.earlier_thread for run in runs.newest(tx, 9, None))
 
 
 def test_a_server_removes_a_finished_runs_words_keeps_its_audit_and_explains_its_old_card(sayso, database_url):
