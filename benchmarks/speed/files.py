@@ -1,6 +1,5 @@
 """How much a large attached file adds to a server's memory, at the peak."""
 
-import os
 import re
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from bot.testing import Call
 from tests.support.processes import PATIENCE, Deployment, ServerProcess
 
 _MOST_MEGABYTES = 50
+_ROW = "1042,Zoë Müller,zoe@example.com,749.00\n".encode()
 _TOOLS = '''
 from bot import File, tool
 
@@ -48,15 +48,15 @@ def _megabytes_added(setting, kind, size):
 
 
 def _reply(task, results):
-    return "Finished." if results else Call("email", file="data.bin")
+    return "Finished." if results else Call("email", file="data.csv")
 
 
 def _send(sayso, size):
     """Take a file from a message through its preview, its card and its tool, and back into the thread."""
-    slack, data = sayso.slack, os.urandom(size)
-    root = slack.say("@Sayso send this on", files=[File("data.bin", data)])
+    slack, data = sayso.slack, _ROW * (size // len(_ROW))
+    root = slack.say("@Sayso send this on", files=[File("data.csv", data)])
     slack.click(slack.wait_for(button="Approve", thread=root, timeout=PATIENCE), "Approve", user="UBEN")
-    assert slack.wait_for(file="data-2.bin", thread=root, timeout=PATIENCE).files[0].data == data
+    assert slack.wait_for(file="data-2.csv", thread=root, timeout=PATIENCE).files[0].data == data
     slack.wait_for("Finished.", thread=root, timeout=PATIENCE)
     sayso.wait_until_idle()
 

@@ -166,8 +166,10 @@ def serve(
         with _without_collecting():
             from bot.config import load, load_environment
             from bot.telemetry import logs
+            from bot.web.memory import give_back_large_blocks
             from bot.web.server import Server
 
+            give_back_large_blocks()
             logs.configure()
             loaded = load(config)
         metrics = None if metrics_port is None else (metrics_host, metrics_port)
