@@ -44,4 +44,7 @@ def test_a_csv_is_loaded_after_a_dry_run_and_an_approval_and_comes_back_as_a_fil
         assert postgres.execute(url, "SELECT count(*) FROM customers") == [(500,)]
         slack.say("@Sayso export", thread=root)
         assert slack.wait_for(file="export.csv", thread=root).files[0].data.decode() == CSV
+
+        slack.say("@Sayso export", thread=root)
+        assert slack.wait_for(file="export.csv", thread=root).files[0].data.decode() == CSV
         check_messages(slack)
