@@ -148,7 +148,7 @@ class Faults:
             patience.until(lambda: sum(bool(order.cards) for order in ban.covered) >= _RUNS_PER_RELOAD)
             for step, (name, strict) in enumerate(steps, 1):
                 replicas.reload(name, patience, strict=strict)
-                ban.in_force = True
+                ban.has_begun = ban.in_force = True
                 playing += place(step)
                 for run in playing:
                     run.result()

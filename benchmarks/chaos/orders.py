@@ -65,6 +65,7 @@ class Ban:
     """An account that the strict policy denies."""
 
     account: str
+    has_begun: bool = False
     in_force: bool = False
     """From when a replica has logged that it holds that policy, until the last such replica is told to drop it."""
     covered: list["Order"] = field(default_factory=list)

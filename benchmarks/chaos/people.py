@@ -172,7 +172,8 @@ def budget(desk, card):
 
 
 def approve_once_banned(desk, card):
-    desk.wait("the ban never came", lambda: desk.order.ban.in_force)
+    """A run whose command was not acknowledged is found only at the end, when the ban is over."""
+    desk.wait("the ban never came", lambda: desk.order.ban.has_begun)
     approve(desk, card)
 
 
