@@ -14,9 +14,9 @@ from bot.slack.connection import Slack
 from bot.slack.delivery import recovery
 from bot.slack.delivery.causes import is_refusal
 from bot.slack.delivery.posting import Place, post_message
-from storage import redaction
 from storage.db.transaction import Tx
 from storage.records import UploadOutcome
+from storage.redaction.text_files import conceal_in_file
 from storage.tables import files, outbox, runs
 from storage.tables.outbox import OutboxRow
 
@@ -60,12 +60,8 @@ def _read(slack: Slack, upload: Upload) -> tuple[bytes, str | None]:
         data = files.read(tx, upload.content)
     if upload.secrets is None or start_of_text(data) is None:  # A mask would spoil a file that is not text.
         return data, upload.comment
-    text = data.decode(errors="surrogateescape")
-    masked = redaction.conceal(text, upload.secrets)
-    if masked == text:
-        return data, upload.comment
-    del data, text
-    return masked.encode(errors="surrogateescape"), f"{upload.comment} Secrets in it are masked."
+    masked = conceal_in_file(data, upload.secrets)
+    return masked, upload.comment if masked == data else f"{upload.comment} Secrets in it are masked."
 
 
 def _channel_id(slack: Slack, row: OutboxRow, place: Place) -> str:

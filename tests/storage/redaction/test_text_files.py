@@ -1,0 +1,19 @@
+from storage.redaction import conceal, text_files
+
+KEY = (
+    "-----BEGIN "
+    + "PRIVATE KEY-----\n"
+    + ("QUJDREVGR0hJSktMTU5PUFFSU1RVVldY" * 2 + "\n") * 3
+    + "-----END PRIVATE KEY-----\n"
+)
+
+
+def test_a_file_is_masked_as_a_whole_text_is_wherever_it_is_cut(monkeypatch):
+    secrets = ["one\ntwo\nsix", "hünter2"]
+    text = f"Zoë 😀 \udcff\r\n{KEY}a one\ntwo\nsix b\nhünter2\nghp_{'a1B2c3D4e5F6' * 3}\nthe end"
+    wanted = conceal(text, secrets)
+    assert not any(part in wanted for part in ("two", "hünter2", "QUJDREVGR0hJSktMTU5P", "a1B2c3D4e5F6"))
+    for size in range(1, len(text), 3):
+        monkeypatch.setattr(text_files, "_PIECE_BYTES", size)
+        masked = text_files.conceal_in_file(text.encode(errors="surrogateescape"), secrets)
+        assert masked.decode(errors="surrogateescape") == wanted
