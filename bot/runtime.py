@@ -7,7 +7,8 @@ from typing import Any, Self
 from bot.agent import inline
 from bot.contract import Answer, Request
 from bot.errors import SaysoError
-from bot.rules.rules import Policy, Rule
+from bot.rules.policy import Policy
+from bot.rules.rules import Rule
 from bot.runs.definition import Agent
 from bot.runs.engine import Engine
 from bot.tools import File

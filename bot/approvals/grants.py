@@ -4,8 +4,8 @@ from typing import Any
 
 from bot.approvals.lookups import variables_of
 from bot.rules.changes import carried_over
+from bot.rules.policy import Policy
 from bot.rules.requirement import GrantRule, Requirement
-from bot.rules.rules import Policy
 from bot.tools import Tool
 from storage.db.rows import new_key
 from storage.db.transaction import Tx

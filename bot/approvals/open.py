@@ -8,8 +8,8 @@ from bot.approvals.close import OpenRequest, close_unanswered
 from bot.contract import Request
 from bot.rules.escalation import people_of
 from bot.rules.people import ANYONE, REQUESTER, Groups, is_service
+from bot.rules.policy import Policy
 from bot.rules.requirement import Requirement
-from bot.rules.rules import Policy
 from bot.tools import Tool
 from storage import redaction
 from storage.db.rows import new_key

@@ -10,8 +10,8 @@ from bot.approvals.close import OpenRequest, close, expire_if_due, refuse_call
 from bot.approvals.edits import Edit
 from bot.contract import Answer
 from bot.rules.people import ANYONE, Person, includes
+from bot.rules.policy import Policy
 from bot.rules.requirement import Requirement
-from bot.rules.rules import Policy
 from bot.runs import progress
 from bot.runs.engine import Engine
 from storage.db.transaction import Tx

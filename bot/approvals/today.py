@@ -10,9 +10,9 @@ from typing import Any
 from bot.rules.budgets import BudgetShare
 from bot.rules.facts import Facts
 from bot.rules.people import is_service
+from bot.rules.policy import Policy
 from bot.rules.preview import PreviewCall
 from bot.rules.requirement import Requirement
-from bot.rules.rules import Policy
 from bot.rules.strictest import largest_shares, strictest
 from bot.runs.engine import Engine
 from bot.runs.policies import live_policies

@@ -17,9 +17,10 @@ from bot.errors import SaysoError
 from bot.rules.escalation import PagingStep
 from bot.rules.facts import Facts
 from bot.rules.people import Groups, leaves
+from bot.rules.policy import Policy
 from bot.rules.preview import PreviewCall
 from bot.rules.requirement import Requirement
-from bot.rules.rules import Policy, Rule, RuleFault
+from bot.rules.rules import Rule, RuleFault
 from bot.rules.trial import Judged, Trial, Unjudged
 from bot.text.durations import spell
 from bot.tools import Tool

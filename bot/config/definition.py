@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bot.errors import SaysoError
 from bot.limits import DEFAULTS, Limits
-from bot.rules.rules import Policy
+from bot.rules.policy import Policy
 from bot.runs.definition import Agent
 from bot.tools.mcp.server import McpServer
 from bot.tools.toolset import Toolbox

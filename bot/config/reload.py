@@ -8,7 +8,7 @@ from bot.config.definition import Config, ConfigError
 from bot.config.document import Document
 from bot.config.loader import check_against_tools, problems_in, read_document
 from bot.config.variables import read_variables
-from bot.rules.rules import Policy
+from bot.rules.policy import Policy
 
 _RESTART = "A reload takes only the policy. To change agents or tools, restart the server."
 

@@ -20,7 +20,7 @@ from bot.config.sign_ins import stored_sign_ins
 from bot.config.substitution import UnfilledVariable
 from bot.config.variables import Variables, read_variables
 from bot.models import Model
-from bot.rules.rules import Policy
+from bot.rules.policy import Policy
 from bot.runs.definition import Agent
 from bot.tools import Tool
 from bot.tools.mcp.server import McpServer, running

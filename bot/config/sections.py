@@ -14,7 +14,8 @@ from bot.limits import DEFAULTS, Limits
 from bot.models import Model
 from bot.rules.lookups import Lookup
 from bot.rules.people import ANYONE, Members, Names, Users, listed
-from bot.rules.rules import Globs, Policy, Rule
+from bot.rules.policy import Policy
+from bot.rules.rules import Globs, Rule
 from bot.text.durations import Duration
 from bot.text.spelling import closest
 

@@ -3,7 +3,8 @@
 from functools import partial
 from typing import Any
 
-from bot.rules.rules import Policy, Rule
+from bot.rules.policy import Policy
+from bot.rules.rules import Rule
 from bot.tools import Arguments, Tool
 
 

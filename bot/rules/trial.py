@@ -10,8 +10,9 @@ from decimal import Decimal
 from bot.rules.budgets import BudgetShare
 from bot.rules.facts import Facts
 from bot.rules.people import includes, leaves, open_ended
+from bot.rules.policy import Policy
 from bot.rules.requirement import Requirement
-from bot.rules.rules import Policy, Rule, RuleFault
+from bot.rules.rules import Rule, RuleFault
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from bot.limits import DEFAULTS, Limits
 from bot.models import Model, pinned
-from bot.rules.rules import Policy
+from bot.rules.policy import Policy
 from bot.runs import reason
 from bot.runs.definition import Agent
 from bot.tools import Tool

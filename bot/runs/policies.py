@@ -3,7 +3,7 @@
 import random
 from datetime import datetime, timedelta
 
-from bot.rules.rules import Policy
+from bot.rules.policy import Policy
 from bot.runs.engine import Engine
 from storage.db.transaction import Tx
 from storage.errors import Unavailable

@@ -10,7 +10,7 @@ from bot.approvals import grants as granting
 from bot.approvals import review
 from bot.config import Config, Environment
 from bot.config.reload import load_policy
-from bot.rules.rules import Policy
+from bot.rules.policy import Policy
 from bot.runs.engine import Engine
 from bot.slack.service import SlackService, check_settings
 from bot.telemetry.metrics import RELOADS

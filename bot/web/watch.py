@@ -7,7 +7,7 @@ from dataclasses import replace
 from bot.agent import replicas
 from bot.agent.shares import Shares, Use
 from bot.approvals import review
-from bot.rules.rules import Policy
+from bot.rules.policy import Policy
 from bot.runs.engine import Engine
 from bot.telemetry.metrics import LONG_CALLS, POLICIES
 from storage.db.transaction import Tx

@@ -11,7 +11,8 @@ from bot.agent.turn import take_turn
 from bot.approvals.deadlines import check_deadline
 from bot.approvals.settle import Reply, settle
 from bot.rules.people import Person
-from bot.rules.rules import Policy, Rule
+from bot.rules.policy import Policy
+from bot.rules.rules import Rule
 from bot.runs import progress
 from bot.runs.engine import Engine
 from bot.runs.start import Source, create_run

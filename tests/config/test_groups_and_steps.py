@@ -7,8 +7,8 @@ import pytest
 from bot.config import ConfigError, load
 from bot.config.checks.warnings import warnings
 from bot.config.reload import load_policy
+from bot.rules.policy import Policy
 from bot.rules.requirement import Requirement
-from bot.rules.rules import Policy
 from bot.sandbox.demo import serving
 
 TOOLS = """\

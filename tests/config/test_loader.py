@@ -7,7 +7,7 @@ import pytest
 
 from bot.config import ConfigError, load, write_starter
 from bot.models import Model
-from bot.rules.rules import Facts
+from bot.rules.facts import Facts
 from bot.tools import Context
 
 TOOLS = """\

@@ -3,7 +3,8 @@ import pytest
 from bot.cli.explain import explanation
 from bot.cli.summary import summary
 from bot.config import ConfigError, load
-from bot.rules.rules import Policy, Rule
+from bot.rules.policy import Policy
+from bot.rules.rules import Rule
 
 TOOLS = """\
 from bot import tool

@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 
 from bot.config import ConfigError, load
-from bot.rules.rules import Facts
+from bot.rules.facts import Facts
 
 TOOLS = """\
 from decimal import Decimal

@@ -11,7 +11,8 @@ from bot import Agent, Context, Request, ToolResult, tool
 from bot.agent import jobs
 from bot.approvals import review
 from bot.models.conversation import AssistantTurn, ResultsTurn
-from bot.rules.rules import Policy, Rule
+from bot.rules.policy import Policy
+from bot.rules.rules import Rule
 from bot.runs.engine import Engine
 from bot.sandbox.people import TEAM
 from bot.sandbox.scripted import Call, ScriptedModel

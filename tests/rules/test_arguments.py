@@ -1,7 +1,8 @@
 import pytest
 
 from bot.rules.arguments import read_arguments
-from bot.rules.rules import Policy, Rule
+from bot.rules.policy import Policy
+from bot.rules.rules import Rule
 from bot.tools.mcp.settings import Settings
 from bot.tools.mcp.status import ServerStatus
 from bot.tools.mcp.tool import McpTool

@@ -7,7 +7,8 @@ import pytest
 
 from bot.rules.facts import Facts
 from bot.rules.people import Person
-from bot.rules.rules import Policy, Rule
+from bot.rules.policy import Policy
+from bot.rules.rules import Rule
 
 BUDGET = {"sum": "args.amount", "max": 200, "per": "requester", "over": "24h"}
 SMALL = {"id": "small", "tool": "refund", "action": "allow", "budget": BUDGET}

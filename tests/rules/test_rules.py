@@ -9,8 +9,9 @@ from pydantic import ValidationError
 
 from bot.rules.facts import Facts
 from bot.rules.people import Person
+from bot.rules.policy import Policy
 from bot.rules.requirement import Requirement
-from bot.rules.rules import Policy, Rule
+from bot.rules.rules import Rule
 
 GROUPS = {"finance": ["UFIN", "UASKER", "UGUEST"]}
 

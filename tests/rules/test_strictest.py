@@ -1,7 +1,8 @@
 import pytest
 
 from bot.rules.facts import Facts
-from bot.rules.rules import Policy, Rule
+from bot.rules.policy import Policy
+from bot.rules.rules import Rule
 from bot.rules.strictest import strictest
 
 

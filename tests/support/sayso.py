@@ -14,7 +14,8 @@ import pytest
 from bot import Agent
 from bot.config import Config
 from bot.rules.lookups import Lookup
-from bot.rules.rules import Policy, Rule
+from bot.rules.policy import Policy
+from bot.rules.rules import Rule
 from bot.sandbox.message import walk
 from bot.testing import Sandbox, ScriptedModel
 from tests.support import blockkit_check

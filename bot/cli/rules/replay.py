@@ -14,8 +14,8 @@ from bot.config.rules_only import RulesConfig
 from bot.rules.budgets import BudgetShare
 from bot.rules.facts import Facts
 from bot.rules.people import Person
+from bot.rules.policy import Policy
 from bot.rules.requirement import Requirement
-from bot.rules.rules import Policy
 from bot.rules.trial import Judged, Trial, Unjudged, Unknowns
 from bot.runs.start import LIBRARY
 from bot.tools.builtin.external import REQUEST

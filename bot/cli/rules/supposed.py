@@ -11,8 +11,8 @@ from bot.errors import SaysoError
 from bot.rules.arguments import read_arguments
 from bot.rules.facts import Facts
 from bot.rules.people import ANYONE, REQUESTER, Person, includes, is_email, is_service, is_user_id, leaves, open_ended
+from bot.rules.policy import Policy
 from bot.rules.requirement import Requirement
-from bot.rules.rules import Policy
 from bot.rules.trial import Judged, Trial, Unjudged, Unknowns
 from bot.text.spelling import suggest
 from bot.tools import BadArguments, Tool

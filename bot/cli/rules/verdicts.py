@@ -5,8 +5,8 @@ from typing import Any
 
 from bot.config.checks.outcomes import describe_approvers
 from bot.rules.people import leaves
+from bot.rules.policy import Policy
 from bot.rules.requirement import Requirement
-from bot.rules.rules import Policy
 
 
 def as_data(requirement: Requirement) -> dict[str, Any]:

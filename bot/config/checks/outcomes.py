@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from bot.rules.facts import Facts
+from bot.rules.policy import Policy
 from bot.rules.requirement import Requirement
-from bot.rules.rules import Policy, Rule
+from bot.rules.rules import Rule
 from bot.runs.definition import Agent
 from bot.tools import Tool
 

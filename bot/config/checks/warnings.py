@@ -14,8 +14,9 @@ from bot.config.definition import Config
 from bot.models.outgoing import MOST_TOOLS
 from bot.rules.cel import conditions
 from bot.rules.people import ANYONE, REQUESTER, Groups, is_email, leaves, open_ended
+from bot.rules.policy import Policy
 from bot.rules.requirement import Requirement
-from bot.rules.rules import HOW_TO_ASK, Policy, Rule
+from bot.rules.rules import HOW_TO_ASK, Rule
 from bot.runs.definition import Agent
 from bot.tools import Tool
 from bot.tools.builtin.external import REQUEST

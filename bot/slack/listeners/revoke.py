@@ -1,7 +1,7 @@
 """The Revoke button on a grant's messages."""
 
 from bot.rules.people import includes
-from bot.rules.rules import Policy
+from bot.rules.policy import Policy
 from bot.slack.blocks.text import mention
 from bot.slack.connection import Slack
 from bot.slack.listeners.payload import UNKNOWN, Click

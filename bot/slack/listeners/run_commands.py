@@ -1,6 +1,6 @@
 """`status` and `cancel`: finding the runs that a person means, and listing or cancelling them."""
 
-from bot.rules.rules import Policy
+from bot.rules.policy import Policy
 from bot.slack.blocks.post import Post, line
 from bot.slack.connection import Slack
 from bot.slack.delivery.ephemeral import TRY_AGAIN
