@@ -49,7 +49,7 @@ def test_without_a_matching_rule_only_a_read_only_tool_runs_unasked(read_only, a
 )
 def test_who_may_approve(approvers, self_approve, admitted):
     requirement = Requirement(action="ask", approvers=approvers, self_approve=self_approve)
-    run = SimpleNamespace(requester="UASKER", participants=None)
+    run = SimpleNamespace(on_behalf_of=None, requester="UASKER", participants=None)
     people = [Person(id, "T1", full_member=id != "UGUEST") for id in ("UASKER", "UFIN", "UOTHER", "UGUEST")]
     assert [person.id for person in people if requirement.seats_for(person, run, GROUPS)] == admitted.split()
     assert sorted(requirement.named(run, GROUPS)) == ([] if approvers == ["anyone"] else admitted.split())
@@ -99,7 +99,7 @@ def test_votes_fill_as_many_seats_as_any_seating_could(groups, voters):
     requirement = Policy(
         (Rule(tool="t", action="ask", all_of=[sorted(group) for group in groups]),)
     ).requirement_of_rule(1)
-    run = SimpleNamespace(requester="UASKER", participants=None)
+    run = SimpleNamespace(on_behalf_of=None, requester="UASKER", participants=None)
     seatings = permutations([*voters, *[None] * (len(groups) - len(voters))], len(groups))
     fewest_empty = min(sum(id not in group for id, group in zip(each, groups, strict=True)) for each in seatings)
     assert requirement.missing(run, [requirement.seats_for(Person(id, "T1"), run, {}) for id in voters]) == [
