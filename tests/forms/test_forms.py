@@ -266,7 +266,7 @@ def test_a_prefilled_value_reads_back_as_itself(value):
 def test_the_terminal_asks_field_by_field_and_again_after_a_mistake(monkeypatch, data, lines, answer):
     monkeypatch.setattr(sys, "stdin", io.StringIO(lines))
     request = Request(id="r1", kind="input", prompt="Well?", data=data)
-    call = SimpleNamespace(tool="ask", shown={}, preview=None, path=None)
+    call = SimpleNamespace(tool="ask", shown={}, preview=None, path=None, command=None)
     row = SimpleNamespace(origin="tool", body={"data": data})
     got = terminal._ask(SimpleNamespace(request=request, call=call, row=row))
     assert (got.data if got.ok else got.reason, sys.stdin.read()) == (answer, "")

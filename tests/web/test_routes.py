@@ -106,7 +106,7 @@ def test_a_replayed_command_or_click_acts_once(served):
     assert [served.post(click, headers).status_code for _ in range(2)] == [200, 200]
     served.slack.wait_for("Finished")
     told(served.slack, "UBEN", "already settled")
-    assert sum("forged" in message.text for message in served.slack.messages()) == 1
+    assert sum("forged" in message.text and not message.thread_ts for message in served.slack.messages()) == 1
     assert served.ran == [True]
 
 

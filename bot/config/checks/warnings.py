@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, product
 from math import prod
-from types import SimpleNamespace
-from typing import cast
+from typing import Any
 
 from bot.config.checks.names import matches_any
 from bot.config.checks.outcomes import applies_to, describe_approvers, possible_outcomes
@@ -77,8 +76,8 @@ def has_enough_people(requirement: Requirement, groups: Groups, requester: str =
         for name in leaves(requirement.every_name, groups)
         if is_email(name)
     }
-    # A Requirement needs no more of a run than who spoke in it.
-    run = cast(RunRow, SimpleNamespace(requester=requester or "UTHEREQUESTER", participants=None, on_behalf_of=None))
+    blank: dict[str, Any] = dict.fromkeys(("id", "workspace", "agent", "setup", "task"), "")
+    run = RunRow(**blank, owner="server", requester=requester or "UTHEREQUESTER", created_at=conditions.SOME_TIME)
     return requirement.can_be_met(run, {**groups, **stand_ins})
 
 

@@ -203,7 +203,7 @@ def test_a_form_can_be_declined_with_a_reason_and_is_refused_to_others_before_it
 
 def test_a_form_with_a_mistake_is_never_put_to_settle(form, monkeypatch):
     answers = []
-    monkeypatch.setattr("bot.slack.listeners.clicks.settle", lambda *arguments: answers.append(arguments[-1]))
+    monkeypatch.setattr("bot.slack.listeners.clicks.settle_click", lambda *arguments: answers.append(arguments[-1]))
     slack = form(SCHEMA)
     card = slack.wait_for(button="Send")
     for user in ("UBEN", "UANA"):

@@ -59,7 +59,7 @@ def test_a_default_that_no_rule_reads_is_marked_on_the_card_and_not_sent(ops, re
     rules = [{"tool": "ops_act", "when": "args.limit < 10", "action": "ask"}]
     slack = ops.start(Call("ops_act"), server=remote.entry, rules=rules)
     card = slack.wait_for("Left to the server", button="Approve")
-    left, _, sent = card.text.partition("Arguments of")
+    sent, _, left = card.text.partition("Left to the server")
     assert "archived" in left and "limit" not in left and "limit" in sent
     slack.click(card, "Approve", user="UBEN")
     slack.wait_for("Got: done")
