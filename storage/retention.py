@@ -8,7 +8,7 @@ from storage import schema
 from storage.db.database import Database
 from storage.db.transaction import Job, Tx
 from storage.schema import calls, idempotency, messages, outbox, questions, receipts, requests, runs
-from storage.tables import budgets, files, outbox_bodies, sign_ins
+from storage.tables import budgets, files, gateway_calls, outbox_bodies, sign_ins
 
 JOB = Job("tidy", "all", "*")
 
@@ -26,6 +26,7 @@ def tidy(database: Database, retention: timedelta | None) -> datetime:
         tx.execute(idempotency.delete().where(idempotency.c.at < tx.now - _IDEMPOTENCY_KEPT))
         files.remove(tx, schema.files.c.run_id.is_(None) & (schema.files.c.created_at < tx.now - _UNUSED_FILES_KEPT))
         sign_ins.remove_expired(tx)
+        gateway_calls.tidy(tx)
         removed = 0 if retention is None else _remove_transcripts(tx, tx.now - retention)
     with database.transaction() as tx:
         more_shares = budgets.tidy(tx, _BATCH)

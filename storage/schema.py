@@ -394,6 +394,8 @@ keys = Table(
     _required("hash", Text),
     _required("created_at", Time),
     Column("revoked_at", Time),
+    Column("tools", Json),
+    Column("hold_seconds", Integer),
     UniqueConstraint("hash", name="keys_by_hash"),
     _partial("keys_one_per_name", "workspace", "name", where="revoked_at IS NULL", unique=True),
 )
@@ -407,6 +409,17 @@ idempotency = Table(
     _required("content", Text),
     _required("run_id", Text),
     _required("at", Time),
+)
+
+gateway_calls = Table(
+    "gateway_calls",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _required("workspace", Text),
+    _required("run_id", Text, ForeignKey("runs.id")),
+    _required("read_only", Boolean),
+    Column("delivered_at", Time),
+    Index("gateway_calls_by_run", "run_id"),
 )
 
 installations = Table(

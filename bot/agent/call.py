@@ -98,12 +98,12 @@ def _claim(
     elif tool is None:
         why = engine.why_unreachable(run, call) or f"the tool {call.tool} is no longer available."
         progress.refuse(tx, run, call, "unavailable", f"Not run: {why}")
-    elif not run.executes and external.names_an_agent(engine, run.agent):
+    elif not run.has_model and external.names_an_agent(engine, run.agent):
         progress.refuse(tx, run, call, "denied", f"Not run: {run.agent} is now the name of a configured agent.")
     else:
         step = _pass_gate(tx, engine, run, call, tool, attempt, shares, fresh)
     if isinstance(step, NotNow):
-        progress.advance(tx, run if run.executes else runs.get(tx, run.id))  # An outside call may have been shown.
+        progress.advance(tx, run if run.has_model else runs.get(tx, run.id))  # An outside call may have been shown.
     return step
 
 
@@ -124,8 +124,9 @@ def _pass_gate(
             runs.schedule(tx, run, "preview", call.id)
             return NotNow()
         return wait_for_share(tx, shares, call) or preview.begin(tx, run, call, tool, decision, attempt)
+    run = external.show_if_needed(tx, run, decision)
     if not run.executes:
-        external.give_verdict(tx, engine, external.show_if_needed(tx, run, decision), call, decision, fresh)
+        external.give_verdict(tx, engine, run, call, decision, fresh)
         return NotNow()
     if not isinstance(decision, Start):
         gate.hold_back(tx, engine, run, call, decision, fresh)

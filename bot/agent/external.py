@@ -5,6 +5,7 @@ instead, and its run with it: the agent reads the verdict and acts on its own.
 """
 
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Any
 
 from bot.agent import ending
@@ -27,7 +28,7 @@ from storage.states import RequestState
 from storage.tables import calls, keys, outbox, requests, runs, transcripts
 from storage.tables.calls import CallRow
 from storage.tables.keys import KeyRow
-from storage.tables.runs import RunRow
+from storage.tables.runs import Outside, RunRow
 
 
 @dataclass(frozen=True)
@@ -106,8 +107,12 @@ def give_verdict(
 
 
 def show_if_needed(tx: Tx, run: RunRow, decision: Decision) -> RunRow:
-    """Give an outside agent's call its message in Slack, if it had none while its dry run might still refuse it."""
-    if run.executes or run.channel or not _is_worth_a_message(decision):
+    return show(tx, run) if _is_worth_a_message(decision) else run
+
+
+def show(tx: Tx, run: RunRow) -> RunRow:
+    """Give an outside agent's call its message in Slack, if it has had none so far."""
+    if run.has_model or run.channel:
         return run
     run = runs.update(tx, run, channel=run.asked_in)
     outbox.show(tx, run, "status")
@@ -155,40 +160,49 @@ def revoke(tx: Tx, workspace: str, name: str, by: str) -> int:
     return len(live)
 
 
-def _draft(tx: Tx, engine: Engine, caller: Caller, run_id: str, own_id: str, name: str, args: dict[str, Any]) -> _Draft:
+def new_run(tx: Tx, engine: Engine, caller: Caller, call: CallRow, outside: Outside) -> RunRow:
+    """The run for a key's one call, not yet stored."""
     key = caller.key
-    run = RunRow(
-        id=run_id,
+    return RunRow(
+        id=call.run_id,
         workspace=key.workspace,
         owner=engine.owner,
         agent=key.name,
         setup=transcripts.save_setup(tx, key.workspace, {}),
-        task=f"Run {name}?",
+        task=f"Run {call.tool}?",
         requester=key.owner,
         membership=membership_of(caller.owner),
         asked_in=key.channel,
         key=key.id,
         key_name=key.name,
         on_behalf_of=caller.on_behalf_of,
-        outside="call",
+        outside=outside,
         created_at=tx.now,
     )
-    tool = OutsideTool(name, args)
-    call = CallRow(
+
+
+def new_call(key: KeyRow, run_id: str, own_id: str, name: str, now: datetime) -> CallRow:
+    """That call, so far without arguments."""
+    return CallRow(
         id=new_key(),
-        workspace=run.workspace,
-        run_id=run.id,
-        made_by=run.id,
+        workspace=key.workspace,
+        run_id=run_id,
+        made_by=run_id,
         message=0,
         position=0,
         model_id=own_id,
         tool=name,
-        args=args,
-        masked=engine.policy.masked(name, tool.validate(args)),
         state="ready",
         approvers=[],
-        created_at=tx.now,
+        created_at=now,
     )
+
+
+def _draft(tx: Tx, engine: Engine, caller: Caller, run_id: str, own_id: str, name: str, args: dict[str, Any]) -> _Draft:
+    tool = OutsideTool(name, args)
+    call = new_call(caller.key, run_id, own_id, name, tx.now)
+    call = replace(call, args=args, masked=engine.policy.masked(name, tool.validate(args)))
+    run = new_run(tx, engine, caller, call, "call")
     ruled = today.ruling(tx, engine, run, call, tool)
     return _Draft(run, replace(call, **today.reserve(tx, call, ruled)), tool, ruled.requirement)
 

@@ -1,8 +1,9 @@
 """The calls in a model's reply: validating each, putting it to the rules, and storing it."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
-from bot.agent import history
+from bot.agent import external, history
 from bot.approvals import gate, today
 from bot.approvals.decision import Ask, Case, NeedsPreview, Refuse, decide
 from bot.approvals.open import about_the_tool, ask_approval
@@ -50,6 +51,8 @@ class Valid:
     tool: Tool
     twins: list[CallRow]
     """The run's earlier calls with the same tool and arguments."""
+    warning: str = ""
+    """For its card, if it gets one."""
 
 
 Plan = Valid | Invalid
@@ -83,14 +86,22 @@ def _plan_call(engine: Engine, turn: TurnInProgress, position: int, wanted: Tool
         return Invalid(call, f"Unknown tool {wanted.name!r}. The tools are: {', '.join(offered) or 'none'}.")
     if problem := wanted.problem or call_excess(engine.limits, position, wanted.arguments):
         return Invalid(call, problem)
-    given, why = reason.split(tool, wanted.arguments)
+    plan = read_call(engine, call, tool, wanted.arguments, text_beside)
+    if isinstance(plan, Invalid):
+        return plan
+    return replace(plan, twins=[earlier for earlier in turn.earlier_calls if _is_twin(earlier, plan.call)])
+
+
+def read_call(engine: Engine, call: CallRow, tool: Tool, sent: dict[str, Any], text_beside: str = "") -> Plan:
+    """Give a call its arguments, validated, and its reason."""
+    given, why = reason.split(tool, sent)
     try:
         arguments = read_arguments(engine.policy, tool, given)
     except BadArguments as error:
         return Invalid(call, str(error))
     call = replace(call, args=arguments.values, masked=engine.policy.masked(tool.name, arguments))
     call = replace(call, reason=why.strip() or text_beside, **about_the_tool(tool, call))
-    return Valid(call, tool, [earlier for earlier in turn.earlier_calls if _is_twin(earlier, call)])
+    return Valid(call, tool, twins=[])
 
 
 def _is_twin(earlier: CallRow, call: CallRow) -> bool:
@@ -113,6 +124,8 @@ def _decide_and_store(tx: Tx, engine: Engine, top: RunRow, plan: Valid) -> None:
     requirement = ruled.requirement
     if requirement.action != "deny" and any(twin.outcome == "unknown" for twin in plan.twins):
         requirement = requirement.but(action="ask", grant=None).warned("The same call may already have run.")
+    elif requirement.action == "ask" and plan.warning:
+        requirement = requirement.warned(plan.warning)
     call = replace(plan.call, terms=requirement.stored(), policy=ruled.policy)
     case = Case(
         call=call,
@@ -131,7 +144,7 @@ def _decide_and_store(tx: Tx, engine: Engine, top: RunRow, plan: Valid) -> None:
     call = replace(call, **today.reserve(tx, call, ruled))
     if isinstance(decision, Ask) and not decision.requirement.grant:
         call = calls.add(tx, replace(call, state="waiting"), top, read_only=plan.tool.read_only)
-        ask_approval(tx, engine.policy, top, call, decision.requirement)
+        ask_approval(tx, engine.policy, external.show(tx, top), call, decision.requirement)
     else:  # Starting, making a preview and spending a grant belong to the call's own job.
         calls.add(tx, call, top, read_only=plan.tool.read_only)
         runs.schedule(tx, top, "preview" if isinstance(decision, NeedsPreview) else "call", call.id)

@@ -11,10 +11,13 @@ from storage.tables.calls import CallRow
 from storage.tables.runs import RunRow
 from storage.tables.servers import ServerRow
 
+_GATEWAY = "/mcp"
+"""Stands for the gateway among a server's agents. None of those can have this name."""
+
 
 def describe(engine: Engine) -> ServerRow:
     """What this server has now."""
-    tools = {agent.name: [tool.name for tool in agent.offered] for agent in engine.agents}
+    tools = {name: _tools_of(engine, name) for name in (*(agent.name for agent in engine.agents), _GATEWAY)}
     return ServerRow(worker=engine.database.worker(), tools=tools, policy=engine.policy.hash)
 
 
@@ -22,16 +25,24 @@ def leave_call(tx: Tx, engine: Engine, run: RunRow, call: CallRow) -> NotNow | N
     """Put a call's job back if its tool is missing here, and a live replica has it."""
     if not run.executes:
         return None
+    if run.is_gateway_call:
+        return leave_if_lacking(tx, engine, _GATEWAY, [call.tool])
     return leave_if_lacking(tx, engine, call.path[-1] if call.path else run.agent, [call.tool])
 
 
 def leave_if_lacking(tx: Tx, engine: Engine, agent_name: str, tool_names: Iterable[str]) -> NotNow | None:
     """Put a job back if a live replica has those of these tools that this one has, and more of them."""
     wanted = set(tool_names)
-    agent = engine.agent(agent_name)
-    here = wanted.intersection(tool.name for tool in agent.offered) if agent else set()
+    here = wanted.intersection(_tools_of(engine, agent_name))
     if here == wanted or engine.owner != "server":
         return None
     if not any(wanted.intersection(other.tools.get(agent_name, ())) > here for other in servers.others(tx)):
         return None
     return NotNow(come_back=soon(tx))
+
+
+def _tools_of(engine: Engine, agent_name: str) -> list[str]:
+    if agent_name == _GATEWAY:
+        return list(engine.every_tool())
+    agent = engine.agent(agent_name)
+    return [tool.name for tool in agent.offered] if agent else []

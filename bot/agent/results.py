@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from bot import limits
-from bot.agent import returned_files
+from bot.agent import external, returned_files
 from bot.approvals.open import ask_for_tool, ask_outcome, without_secrets
 from bot.contract import Request, ToolResult
 from bot.runs import progress
@@ -57,6 +57,7 @@ def _record(tx: Tx, engine: Engine, started: CallRow, result: Result) -> None:
         _record_superseded(tx, engine, run, call, started.epoch, result)
         return
     if isinstance(result, FileResult) and call.worker:
+        run = external.show(tx, run)
         result = returned_files.keep(tx, engine.limits, run, call, result)
     if call.state != "executing":
         may_still_run = isinstance(result, Lost) and not result.stopped
@@ -100,7 +101,7 @@ def _record_question(tx: Tx, engine: Engine, run: RunRow, call: CallRow, request
         _refuse(tx, run, call, "cancelled", f"declined/expired: {request.prompt}\nIt was cancelled with the run.")
     else:
         waiting = calls.move(tx, call, "waiting", asked=request.prompt, worker=None)
-        ask_for_tool(tx, engine.policy, run, waiting, request)
+        ask_for_tool(tx, engine.policy, external.show(tx, run), waiting, request)
 
 
 def record_loss(tx: Tx, engine: Engine, run: RunRow, call: CallRow, lost: Lost) -> None:
@@ -119,7 +120,8 @@ def record_loss(tx: Tx, engine: Engine, run: RunRow, call: CallRow, lost: Lost) 
     elif tool and tool.read_only:
         _finish(tx, run, call, "failed", f"{call.tool} failed {attempts} times: {lost.cause}.")
     else:
-        ask_outcome(tx, engine.policy, run, calls.move(tx, call, "waiting", worker=worker), lost.cause)
+        waiting = calls.move(tx, call, "waiting", worker=worker)
+        ask_outcome(tx, engine.policy, external.show(tx, run), waiting, lost.cause)
 
 
 def _record_late(tx: Tx, run: RunRow, call: CallRow, result: Result) -> None:

@@ -17,7 +17,7 @@ def all_listed(engine: Engine) -> bool:
 
 
 def any_remote(engine: Engine) -> bool:
-    return any(agent.has_remote_tools for agent in engine.agents)
+    return any(toolset.is_remote for toolset in engine.toolsets)
 
 
 def wait_until_listed(engine: Engine, run_id: str) -> bool:

@@ -41,7 +41,7 @@ def judge(tx: Tx, engine: Engine, run: RunRow, call: CallRow, tool: Tool, previe
         grant=grants.covering(tx, run, call, tool, stored, today) if may_use_grant else None,
         preview_call=preview_for(engine, run, call, tool, today, stored),
         preview=preview,
-        reason_field=WHY if run.has_model else "why",
+        reason_field=WHY if run.executes else "why",
     )
     return replace(decide(case), ruled=ruled)
 

@@ -88,7 +88,7 @@ def _fingerprints(policy: Policy) -> list[str]:
 def _scope(run: RunRow, call: CallRow, requirement: Requirement, rule: GrantRule) -> dict[str, Any]:
     """The fields that a grant and every call under it have in common."""
     # A key's "refund" is not ours, nor another key's, so neither may spend the other's grant.
-    tool = call.tool if run.executes else f"{run.key}/{call.tool}"
+    tool = call.tool if run.has_model else f"{run.key}/{'mcp/' if run.is_gateway_call else ''}{call.tool}"
     same = {name: value for name, value in (call.args or {}).items() if name in rule.same}
     # A group that is looked up by the channel or the agent has no say in another.
     looked_up_by = [name for group in requirement.every_lookup for name in group.variables]

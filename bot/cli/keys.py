@@ -3,6 +3,7 @@
 import json
 import re
 from contextlib import closing
+from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -30,6 +31,12 @@ def create(
         str | None, typer.Option(help="The member id of whoever answers for it. They are its requester.")
     ] = None,
     service: Annotated[bool, typer.Option("--service", help="It has no owner, and asks as service:NAME.")] = False,
+    tools: Annotated[
+        list[str] | None, typer.Option(metavar="GLOB", help="Tools that it may use through /mcp. Repeat it for more.")
+    ] = None,
+    hold: Annotated[
+        str | None, typer.Option(metavar="DURATION", help="How long /mcp holds a call for people. [default: 45s]")
+    ] = None,
     workspace: WorkspaceOption = None,
     config: ConfigOption = DEFAULT_CONFIG,
 ) -> None:
@@ -41,11 +48,13 @@ def create(
     name, channel = name.strip().lower(), channel.strip()
     _check(name, channel, config)
     owner = _requester(name, owner, service=service)
+    globs = _globs(tools or [])
+    held = None if hold is None else _hold(hold, globs)
     environment = load_environment(config.parent.resolve())
     with closing(Database(environment.database_url)) as database:
         team = _choose(_workspaces(environment, database), workspace, "Sayso is installed in")
         with database.transaction() as tx:
-            secret = keys.create(tx, team, name, owner, channel, OPERATOR)
+            secret = keys.create(tx, team, name, owner, channel, OPERATOR, tools=globs, hold=held)
     if secret is None:
         raise SaysoError(f"There is a key named {name} already. Choose another name, or `sayso keys revoke {name}`.")
     typer.echo(f"Created the key {name} in {team}. Copy it now: only its hash is kept.", err=True)
@@ -57,14 +66,15 @@ def list_(as_json: JsonOption = False, config: ConfigOption = DEFAULT_CONFIG) ->
     """List the keys, revoked ones too."""
     from storage.tables import keys
 
-    columns = ("name", "workspace", "owner", "channel", "id", "created_at", "revoked_at")
+    columns = ("name", "workspace", "owner", "channel", "id", "tools", "created_at", "revoked_at")
     with existing(configured_url(config)) as database, database.transaction(write=False) as tx:
         found = [{name: getattr(key, name) for name in columns} for key in keys.every(tx)]
     for key in found:
         key |= {name: key[name] and key[name].isoformat(timespec="seconds") for name in columns[-2:]}
     if as_json:
         return typer.echo(json.dumps(found, indent=2))
-    rows = [[value or "-" for value in key.values()] for key in found]
+    spelled = [key | {"tools": ",".join(key["tools"] or ())} for key in found]
+    rows = [[value or "-" for value in key.values()] for key in spelled]
     return typer.echo(table(columns, rows) if rows else "No keys.")
 
 
@@ -93,6 +103,30 @@ def _requester(name: str, owner: str | None, *, service: bool) -> str:
     if not is_user_id(owner.strip()):
         raise SaysoError(f"{owner!r} is not a member id such as U012AB3CD. In their profile, choose Copy member ID.")
     return owner.strip()
+
+
+def _globs(written: list[str]) -> list[str]:
+    globs = [glob.strip() for each in written for glob in each.split(",")]
+    for glob in globs:
+        if not re.fullmatch(r"[\w*?!\[\]-]{1,128}", glob, re.ASCII):
+            raise SaysoError(
+                f"--tools: {glob!r} matches no tool's name. Write a name, or a quoted glob such as 'fs_*'."
+            )
+    return list(dict.fromkeys(globs))
+
+
+def _hold(written: str, globs: list[str]) -> timedelta:
+    from bot.text.durations import parse_duration
+
+    if not globs:
+        raise SaysoError("--hold is for calls through /mcp, where this key would have no tools. Add --tools.")
+    try:
+        hold = parse_duration(f"{written}s" if written.strip().isdigit() else written)
+    except ValueError as error:
+        raise SaysoError(f"--hold: {error}.") from None
+    if hold > timedelta(days=1):
+        raise SaysoError("--hold may be at most 24h. After its hold, a call can still be waited for with sayso_wait.")
+    return hold
 
 
 def _check(name: str, channel: str, config: Path) -> None:

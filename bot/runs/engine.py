@@ -43,13 +43,35 @@ class Engine:
         """Today's tool for a call. None if it is gone."""
         if not run.executes:
             return OutsideTool(call.tool, call.args or {})
+        if run.is_gateway_call:
+            return self.every_tool().get(call.tool)
         agent = self.agent(_maker(run, call))
         return agent.tool(call.tool) if agent else None
 
     def toolset(self, run: RunRow, call: CallRow) -> Toolset | None:
         """Where a call's tool comes from, whether or not that can be reached."""
+        if run.is_gateway_call:
+            return self.source_of(call.tool)
         agent = self.agent(_maker(run, call))
         return agent.toolset_of(call.tool) if agent else None
+
+    @property
+    def toolsets(self) -> list[Toolset]:
+        """Where all tools come from, whether or not an agent has them. Local ones are first."""
+        every = [*self.toolbox.toolsets, *(toolset for agent in self.agents for toolset in agent.toolsets)]
+        return sorted(every, key=lambda toolset: toolset.is_remote)
+
+    def every_tool(self) -> dict[str, Tool]:
+        """The tools of those toolsets, by name."""
+        found: dict[str, Tool] = {}
+        for toolset in self.toolsets:
+            found |= {tool.name: tool for tool in toolset.tools if tool.name not in found}
+        return found
+
+    def source_of(self, name: str) -> Toolset | None:
+        """The toolset that has a tool, or else the one that would if it were reachable."""
+        having = (each for each in self.toolsets if any(tool.name == name for tool in each.tools))
+        return next(having, None) or next((each for each in self.toolsets if each.is_remote), None)
 
     def why_unreachable(self, run: RunRow, call: CallRow) -> str | None:
         toolset = self.toolset(run, call)
@@ -61,15 +83,16 @@ class Engine:
             {
                 "name": tool.name,
                 "description": self._description(agent, tool),
-                "parameters": self._parameters(agent, tool),
+                "parameters": self.parameters(agent.name, tool),
             }
             for tool in agent.offered
         ]
         limits = agent.max_turns, agent.max_tool_calls, agent.token_budget
         return Setup(agent.prompt, agent.model.identity(), tools, *limits, self.timezone)
 
-    def _parameters(self, agent: Agent, tool: Tool) -> dict[str, Any]:
-        wants_reason = self.policy.wants_reason(agent.name, tool.name, read_only=tool.read_only)
+    def parameters(self, agent: str, tool: Tool) -> dict[str, Any]:
+        """A tool's schema as it is offered to an agent or a key."""
+        wants_reason = self.policy.wants_reason(agent, tool.name, read_only=tool.read_only)
         return reason.schema_asking_why(tool) if wants_reason else tool.parameters
 
     def _description(self, agent: Agent, tool: Tool) -> str:

@@ -68,8 +68,7 @@ def call_helper(
 
 def _reach(engine: Engine, helper: HelperCall) -> Tool | Outage | NotCallable:
     """Find a helper's tool, giving its server time to connect."""
-    toolsets = [*engine.toolbox.toolsets, *(toolset for agent in engine.agents for toolset in agent.toolsets)]
-    for toolset in sorted(toolsets, key=lambda toolset: toolset.is_remote):
+    for toolset in engine.toolsets:
         if not toolset.wait_for_tool(helper.tool):
             return Outage("Sayso was stopping.")
         if tool := next((tool for tool in toolset.tools if tool.name == helper.tool), None):

@@ -105,11 +105,20 @@ class Sandbox(Workspace):
         """The address of Sayso itself, as `Client` and SAYSO_URL take it. It changes with `restart`."""
         return self._sayso.url
 
-    def create_key(self, name: str, *, owner: str | None = None, channel: str = "CSUPPORT") -> str:
+    def create_key(
+        self,
+        name: str,
+        *,
+        owner: str | None = None,
+        channel: str = "CSUPPORT",
+        tools: str | Sequence[str] = (),
+        hold: timedelta | None = None,
+    ) -> str:
         """Create a key, as `sayso keys create` does. Without an `owner` it is a service's."""
+        globs = [tools] if isinstance(tools, str) else tools
         team, requester = self._state.team, owner or SERVICE + name
         with self._sayso.database.transaction() as tx:
-            secret = keys.create(tx, team, name, requester, channel, "operator")
+            secret = keys.create(tx, team, name, requester, channel, "operator", tools=globs, hold=hold)
         if secret is None:
             raise SaysoError(f"There is a key named {name} already. Choose another name.")
         return secret

@@ -15,10 +15,11 @@ from bot.web.api.long_poll import LongPolls
 from bot.web.api.operations import Operations
 from bot.web.body import read_body
 from bot.web.connections import KeepRoomForSlack, Room
+from bot.web.gateway.endpoint import Endpoint
 
 
 def build(slack: SlackService, waiting: LongPolls, room: Room, why_not_ready: Callable[[], str | None]) -> FastAPI:
-    """The app on the main port: Slack's requests, the HTTP API, installs and probes."""
+    """The app on the main port: Slack's requests, the HTTP API, the gateway, installs and probes."""
     app = FastAPI(title="Sayso", version="1", docs_url=None, redoc_url=None)
     app.add_middleware(KeepRoomForSlack, most=room.requests)
     # Threads of their own. The HTTP API and the install pages share FastAPI's.
@@ -26,6 +27,7 @@ def build(slack: SlackService, waiting: LongPolls, room: Room, why_not_ready: Ca
     largest = slack.connection.engine.limits.slack_body_bytes
     operations = Operations(slack.connection.engine, slack.connection.directory, slack.connection.serves)
     api.add(app, operations, waiting)
+    app.add_route("/mcp", Endpoint(operations, waiting), include_in_schema=False)  # type: ignore[arg-type]
     app.include_router(install.routes(slack.installer), include_in_schema=False)
 
     @app.get("/healthz", include_in_schema=False)

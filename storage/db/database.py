@@ -55,6 +55,8 @@ class Database:
         self.queue: Queue = self.backend.open_queue(self.transaction, self.worker)
         self.on_jobs: Callable[[], None] = lambda: None
         """Called when a job has been enqueued."""
+        self.on_ended: Callable[[list[str]], None] = lambda _: None
+        """Called when this process has ended runs of outside agents."""
         self._shares = {
             "jobs": threading.Semaphore(self.backend.connections_for_jobs),
             "api": threading.Semaphore(self.backend.connections_for_api),
@@ -101,6 +103,8 @@ class Database:
         log_events(tx)
         if tx.jobs:
             self.on_jobs()
+        if tx.ended:
+            self.on_ended(tx.ended)
         for callback in tx.after_commit:
             callback()
 

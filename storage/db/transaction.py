@@ -38,6 +38,8 @@ class Tx:
     """The audit events to append at the commit, each with its workspace."""
     jobs: dict[Job, datetime] = field(default_factory=dict)
     """The jobs to enqueue at the commit, each with the time when it is due."""
+    ended: list[str] = field(default_factory=list)
+    """The runs of outside agents that end with the commit. Somebody may be waiting for them."""
     after_commit: list[Callable[[], None]] = field(default_factory=list)
 
     @property

@@ -1,8 +1,10 @@
 """The keys of outside agents, and the `Idempotency-Key`s that they have sent. Only hashes are stored."""
 
+import math
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from sqlalchemy import bindparam, select
@@ -29,6 +31,10 @@ class KeyRow:
     hash: str
     created_at: datetime
     revoked_at: datetime | None = None
+    tools: list[str] | None = None
+    """Globs for the tools that it may use through the gateway."""
+    hold_seconds: int | None = None
+    """How long the gateway holds a call of its that waits for people, if not for the usual time."""
 
 
 class FirstUse(NamedTuple):
@@ -52,7 +58,17 @@ _EARLIER = select(_idempotency.c.run_id, _idempotency.c.content).where(
 )
 
 
-def create(tx: Tx, workspace: str, name: str, owner: str, channel: str, by: str) -> str | None:
+def create(
+    tx: Tx,
+    workspace: str,
+    name: str,
+    owner: str,
+    channel: str,
+    by: str,
+    *,
+    tools: Sequence[str] = (),
+    hold: timedelta | None = None,
+) -> str | None:
     """Create a key and return its secret, which is not kept. None if the workspace has a key of this name."""
     secret = PREFIX + secrets.token_hex(24)
     key = KeyRow(
@@ -63,10 +79,12 @@ def create(tx: Tx, workspace: str, name: str, owner: str, channel: str, by: str)
         channel=channel,
         hash=hashed(secret),
         created_at=tx.now,
+        tools=list(tools) or None,
+        hold_seconds=math.ceil(hold.total_seconds()) if hold else None,
     )
     if not _add(tx, **vars(key)):
         return None
-    tx.audit(workspace, "key.created", key=key.id, name=name, owner=owner, channel=channel, by=by)
+    tx.audit(workspace, "key.created", key=key.id, name=name, owner=owner, channel=channel, tools=key.tools, by=by)
     return secret
 
 

@@ -14,6 +14,7 @@ from storage.records import Attachment, EarlierThread, Membership, Tally
 from storage.states import RunState
 
 Owner = Literal["server", "library"]
+Outside = Literal["request", "call", "gateway"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,7 +58,7 @@ class RunRow:
     key_name: str | None = None
     on_behalf_of: str | None = None
     """The person for whom that key says it asks. They cannot approve, and the run gets none of their rights."""
-    outside: Literal["request", "call"] | None = None
+    outside: Outside | None = None
     """What an outside agent asks. See `has_model`, `executes` and `is_bare_request` for what follows from it."""
     state: RunState = "queued"
     epoch: int = 0
@@ -90,7 +91,12 @@ class RunRow:
     @property
     def executes(self) -> bool:
         """Whether Sayso runs its tools. Otherwise Sayso only gives a verdict, and the outside agent acts on it."""
-        return self.outside is None
+        return self.has_model or self.is_gateway_call
+
+    @property
+    def is_gateway_call(self) -> bool:
+        """Whether an outside agent asks Sayso to run one of its own tools."""
+        return self.outside == "gateway"
 
     @property
     def is_bare_request(self) -> bool:
@@ -217,6 +223,8 @@ def lock_by(tx: Tx, what: Literal["call", "request"], key: str) -> RunRow | None
 def move(tx: Tx, run: RunRow, state: RunState, *, by: str | None = None, **changes: Any) -> RunRow:
     states.check_move(states.RUN, run.state, state)
     tx.audit(run.workspace, f"run.{state}", run=run.id, by=by, limit=changes.get("limit_reached"))
+    if not run.has_model and state not in states.LIVE:
+        tx.ended.append(run.id)
     return update(tx, run, state=state, ended_at=None if state in states.LIVE else tx.now, **changes)
 
 

@@ -51,6 +51,13 @@ def _thread_was_read(card: Card) -> list[Block]:
     return [context(f"The agent read the thread where it was asked ({messages}).")]
 
 
+def draw_runs_anyway(card: Card) -> list[Block]:
+    """Say of a gateway call that it does not depend on its caller, who may have timed out or been interrupted."""
+    if not (card.run.is_gateway_call and card.kind == "approval"):
+        return []
+    return [context(f"It runs when approved, even if *{text.escape(card.run.agent)}* has stopped waiting for it.")]
+
+
 def draw_rule_messages(card: Card) -> list[Block]:
     messages = dict.fromkeys(part.message for part in card.requirement.parts if part.message)
     return [text.prose(text.shorten(message, _LONGEST_MESSAGE)) for message in messages]
@@ -58,7 +65,7 @@ def draw_rule_messages(card: Card) -> list[Block]:
 
 def draw_all(card: Card) -> list[Block]:
     """Draw the most that any copy of the card has of these, to measure the room that they take."""
-    return [text.quote(_start_of_task(card)), *draw_steps(card), *draw_rule_messages(card)]
+    return [text.quote(_start_of_task(card)), *draw_steps(card), *draw_runs_anyway(card), *draw_rule_messages(card)]
 
 
 def _start_of_task(card: Card) -> str:

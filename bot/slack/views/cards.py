@@ -52,6 +52,7 @@ def draw(card: Card, *, destination: str, copy: bool, thread_link: str | None = 
         *controls.draw_show_masked(card),
         *draw_link(card),
         *card_context.draw_steps(card),
+        *card_context.draw_runs_anyway(card),
         *draw_freeze_warning(card),
         *card_context.draw_rule_messages(card),
         section(f"{needs}, until {date(card.request.expires_at)}."),

@@ -1,7 +1,7 @@
 """Waiting for runs to end. One query looks for all who wait, so it does not matter which replica ends a run."""
 
 import asyncio
-from collections import Counter
+from collections import Counter, deque
 from contextlib import suppress
 
 from fastapi.concurrency import run_in_threadpool
@@ -13,6 +13,8 @@ from storage.tables import runs
 LONGEST_SECONDS = 60
 _PAUSE_SECONDS = 0.1
 _IDS_AT_ONCE = 1000
+_REMEMBERED = 256
+"""How many of the runs that ended here are kept in mind, since a quick one ends before its wait begins."""
 
 
 class LongPolls:
@@ -23,13 +25,17 @@ class LongPolls:
         self._by_key: Counter[str] = Counter()
         self._waiters: dict[asyncio.Event, str] = {}
         self._watcher: asyncio.Task[None] | None = None
-        self._stopped = False
+        self._ended_here: deque[str] = deque(maxlen=_REMEMBERED)
+        self.is_stopped = False
+        database.on_ended = self._tell
 
     def has_room(self, key_id: str) -> bool:
         return len(self._waiters) < self._most and self._by_key[key_id] < self._most * 3 // 4
 
     async def until_ended(self, key_id: str, run_id: str, seconds: float) -> None:
         """Or until the time is up, or the server stops."""
+        if run_id in self._ended_here:
+            return
         woken = asyncio.Event()
         self._waiters[woken] = run_id
         self._by_key[key_id] += 1
@@ -44,13 +50,25 @@ class LongPolls:
 
     def stop(self) -> None:
         """From any thread."""
-        self._stopped = True
+        self.is_stopped = True
+
+    def _tell(self, run_ids: list[str]) -> None:
+        """Wake those who wait for runs that this replica has ended, ahead of the next query. From any thread."""
+        if self._watcher:
+            with suppress(RuntimeError):  # Its loop has closed, so nobody waits.
+                self._watcher.get_loop().call_soon_threadsafe(self._wake, run_ids)
+
+    def _wake(self, run_ids: list[str]) -> None:
+        self._ended_here.extend(run_ids)
+        for woken, run_id in self._waiters.items():
+            if run_id in run_ids:
+                woken.set()
 
     async def _watch(self) -> None:
         while self._waiters:
             ended = await run_in_threadpool(self._ended, list(set(self._waiters.values())))
             for woken, run_id in self._waiters.items():
-                if self._stopped or run_id in ended:
+                if self.is_stopped or run_id in ended:
                     woken.set()
             await asyncio.sleep(_PAUSE_SECONDS)
 

@@ -25,7 +25,7 @@ from storage.tables.runs import RunRow
 
 Kind = Literal["request", "call", "run"]
 
-_NO_KEY = "This key is unknown or revoked. Send `Authorization: Bearer KEY`, with a key from `sayso keys create`."
+NO_KEY = "This key is unknown or revoked. Send `Authorization: Bearer KEY`, with a key from `sayso keys create`."
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Operations:
         with self.engine.database.transaction(write=False) as tx:
             key = keys.find(tx, secret)
         if key is None:
-            raise Refused(401, _NO_KEY)
+            raise Refused(401, NO_KEY)
         if external.names_an_agent(self.engine, key.name):
             raise Refused(401, f"{key.name} is now the name of a configured agent. Create a key with another name.")
         if not self.serves(key.workspace):
@@ -61,7 +61,7 @@ class Operations:
         content = json.dumps([kind, new.model_dump(exclude_none=True)], sort_keys=True, default=str)
         with self.engine.database.transaction() as tx:
             if not keys.hold(tx, key):
-                raise Refused(401, _NO_KEY)
+                raise Refused(401, NO_KEY)
             first_id, same_content = keys.claim(tx, key, once, content, run_id) if once else (run_id, True)
             if not same_content:
                 raise Refused(409, "This Idempotency-Key was sent before with other content. Use a new one for each.")
@@ -84,6 +84,13 @@ class Operations:
                 ending.cancel(tx, run, f"key:{key.name}")
             return _status(tx, runs.get(tx, run.id))
 
+    def caller(self, key: KeyRow, on_behalf_of: str | None = None) -> external.Caller:
+        """Look up what the rules must know of a key's owner. Use no transaction."""
+        policy = self.engine.policy
+        with _unless_slack_cannot_say(key.owner):
+            owner = self.directory.identify(key.workspace, key.owner, policy.lists_of_users, policy.groups)
+        return external.Caller(key, owner, self._person_named(key, on_behalf_of))
+
     def _prepare_ask(self, key: KeyRow, run_id: str, new: NewRequest | NewCall) -> Callable[[Tx], Refused | None]:
         """Check a Request or a call. Returns what stores it."""
         engine = self.engine
@@ -91,14 +98,11 @@ class Operations:
             raise Refused(413, why)
         if isinstance(new, NewCall) and (why := limits.excess(engine.limits, new.args)):
             raise Refused(413, f"The arguments are {why}. Send less in one call.")
-        policy = engine.policy
-        with _unless_slack_cannot_say(key.owner):
-            owner = self.directory.identify(key.workspace, key.owner, policy.lists_of_users, policy.groups)
-        caller = external.Caller(key, owner, self._person_named(key, new.on_behalf_of))
+        caller = self.caller(key, new.on_behalf_of)
 
         def store(tx: Tx) -> Refused | None:
             if too_many := check_rate(tx, engine.limits, "asks_per_key", key.workspace, key.owner, key):
-                return _too_many(too_many)
+                return too_many_for_a_key(too_many)
             if isinstance(new, NewRequest):
                 external.submit_request(tx, engine, caller, run_id, new.request)
             else:
@@ -119,7 +123,7 @@ class Operations:
             if isinstance(outcome, NotAllowed):
                 who = key.owner if is_service(key.owner) else f"The key's owner, {key.owner},"
                 return Refused(422, f"{who} may not start {agent.name}. Add them to its `users`.")
-            return _too_many(outcome) if isinstance(outcome, TooMany) else None
+            return too_many_for_a_key(outcome) if isinstance(outcome, TooMany) else None
 
         return store
 
@@ -153,7 +157,7 @@ def _unless_slack_cannot_say(user: str) -> Iterator[None]:
         raise Refused(503, f"Slack could not say who {user} is ({error}). Send this again.") from None
 
 
-def _too_many(outcome: TooMany) -> Refused:
+def too_many_for_a_key(outcome: TooMany) -> Refused:
     wait = outcome.wait_seconds
     why = f"This key has sent too many in a minute (limits.{outcome.limit}). Send it again in {wait} s."
     return Refused(429, why, {"Retry-After": str(wait)})

@@ -71,7 +71,7 @@ def add(app: FastAPI, operations: Operations, waiting: LongPolls) -> None:
         async def create(
             request: Request, key: Annotated[KeyRow, Depends(identify)], wait: _Wait = 0, once: _Once = None
         ) -> Response:
-            sent = await _body(request, limits.api_body_bytes)
+            sent = await read_api_body(request, limits.api_body_bytes)
             status = await run_in_threadpool(
                 lambda: operations.create(key, kind, schemas.read(sent, new, limits), once)
             )
@@ -100,7 +100,7 @@ def add(app: FastAPI, operations: Operations, waiting: LongPolls) -> None:
         app.add_exception_handler(failure, _error)
 
 
-async def _body(request: Request, largest: int) -> bytes:
+async def read_api_body(request: Request, largest: int) -> bytes:
     try:
         sent = await read_body(request, largest)
     except ClientDisconnect:

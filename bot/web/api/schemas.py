@@ -107,7 +107,7 @@ class Error(BaseModel):
     error: Annotated[str, Field(description="The cause and the fix.")]
 
 
-def read(body: bytes, shape: type[M], limits: Limits) -> M:
+def read_json(body: bytes, limits: Limits) -> dict[str, Any]:
     """Whatever the Content-Type says, since curl calls everything a form."""
     try:
         value = from_json(body.removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=False)
@@ -120,6 +120,11 @@ def read(body: bytes, shape: type[M], limits: Limits) -> M:
         advice = "Flatten it, or send a part as a string."
         raise Refused(422, f"The body is nested more than {limits.json_depth} deep (limits.json_depth). {advice}")
     _check(value)
+    return value
+
+
+def read(body: bytes, shape: type[M], limits: Limits) -> M:
+    value = read_json(body, limits)
     try:
         return shape.model_validate({name: item for name, item in value.items() if item is not None})
     except ValidationError as error:

@@ -22,6 +22,19 @@ def upgrade() -> None:
     op.add_column("requests", sa.Column("batch", sa.Text(), nullable=True))
     op.add_column("grants", sa.Column("tool_fingerprint", sa.Text(), nullable=True))
     op.add_column("grants", sa.Column("groups", sa.Text(), nullable=True))
+    op.add_column("keys", sa.Column("tools", sa.Text(), nullable=True))
+    op.add_column("keys", sa.Column("hold_seconds", sa.Integer(), nullable=True))
+    op.create_table(
+        "gateway_calls",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("workspace", sa.Text(), nullable=False),
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("read_only", sa.Boolean(), nullable=False),
+        sa.Column("delivered_at", sa.DateTime(timezone=True), nullable=True),
+        sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name=op.f("gateway_calls_runs_fk")),
+        sa.PrimaryKeyConstraint("id", name=op.f("gateway_calls_pk")),
+    )
+    op.create_index("gateway_calls_by_run", "gateway_calls", ["run_id"])
     op.create_table(
         "marks",
         sa.Column("name", sa.Text(), nullable=False),
