@@ -300,6 +300,8 @@ grants = Table(
     Column("ended_by", Text),
     Column("tool_fingerprint", Text),
     Column("groups", Json),
+    Column("request_key", Text),
+    Column("lookup_keys", Json),
     CheckConstraint("most_uses IS NULL OR uses <= most_uses", name="not_overspent"),
     Index("grants_by_end", "expires_at"),
 )

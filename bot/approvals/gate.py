@@ -38,7 +38,7 @@ def judge(tx: Tx, engine: Engine, run: RunRow, call: CallRow, tool: Tool, previe
         frozen_by=frozen,
         approved=approved,
         outdated=_outdated(engine, call, tool, stored, today),
-        grant=grants.covering(tx, run, call, tool, stored, today) if may_use_grant else None,
+        grant=grants.covering(tx, engine.policy.groups, run, call, tool, stored, today) if may_use_grant else None,
         preview_call=preview_for(engine, run, call, tool, today, stored),
         preview=preview,
         reason_field=WHY if run.executes else "why",

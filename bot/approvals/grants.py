@@ -2,14 +2,16 @@
 
 from typing import Any
 
+from bot.approvals import members
 from bot.approvals.lookups import variables_of
 from bot.rules.changes import carried_over
+from bot.rules.people import Groups
 from bot.rules.policy import Policy
 from bot.rules.requirement import GrantRule, Requirement
 from bot.tools import Tool
 from storage.db.rows import new_key
 from storage.db.transaction import Tx
-from storage.tables import calls, freezes, grants, outbox
+from storage.tables import calls, freezes, grants, lookups, outbox, requests, runs, votes
 from storage.tables.calls import CallRow
 from storage.tables.grants import Grant
 from storage.tables.outbox_bodies import GrantMade, GrantUsed, NoGrantNotice
@@ -18,21 +20,21 @@ from storage.tables.votes import Vote
 
 
 def make_if_chosen(
-    tx: Tx, policy: Policy, run: RunRow, call: CallRow, request_key: str, requirement: Requirement, votes: list[Vote]
+    tx: Tx, policy: Policy, run: RunRow, call: CallRow, request_key: str, requirement: Requirement, cast: list[Vote]
 ) -> None:
     """Make a grant of an approval, if every approver chose that. The call itself is approved either way."""
-    if not any(vote.for_grant for vote in votes):
+    if not any(vote.for_grant for vote in cast):
         return
-    rule, all_chose_it = requirement.grant, all(vote.for_grant for vote in votes)
+    rule, all_chose_it = requirement.grant, all(vote.for_grant for vote in cast)
     rule_is_unchanged = requirement.fingerprint in _fingerprints(policy)
     if not (rule and all_chose_it and rule_is_unchanged) or freezes.frozen_by(tx, run.workspace):
         outbox.beside_card(tx, run, request_key, "aside", request_key, NoGrantNotice())
         return
-    approvers, scope = [vote.person for vote in votes], _scope(run, call, requirement, rule)
+    approvers, scope = [vote.person for vote in cast], _scope(run, call, requirement, rule)
     # One grant for a scope, so that its Revoke button ends all of it. A second such approval joins the first.
     tx.lock(f"grant/{run.workspace}/{scope['same']}")
     grant = grants.lock_live(tx, call.tool_fingerprint, **scope)
-    if grant is None:
+    if grant is None or end_if_makers_left(tx, policy.groups, grant):
         grant = Grant(
             id=new_key(),
             approvers=approvers,
@@ -40,6 +42,8 @@ def make_if_chosen(
             expires_at=tx.now + rule.lasts,
             tool_fingerprint=call.tool_fingerprint,
             groups=requirement.groups,
+            request_key=request_key,
+            lookup_keys=[group.key for _, group in requirement.lookups_asked_now if group.key],
             **scope,
         )
         same = {name: call.shown.get(name) for name in rule.same}
@@ -48,7 +52,7 @@ def make_if_chosen(
 
 
 def covering(
-    tx: Tx, run: RunRow, call: CallRow, tool: Tool, requirement: Requirement, today: Requirement
+    tx: Tx, groups: Groups, run: RunRow, call: CallRow, tool: Tool, requirement: Requirement, today: Requirement
 ) -> Grant | None:
     """A live grant that covers the call. It is locked, so it cannot end or be used up before the commit."""
     if requirement.grant is None or run.requester is None:
@@ -56,7 +60,7 @@ def covering(
     grant = grants.lock_live(tx, tool.fingerprint, **_scope(run, call, requirement, requirement.grant))
     if grant is None or run.on_behalf_of in grant.approvers:  # Or they would approve what is asked for them.
         return None
-    return grant if _still_stands(grant, today) else None
+    return grant if _still_stands(grant, today) and _makers_still_count(tx, groups, grant) else None
 
 
 def spend(tx: Tx, run: RunRow, call: CallRow, grant: Grant) -> None:
@@ -73,6 +77,33 @@ def end_outdated(tx: Tx, policy: Policy) -> None:
     for grant in grants.live(tx):
         if not any(_still_stands(grant, today) for today in rules):
             grants.end(tx, "rule_changed", None, id=grant.id)
+
+
+def end_if_makers_left(tx: Tx, groups: Groups, grant: Grant) -> bool:
+    """End a grant whose makers have left its looked-up groups. Returns whether they have."""
+    if _makers_still_count(tx, groups, grant):
+        return False
+    grants.end(tx, "approver_left", None, id=grant.id)
+    return True
+
+
+def looked_up_approvers(tx: Tx, grant: Grant) -> list[str]:
+    """Who is now in the looked-up groups that were asked for a grant."""
+    answers = (lookups.find(tx, key) for key in grant.lookup_keys or ())
+    return [name for answer in answers if answer for name in answer.members_at(tx.now)]
+
+
+def _makers_still_count(tx: Tx, groups: Groups, grant: Grant) -> bool:
+    """Whether the votes that made a grant would be enough with today's looked-up groups."""
+    if not grant.lookup_keys:
+        return True
+    row = requests.find(tx, grant.request_key or "")
+    if row is None:
+        return False  # Retention has removed the votes.
+    run, before = runs.get(tx, row.run_id), Requirement.of(row)
+    after = members.with_latest_answers(tx, before)
+    kept = [members.seats_kept(vote, before, after, run, groups) for vote in votes.of(tx, row.key)]
+    return not any(after.missing(run, kept))
 
 
 def _still_stands(grant: Grant, today: Requirement) -> bool:

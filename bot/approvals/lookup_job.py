@@ -1,10 +1,11 @@
-"""The job "lookup": read one looked-up group for all the cards that depend on it, and again while any is open."""
+"""The job "lookup": read one looked-up group for all the cards and grants that depend on it, while any does."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
 
 from bot.approvals import members
+from bot.approvals.grants import end_if_makers_left
 from bot.approvals.lookups import variables_of
 from bot.rules.cel.conditions import ConditionError
 from bot.rules.lookups import ROUNDS_AN_ANSWER_LASTS, LookedUp, Lookup
@@ -18,7 +19,7 @@ from storage import redaction
 from storage.db.rows import new_key
 from storage.db.transaction import Tx
 from storage.log import log
-from storage.tables import calls, lookups, requests, runs
+from storage.tables import calls, grants, lookups, requests, runs
 from storage.tables.lookups import Dependent, LookupRow
 
 _MOST_ATTEMPTS = 3
@@ -38,14 +39,15 @@ class _Wanted:
 
 
 @dataclass(frozen=True)
-class _Failed:
+class Failed:
     why: str
 
 
 def look_up(engine: Engine, key: str) -> datetime | None:
-    """Read the group if that is due, and pass the answer on. Returns when it is next due, while a card needs it."""
+    """Read the group if that is due, and pass the answer on. Returns when it is next due, while it is needed."""
     with engine.database.transaction() as tx:
-        uses = lookups.uses(tx, key)
+        of_cards = lookups.uses(tx, key)
+        uses = [*of_cards, *_uses_of_grants(tx, key)]
         if not uses:
             lookups.remove(tx, key)
             return None
@@ -57,14 +59,29 @@ def look_up(engine: Engine, key: str) -> datetime | None:
             return soon(tx)
         every = helper.every if helper else _WHEN_UNDEFINED
         answer = lookups.find(tx, key) or LookupRow(key=key, workspace=wanted.workspace, members=[], good_until=tx.now)
-        is_due = _is_due(answer, uses, every, tx.now)
+        is_due = _is_due(answer, of_cards, every, tx.now)
         if is_due:
             lookups.put(tx, replace(answer, attempts=answer.attempts + 1))
 
     if is_due:
         answer = _store(engine, answer, _read(engine, helper, wanted, answer.attempts), every)
-    _pass_on(engine, answer, {use.request_key for use in uses})
+    _pass_on(engine, answer, {use.request_key for use in of_cards})
+    _end_lapsed_grants(engine, key)
     return (answer.read_at or engine.database.clock()) + every
+
+
+def _uses_of_grants(tx: Tx, key: str) -> list[Dependent]:
+    """A grant keeps the groups of its Request read, so that it ends at a handover."""
+    rows = (requests.find(tx, grant.request_key or "") for grant in grants.depending_on(tx, key))
+    return [Dependent(row.key, seen="granted", needs_new_reading=False) for row in rows if row]
+
+
+def _end_lapsed_grants(engine: Engine, key: str) -> None:
+    with engine.database.transaction(write=False) as tx:
+        live = grants.depending_on(tx, key)
+    for grant in live:
+        with engine.database.transaction() as tx:
+            end_if_makers_left(tx, engine.policy.groups, grant)
 
 
 def _wanted(tx: Tx, key: str, use: Dependent) -> _Wanted | None:
@@ -91,27 +108,31 @@ def _is_due(answer: LookupRow, uses: list[Dependent], every: timedelta, now: dat
     return any(use.needs_new_reading or not can_be_shared for use in new)
 
 
-def _read(engine: Engine, helper: Lookup | None, wanted: _Wanted, attempts: int) -> tuple[str, ...] | _Failed:
+def _read(engine: Engine, helper: Lookup | None, wanted: _Wanted, attempts: int) -> tuple[str, ...] | Failed:
     if helper is None:
-        return _Failed("The config no longer defines it as it did when this card was made.")
+        return Failed("The config no longer defines it as it did when this card was made.")
     if attempts >= _MOST_ATTEMPTS:
-        return _Failed(f"Sayso stopped {attempts} times while {helper.tool} was running.")
-    ctx = Context(idempotency_key=f"lookup-{new_key()}")
+        return Failed(f"Sayso stopped {attempts} times while {helper.tool} was running.")
     with redaction.also(wanted.secrets):
-        outcome = call_helper(engine, helper, wanted.variables, ctx).outcome
+        return read_group(engine, helper, wanted.variables)
+
+
+def read_group(engine: Engine, helper: Lookup, variables: dict[str, Any]) -> tuple[str, ...] | Failed:
+    """Call a group's tool, and pick its people from the answer."""
+    outcome = call_helper(engine, helper, variables, Context(idempotency_key=f"lookup-{new_key()}")).outcome
     if not isinstance(outcome, Output):
-        return _Failed(outcome.why)
+        return Failed(outcome.why)
     try:
-        return helper.members_in(outcome.value, wanted.variables)
+        return helper.members_in(outcome.value, variables)
     except ConditionError as error:
-        return _Failed(f"Its `pick` does not fit the answer of {helper.tool}: {error}.")
+        return Failed(f"Its `pick` does not fit the answer of {helper.tool}: {error}.")
 
 
-def _store(engine: Engine, answer: LookupRow, found: tuple[str, ...] | _Failed, every: timedelta) -> LookupRow:
+def _store(engine: Engine, answer: LookupRow, found: tuple[str, ...] | Failed, every: timedelta) -> LookupRow:
     """A failure leaves the members as they were, and lets them grow old."""
     now = engine.database.clock()
     answer = replace(answer, read_at=now, attempts=0)
-    if isinstance(found, _Failed):
+    if isinstance(found, Failed):
         answer = replace(answer, problem=found.why[:_MOST_PROBLEM_CHARACTERS])
         log.warning("lookup.failed", cause=answer.problem)
     else:

@@ -7,7 +7,7 @@ from bot.approvals import escalation
 from bot.approvals.open import list_again, present
 from bot.rules.lookups import LookedUp
 from bot.rules.people import Groups, Person
-from bot.rules.requirement import Requirement
+from bot.rules.requirement import Requirement, Seat
 from storage.db.transaction import Tx
 from storage.tables import calls, lookups, outbox, requests, votes
 from storage.tables.lookups import LookupRow
@@ -86,15 +86,27 @@ def _recount(tx: Tx, groups: Groups, run: RunRow, row: RequestRow, before: Requi
     """Take from each vote the seats that it held only through a group that its voter has left. Returns who has none."""
     after, lapsed = Requirement.of(row), []
     for vote in votes.of(tx, row.key):
-        voter = _voter(vote)
-        lost = set(before.seats_for(voter, run, groups)) - set(after.seats_for(voter, run, groups))
-        kept = [seat for seat in vote.seats if seat not in lost]
+        kept = seats_kept(vote, before, after, run, groups)
         if not kept:
             votes.remove(tx, vote, run.id)
             lapsed.append(vote.person)
         elif kept != vote.seats:
             votes.set_seats(tx, replace(vote, seats=kept))
     return lapsed
+
+
+def seats_kept(vote: Vote, before: Requirement, after: Requirement, run: RunRow, groups: Groups) -> list[Seat]:
+    """The seats that a vote still fills once its looked-up groups have changed."""
+    voter = _voter(vote)
+    lost = set(before.seats_for(voter, run, groups)) - set(after.seats_for(voter, run, groups))
+    return [seat for seat in vote.seats if seat not in lost]
+
+
+def with_latest_answers(tx: Tx, requirement: Requirement) -> Requirement:
+    """A Request's requirement with the people whom its looked-up groups admit now."""
+    return requirement.with_each_lookup(
+        lambda group: group.with_members(*state_of(lookups.find(tx, group.key or ""), tx.now))
+    )
 
 
 def _voter(vote: Vote) -> Person:

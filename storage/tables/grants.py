@@ -29,12 +29,16 @@ class Grant:
     most_uses: int | None
     expires_at: datetime
     ended: str | None = None
-    """What ended it early: "revoked", "freeze" or "rule_changed"."""
+    """What ended it early: "revoked", "freeze", "rule_changed" or "approver_left"."""
     ended_by: str | None = None
     tool_fingerprint: str | None = None
     """Of what the tool did when it was granted. None matches any."""
     groups: dict[str, Any] | None = None
     """Who was in the config's groups that its rule names, when it was granted."""
+    request_key: str | None = None
+    """The Request that it was made on."""
+    lookup_keys: list[str] | None = None
+    """The answers of the looked-up groups that its Request asked."""
 
     @property
     def scope(self) -> dict[str, Any]:
@@ -81,6 +85,12 @@ def lock_live(tx: Tx, tool_fingerprint: str | None, **wanted: str) -> Grant | No
 def live(tx: Tx) -> list[Grant]:
     """The live grants of every workspace."""
     return _rows.all(tx, select(_table).where(_live(tx)).order_by(_table.c.id))
+
+
+def depending_on(tx: Tx, lookup_key: str) -> list[Grant]:
+    """The live grants for whose sake a looked-up group is still read."""
+    found = select(_table).where(_live(tx), _table.c.request_key.is_not(None)).order_by(_table.c.id)
+    return [grant for grant in _rows.all(tx, found) if lookup_key in (grant.lookup_keys or ())]
 
 
 def end(tx: Tx, why: str, by: str | None, **wanted: str) -> int:

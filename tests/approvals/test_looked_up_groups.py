@@ -214,3 +214,42 @@ def test_replicas_that_define_a_group_differently_need_the_people_of_both(
         slack.click(card, "Approve", user="UBEN")
         slack.wait_for("Result: refunded 20")
     assert rota.asked == [""]
+
+
+@pytest.mark.both_databases
+def test_a_grant_ends_when_its_maker_hands_over_and_a_newcomer_may_revoke_one(start, rota, database_url):
+    slack = start(approvers="@oncall", grant={"for": "1h", "same": ["note"]})
+    for note in ("kept", "revoked"):
+        slack.click(ask(slack, len(note), note), "Approve for 1 hour", user="UBEN")
+        slack.wait_for(f"Result: refunded {len(note)}")
+    kept, revoked = [each for each in slack.messages("CSUPPORT") if "Granted" in each.text]
+    slack.click(revoked, "Revoke", user="UCHO")
+    slack.wait_for("can revoke this grant", channel="UCHO")
+
+    rota.people[""] = ["ben@example.com", "cho@example.com"]
+    next_round(slack, rota)  # No card is open.
+    slack.command("/agent 1 kept")
+    slack.wait_for("Result: refunded 1")
+    slack.click(revoked, "Revoke", user="UCHO")
+    slack.wait_for("Revoked by <@UCHO>")
+
+    rota.people[""] = ["cho@example.com"]
+    next_round(slack, rota)
+    slack.wait_for("no longer known to be an approver", channel=kept.channel)
+    assert "<@UCHO> may answer" in ask(slack, 2, "kept").text
+    assert [event["why"] for event in audited(database_url, "grant.ended")] == ["revoked", "approver_left"]
+
+
+def test_a_grant_covers_nothing_while_the_answer_that_it_rests_on_is_too_old(start, rota, database_url):
+    slack = start(approvers=["@oncall", "UDEE"], grant={"for": "1h", "same": ["note"]})
+    for user, amount in (("UBEN", 1), ("UDEE", 2)):
+        slack.click(ask(slack, amount, user), "Approve for 1 hour", user=user)
+        slack.wait_for(f"Result: refunded {amount}")
+    rota.free.clear()
+    slack.advance(A_ROUND * 3)
+    slack.command("/agent 3 UDEE")  # She is named by id.
+    slack.wait_for("Result: refunded 3")
+    slack.command("/agent 4 UBEN")
+    slack.wait_until(lambda: len(audited(database_url, "request.opened")) == 3)
+    rota.free.set()
+    card_for(slack, 4)

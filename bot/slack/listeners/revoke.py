@@ -1,5 +1,6 @@
 """The Revoke button on a grant's messages."""
 
+from bot.approvals.grants import looked_up_approvers
 from bot.rules.people import includes
 from bot.rules.policy import Policy
 from bot.slack.blocks.text import mention
@@ -14,10 +15,11 @@ def on_revoke(slack: Slack, click: Click) -> None:
     database, policy = slack.engine.database, slack.engine.policy
     with database.transaction(write=False) as tx:
         grant = grants.find(tx, click.value)
+        looked_up = looked_up_approvers(tx, grant) if grant else []
     if grant is None or grant.workspace != click.workspace:
         click.reply_and_commit(slack, UNKNOWN)
         return
-    names = _who_may_revoke(policy, grant)
+    names = [*_who_may_revoke(policy, grant), *looked_up]
     person = slack.directory.identify(click.workspace, click.user, [names], policy.groups)
 
     with database.transaction() as tx:

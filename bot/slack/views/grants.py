@@ -11,7 +11,12 @@ from storage.tables.calls import CallRow
 from storage.tables.grants import Grant
 from storage.tables.runs import RunRow
 
-_ENDED = {"revoked": "Revoked", "freeze": "Ended by a freeze", "rule_changed": "Ended, because its rule changed"}
+_ENDED = {
+    "revoked": "Revoked",
+    "freeze": "Ended by a freeze",
+    "rule_changed": "Ended, because its rule changed",
+    "approver_left": "Ended, because whoever granted it is no longer known to be an approver",
+}
 _ROOM = 8000
 
 

@@ -35,6 +35,8 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("gateway_calls_pk")),
     )
     op.create_index("gateway_calls_by_run", "gateway_calls", ["run_id"])
+    op.add_column("grants", sa.Column("request_key", sa.Text(), nullable=True))
+    op.add_column("grants", sa.Column("lookup_keys", sa.Text(), nullable=True))
     op.create_table(
         "marks",
         sa.Column("name", sa.Text(), nullable=False),
