@@ -93,11 +93,10 @@ def _mark_as_one_card(tx: Tx, rows: list[RequestRow]) -> list[RequestRow]:
 
 def _what_is_asked(row: RequestRow) -> str:
     """Equal for Requests with the same rule, approvers, channel and times."""
-    return (
-        Requirement.of(row)
-        .but(warning="", editable=(), grant=None, fingerprint=None, pages={}, spent={})
-        .model_dump_json()
-    )
+    requirement = Requirement.of(row)
+    also = tuple(part.but(pages={}) for part in requirement.also)  # Pages are marked on a card's first Request only.
+    alike = requirement.but(warning="", editable=(), grant=None, fingerprint=None, pages={}, spent={}, also=also)
+    return alike.model_dump_json()
 
 
 def _may_join(other: CallRow, call: CallRow) -> bool:

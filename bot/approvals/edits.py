@@ -68,6 +68,6 @@ def propose(engine: Engine, run: RunRow, call: CallRow, person: Person, typed: d
     asks_for_more = further.action == "ask" and further.but(**wording) != original
     if not asks_for_more:
         return Edit(person, arguments.values, masked, original)
-    if not further.but(escalate=None).can_be_met(run, engine.policy.groups):
+    if not further.can_be_met(run, engine.policy.groups):
         raise SaysoError(further.why_nobody)
     return Edit(person, arguments.values, masked, original.but(also=tuple(further.parts)))

@@ -15,12 +15,15 @@ def take_step(tx: Tx, run: RunRow, rows: list[RequestRow], step: int, *, early: 
     """Let more people answer, or have the step's call made. Returns the Requests as they now are."""
     key = rows[0].key
     rows = [record_step(tx, run, row, step, early=early) for row in rows]
-    if isinstance(Requirement.of(rows[0]).steps[step], PagingStep):
+    steps = Requirement.of(rows[0]).every_step
+    if isinstance(steps[step].step, PagingStep):
         runs.schedule(tx, run, "page", f"{key}/{step}")
         return rows
     for row in rows:
         add_to_inboxes(tx, run, row, Requirement.of(row))
-    outbox.under_every_card(tx, run, key, EscalationNotice(step=step or None, early=early or None))
+    was_announced = any(each.is_taken and each.step == steps[step].step for each in steps[:step])  # For another rule.
+    if not was_announced:
+        outbox.under_every_card(tx, run, key, EscalationNotice(step=step or None, early=early or None))
     outbox.redraw(tx, run, "copies", key)
     return rows
 

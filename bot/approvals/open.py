@@ -100,10 +100,10 @@ def next_deadline(row: RequestRow, requirement: Requirement) -> datetime:
 def record_step(tx: Tx, run: RunRow, row: RequestRow, step: int, *, early: bool) -> RequestRow:
     """Mark a step of `escalate` as taken. `early` is for one that nobody could have approved without."""
     requirement = Requirement.of(row)
-    if people := people_of(requirement.steps[step]):
+    if people := people_of(requirement.every_step[step].step):
         details = {"to": people, "step": step + 1, "early": early or None}
         tx.audit(run.workspace, "request.escalated", run=run.id, request=row.key, **details)
-    return requests.update(tx, row, terms=requirement.but(escalated=(*requirement.escalated, step)).stored())
+    return requests.update(tx, row, terms=requirement.with_steps_taken([step]).stored())
 
 
 def _open(

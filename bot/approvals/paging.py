@@ -22,7 +22,7 @@ _MOST_PROBLEM_CHARACTERS = 300
 
 
 def page(engine: Engine, job_key: str) -> datetime | None:
-    """The key is a Request's and the index of its step, as in "3f2a/1"."""
+    """The key is a Request's and the number of its step, as in "3f2a/1"."""
     key, _, index = job_key.partition("/")
     step = int(index)
     with engine.database.transaction() as tx:
@@ -30,22 +30,27 @@ def page(engine: Engine, job_key: str) -> datetime | None:
         if run is None:
             return None
         row = requests.get(tx, key)
-        requirement, call = Requirement.of(row), calls.get(tx, row.call_id)
-        paging = requirement.steps[step] if step < len(requirement.steps) else None
-        if not isinstance(paging, PagingStep) or requirement.pages.get(step) == "ended":
+        steps, call = Requirement.of(row).every_step, calls.get(tx, row.call_id)
+        if step >= len(steps):
+            return None
+        paging, rule, place = steps[step].step, steps[step].rule, steps[step].index
+        if not isinstance(paging, PagingStep) or rule.pages.get(place) == "ended":
             return None
         tool = paging.call.tool
-        if step in requirement.pages:
+        if place in rule.pages:
             _end(tx, run, key, step, tool, "unknown", "Sayso stopped while it was running.")
             return None
         if not requests.open_on_card(tx, key):
             return None
-        helper = engine.policy.page_under(requirement, step, call.tool)
+        helper = engine.policy.page_under(rule, place, call.tool)
         if helper is None:
-            if any(each.page_under(requirement, step, call.tool) for each in live_policies(tx, engine).values()):
+            if any(each.page_under(rule, place, call.tool) for each in live_policies(tx, engine).values()):
                 return soon(tx)
             _end(tx, run, key, step, tool, "failed", "The config no longer has this step.")
             return None
+        twins = [each for each in steps[:step] if each.step == paging]
+        if any(engine.policy.page_under(each.rule, each.index, call.tool) == helper for each in twins):
+            return None  # Another of the card's rules makes the same call at the same time.
         _mark(tx, row, step, "begun")
         tx.audit(run.workspace, "request.paging", run=run.id, request=key, step=step + 1, tool=tool)
 
@@ -69,7 +74,8 @@ def page(engine: Engine, job_key: str) -> datetime | None:
 
 def _mark(tx: Tx, row: RequestRow, step: int, state: Literal["begun", "ended"]) -> None:
     requirement = Requirement.of(row)
-    requests.update(tx, row, terms=requirement.but(pages={**requirement.pages, step: state}).stored())
+    if step < len(requirement.every_step):  # A reload may have removed it while its tool ran.
+        requests.update(tx, row, terms=requirement.with_page(step, state).stored())
 
 
 def _end(tx: Tx, run: RunRow, key: str, step: int, tool: str, outcome: str, problem: str | None) -> None:

@@ -68,7 +68,7 @@ def compare(
     if carried is None:
         return _outdated_by_the_rules(call, today)
     if call.tool_fingerprint and tool.fingerprint and call.tool_fingerprint != tool.fingerprint:
-        return Outdated(TOOL_CHANGED, carried.but(escalated=(), pages={}))
+        return Outdated(TOOL_CHANGED, carried.before_any_step())
     return StillHolds(carried)
 
 
@@ -122,7 +122,7 @@ def _check(tx: Tx, engine: Engine, subject: OpenRequest) -> StillHolds | Outdate
 
 def _with_the_people_of(requirement: Requirement, other: Requirement) -> Requirement:
     people = ("approvers", "all_of", "escalate", "groups", "lookups", "also")
-    other = other.with_each_lookup(lambda group: group.unread())
+    other = other.with_each_lookup(lambda group: group.unread()).before_any_step()
     return requirement.but(**{name: getattr(other, name) for name in people})
 
 

@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from urllib.parse import unquote
 
+from bot.cli.doctor_lookups import check_lookups
 from bot.cli.doctor_rules import check_rules
 from bot.config import Config, Environment, load, load_environment
 from bot.errors import SaysoError
@@ -17,7 +18,7 @@ from storage.db.database import Database
 
 
 def examine(path: Path) -> Iterator[Finding]:
-    """Check the config, the environment, the database, Slack, the MCP servers and the models, in that order."""
+    """Check the config, the environment, looked-up groups, the database, Slack, the MCP servers and the models."""
     config, environment, already_reported = None, None, set()
     try:
         config = load(path, connect=True)
@@ -29,10 +30,11 @@ def examine(path: Path) -> Iterator[Finding]:
         environment = load_environment(path.parent)
     except SaysoError as error:
         yield from (each for each in _failures("environment", error) if each.text not in already_reported)
+    emails = (yield from check_lookups(config)) if config else []
     if environment:
         with ExitStack() as stack:
             database = yield from _database(environment.database_url, stack)
-            yield from _slack(config, environment, database)
+            yield from _slack(config, environment, database, emails)
     else:
         yield Finding("note", "database and Slack", "Not checked until the environment is right.")
     if config:
@@ -59,14 +61,16 @@ def _database(url: str, stack: ExitStack) -> Generator[Finding, None, Database |
     return database
 
 
-def _slack(config: Config | None, environment: Environment, database: Database | None) -> Iterator[Finding]:
+def _slack(
+    config: Config | None, environment: Environment, database: Database | None, emails: list[str]
+) -> Iterator[Finding]:
     if config is None and environment.uses_oauth:
         yield Finding("note", "Slack", "Not checked until the config is valid.")
         return
     try:
         check_settings(config.workspaces if config else (), environment)
         yield from check_slack(config, environment, database)
-        yield from check_rules(config, environment, database) if config else ()
+        yield from check_rules(config, environment, database, emails) if config else ()
     except SaysoError as error:
         yield from _failures("Slack", error)
 

@@ -18,13 +18,16 @@ from storage.tables import installations
 _MOST_PAGES = 10
 
 
-def check_rules(config: Config, environment: Environment, database: Database | None) -> Iterator[Finding]:
-    """Look up the config's names and channels in each workspace where Sayso is installed."""
-    if not names_known_to_slack(config) and not any(rule.channel for rule in config.policy.rules):
+def check_rules(
+    config: Config, environment: Environment, database: Database | None, emails: list[str]
+) -> Iterator[Finding]:
+    """Look up the config's names and channels, and its looked-up groups' `emails`, wherever Sayso is installed."""
+    names = list(dict.fromkeys([*names_known_to_slack(config), *emails]))
+    if not names and not any(rule.channel for rule in config.policy.rules):
         return
     if not environment.uses_oauth:
         with closing(SlackApi(environment.slack_api_url, lambda _: environment.slack_bot_token or "", utc_now)) as api:
-            yield from _check_workspace(config, api, "")
+            yield from _check_workspace(config, api, "", names)
     elif database:
         tokens = StoredTokens(environment, config.workspaces, database)
         with database.transaction(write=False) as tx:
@@ -32,10 +35,10 @@ def check_rules(config: Config, environment: Environment, database: Database | N
         with closing(tokens.api):
             for row in rows:
                 if tokens.admits(row.workspace) and tokens.can_read(row):
-                    yield from _check_workspace(config, tokens.api, row.workspace)
+                    yield from _check_workspace(config, tokens.api, row.workspace, names)
 
 
-def _check_workspace(config: Config, api: SlackApi, workspace: str) -> Iterator[Finding]:
+def _check_workspace(config: Config, api: SlackApi, workspace: str, names: list[str]) -> Iterator[Finding]:
     policy = config.policy
     prefix = f"{workspace} " if workspace else ""
     try:
@@ -47,7 +50,7 @@ def _check_workspace(config: Config, api: SlackApi, workspace: str) -> Iterator[
         return
     team, groups = me["team_id"], policy.groups
     directory = SlackDirectory(api, trust_emails=config.trust_emails)
-    for name in names_known_to_slack(config):
+    for name in names:
         try:
             groups = directory.roster(team, [name], groups)
         except SlackError as error:

@@ -1,6 +1,7 @@
 """What the rules said about one call, and whose votes meet it. Pure."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import timedelta
 from typing import Annotated, Any, Literal
 
@@ -120,8 +121,33 @@ class Requirement(_Frozen):
         return steps_of(self.escalate)
 
     @property
+    def every_step(self) -> list["StepOfRule"]:
+        """The steps of all its rules. A card knows a step by its number: its index in this list."""
+        return [
+            StepOfRule(part, place, index)
+            for place, part in enumerate((self, *self.also))
+            for index in range(len(part.steps))
+        ]
+
+    @property
     def steps_to_come(self) -> dict[int, Step]:
-        return {index: step for index, step in enumerate(self.steps) if index not in self.escalated}
+        """By number."""
+        return {number: each.step for number, each in enumerate(self.every_step) if not each.is_taken}
+
+    def with_steps_taken(self, numbers: Iterable[int]) -> "Requirement":
+        parts, steps = self.parts, self.every_step
+        for each in (steps[number] for number in numbers):
+            parts[each.place] = parts[each.place].but(escalated=(*parts[each.place].escalated, each.index))
+        return parts[0].but(also=tuple(parts[1:]))
+
+    def with_page(self, number: int, state: Literal["begun", "ended"]) -> "Requirement":
+        parts, each = self.parts, self.every_step[number]
+        parts[each.place] = parts[each.place].but(pages={**each.rule.pages, each.index: state})
+        return parts[0].but(also=tuple(parts[1:]))
+
+    def before_any_step(self) -> "Requirement":
+        """As a new card has it."""
+        return self.but(escalated=(), pages={}, also=tuple(part.before_any_step() for part in self.also))
 
     @property
     def escalated_to(self) -> tuple[str, ...]:
@@ -302,22 +328,32 @@ class Requirement(_Frozen):
 
     def can_be_met(self, run: RunRow, groups: Groups, *, in_private: bool = False) -> bool:
         """Whether there are enough people who could vote, once it has escalated, or a looked-up group has changed."""
-        hoped_for = self.with_each_lookup(lambda group: group.unread()).but(escalated=tuple(range(len(self.steps))))
+        hoped_for = self.with_each_lookup(lambda group: group.unread()).with_steps_taken(self.steps_to_come)
         return hoped_for.can_be_met_now(run, groups, in_private=in_private)
 
     def steps_needed_now(self, run: RunRow, groups: Groups, *, in_private: bool = False) -> list[int]:
         """The steps to take at once, because without their people too few could vote. Empty if none would help."""
-        later = [index for index, step in self.steps_to_come.items() if people_of(step)]
-        for count in range(len(later) + 1 if later else 0):
-            if self.but(escalated=(*self.escalated, *later[:count])).can_be_met_now(run, groups, in_private=in_private):
-                return later[:count]
-        return []
+        needed: list[int] = []
+        for place in range(1 + len(self.also)):
+            steps = enumerate(self.every_step)
+            later = [
+                number for number, each in steps if each.place == place and not each.is_taken and people_of(each.step)
+            ]
+            for count in range(len(later) + 1 if later else 0):
+                if not self.with_steps_taken(later[:count])._unfillable(run, groups, in_private)[place]:
+                    needed += later[:count]
+                    break
+        return needed
 
     def can_be_met_now(self, run: RunRow, groups: Groups, *, in_private: bool = False) -> bool:
         """Whether enough people could vote. A name that `groups` lacks, or that is unread, is taken to have enough.
 
         With `in_private` the card is in no shared channel, so `anyone` brings in nobody who does not get it anyway.
         """
+        return not any(self._unfillable(run, groups, in_private))
+
+    def _unfillable(self, run: RunRow, groups: Groups, in_private: bool) -> list[int]:
+        """For each rule, how many seats would stay empty if everyone voted."""
         readers = {*self.named(run, groups), *([run.requester] if run.requester and not self.channel else [])}
         known = [self.seats_for(Person(user, ""), run, groups) for user in readers]
         others = [
@@ -326,12 +362,31 @@ class Requirement(_Frozen):
             if any(open_ended(name) and not (in_private and name == ANYONE) for name in leaves(names, groups))
             or self._has_unread_group(seat)
         ]
-        return not any(self.missing(run, [*known, *others]))
+        return self.missing(run, [*known, *others])
 
     def _has_unread_group(self, seat: Seat) -> bool:
         part = self.parts[_rule_of(seat)] if self.also else self
         names = (*part.seat_lists[int(seat.partition(".")[2])], *part.escalated_to)
         return any(name in part.lookups and part.lookups[name].members is None for name in names)
+
+
+@dataclass(frozen=True)
+class StepOfRule:
+    """A step of `escalate`, with the part of a requirement that it belongs to."""
+
+    rule: Requirement
+    place: int
+    """Of its rule, among the parts."""
+    index: int
+    """Among its rule's steps."""
+
+    @property
+    def step(self) -> Step:
+        return self.rule.steps[self.index]
+
+    @property
+    def is_taken(self) -> bool:
+        return self.index in self.rule.escalated
 
 
 def _resolve(name: str, run: RunRow) -> str:

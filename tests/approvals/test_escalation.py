@@ -6,7 +6,7 @@ import pytest
 
 from bot import Context, tool
 from bot.runs.helper_call import call_helper
-from tests.support.rules import ask, asks, audited, refunding
+from tests.support.rules import ask, asks, audited, card_for, refunding
 from tests.support.sayso import closed, hurry, told
 
 PAGE = {"tool": "page", "args": {"text": "{tool} of {args.amount}, {args.note}", "key": "routing-key"}}
@@ -30,7 +30,7 @@ def start(sayso, pages):
     def refund(amount: int, note: str = "none"):
         return f"refunded {amount}"
 
-    return lambda **rule: sayso(model=refunding(), tools=[page, refund], rules=asks(**rule))
+    return lambda *above, **rule: sayso(model=refunding(), tools=[page, refund], rules=[*above, *asks(**rule)])
 
 
 @pytest.mark.both_databases
@@ -89,3 +89,33 @@ def test_a_card_that_no_step_could_save_is_closed(start):
     slack = start(approvers="UANA", quorum=2, escalate={"after": "1h", "to": "UCHO"})
     slack.command("/agent 20")
     assert "Nobody could approve this" in slack.wait_for("Result: ").text
+
+
+def edited(slack, amount):
+    card = ask(slack, 20)
+    slack.click(card, "Edit", user="UBEN")
+    slack.submit(slack.wait_until(lambda: slack.modal("UBEN")), user="UBEN", values={"amount": str(amount)})
+    return card_for(slack, amount)
+
+
+def test_an_edited_card_takes_the_steps_of_both_its_rules_each_for_its_own_seats(start, pages, database_url):
+    same = {"after": "5m", "call": PAGE}
+    other = {"after": "5m", "call": {"tool": "page", "args": {"text": "large", "key": "k"}}}
+    large = asks(when="args.amount > 100", approvers="UCHO", escalate=[same, other, {"after": "10m", "to": "UDEE"}])
+    slack = start(*large, approvers="UBEN", editable=["amount"], escalate=[same])
+    card = edited(slack, 500)
+    slack.advance(timedelta(minutes=10))
+    slack.wait_for("<@UDEE> may now answer too", thread=card)
+    slack.wait_until(lambda: len(audited(database_url, "request.paged")) == 2)
+    slack.click(card, "Approve", user="UDEE")
+    slack.wait_for("1 of 2", thread=card)
+    slack.click(card, "Approve", user="UBEN")
+    slack.wait_for("Result: refunded 500")
+    assert sorted(text for text, _ in pages) == ["large", "refund of 500, none"]
+
+
+def test_only_the_rule_that_lacks_people_escalates_early(start, database_url):
+    large = asks(when="args.amount > 100", approvers="UANA", escalate={"after": "1h", "to": "UDEE"})
+    slack = start(*large, approvers="UBEN", editable=["amount"], escalate={"after": "1h", "to": "UCHO"})
+    slack.wait_for("<@UDEE> may answer at once", thread=edited(slack, 500))
+    assert [event["to"] for event in audited(database_url, "request.escalated")] == [["UDEE"]]

@@ -240,7 +240,7 @@ def test_a_grant_ends_when_its_maker_hands_over_and_a_newcomer_may_revoke_one(st
     assert [event["why"] for event in audited(database_url, "grant.ended")] == ["revoked", "approver_left"]
 
 
-def test_a_grant_covers_nothing_while_the_answer_that_it_rests_on_is_too_old(start, rota, database_url):
+def test_a_grant_covers_nothing_while_the_answer_that_it_rests_on_is_too_old(start, rota):
     slack = start(approvers=["@oncall", "UDEE"], grant={"for": "1h", "same": ["note"]})
     for user, amount in (("UBEN", 1), ("UDEE", 2)):
         slack.click(ask(slack, amount, user), "Approve for 1 hour", user=user)
@@ -250,6 +250,6 @@ def test_a_grant_covers_nothing_while_the_answer_that_it_rests_on_is_too_old(sta
     slack.command("/agent 3 UDEE")  # She is named by id.
     slack.wait_for("Result: refunded 3")
     slack.command("/agent 4 UBEN")
-    slack.wait_until(lambda: len(audited(database_url, "request.opened")) == 3)
+    slack.wait_for("Asked: Dee")
     rota.free.set()
     card_for(slack, 4)

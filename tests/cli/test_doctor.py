@@ -110,3 +110,23 @@ def test_missing_scopes_for_files_are_noted_and_those_for_threads_fail_if_an_age
         assert (result.code, level) == (0, "note") and "files:read" in text and "files:write" in text
         settings.write_text(settings.read_text().replace("  assistant:\n", "  assistant:\n    read_threads: true\n"))
         assert "channels:history, groups:history, mpim:history" in failures(cli("doctor"))["scopes"]
+
+
+def test_looked_up_groups_are_read_and_their_emails_looked_up(cli, model, set_rules, tmp_path):
+    model.script = ["OK"]
+    with (tmp_path / "tools.py").open("a") as file:
+        file.write(
+            "\n@tool(read_only=True)\ndef rota(team: str):\n"
+            "    return {'sre': ['ben@example.com', 'gone@example.com'], 'empty': []}[team]\n"
+        )
+    teams = {"oncall": "sre", "empty": "empty", "broken": "other", "owners": "{args.text}"}
+    groups = "".join(
+        f"  {name}: {{tool: rota, args: {{team: '{team}'}}, pick: result}}\n" for name, team in teams.items()
+    )
+    set_rules(f"groups:\n{groups}rules:\n- {{tool: add_note, action: ask, approvers: ['@oncall', '@owners']}}\n")
+    with Workspace(scopes=SCOPES) as slack:
+        result = cli("doctor", **slack.environment("socket"))
+    assert list(failures(result)) == ["@empty", "@broken", "gone@example.com"], result.out
+    found = findings(result)
+    assert found["@oncall"] == ("ok", "rota names ben@example.com, gone@example.com.")
+    assert found["@owners"] == ("note", "Not tried, since it depends on a call's args.text.")

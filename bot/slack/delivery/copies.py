@@ -133,7 +133,8 @@ def _choose_recipients(
     cannot_see = list(dict.fromkeys([*(user for user in newcomers if user in approvers), *cannot_see]))
 
     # Those it is escalated to come first, or a long list of approvers would keep the card from them.
-    escalated_to = user_ids(requirement.with_members(requirement.escalated_to), groups)
+    added = [name for part in requirement.parts for name in part.with_members(part.escalated_to)]
+    escalated_to = user_ids(added, groups)
     chosen = sorted(cannot_see, key=lambda user: user not in escalated_to)[:MOST_COPIES]
     left_out = 0 if escalated_to else len(cannot_see) - len(chosen)
 

@@ -124,11 +124,10 @@ def argument_names(names: Sequence[str]) -> str:
 
 def _escalated(card: Card, event: EscalationNotice, tool: str) -> str | None:
     """Say whom a step has added. None if the rules have lost that step since."""
-    requirement, index, until = card.requirement, event.step or 0, date(card.request.expires_at)
-    names = people_of(*requirement.steps[index : index + 1])
-    if not names:
+    steps, number, until = card.requirement.every_step, event.step or 0, date(card.request.expires_at)
+    if number >= len(steps) or not (names := people_of(steps[number].step)):
         return None
-    added = _people(card, requirement, requirement.with_members(names))
+    added = _people(card, card.requirement, steps[number].rule.with_members(names))
     if added == "nobody":
         return f"{tool} is still waiting, and its escalation finds nobody more. {needs(card)}, until {until}."
     if event.early:
