@@ -4,9 +4,10 @@ import os
 import selectors
 import signal
 import subprocess
+import sys
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from bot.tools.definition import NotStarted, OutcomeUnknown
 
 MOST_OUTPUT_BYTES = 100_000
 MOST_ERROR_BYTES = 20_000
+_WATCHDOG = Path(__file__).with_name("watchdog.py")
 _CHUNK = 65_536
 _WHOLE_PIPE = 2**20
 """The most that a pipe can hold, so that one read after the exit gets all that is left."""
@@ -47,27 +49,46 @@ def run_process(
     program: str, words: Sequence[str], *, cwd: Path, env: Mapping[str, str], stdin: str, timeout: float | None
 ) -> Finished:
     """Run a program and wait for it. Raises NotStarted, or OutcomeUnknown once it has been ended at its timeout."""
-    try:
-        process = subprocess.Popen(
-            [word.encode() for word in words],
-            executable=program,
-            cwd=cwd,
-            env={name.encode(): value.encode(errors="surrogateescape") for name, value in env.items()},
-            stdin=subprocess.PIPE if stdin else subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            bufsize=0,
-            start_new_session=True,
-        )
-    except (OSError, ValueError) as error:
-        # Not the whole error, whose file name may hold a variable's value.
-        raise NotStarted(f"its program could not be started: {getattr(error, 'strerror', 'a bad value')}.") from None
-    with process:
+    with ExitStack() as stack:
         try:
-            return _communicate(process, stdin.encode(), timeout)
-        except BaseException:
-            _end_group(process)
-            raise
+            watch = stack.enter_context(_watchdog())
+            process = subprocess.Popen(
+                [word.encode() for word in words],
+                executable=program,
+                cwd=cwd,
+                env={name.encode(): value.encode(errors="surrogateescape") for name, value in env.items()},
+                stdin=subprocess.PIPE if stdin else subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                bufsize=0,
+                start_new_session=True,
+            )
+        except (OSError, ValueError) as error:
+            # Not the whole error, whose file name may hold a variable's value.
+            cause = getattr(error, "strerror", "a bad value")
+            raise NotStarted(f"its program could not be started: {cause}.") from None
+        with process:
+            try:
+                watch(process.pid)
+                return _communicate(process, stdin.encode(), timeout)
+            except BaseException:
+                _end_group(process)
+                raise
+
+
+@contextmanager
+def _watchdog() -> Iterator[Callable[[int], object]]:
+    """Gives a function that takes a process group's id. That group is ended if Sayso dies inside the block."""
+    command = [sys.executable, "-I", "-S", str(_WATCHDOG)]
+    # A session of its own, so that it outlives a signal to Sayso's whole group.
+    with subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0, start_new_session=True) as watchdog:
+        pipe = watchdog.stdin
+        assert pipe
+        try:
+            yield lambda group: _write_some(pipe.fileno(), memoryview(b"%d" % group))
+        finally:
+            watchdog.kill()
+            watchdog.wait()  # Before its input is closed, which would set it off.
 
 
 def _communicate(process: "subprocess.Popen[bytes]", stdin: bytes, timeout: float | None) -> Finished:

@@ -3,6 +3,7 @@ import os
 import select
 import shlex
 import sqlite3
+import subprocess
 import sys
 import tracemalloc
 from contextlib import closing
@@ -18,6 +19,7 @@ from bot.testing import Call, Sandbox, ScriptedModel
 from bot.tools import BadArguments, OutcomeUnknown
 from bot.tools.definition import NotStarted
 from bot.tools.outcomes import ErrorResult, NotCallable
+from tests.support.processes import ROOT
 from tests.support.sayso import check_messages, closed
 
 TOKEN = "t0p {name} secret"
@@ -125,6 +127,19 @@ def test_the_timeout_ends_the_whole_group_even_if_it_ignores_sigterm(tool, tmp_p
     it = tool("""run: [sh, -c, 'trap "" TERM; sleep 60 >alive & wait']""")
     with pytest.raises(OutcomeUnknown, match="was ended"):
         run(replace(it, timeout=0.3))
+    assert select.select([alive], [], [], 20)[0] and os.read(alive, 1) == b""
+    os.close(alive)
+
+
+def test_the_whole_group_ends_when_sayso_is_killed(tmp_path):
+    os.mkfifo(tmp_path / "alive")
+    script = """trap "" TERM; read line; (echo up; exec sleep 60) >alive & wait"""  # Input follows the watchdog's.
+    call = f"run_process('/bin/sh', ['sh', '-c', {script!r}], cwd='.', env=os.environ, stdin='go', timeout=60)"
+    sayso = [sys.executable, "-c", f"import os; from bot.tools.command.process import run_process; {call}"]
+    alive = os.open(tmp_path / "alive", os.O_RDONLY | os.O_NONBLOCK)
+    with subprocess.Popen(sayso, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(ROOT)}) as process:
+        assert select.select([alive], [], [], 30)[0] and os.read(alive, 3) == b"up\n"
+        process.kill()
     assert select.select([alive], [], [], 20)[0] and os.read(alive, 1) == b""
     os.close(alive)
 
