@@ -1,5 +1,6 @@
 """Masking a large text file a few lines at a time, since text takes up to four times the memory of its bytes."""
 
+import codecs
 import io
 from collections.abc import Iterator
 
@@ -7,10 +8,28 @@ from storage.redaction.secrets import conceal
 
 _PIECE_BYTES = 256 * 1024
 _LONGEST_KEY = 64 * 1024
+_UTF16_BY_MARK = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 def conceal_in_file(data: bytes, secrets: list[str]) -> bytes:
-    """Mask these secrets and every token in UTF-8. All other bytes stay as they are, even invalid ones."""
+    """Mask these secrets and every token in a text file, which keeps its encoding."""
+    utf16 = _UTF16_BY_MARK.get(data[:2])
+    if utf16 is None:
+        return _conceal_in_utf8(data, secrets)
+    plain = _recoded(data, utf16, "utf-8")
+    masked = _conceal_in_utf8(plain, secrets)
+    return data if masked == plain else _recoded(masked, "utf-8", utf16)
+
+
+def _recoded(data: bytes, old: str, new: str) -> bytes:
+    pieces = (data[start : start + _PIECE_BYTES] for start in range(0, len(data), _PIECE_BYTES))
+    recoded = io.BytesIO()
+    recoded.writelines(text.encode(new) for text in codecs.iterdecode(pieces, old, errors="replace"))
+    return recoded.getvalue()
+
+
+def _conceal_in_utf8(data: bytes, secrets: list[str]) -> bytes:
+    """All other bytes stay as they are, even invalid ones."""
     masked = io.BytesIO()
     for piece in _pieces(data, secrets):
         masked.write(conceal(piece.decode(errors="surrogateescape"), secrets).encode(errors="surrogateescape"))

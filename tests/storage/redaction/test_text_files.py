@@ -17,3 +17,10 @@ def test_a_file_is_masked_as_a_whole_text_is_wherever_it_is_cut(monkeypatch):
         monkeypatch.setattr(text_files, "_PIECE_BYTES", size)
         masked = text_files.conceal_in_file(text.encode(errors="surrogateescape"), secrets)
         assert masked.decode(errors="surrogateescape") == wanted
+
+
+def test_a_spreadsheets_utf16_is_masked_too_and_stays_utf16():
+    for encoding in ("utf-16-le", "utf-16-be"):
+        data = "\ufeffZoë\thunter22\r\n".encode(encoding)
+        assert text_files.conceal_in_file(data, ["hunter22"]).decode(encoding) == "\ufeffZoë\t•••••• (secret)\r\n"
+        assert text_files.conceal_in_file(data + b"x", ["other"]) == data + b"x"
