@@ -11,6 +11,7 @@ from sqlalchemy import func, select
 from bot import Agent, Answer, File, Runtime, SaysoError, tool
 from bot.runs.files import start_of_text
 from bot.testing import Call, ScriptedModel
+from bot.text.outline import ShownFile, entries, with_files
 from storage import retention, schema
 from storage.db.database import Database, utc_now
 from storage.tables import files
@@ -99,3 +100,13 @@ def test_retention_removes_a_runs_files_and_a_keys_unused_ones_go_after_a_day(da
     assert left_after(timedelta(hours=23), timedelta(days=3)) == [2, 2]
     assert left_after(timedelta(days=2), timedelta(days=3)) == [1, 1]
     assert left_after(timedelta(days=4), timedelta(days=3)) == [0, 0]
+
+
+def test_only_a_stored_file_is_shown_in_one_line_and_no_text_passes_for_one():
+    def shown(value):
+        return entries("x", with_files(value, [ShownFile(**A_AS_ARGUMENT)]))[0].text
+
+    line = f'[file "a.txt", 5 bytes, sha256 {A_AS_ARGUMENT["sha256"][:12]}]'
+    assert (shown(A_AS_ARGUMENT), shown(line)) == (line, f'"{line}"')
+    assert shown({"all": [A_AS_ARGUMENT, 1]}) == f"all:\n  - {line}\n  - 1"
+    assert A_AS_ARGUMENT["sha256"] in shown(A_AS_ARGUMENT | {"size": 6})

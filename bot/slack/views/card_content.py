@@ -149,7 +149,7 @@ def values_of(card: Card) -> list[Value]:
     if _form_inputs(card):
         data = {name: value for name, value in data.items() if name not in ("schema", "questions")}
     # A bare Request's arguments are its prompt and its data.
-    arguments = [] if card.run.is_bare_request else values.of_arguments(card.args)
+    arguments = [] if card.run.is_bare_request else values.of_arguments(card.args_to_draw)
     return [*arguments, *values.labelled(_extras(card, data))]
 
 

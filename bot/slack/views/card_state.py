@@ -7,6 +7,7 @@ from bot.forms import Form, form_of
 from bot.rules.people import Groups
 from bot.rules.requirement import Requirement
 from bot.slack.views.details_state import Summary
+from bot.text.outline import ShownFile, with_files
 from storage import redaction
 from storage.db.transaction import Tx
 from storage.records import UploadOutcome
@@ -34,8 +35,8 @@ class Card:
     summary: Summary = field(default_factory=Summary)
     asked_in_public: bool = False
     """Whether Slack has said that the run's channel is public. It is asked only for a card in another channel."""
-    files: list[FileRow] = field(default_factory=list)
-    """Those among the arguments, while they await approval. An empty one has nothing to read."""
+    given_files: list[FileRow] = field(default_factory=list)
+    """Those among the arguments."""
     uploads: list[UploadOutcome] = field(default_factory=list)
     """What has come of its uploads in the place for which it is drawn."""
 
@@ -47,9 +48,19 @@ class Card:
         card = cls(
             run, call, request, requirement, votes.of(tx, request.key), groups, frozen_by, Summary.load(tx, run, call)
         )
-        if card.is_open and card.kind == "approval" and (given := files.of_call(tx, call)):
-            return replace(card, files=[file for file in given if file.size])
-        return card
+        given = files.of_call(tx, call)
+        return replace(card, given_files=given) if given else card
+
+    @property
+    def files(self) -> list[FileRow]:
+        """The files to upload with it, while they await approval. An empty one has nothing to read."""
+        return [file for file in self.given_files if file.size] if self.is_open and self.kind == "approval" else []
+
+    @property
+    def args_to_draw(self) -> dict[str, Any]:
+        """`args`, with each stored file as one line."""
+        shown = [ShownFile(file.name, file.size, file.hash) for file in self.given_files]
+        return {name: with_files(value, shown) for name, value in self.args.items()}
 
     @property
     def kind(self) -> CardKind:

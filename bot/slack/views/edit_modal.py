@@ -32,7 +32,7 @@ def draw(card: Card, form: Form, editable: Collection[str]) -> dict[str, Any]:
     for name in editable:
         if name not in asked:
             blocks.append(context(f"{card_words.argument_names([name])} cannot be edited: it {_TOO_LONG}."))
-    fixed = values.of_arguments({name: value for name, value in card.args.items() if name not in asked})
+    fixed = values.of_arguments({name: value for name, value in card.args_to_draw.items() if name not in asked})
     starts = values.draw([values.start_of(value) for value in fixed])
     if starts and fits(starts):
         blocks += [section("*These stay as they are*"), *starts]
