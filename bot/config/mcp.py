@@ -140,7 +140,15 @@ class _EntryReader:
             trust_hints=entry.trust_hints,
             legacy=entry.legacy,
             secrets=(*from_variables, *credentials, *bare_tokens),
+            credentials=self._credentials(entry),
         )
+
+    def _credentials(self, entry: McpEntry) -> tuple[str, ...]:
+        """The values that are named as credentials are, each also without a "Bearer " before it. A path is none."""
+        named = [(name, value) for name, value in self.variables.values.items() if value in self.secrets]
+        named += (entry.environment | entry.env | entry.headers).items()
+        values = [value for name, value in named if names_a_credential(name) and not os.path.exists(value)]
+        return (*values, *(value.rpartition(" ")[2] for value in values), *self.credential_files)
 
     def _fingerprint(self, entry: McpEntry) -> str:
         """Identify which server an entry reaches, and how it is set up. The config's own folder may move."""

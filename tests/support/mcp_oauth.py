@@ -39,6 +39,8 @@ class Tracker:
         def close_issue(number: int) -> str:
             if number < 0:
                 raise ToolError(f"{get_access_token().token} may not do that")
+            if number == 999:
+                return f"You are {get_access_token().token}"
             self.closed.append(number)
             return f"closed {number}"
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from storage.redaction.secrets import conceal
+from storage.redaction.secrets import conceal, scrub
 
 _LONGEST_NAME = 64
 _SHORTEST_SECRET = 8
@@ -31,6 +31,8 @@ class Settings:
     legacy: bool = False
     secrets: tuple[str, ...] = field(default=(), repr=False)
     """Values that a server might quote in an error."""
+    credentials: tuple[str, ...] = field(default=(), repr=False)
+    """Those of them that say who is calling. The others, such as a project's name, belong in a result."""
     tokens_sent: deque[str] = field(default_factory=lambda: deque(maxlen=_TOKENS_REMEMBERED), repr=False, compare=False)
     """The latest tokens of its sign-in, which it might quote too."""
 
@@ -53,6 +55,11 @@ class Settings:
         """Mask the server's secrets, and any token, in a text that came from it."""
         secrets = [*self.secrets, *self.tokens_sent.copy()]
         return str(conceal(text, [each for each in secrets if len(each) >= _SHORTEST_SECRET]))
+
+    def without_credentials(self, text: str) -> str:
+        """Mask only what Sayso signs in with, in a text that must otherwise stay as the server sent it."""
+        credentials = [*self.credentials, *self.tokens_sent.copy()]
+        return str(scrub(text, [each for each in credentials if len(each) >= _SHORTEST_SECRET]))
 
     def names(self, tools: Sequence[str], taken: Callable[[str], bool]) -> dict[str, str]:
         """Give our name for each of the server's tools. It never depends on which servers are up, or on the order."""

@@ -206,7 +206,9 @@ class McpTool(Tool):
         response: types.CallToolResult | types.InputRequiredResult = call.task.result()
         if isinstance(response, types.CallToolResult):
             result = content.result_of(response)
-            return self._error_result(result.output) if result.is_error else result
+            if result.is_error:
+                return self._error_result(result.output)
+            return ToolResult(output=self.server.settings.without_credentials(result.output))
 
         if not response.input_requests:
             return CallBackLater(response.request_state)
