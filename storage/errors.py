@@ -7,3 +7,7 @@ class SaysoError(Exception):
 
 class Unavailable(SaysoError):
     """The database is down, locked or full. The same work may succeed later."""
+
+
+class NoTables(SaysoError):
+    """The database answers, but Sayso has not yet made its tables there."""

@@ -33,6 +33,20 @@ def existing(url: str) -> "closing[Database]":
     return closing(Database(url, create=False))
 
 
+def to_look_at(url: str, *, audit_log_only: bool = False) -> "closing[Database]":
+    """Open a database for a `with` block, without creating or migrating it. Any release's audit log can be read."""
+    from storage.db.database import Database
+
+    database = Database(url, upgrade=False)
+    if database.is_behind and not audit_log_only:
+        database.close()
+        raise SaysoError(
+            "The database has an older release's tables, and this command changes nothing. Use that release, "
+            "or stop its servers and run `sayso db upgrade`."
+        )
+    return closing(database)
+
+
 @app.command()
 def upgrade(config: ConfigOption = DEFAULT_CONFIG) -> None:
     """Create the tables or bring them up to date. `serve` also does this when it starts."""

@@ -15,6 +15,7 @@ from bot.models.conversation import UserTurn
 from bot.slack.doctor import Finding, check_slack
 from bot.slack.service import check_settings
 from storage.db.database import Database
+from storage.errors import NoTables
 
 
 def examine(path: Path) -> Iterator[Finding]:
@@ -52,8 +53,15 @@ def _database(url: str, stack: ExitStack) -> Generator[Finding, None, Database |
         yield Finding("ok", "database", f"{file} will be created when Sayso starts.")
         return stack.enter_context(closing(Database("sqlite://")))  # An empty one stands in for it.
     try:
-        database = stack.enter_context(closing(Database(url, patience=5)))
+        database = stack.enter_context(closing(Database(url, patience=5, upgrade=False)))
+        if database.is_behind:
+            later = "Sayso upgrades them when it starts. Until then, the tokens stored there are not checked."
+            yield Finding("note", "database", f"It has an older release's tables. {later}")
+            return None
         database.ping()
+    except NoTables:
+        yield Finding("ok", "database", f"{file or 'PostgreSQL'} answers. Sayso will make its tables when it starts.")
+        return stack.enter_context(closing(Database("sqlite://")))
     except SaysoError as error:
         yield from _failures("database", error)
         return None

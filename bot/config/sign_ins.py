@@ -13,9 +13,10 @@ from storage.db.database import Database
 
 @contextmanager
 def stored_sign_ins(directory: Path, servers: Sequence[McpServer]) -> Iterator[SignIns | None]:
-    """Give the sign-ins, or None if there can be none: no server that takes one, no key, or no database that opens.
+    """Give the sign-ins, or None if there can be none: no server that takes one, no key, or no up-to-date database.
 
-    Servers that need no sign-in must work all the same. For the others, `sayso mcp login` names what is missing.
+    The database is never created or migrated. Servers that need no sign-in must work all the same. For the others,
+    `sayso mcp login` names what is missing.
     """
     with ExitStack() as stack:
         sign_ins = None
@@ -23,6 +24,7 @@ def stored_sign_ins(directory: Path, servers: Sequence[McpServer]) -> Iterator[S
             with suppress(SaysoError):
                 environment = load_environment(directory)
                 if environment.secret_keys:
-                    database = Database(environment.database_url, patience=5, create=False)
-                    sign_ins = SignIns(stack.enter_context(closing(database)), environment.secret_keys)
+                    database = Database(environment.database_url, patience=5, upgrade=False)
+                    stack.enter_context(closing(database))
+                    sign_ins = None if database.is_behind else SignIns(database, environment.secret_keys)
         yield sign_ins

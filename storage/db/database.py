@@ -41,17 +41,20 @@ def utc_now() -> datetime:
 class Database:
     """An open database, with its schema brought up to date.
 
-    `patience` is how many seconds a transaction waits for a connection or a lock.
+    `patience` is how many seconds a transaction waits for a connection or a lock. Whoever only looks sets `upgrade`
+    to False, since an older release may be serving from it: then nothing is created or migrated.
     """
 
-    def __init__(self, url: str, *, clock: Clock = utc_now, patience: float = 30, create: bool = True) -> None:
+    def __init__(
+        self, url: str, *, clock: Clock = utc_now, patience: float = 30, create: bool = True, upgrade: bool = True
+    ) -> None:
         self.clock = clock
         self.profiles = Profiles()
         self._seconds_skipped = 0.0
         parsed = _parse(url)
         self.name = "/".join(filter(None, (parsed.host, parsed.database)))
         """What messages call it, since the URL may hold a password."""
-        self.backend = _backend(parsed, patience, create)
+        self.backend = _backend(parsed, patience, create and upgrade)
         self.queue: Queue = self.backend.open_queue(self.transaction, self.worker)
         self.on_jobs: Callable[[], None] = lambda: None
         """Called when a job has been enqueued."""
@@ -66,8 +69,13 @@ class Database:
         self._registering = threading.Lock()
         self._worker: str | None = None
         self._attempts: set[str] = set()
+        self.is_behind = False
+        """Whether it was left with an older release's schema."""
         try:
-            migrations.upgrade(self.transaction, self.backend.lock_schema)
+            if upgrade:
+                migrations.upgrade(self.transaction, self.backend.lock_schema)
+            else:
+                self.is_behind = migrations.is_behind(self.transaction)
         except BaseException as error:
             self.close()
             if isinstance(error, Unavailable):

@@ -1,4 +1,4 @@
-"""Alembic migrations, applied whenever the database is opened."""
+"""Alembic migrations, applied when the database is opened for work."""
 
 import threading
 from collections.abc import Callable
@@ -7,7 +7,7 @@ from pathlib import Path
 from sqlalchemy import inspect, text
 
 from storage.db.transaction import OpenTransaction, Tx
-from storage.errors import SaysoError
+from storage.errors import NoTables, SaysoError
 from storage.migrations import queue_schema
 from storage.schema import metadata
 
@@ -35,6 +35,14 @@ def upgrade(transaction: OpenTransaction, lock_schema: Callable[[Tx], None]) -> 
         command.upgrade(config, "head")
         if tx.on_postgres:
             queue_schema.upgrade(tx)
+
+
+def is_behind(transaction: OpenTransaction) -> bool:
+    """Whether the database lacks a migration. Nothing is changed. Raises NoTables if it has had none."""
+    with transaction(write=False) as tx:
+        if _checked_revision(tx) is None:
+            raise NoTables("This database has none of Sayso's tables. Check DATABASE_URL, or run `sayso db upgrade`.")
+        return not _is_up_to_date(tx)
 
 
 def _is_up_to_date(tx: Tx) -> bool:

@@ -13,10 +13,11 @@ from types import SimpleNamespace
 
 import httpx2
 import pytest
+from alembic.command import upgrade
 from cryptography.fernet import Fernet
 from mcp.client.oauth import AuthorizationRequiredError
 from mcp.shared.auth import OAuthClientInformationFull
-from sqlalchemy import select
+from sqlalchemy import NullPool, create_engine, inspect, select
 
 from bot import Context
 from bot.config import load
@@ -124,6 +125,7 @@ def test_a_server_is_signed_in_to_called_and_called_again_after_its_token_expire
         assert "closed 102" in approve(102, meanwhile=tracker.expire)
         assert tracker.refreshes == 1
         assert "may not do that" in approve(-103)
+        assert "You are •••••• (secret)" in approve(999)
         assert "tracker_close_issue" in cli("check").out
 
         assert re.search("Not run: .*sayso mcp login tracker", approve(104, meanwhile=tracker.revoke_all))
@@ -247,3 +249,45 @@ def test_each_mistake_names_its_fix(cli, login, tracker):
         assert fix in login().err
     configure(tracker.url)
     assert "openssl rand" in cli("mcp", "login", "tracker", SAYSO_SECRET_KEY="").err
+
+
+def test_a_result_loses_a_configured_credential_and_keeps_other_variables(cli):
+    os.environ.update(TRACKER_TOKEN="hush-hush-hush", PROJECT="checkout-prod")
+    headers = '{Authorization: "Bearer ${TRACKER_TOKEN}", X-Project: "${PROJECT}"}'
+    Path("sayso.yml").write_text(f"{REST}tools: {{mcp: {{t: {{url: 'http://127.0.0.1:1/mcp', headers: {headers}}}}}}}")
+    [server] = load(Path("sayso.yml")).servers
+    assert server.settings.without_credentials("hush-hush-hush on checkout-prod") == "•••••• (secret) on checkout-prod"
+
+
+@pytest.mark.both_databases
+def test_what_only_looks_neither_creates_nor_migrates_a_database(cli, tracker, database_url, request, monkeypatch):
+    def look(*commands):
+        before = tables()
+        results = [cli(*command.split(), DATABASE_URL=url, SAYSO_SECRET_KEY=KEY) for command in commands]
+        assert tables() == before
+        return results
+
+    def tables():
+        with closing(engine.connect()) as connection:
+            return sorted(inspect(connection).get_table_names())
+
+    configure(tracker.url)
+    monkeypatch.setattr("bot.cli.doctor._models", lambda _: [])
+    with ExitStack() as stack:
+        url = "sqlite:///old.db"
+        if database_url.startswith("postgres"):
+            url = stack.enter_context(postgres.new_database(request.getfixturevalue("postgres_server")))
+        engine = create_engine(url.replace("postgresql:", "postgresql+psycopg:"), poolclass=NullPool)
+        check, doctor, runs = look("check", "doctor", "runs list")
+        assert HINT in check.err and "will make its tables" in doctor.out and "none of Sayso's tables" in runs.err
+
+        with monkeypatch.context() as released:
+            released.setattr("alembic.command.upgrade", lambda config, _, real=upgrade: real(config, "0001"))
+            Database(url).close()
+        check, doctor, runs, *others = look(
+            "check", "doctor", "runs list", "audit verify", "audit export", "rules report", "rules replay"
+        )
+        assert HINT in check.err and "older release's tables" in doctor.out and "sayso db upgrade" in runs.err
+        assert [each.err for each in others if each.code] == []
+        with PatientSandbox("sayso.yml", model=ScriptedModel([])):
+            assert "sign_ins" not in tables()
