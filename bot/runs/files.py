@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import re
 from contextlib import AbstractContextManager
 from functools import cache, partial
 
@@ -17,6 +18,7 @@ ABOUT_A_FILE = "[The attached file "
 
 CHARACTERS_SHOWN = 2_000
 _LEAST_SHARE_READABLE = 0.9
+_CONTROL = re.compile("[\x00-\x08\x0e-\x1f]")
 
 
 def files_at_hand(engine: Engine, top: RunRow) -> AbstractContextManager[None]:
@@ -51,9 +53,11 @@ def start_of_text(data: bytes) -> str | None:
     """A little more of a file's text than the model is shown. None if it is not text."""
     is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     text = data[: 4 * (CHARACTERS_SHOWN + 2)].decode("utf-16" if is_utf16 else "utf-8-sig", errors="replace")
-    # A few letters in some older encoding do not make a spreadsheet's export binary.
+    # Letters in some older encoding do not make a spreadsheet's export binary, even if they are most of it.
+    is_in_lines = "\n" in text and not _CONTROL.search(text)
     readable = len(text) - text.count("\N{REPLACEMENT CHARACTER}")
-    return None if "\0" in text or readable < _LEAST_SHARE_READABLE * len(text) else text
+    is_mostly_readable = "\0" not in text and readable >= _LEAST_SHARE_READABLE * len(text)
+    return text if is_in_lines or is_mostly_readable else None
 
 
 def _tell_model(tx: Tx, run: RunRow, about: str) -> RunRow:

@@ -110,3 +110,8 @@ def test_only_a_stored_file_is_shown_in_one_line_and_no_text_passes_for_one():
     assert (shown(A_AS_ARGUMENT), shown(line)) == (line, f'"{line}"')
     assert shown({"all": [A_AS_ARGUMENT, 1]}) == f"all:\n  - {line}\n  - 1"
     assert A_AS_ARGUMENT["sha256"] in shown(A_AS_ARGUMENT | {"size": 6})
+
+
+def test_a_csv_in_an_older_encoding_is_text_so_that_it_is_shown_and_masked():
+    assert start_of_text("имя;id\r\nИван;7\r\n".encode("cp1251")).endswith("\ufffd;7\r\n")
+    assert start_of_text(b"\x89PNG\r\n\x1a\n\xff\xff") is None
