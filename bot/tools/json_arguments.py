@@ -60,6 +60,16 @@ def listed_values(schema: Schema, name: str) -> list[Any]:
     return [value for part in parts for value in ([part["const"]] if "const" in part else part.get("enum", ()))]
 
 
+def with_integers(schema: Schema, values: dict[str, Any]) -> dict[str, Any]:
+    """Turn 5.0 into 5 for each argument whose type is `integer`. JSON Schema takes both, but programs do not."""
+
+    def is_integer(name: str, value: Any) -> bool:
+        parts = _applying(schema, _member_schemas(_applying(schema, [schema]), name))
+        return isinstance(value, float) and value.is_integer() and any(part.get("type") == "integer" for part in parts)
+
+    return {name: int(value) if is_integer(name, value) else value for name, value in values.items()}
+
+
 def _guarded(schema: Schema, raw: dict[str, Any], *, fills: Callable[[str], bool], server_checks: bool) -> Arguments:
     """`_read`, with every failure as BadArguments."""
     if not isinstance(raw, dict):

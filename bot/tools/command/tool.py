@@ -53,6 +53,9 @@ class CommandTool(Tool):
 
     def validate(self, raw: dict[str, Any]) -> Arguments:
         arguments = json_arguments.validate(self.parameters, raw)
+        if any(isinstance(value, float) for value in arguments.values.values()):
+            whole = json_arguments.with_integers(self.parameters, arguments.values)
+            arguments = json_arguments.validate(self.parameters, whole)
         self.argv(arguments.values)  # Nobody is asked to approve what would not be run.
         self._input(arguments.values)
         return arguments

@@ -131,6 +131,12 @@ def test_the_timeout_ends_the_whole_group_even_if_it_ignores_sigterm(tool, tmp_p
     os.close(alive)
 
 
+def test_an_integer_is_written_without_a_point(tool):
+    it = tool('run: [echo, "{n}", "{x}"]\nparameters: {properties: {n: {type: integer}, x: {type: number}}}')
+    assert it.command_line(it.validate({"n": 5.0, "x": 5.0}).shown).line == "echo 5 5.0"
+    assert run(it, n=5.0, x=5.0).output == "Exit status 0\n5 5.0"
+
+
 def test_the_whole_group_ends_when_sayso_is_killed(tmp_path):
     os.mkfifo(tmp_path / "alive")
     script = """trap "" TERM; read line; (echo up; exec sleep 60) >alive & wait"""  # Input follows the watchdog's.
