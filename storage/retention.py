@@ -61,7 +61,7 @@ def _remove_transcripts(tx: Tx, before: datetime) -> int:
     tx.execute(
         runs.update()
         .where(runs.c.id.in_(ids))
-        .values(task="", text=None, error=None, removed_at=tx.now)
+        .values(task="", task_for_model=None, text=None, error=None, removed_at=tx.now)
         .values(pending_messages=None, attachments=None, earlier_thread=None)
     )
     for id, workspace in old:

@@ -69,6 +69,8 @@ def report(held, options):
         "batches": sum(bool(order.others) for order in orders),
         "budgets and bans": f"{len({order.purse for order in orders} - {None})} budgets raced for, "
         f"{sum(order.ban is not None for order in orders)} calls under a ban",
+        "triggers": f"{sum(order.by_webhook for order in orders)} runs by webhook, "
+        f"{sum(order.resolved for order in orders)} of them called off, {held.scheduled} by the schedule",
         "faults injected": ", ".join(injected),
         "calls over a rate limit": held.rate_limited,
         **{name: sum(map(harm, orders)) for name, harm in HARMS.items()},

@@ -12,6 +12,7 @@ from bot.sandbox.message import ShownMessage, flatten, walk
 NAME = re.compile(r"order\d+try\d+(?:use\d+try\d+|part\d)?")
 SMALL, BATCHED, LARGE, GRANT_USES = 10, 20, 500, 2
 """As in shop/sayso.yml, where a large amount needs two people, and calls with the batched one share a card."""
+CANCELLED = "Cancelled by a later event"
 BUDGET = 30
 """What may be paid unasked from one purse."""
 
@@ -81,6 +82,11 @@ class Order:
     purse: Purse | None = None
     ban: Ban | None = None
     banned_starts: int = 0
+    by_webhook: bool = False
+    triggered_runs: set[str] = field(default_factory=set)
+    """The runs that the replies to its webhooks named."""
+    resolved: bool = False
+    """Whether a webhook has said that it is no longer wanted."""
     others: list["Order"] = field(default_factory=list)
     """The orders that its run pays in the same turn."""
     first: "Order | None" = None
@@ -130,6 +136,8 @@ class Order:
     @property
     def endings(self):
         """What the run's last word says of this order."""
+        if self.resolved:
+            return self.saying(CANCELLED)
         said = [each for text in self.saying("Finished ") for each in text.split("Finished ")]
         return [each for each in said if each.startswith(f"{self.name}:")] + self.saying("The run failed")
 

@@ -66,7 +66,9 @@ class Model(ModelServer):
         self._orders, self._passing = orders, passing
 
     def _answer(self, path, headers, body):
-        order = self._orders[NAME.search(str(body["messages"]))[0]]
+        if not (named := NAME.search(str(body["messages"]))):  # It is the schedule's.
+            return super()._answer(path, headers, body)
+        order = self._orders[named[0]]
         order.worked_at.append(time.time())
         if self._passing(THINKING, order, headers["authorization"].removeprefix("Bearer ")):
             return 400, {}, {"error": {"message": "This request has lapsed."}}
@@ -76,7 +78,9 @@ class Model(ModelServer):
         return super()._answer(path, headers, body)
 
     def _pay_once(self, task, results):
-        order = self._orders[NAME.search(task)[0]]
+        if not (named := NAME.search(task)):
+            return "Tock."
+        order = self._orders[named[0]]
         orders = [order, *order.others]
         if results:
             return " ".join(f"Finished {each.name}: {result}" for each, result in zip(orders, results, strict=True))

@@ -9,8 +9,21 @@ from itertools import permutations
 from random import Random
 from typing import NamedTuple
 
-from benchmarks.chaos.orders import BATCHED, BUDGET, GRANT_USES, LARGE, SMALL, Ban, Grant, Order, Patience, Purse
+from benchmarks.chaos.orders import (
+    BATCHED,
+    BUDGET,
+    CANCELLED,
+    GRANT_USES,
+    LARGE,
+    SMALL,
+    Ban,
+    Grant,
+    Order,
+    Patience,
+    Purse,
+)
 from benchmarks.chaos.replicas import Replicas
+from benchmarks.chaos.triggers import send_webhook
 from bot.sandbox.workspace import Workspace
 
 REQUESTER = "UANA"
@@ -25,7 +38,7 @@ _VERDICTS = {
     "It ran": "It ran: confirmed",
     "Run again": "Run again: approved",
 }
-_FINAL_STATUSES = ("Done", "Ended, but", "Failed. ")
+_FINAL_STATUSES = ("Done", "Ended, but", "Failed. ", CANCELLED)
 _SECONDS_TO_WAKE = 5
 _AT_A_MODAL = {user: threading.Lock() for user in APPROVERS}
 """Slack shows a person one modal at a time."""
@@ -196,8 +209,24 @@ def batch(desk, card):
             each.answers[key] = {f"{_VERDICTS[click.button]} by <@{click.user}>"}
 
 
+def alert(desk, card):
+    """A webhook started it, and is sent again while the card is open."""
+    desk.wait("no repeat was acknowledged", lambda: send_webhook(desk), pause=0.5)
+    approve(desk, card)
+
+
+def resolved_alert(desk, card):
+    """A webhook started it, and another calls it off. A click after that counts for nothing."""
+    desk.order.resolved = True
+    desk.wait("no webhook was acknowledged", lambda: send_webhook(desk, resolved=True), pause=0.5)
+    desk.order.answers[card] = {"Cancelled with its run"}
+    desk.click(card, Click(desk.approver(), "Approve"))
+
+
 KINDS = {
-    approve: 33,
+    approve: 25,
+    alert: 5,
+    resolved_alert: 3,
     budget: 4,
     batch: 8,
     decline: 10,
@@ -230,6 +259,8 @@ def prepare(order, given):
         order.amount = BATCHED
         names = [f"{order.name}part{number}" for number in (2, 3)]
         order.others = [Order(name, Random(order.dice.random()), BATCHED, first=order) for name in names]
+    elif kind in (alert, resolved_alert):
+        order.by_webhook = True
     elif kind is grant:
         order.grant = Grant(order.name.replace("order", "account"))
     return kind
@@ -237,6 +268,8 @@ def prepare(order, given):
 
 def ask(desk, channel):
     """False if the command was not acknowledged. It may have been saved all the same."""
+    if desk.order.by_webhook:
+        return send_webhook(desk)
     [url] = desk.replicas.pick(desk.order.dice, 1)
     ack = desk.slack.command(f"/agent pay {desk.order.name}", user=REQUESTER, channel=channel, via=url)
     return ack.ok and not ack.text

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import count
 from random import Random
 
-from benchmarks.chaos import people
+from benchmarks.chaos import people, triggers
 from benchmarks.chaos.faults import KINDS, Faults
 from benchmarks.chaos.orders import BUDGET, Order, Patience, Watcher
 from benchmarks.chaos.outside import Ledger, Model
@@ -35,6 +35,8 @@ class Trial:
     seconds: float
     rate_limited: int
     """How many calls Slack's limits refused."""
+    scheduled: int
+    """How many of the schedule's times fired."""
 
 
 def hold(runs, seed, source, logs):
@@ -44,7 +46,7 @@ def hold(runs, seed, source, logs):
     with ExitStack() as stack:
         cluster = stack.enter_context(Cluster(durable=True))
         slack = stack.enter_context(Workspace(scopes=SCOPES, latency=True, rate_limits=limits))
-        for channel in CHANNELS:
+        for channel in [*CHANNELS, triggers.ALERTS, triggers.CLOCK]:
             slack.add_channel(channel)
         stack.enter_context(Watcher(slack, orders))
         model = stack.enter_context(Model(orders, faults.passing))
@@ -67,6 +69,7 @@ def hold(runs, seed, source, logs):
         started = time.monotonic()
         played = _play(runs, desk_for, faults, patience, slack, lambda kind: faults.strike(kind, replicas, cluster))
         seconds = time.monotonic() - started
+        fired = triggers.runs_by_minute(slack)
         replicas.stop()
 
     problems = replicas.problems + [f"the model refused a transcript: {why}" for why in set(model.rejections)]
@@ -77,8 +80,11 @@ def hold(runs, seed, source, logs):
     planned = sum(not order.is_extra for order in played)
     problems += [f"time ran out after {planned} runs"] * (planned < runs)
     problems += ["no batch was paid"] * (not any(other.paid for order in played for other in order.others))
+    problems += ["no webhook led to a payment"] * (not any(order.by_webhook and order.paid for order in played))
+    problems += [f"the schedule fired {times} times for {minute}" for minute, times in fired.items() if times > 1]
+    problems += ["the schedule never fired"] * (not fired and seconds > 90)
     counted = [order for order in orders.values() if (order.first or order) in played or order.payments]
-    return Trial(counted, faults, problems, seconds, limits.refused)
+    return Trial(counted, faults, problems, seconds, limits.refused, len(fired))
 
 
 def _play(runs, desk_for, faults, patience, slack, strike):

@@ -50,7 +50,8 @@ def turns(run: RunRow, setup: Setup, messages: list[Message], its_calls: list[Ca
 
 def _task_with_thread(run: RunRow) -> str:
     quoted = run.earlier_thread and run.earlier_thread.quoted
-    return f"{run.task}\n\n{quoted}" if quoted else run.task
+    task = run.task_for_model or run.task
+    return f"{task}\n\n{quoted}" if quoted else task
 
 
 def _context(run: RunRow, setup: Setup) -> str:

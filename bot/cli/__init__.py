@@ -96,14 +96,15 @@ def init(directory: Annotated[Path, typer.Argument(help="Where to write them.")]
 @app.command()
 def check(config: ConfigOption = DEFAULT_CONFIG) -> None:
     """Validate the config, say what each agent's tools need, and warn of doubtful rules."""
-    from bot.cli.summary import summary
+    from bot.cli.summary import summary, trigger_summary
     from bot.config import load_environment
     from bot.config.checks.warnings import warnings
     from bot.text.literal import visible
+    from storage.db.database import utc_now
 
     loaded = _load_connected(config)
     load_environment(loaded.directory)
-    for line in summary(loaded):
+    for line in (*summary(loaded), *trigger_summary(loaded, utc_now())):
         typer.echo(visible(line))
     for warning in warnings(loaded):
         typer.echo(visible(f"Warning: {warning}"), err=True)

@@ -140,7 +140,10 @@ def _check(name: str, channel: str, config: Path) -> None:
     if not re.fullmatch(r"[CG][A-Z0-9]+", channel):
         raise SaysoError(f"{channel!r} is not a channel's id such as C012AB3CD. It is at the foot of its About tab.")
     # Parsed and not loaded, so that this needs no model key and imports no tools.
-    if name in map(str.casefold, agent_names(parse(config, read_variables(config.parent)))):
+    document = parse(config, read_variables(config.parent))
+    if any(document.find("triggers", name)):
+        raise SaysoError(f"{name} is a trigger in {config}, and the key would get its rules. Choose another name.")
+    if name in map(str.casefold, agent_names(document)):
         raise SaysoError(f"{name} is an agent in {config}, and the key would get its rules. Choose another name.")
 
 

@@ -10,6 +10,7 @@ from bot.rules.policy import Policy
 from bot.runs.definition import Agent
 from bot.tools.mcp.server import McpServer
 from bot.tools.toolset import Toolbox
+from bot.triggers.definition import Trigger
 
 ANY_WORKSPACE = "any"
 
@@ -34,6 +35,7 @@ class Config:
     """Whether an email that Slack has not confirmed names its owner."""
     timezone: str = "UTC"
     toolbox: Toolbox = field(default_factory=Toolbox)
+    triggers: tuple[Trigger, ...] = ()
 
     @property
     def reads_threads(self) -> bool:

@@ -19,6 +19,7 @@ from bot.config.mcp import read_servers
 from bot.config.parser import StandIn, parse
 from bot.config.sections import AgentSection, Sections
 from bot.config.sign_ins import stored_sign_ins
+from bot.config.triggers import check_triggers
 from bot.config.validation import read_sections
 from bot.config.variables import Variables, read_variables
 from bot.models import Model
@@ -80,6 +81,7 @@ def load(path: Path, *, model: Model | None = None, connect: bool = False) -> Co
         trust_emails=sections.slack.trust_emails,
         limits=sections.limits,
         timezone=sections.timezone,
+        triggers=tuple(each.build(name) for name, each in sections.triggers.items()),
         toolbox=Toolbox(
             toolsets=(LocalToolset(tuple(tools.values())), McpToolset(servers, ["*"])),
             secrets=_secrets_in_helper_calls(variables, document),
@@ -105,6 +107,7 @@ def check_document(document: Document, *, has_model: bool) -> Sections | None:
     check_people(document)
     check_rule_agents(document)
     check_rule_ids(document)
+    check_triggers(document)
     return read_sections(document)
 
 

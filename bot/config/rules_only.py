@@ -27,7 +27,7 @@ from bot.tools.mcp.server import McpServer, running
 
 _POLICY = ("rules", "groups", "default_approvers", "admins")
 _NOT_FOR_RULES: dict[tuple[str, ...], tuple[str, ...]] = {
-    (): ("model", "slack", "concurrency", "shutdown_grace", "retention", "timezone"),
+    (): ("model", "slack", "concurrency", "shutdown_grace", "retention", "timezone", "triggers"),
     ("agents", "*"): ("model", "users", "max_turns", "max_tool_calls", "token_budget"),
     ("tools", "http", "*"): ("timeout",),
     ("tools", "commands", "*"): ("timeout", "cwd"),

@@ -10,6 +10,7 @@ from bot.config.commands import CommandSection
 from bot.config.definition import ANY_WORKSPACE, Config
 from bot.config.http import HttpSection
 from bot.config.public_url import public_url
+from bot.config.triggers import TriggerSection
 from bot.limits import DEFAULTS, Limits
 from bot.models import Model
 from bot.rules.lookups import Lookup
@@ -103,6 +104,7 @@ class Sections(_Section):
     admins: Annotated[Names | None, BeforeValidator(lambda names: None if names == [] else names)] = None
     default_approvers: Names
     rules: tuple[Rule, ...] = ()
+    triggers: dict[str, TriggerSection] = {}
     slack: SlackSection = SlackSection()
     concurrency: Limit = Config.concurrency
     shutdown_grace: Duration = Config.shutdown_grace

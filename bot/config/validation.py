@@ -12,6 +12,7 @@ from bot.config.commands import CommandSection
 from bot.config.document import Document, Place, label
 from bot.config.http import HttpSection
 from bot.config.sections import AgentSection, Sections, SlackSection, ToolsSection
+from bot.config.triggers import TriggerSection
 from bot.limits import Limits
 from bot.models import Model
 from bot.rules.budgets import Budget
@@ -31,6 +32,9 @@ _IF_MISSING = {
     "default_approvers": "Say who approves a call that no rule covers, such as `default_approvers: [U012AB3CD]`.",
     "action": "Add `action: allow`, `ask` or `deny`.",
     "run": "List the program and its arguments, such as `run: [kubectl, get, pods]`.",
+    "agent": "Name the agent to start, such as `agent: triage`.",
+    "channel": "Say where its runs are shown, such as `channel: C012AB3CD`.",
+    "task": "Say what the agent should do, such as `task: Remove stale previews.`",
     "after": "Say how long to wait, such as `after: 4h`.",
     "to": 'Say who may then approve as well, such as `to: ["@leads"]`, or page somebody with `call`.',
     "pick": "Say where the tool's answer has the user ids or emails, such as `pick: result.users.map(u, u.email)`.",
@@ -138,6 +142,8 @@ def _keys(place: Place) -> list[str]:
             section = HttpSection
         case ("tools", "commands", _):
             section = CommandSection
+        case ("triggers", _):
+            section = TriggerSection
         case ("slack",):
             section = SlackSection
         case ("limits",):

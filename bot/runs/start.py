@@ -1,4 +1,4 @@
-"""Starting a run. Whoever asks a server for one, in Slack or through the API, goes through `start_run`."""
+"""Starting a run. Whoever asks a server for one, in Slack, by the API or by a trigger, uses `start_run`."""
 
 import math
 from dataclasses import dataclass, replace
@@ -24,6 +24,15 @@ _MINUTE = timedelta(minutes=1)
 
 
 @dataclass(frozen=True)
+class FromTrigger:
+    """What a trigger adds to its run. The fields are explained on `RunRow`."""
+
+    name: str
+    same: str | None
+    task_for_model: str | None
+
+
+@dataclass(frozen=True)
 class Source:
     """Who asks a server for a run, and where. The places are explained on `RunRow`."""
 
@@ -35,6 +44,7 @@ class Source:
     key: KeyRow | None = None
     """For a run that is asked for through the API."""
     on_behalf_of: str | None = None
+    trigger: FromTrigger | None = None
 
 
 @dataclass(frozen=True)
@@ -88,10 +98,10 @@ def start_run(
 ) -> Started | NotAllowed | TooMany:
     """Start a run, if the requester may. A refusal is returned and not raised, so that its audit event is committed."""
     who, key = source.requester, source.key
-    if not includes(agent.users, who, engine.policy.groups):
+    if not (source.trigger or includes(agent.users, who, engine.policy.groups)):
         tx.audit(who.workspace, "run.refused", agent=agent.name, by=who.id, key=key and key.id)
         return NotAllowed()
-    limit = "runs_per_key" if key else "runs_per_person"
+    limit = "runs_per_key" if key or source.trigger else "runs_per_person"
     if too_many := check_rate(tx, engine.limits, limit, who.workspace, who.id, key):
         return too_many
     return Started(create_run(tx, engine, agent, task, source, run_id))
@@ -129,6 +139,8 @@ def create_run(
             key_name=source.key.name if source.key else None,
             on_behalf_of=source.on_behalf_of,
         )
+        if trigger := source.trigger:
+            run = replace(run, trigger=trigger.name, same=trigger.same, task_for_model=trigger.task_for_model)
         if source.previous:
             run = _follow_up(tx, run, source.previous)
     runs.add(tx, run)

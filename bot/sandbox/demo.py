@@ -5,6 +5,7 @@ import socket
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,7 +15,9 @@ from bot.rules.people import ANYONE, is_email, leaves, user_ids
 from bot.sandbox.harness import Sandbox
 from bot.sandbox.people import example_workspace
 from bot.sandbox.scripted import ScriptedModel
+from bot.sandbox.shop.alerts import send_alert
 from bot.sandbox.shop.script import ShopModel
+from bot.triggers.definition import Webhook
 
 _SHOP = Path(__file__).with_name("shop")
 _USUAL_PORT = 3000
@@ -50,15 +53,18 @@ def _shop(port: int, install: bool) -> Iterator[Demo]:
         for name in ("sayso.yml", "shop_tools.py"):
             shutil.copy(_SHOP / name, folder)
         notice = "Scripted model: it picks tools from keywords. The tools, rules and cards are real."
+        config = load(Path(folder, "sayso.yml"), model=ShopModel())
         with Sandbox(
-            Path(folder, "sayso.yml"),
-            model=ShopModel(),
+            config,
             port=port,
             notice=notice,
             suggestions=SUGGESTIONS,
             viewer=_INSTALLER if install else "UBEN",
             oauth=install,
         ) as sandbox:
+            [alerts] = [each for each in config.triggers if isinstance(each, Webhook)]
+            sandbox.page_buttons["Fire an alert"] = partial(send_alert, sandbox, alerts, "firing")
+            sandbox.page_buttons["Resolve the alert"] = partial(send_alert, sandbox, alerts, "resolved")
             if install:
                 yield _installing(sandbox)
                 return
@@ -74,6 +80,8 @@ def _shop(port: int, install: bool) -> Iterator[Demo]:
 def _own_agents(path: Path, port: int, install: bool) -> Iterator[Demo]:
     stand_in = ScriptedModel(lambda task, results: "This config has no `model`. Add one, and start the demo again.")
     config = replace(load(path, model=stand_in), workspaces=())  # its list names real workspaces
+    # Nobody who is trying a config expects its nightly job to run for real.
+    config = replace(config, triggers=tuple(each for each in config.triggers if isinstance(each, Webhook)))
     config, emails = _with_stand_ins(config)
     models = ", ".join(dict.fromkeys(agent.model.name for agent in config.agents if agent.model is not stand_in))
     notice = f"Your agents, with the model {models}. Their tools really run."
@@ -89,7 +97,9 @@ def _own_agents(path: Path, port: int, install: bool) -> Iterator[Demo]:
             if user not in examples:
                 sandbox.add_user(user, emails.get(user), title="From your config")
         present = {name for each in example_workspace().channels.values() for name in (each.id, f"#{each.name}")}
-        for number, name in enumerate(sorted({rule.channel for rule in config.policy.rules if rule.channel} - present)):
+        named = {rule.channel for rule in config.policy.rules if rule.channel}
+        named |= {trigger.channel for trigger in config.triggers}
+        for number, name in enumerate(sorted(named - present)):
             sandbox.add_channel(f"CNAMED{number}" if name.startswith("#") else name, name.removeprefix("#"))
         yield _installing(sandbox) if install else Demo(sandbox.url, notice)
 

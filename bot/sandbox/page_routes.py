@@ -1,7 +1,7 @@
 """The browser page: its files, what one person can see, and what that person does."""
 
-from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from importlib.resources import files
 
 from fastapi import FastAPI, Request, Response
@@ -52,6 +52,10 @@ class AlertAction(PageAction):
     channel: str
 
 
+class ButtonAction(PageAction):
+    label: str
+
+
 class FormAction(PageAction):
     ts: str
     typed: dict[str, str | list[str]] = {}
@@ -69,6 +73,7 @@ class Page:
     notice: str | None
     suggestions: Sequence[str]
     viewer: str
+    buttons: Mapping[str, Callable[[], str]] = field(default_factory=dict)
 
     def mount(self, app: FastAPI, prefix: str = "") -> None:
         for method, path, route in (
@@ -80,6 +85,7 @@ class Page:
             ("POST", "/page/command", self._command),
             ("POST", "/page/say", self._say),
             ("POST", "/page/alert", self._alert),
+            ("POST", "/page/press", self._press),
             ("POST", "/page/home", self._home),
             ("POST", "/page/click", self._click),
             ("POST", "/page/submit", self._submit),
@@ -106,6 +112,7 @@ class Page:
             "version": state.version,
             "notice": self.notice,
             "suggestions": list(self.suggestions),
+            "buttons": list(self.buttons),
             "viewer": viewer,
             "app": BOT_USER,
             "origin": self.actions.url,
@@ -163,6 +170,12 @@ class Page:
         sent = AlertAction.model_validate_json(await request.body())
         threads.post_alert(self.actions.state, "", (), [threads.EXAMPLE_ALERT], "UROBOT", sent.channel)
         return json_response({"ok": True})
+
+    async def _press(self, request: Request) -> Response:
+        sent = ButtonAction.model_validate_json(await request.body())
+        if sent.label not in self.buttons:
+            raise SaysoError("That button is no longer there.")
+        return json_response({"ok": True, "text": await run_in_threadpool(self.buttons[sent.label])})
 
     async def _home(self, request: Request) -> Response:
         sent = PageAction.model_validate_json(await request.body())

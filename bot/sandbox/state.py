@@ -55,7 +55,7 @@ class Group:
 
 
 @dataclass
-class Trigger:
+class ModalTrigger:
     user: str
     created: float
     used: bool = False
@@ -94,7 +94,7 @@ class State:
     groups: dict[str, Group] = field(default_factory=dict)
     homes: dict[str, DrawnMessage] = field(default_factory=dict)  # by user
     modals: dict[str, DrawnMessage] = field(default_factory=dict)  # by user
-    triggers: dict[str, Trigger] = field(default_factory=dict)
+    triggers: dict[str, ModalTrigger] = field(default_factory=dict)
     thread_statuses: dict[tuple[str, str], tuple[str, float]] = field(default_factory=dict)
     """By channel and thread: what the app says that it is doing, and until when on the monotonic clock."""
     unfinished_uploads: dict[str, UnfinishedUpload] = field(default_factory=dict)  # by the file's id

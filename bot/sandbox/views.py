@@ -7,14 +7,14 @@ from bot.sandbox import inputs
 from bot.sandbox.limits import ApiError, check_view
 from bot.sandbox.message import ShownMessage
 from bot.sandbox.mrkdwn import Json
-from bot.sandbox.state import APP_ID, BOT_ID, BOT_USER, DrawnMessage, State, Trigger
+from bot.sandbox.state import APP_ID, BOT_ID, BOT_USER, DrawnMessage, ModalTrigger, State
 
 TRIGGER_LIFETIME = 3.0
 
 
 def trigger(state: State, user: str) -> str:
     id = f"{state.next_ts()}.{secrets.token_hex(8)}"
-    state.triggers[id] = Trigger(user, time.monotonic())
+    state.triggers[id] = ModalTrigger(user, time.monotonic())
     return id
 
 

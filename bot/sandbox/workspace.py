@@ -81,7 +81,9 @@ class Workspace(Driver):
         app.router.add_route("/oauth/v2/authorize", self._api.oauth.consent, ["GET", "POST"])
         self._api.oauth.workspaces = lambda: [(each._state, each.url) for each in self._teams.values()]
         app.router.add_websocket_route("/link", self._sockets.link)
-        Page(self._actions, notice, suggestions, viewer).mount(app)
+        self.page_buttons: dict[str, Callable[[], str]] = {}
+        """The demo's own buttons, by label. Each returns what to tell the person."""
+        Page(self._actions, notice, suggestions, viewer, self.page_buttons).mount(app)
 
     def __enter__(self) -> Self:
         if self._actions.url:

@@ -89,6 +89,7 @@ class SlackService:
             self.handlers[REFRESH] = Handler(tokens.keep_fresh, _REFRESHES_AT_ONCE)
         else:
             tokens = OneToken(environment, database)
+        self.first_workspace = tokens.workspace if isinstance(tokens, OneToken) else config.workspaces[0]
         self._api = tokens.api
         directory = SlackDirectory(
             self._api, database.monotonic, trust_emails=config.trust_emails, profiles=database.profiles

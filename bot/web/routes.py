@@ -9,8 +9,10 @@ from starlette.requests import ClientDisconnect
 
 from bot.limits import spell_size
 from bot.slack.service import SlackService
+from bot.triggers.firing import Triggers
 from bot.web import install
 from bot.web.api import routes as api
+from bot.web.api import triggers as webhooks
 from bot.web.api.long_poll import LongPolls
 from bot.web.api.operations import Operations
 from bot.web.body import read_body
@@ -18,16 +20,20 @@ from bot.web.connections import KeepRoomForSlack, Room
 from bot.web.gateway.endpoint import Endpoint
 
 
-def build(slack: SlackService, waiting: LongPolls, room: Room, why_not_ready: Callable[[], str | None]) -> FastAPI:
-    """The app on the main port: Slack's requests, the HTTP API, the gateway, installs and probes."""
+def build(
+    slack: SlackService, triggers: Triggers, waiting: LongPolls, room: Room, why_not_ready: Callable[[], str | None]
+) -> FastAPI:
+    """The app on the main port: Slack's requests, the HTTP API, the gateway, webhooks, installs and probes."""
     app = FastAPI(title="Sayso", version="1", docs_url=None, redoc_url=None)
     app.add_middleware(KeepRoomForSlack, most=room.requests)
     # Threads of their own. The HTTP API and the install pages share FastAPI's.
     slack_threads, probe_threads = CapacityLimiter(40), CapacityLimiter(2)
     largest = slack.connection.engine.limits.slack_body_bytes
-    operations = Operations(slack.connection.engine, slack.connection.directory, slack.connection.serves)
+    trigger_names = frozenset(each.name for each in triggers.every)
+    operations = Operations(slack.connection.engine, slack.connection.directory, slack.connection.serves, trigger_names)
     api.add(app, operations, waiting)
     app.add_route("/mcp", Endpoint(operations, waiting), include_in_schema=False)  # type: ignore[arg-type]
+    app.include_router(webhooks.routes(triggers, slack.connection.serves))
     app.include_router(install.routes(slack.installer), include_in_schema=False)
 
     @app.get("/healthz", include_in_schema=False)

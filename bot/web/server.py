@@ -16,6 +16,8 @@ from bot.slack.service import SlackService, check_settings
 from bot.telemetry.metrics import RELOADS
 from bot.tools.mcp.server import running
 from bot.tools.mcp.sign_ins import SignIns
+from bot.triggers import schedules
+from bot.triggers.firing import Triggers
 from bot.web import monitoring, routes
 from bot.web.api.long_poll import LongPolls
 from bot.web.connections import Room
@@ -71,9 +73,12 @@ class Server:
             stack.enter_context(running(config.servers, self._sign_ins or sign_ins))
             slack = SlackService(engine, config, self._environment)
             stack.callback(slack.close)
+            triggers = Triggers(config.triggers, slack.first_workspace, engine, slack.connection.directory)
+            database.retry_transaction(triggers.check_names, seconds=30)
+            scheduled = schedules.handlers(triggers, slack.connection.serves)
             tidy = Handler(lambda _: retention.tidy(database, config.retention), 1, finish_on_stop=False)
             shares = jobs.shares_of(config.concurrency)
-            workers = Workers(database, jobs.handlers(engine, shares) | slack.handlers | {"tidy": tidy})
+            workers = Workers(database, jobs.handlers(engine, shares) | slack.handlers | scheduled | {"tidy": tidy})
             watch = Watch(engine, shares["call"])
             watch.start()
             stack.callback(watch.stop)
@@ -81,7 +86,7 @@ class Server:
 
             room = Room.of_this_process()
             waiting = LongPolls(database, room.long_polls)
-            app = routes.build(slack, waiting, room, self._why_not_ready)
+            app = routes.build(slack, triggers, waiting, room, self._why_not_ready)
             self.url = _listen(stack, Listener(app, room.connections), self._address, "--port")
             stack.callback(waiting.stop)
             self.metrics_url: str | None = None
@@ -93,6 +98,8 @@ class Server:
             # Workers stop first. Until the tools have finished, clicks are still saved, for the next server to act on.
             stack.callback(self._drain, workers)
             database.retry_transaction(lambda tx: tx.enqueue(retention.JOB), seconds=30)
+            if scheduled:
+                database.retry_transaction(lambda tx: tx.enqueue(schedules.JOB), seconds=30)
             self._apply_to_what_is_open(config.policy)
             workers.start()
             self._working = True

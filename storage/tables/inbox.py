@@ -8,7 +8,7 @@ from sqlalchemy import bindparam, exists, select
 from storage.db.prepared import Prepared
 from storage.db.rows import InsertOnce
 from storage.db.transaction import Tx
-from storage.schema import addressees
+from storage.schema import addressees, requests, runs
 from storage.tables.requests import RequestRow
 
 _add = InsertOnce(addressees)
@@ -48,6 +48,13 @@ def awaited(tx: Tx, names: Sequence[str]) -> list[tuple[str, str]]:
     """Those of `names` that an open Request waits for, each after its workspace."""
     wanted = select(addressees.c.workspace, addressees.c.name).where(addressees.c.name.in_(names)).distinct()
     return [(workspace, name) for workspace, name in tx.execute(wanted)]
+
+
+def asked_by(tx: Tx, workspace: str, *, requester_prefix: str) -> list[str]:
+    """The names that the open Requests of these requesters wait for."""
+    wanted = select(addressees.c.name).join_from(addressees, requests).join(runs, runs.c.id == requests.c.run_id)
+    wanted = wanted.where(addressees.c.workspace == workspace, runs.c.requester.startswith(requester_prefix))
+    return [name for name in tx.execute(wanted.distinct()).scalars() if not name.startswith(_barring(""))]
 
 
 def _barring(user: str) -> str:

@@ -58,6 +58,12 @@ class RunRow:
     key_name: str | None = None
     on_behalf_of: str | None = None
     """The person for whom that key says it asks. They cannot approve, and the run gets none of their rights."""
+    trigger: str | None = None
+    """The name of the trigger that started it."""
+    same: str | None = None
+    """The hash of that trigger's `same`. Of its runs with one value, at most one is live."""
+    task_for_model: str | None = None
+    """The task with a webhook's values marked as data. The model gets this in its place."""
     outside: Outside | None = None
     """What an outside agent asks. See `has_model`, `executes` and `is_bare_request` for what follows from it."""
     state: RunState = "queued"
@@ -141,7 +147,7 @@ _NTH_LATEST = (
 def add(tx: Tx, run: RunRow) -> RunRow:
     states.check_move(states.RUN, None, run.state)
     links = {"channel": run.asked_in, "follows": run.previous, "top": run.top, "key": run.key}
-    links |= {"key_name": run.key_name, "on_behalf_of": run.on_behalf_of}
+    links |= {"key_name": run.key_name, "on_behalf_of": run.on_behalf_of, "trigger": run.trigger}
     tx.audit(run.workspace, "run.started", run=run.id, agent=run.agent, by=run.requester or "code", **links)
     return _rows.insert(tx, run)
 
@@ -167,6 +173,13 @@ def live_children(tx: Tx, top: RunRow) -> list[RunRow]:
 def lock(tx: Tx, id: str) -> RunRow | None:
     """Lock a run and read it. For a sub-agent, this locks and returns its top run."""
     return _rows.first(tx, _LOCK, id=id) if id.isalnum() else None
+
+
+def live_with_same(tx: Tx, workspace: str, trigger: str, same: str) -> str | None:
+    """The id of a trigger's live run with this value. Until the commit, nobody else can start one."""
+    tx.lock(f"same/{workspace}/{trigger}/{same}")
+    wanted = select(_table.c.id).filter_by(workspace=workspace, trigger=trigger, same=same, ended_at=None)
+    return tx.execute(wanted).scalar()
 
 
 def latest(tx: Tx, workspace: str, conversation: str) -> RunRow | None:

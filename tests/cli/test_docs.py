@@ -81,7 +81,9 @@ def test_each_config_example_is_valid_beside_what_it_takes_for_granted(cli, tmp_
         code = re.sub(rf"@tool.*\ndef {own}\(.*\n", "", code)
     for name in {"tools.py", *re.findall(r"python: \[(\w+\.py)\]", example)}:
         (tmp_path / name).write_text(code)
-    (tmp_path / ".env").write_text("".join(f"{name}=example\n" for name in re.findall(r"\$\{(\w+)\}", example)))
+    (tmp_path / ".env").write_text(
+        "".join(f"{name}=example-of-a-value\n" for name in re.findall(r"\$\{(\w+)\}", example))
+    )
     assert load(tmp_path / "sayso.yml").agents
 
 

@@ -92,6 +92,14 @@ def test_cards_answered_in_the_browser_change_the_shop_and_declined_ones_do_not(
         expect(thread).to_contain_text("Declined by @Ben")
         expect(thread.get_by_role("article").filter(has_text="Nothing was changed")).to_contain_text("Past 30 days")
         assert orders() == expected
+
+        page.get_by_role("button", name="Fire an alert").click()
+        expect(thread).to_contain_text("HighErrorRate is firing for checkout")
+        page.get_by_role("button", name="Resolve the alert").click()
+        expect(thread).to_contain_text("Cancelled with its run")
+        page.get_by_role("button", name="Fire an alert").click()
+        thread.get_by_role("button", name="Approve").click()
+        expect(thread).to_contain_text("Restarted checkout. Restarts so far: 1.")
     assert not shop.parent.exists()
     assert list(tmp_path.iterdir()) == []
 

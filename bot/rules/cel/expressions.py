@@ -20,7 +20,9 @@ _STRING_OR_BRACE = re.compile(rf"{syntax.STRING}|[{{}}]", re.DOTALL)
 
 
 @dataclass(frozen=True)
-class _Expression:
+class Expression:
+    """What stands between the braces."""
+
     source: str
 
 
@@ -43,7 +45,7 @@ def check_template(template: Any, variables: tuple[str, ...], field: str) -> lis
     found = []
     for place, text in _texts(template, field):
         try:
-            found += [conditions.parse(part.source, variables) for part in _split(text) if not isinstance(part, str)]
+            found += [conditions.parse(part.source, variables) for part in split(text) if not isinstance(part, str)]
         except ValueError as error:
             raise ValueError(f"in `{place}`, {error}") from None
     return found
@@ -58,7 +60,7 @@ def fill(template: Any, variables: Mapping[str, Any], field: str) -> Any:
     if not isinstance(template, str):
         return template
     try:
-        values = [part if isinstance(part, str) else value_of(part.source, variables) for part in _split(template)]
+        values = [part if isinstance(part, str) else value_of(part.source, variables) for part in split(template)]
     except ConditionError as error:
         raise ConditionError(f"in `{field}`, {error}") from None
     return values[0] if len(values) == 1 else "".join(map(as_text, values))
@@ -85,9 +87,9 @@ def _texts(tree: Any, field: str) -> Iterator[tuple[str, str]]:
             yield from _texts(item, f"{field}[{index}]")
 
 
-def _split(text: str) -> list[str | _Expression]:
+def split(text: str) -> list[str | Expression]:
     """Cut a text into its literal parts and its expressions."""
-    parts: list[str | _Expression] = []
+    parts: list[str | Expression] = []
     position = 0
     while brace := _BRACE.search(text, position):
         parts.append(text[position : brace.start()])
@@ -96,7 +98,7 @@ def _split(text: str) -> list[str | _Expression]:
             source = text[brace.end() : position - 1].strip()
             if not source:
                 raise ValueError("{} holds no expression. For a literal brace, write {{")
-            parts.append(_Expression(source))
+            parts.append(Expression(source))
         else:
             parts.append(brace[0][0])
             position = brace.end()

@@ -230,6 +230,7 @@ async function watch(user) {
     sync(byId("install"), view.install ? [view.install] : [], invite);
     byId("notice").hidden = !view.notice;
     byId("notice").textContent = view.notice;
+    sync(byId("buttons"), view.buttons, (label) => el("button", { type: "button", className: "button", onclick: () => send("press", { user: view.viewer, label }) }, label));
     sync(byId("suggestions"), view.suggestions, suggest);
     const people = view.people.filter((each) => !each.bot && !each.deleted);
     sync(byId("people"), people.map((each) => ({ ...each, chosen: each.id === view.viewer })), drawPerson);

@@ -35,6 +35,8 @@ class ShopModel(ScriptedModel):
         super().__init__(_script)
 
     def complete(self, prompt: str, turns: Sequence[Turn], tools: Sequence[ToolSpec]) -> ModelReply:
+        if any(tool.name == "restart_service" for tool in tools):
+            return ScriptedModel(_triage).complete(prompt, turns, tools)
         earlier: list[str] = []
         ids: list[str] = []
         unreported: list[str] = []
@@ -55,6 +57,17 @@ class ShopModel(ScriptedModel):
             return f"{_report(unreported)}\n\n{turn}" if unreported and isinstance(turn, str) else turn
 
         return ScriptedModel(script).complete(prompt, turns, tools)
+
+
+def _triage(task: str, results: list[str]) -> ScriptTurn:
+    """Ask to restart the service that an alert names."""
+    labels = dict(re.findall(r'"(alertname|service)": "([\w-]+)"', task))
+    if results:
+        return _report(results)
+    if "service" not in labels:
+        return "I am a script, and only understand alerts with a service. Click **Fire an alert**."
+    why = f"{labels.get('alertname', 'An alert')} is firing for {labels['service']}, and a restart is the first remedy."
+    return Call("restart_service", service=labels["service"], sayso_why=why)
 
 
 def _script(task: str, results: list[str], earlier: Sequence[str] = ()) -> ScriptTurn:

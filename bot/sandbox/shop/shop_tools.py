@@ -89,6 +89,22 @@ def book_return(order_id: str, ctx: Context) -> str | ToolResult:
     return f"Order {order_id} will be collected on {form.collect_on}. Parcels: {form.parcels}. Reason: {form.reason}."
 
 
+@tool(read_only=True)
+def who_is_on_call() -> list[str]:
+    """List the emails of those who are on call. A real shop would ask its paging service."""
+    return ["ben@example.com"]
+
+
+@tool
+def restart_service(service: str) -> str:
+    """Restart one of the shop's services. They are made up, so this only keeps count."""
+    with _shop() as shop:
+        shop.execute("CREATE TABLE IF NOT EXISTS restarts (service)")
+        shop.execute("INSERT INTO restarts VALUES (?)", (service,))
+        [count] = shop.execute("SELECT count(*) FROM restarts WHERE service = ?", (service,)).fetchone()
+    return f"Restarted {service}. Restarts so far: {count}."
+
+
 @contextmanager
 def _shop() -> Iterator[sqlite3.Connection]:
     with closing(sqlite3.connect(Path(__file__).with_name("shop.db"))) as shop, shop:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from bot.rules.people import SERVICE, Person, includes
 from bot.runs.directory import DirectoryUnavailable
 from bot.slack.connection import Slack
-from storage.tables import runs
+from storage.tables import inbox, runs
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,8 @@ def _as_approver(slack: Slack, workspace: str, user: str) -> Person | None:
     with slack.engine.database.transaction(write=False) as tx:
         if not runs.any_live(tx, workspace, requester_prefix=SERVICE):
             return None
+        on_cards = inbox.asked_by(tx, workspace, requester_prefix=SERVICE)  # The policy lacks those of a look-up.
     try:
-        return slack.directory.person(workspace, user, policy.approvers, policy.groups)
+        return slack.directory.person(workspace, user, [*policy.approvers, *on_cards], policy.groups)
     except DirectoryUnavailable:
         return Person(user, workspace, full_member=False)

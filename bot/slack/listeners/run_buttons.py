@@ -51,6 +51,8 @@ def on_retry(slack: Slack, click: Click) -> None:
             click.reply(tx, "This run has already been retried, or followed up on.")
         elif why_not := _refuse_others(tx, run, actor, "retry"):
             click.reply(tx, why_not)
+        elif run.trigger and run.same and (live := runs.live_with_same(tx, run.workspace, run.trigger, run.same)):
+            click.reply(tx, f"Its trigger has fired again since, and run {live} has not ended. Nothing was retried.")
         else:
             ending.retry(tx, run, click.user)
 

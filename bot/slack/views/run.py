@@ -113,6 +113,8 @@ def _cancel_button(run: RunRow, action: str = "cancel") -> Block:
 def _state_text(run: RunRow) -> str:
     if run.state == "cancelled":
         by = run.cancelled_by or ""
+        if by == f"trigger:{run.trigger}":
+            return ":no_entry_sign: Cancelled by a later event of its trigger"
         by_a_person = by.isupper()  # Other causes, such as "uninstall", are in lower case.
         return f":no_entry_sign: Cancelled by {mention(by)}" if by_a_person else ":no_entry_sign: Cancelled"
     if run.state == "incomplete":

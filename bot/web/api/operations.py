@@ -42,6 +42,7 @@ class Operations:
     directory: Directory
     serves: Callable[[str], bool]
     """Whether this server serves a workspace."""
+    trigger_names: frozenset[str] = frozenset()
 
     def identify(self, secret: str) -> KeyRow:
         with self.engine.database.transaction(write=False) as tx:
@@ -50,6 +51,8 @@ class Operations:
             raise Refused(401, NO_KEY)
         if external.names_an_agent(self.engine, key.name):
             raise Refused(401, f"{key.name} is now the name of a configured agent. Create a key with another name.")
+        if key.name in self.trigger_names:
+            raise Refused(401, f"{key.name} is the name of a configured trigger. Create a key with another name.")
         if not self.serves(key.workspace):
             raise Refused(401, f"This server does not serve the key's workspace, {key.workspace}. Create a new key.")
         return key

@@ -107,19 +107,24 @@ class Error(BaseModel):
     error: Annotated[str, Field(description="The cause and the fix.")]
 
 
-def read_json(body: bytes, limits: Limits) -> dict[str, Any]:
-    """Whatever the Content-Type says, since curl calls everything a form."""
+def read_any_json(body: bytes, limits: Limits) -> Any:
+    """Read any JSON value, whatever the Content-Type says, since curl calls everything a form."""
     try:
         value = from_json(body.removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=False)
     except ValueError as error:
         advice = "Send one object in UTF-8, without NaN or lone surrogates."
         raise Refused(422, f"The body is not valid JSON: {error}. {advice}") from None
-    if not isinstance(value, dict):
-        raise Refused(422, "The body is not a JSON object. Send one, in braces.")
     if too_deep(limits, value):
         advice = "Flatten it, or send a part as a string."
         raise Refused(422, f"The body is nested more than {limits.json_depth} deep (limits.json_depth). {advice}")
     _check(value)
+    return value
+
+
+def read_json(body: bytes, limits: Limits) -> dict[str, Any]:
+    value = read_any_json(body, limits)
+    if not isinstance(value, dict):
+        raise Refused(422, "The body is not a JSON object. Send one, in braces.")
     return value
 
 

@@ -10,6 +10,18 @@ down_revision = "0001"
 def upgrade() -> None:
     op.add_column("runs", sa.Column("key_name", sa.Text(), nullable=True))
     op.add_column("runs", sa.Column("on_behalf_of", sa.Text(), nullable=True))
+    op.add_column("runs", sa.Column("trigger", sa.Text(), nullable=True))
+    op.add_column("runs", sa.Column("same", sa.Text(), nullable=True))
+    op.add_column("runs", sa.Column("task_for_model", sa.Text(), nullable=True))
+    is_live = sa.text("same IS NOT NULL AND ended_at IS NULL")
+    op.create_index(
+        "runs_one_live_per_same",
+        "runs",
+        ["workspace", "trigger", "same"],
+        unique=True,
+        sqlite_where=is_live,
+        postgresql_where=is_live,
+    )
     op.add_column("runs", sa.Column("tally", sa.Text(), nullable=True))
     op.add_column("runs", sa.Column("attachments", sa.Text(), nullable=True))
     op.add_column("runs", sa.Column("earlier_thread", sa.Text(), nullable=True))

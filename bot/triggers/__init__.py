@@ -1,0 +1,1 @@
+"""Triggers: webhooks and schedules that start an agent."""
