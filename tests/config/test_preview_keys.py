@@ -1,9 +1,9 @@
 import pytest
 
 from bot.cli.explain import explanation
-from bot.cli.rules import load_for_rules
 from bot.cli.summary import summary
 from bot.config import ConfigError, load
+from bot.config.rules_only import load_rules
 from bot.rules.policy import Policy
 from bot.rules.rules import Rule
 
@@ -75,7 +75,7 @@ def test_check_and_explain_tell_of_the_dry_run(read, tmp_path):
     config = read("preview: {tool: size, args: {database: {args.table}}, on_error: refuse}", "recheck: after <= before")
     assert "previewed by size (rule 1)" in "".join(summary(config))
     asked = {"agent": None, "requester": "", "channel": "", "at": None}
-    explained = explanation(load_for_rules(tmp_path / "sayso.yml"), "purge", '{"table": "a"}', **asked)
+    explained = explanation(load_rules(tmp_path / "sayso.yml", connect=False), "purge", '{"table": "a"}', **asked)
     assert explained["explanation"][-2:] == [
         "  size runs first, and the card shows its output. An error from it refuses the call, and nobody is asked.",
         "  If the preview changes, an approval still holds when after <= before.",
