@@ -15,7 +15,7 @@ import typer
 
 from bot.cli.chains import Chains, SinceOption, UntilOption, WorkspaceOption, chosen_workspaces
 from bot.cli.common import DEFAULT_CONFIG, ConfigOption, stopping_on_signal
-from bot.cli.database import configured_url, to_look_at
+from bot.cli.database import configured_url, for_its_audit_log
 from bot.cli.dates import span
 from bot.errors import SaysoError
 from bot.text.literal import visible
@@ -49,7 +49,7 @@ def verify(
 
     missing_heads = set(map(_hash, head or ()))
     heads, problems = [], []
-    with to_look_at(configured_url(config), audit_log_only=True) as database:
+    with for_its_audit_log(configured_url(config)) as database:
         for name in chosen_workspaces(database, workspace):
             faults, last = 0, None
             for last in read_chain(database, name):
@@ -97,7 +97,7 @@ def export(
     start = 0 if needs_subjects else after
     chains, matched = Chains(), False
     stopping = stopping_on_signal() if follow else nullcontext()
-    with to_look_at(configured_url(config), audit_log_only=True) as database, _until_the_pipe_closes(), stopping:
+    with for_its_audit_log(configured_url(config)) as database, _until_the_pipe_closes(), stopping:
         names = chosen_workspaces(database, workspace)
         if after:
             _check_position(database, names, after)
@@ -143,7 +143,7 @@ def approvals(
     table, wanted = _csv_writer(format), _event_filter(since, until, tool, person)
     condition = None if where is None else RowCondition(where)
     chains, matched = Chains(), False
-    with to_look_at(configured_url(config), audit_log_only=True) as database, _until_the_pipe_closes():
+    with for_its_audit_log(configured_url(config)) as database, _until_the_pipe_closes():
         names = chosen_workspaces(database, workspace)
         if table:
             table.writerow(DECISION_COLUMNS)

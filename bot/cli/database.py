@@ -33,18 +33,11 @@ def existing(url: str) -> "closing[Database]":
     return closing(Database(url, create=False))
 
 
-def to_look_at(url: str, *, audit_log_only: bool = False) -> "closing[Database]":
+def for_its_audit_log(url: str) -> "closing[Database]":
     """Open a database for a `with` block, without creating or migrating it. Any release's audit log can be read."""
     from storage.db.database import Database
 
-    database = Database(url, upgrade=False)
-    if database.is_behind and not audit_log_only:
-        database.close()
-        raise SaysoError(
-            "The database has an older release's tables, and this command changes nothing. Use that release, "
-            "or stop its servers and run `sayso db upgrade`."
-        )
-    return closing(database)
+    return closing(Database(url, upgrade=False))
 
 
 @app.command()

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bot.cli.common import DEFAULT_CONFIG, OPERATOR, ConfigOption, JsonOption, table
-from bot.cli.database import configured_url, existing, to_look_at
+from bot.cli.database import configured_url, existing
 from bot.errors import SaysoError
 
 if TYPE_CHECKING:
@@ -67,7 +67,7 @@ def list_(as_json: JsonOption = False, config: ConfigOption = DEFAULT_CONFIG) ->
     from storage.tables import keys
 
     columns = ("name", "workspace", "owner", "channel", "id", "tools", "created_at", "revoked_at")
-    with to_look_at(configured_url(config)) as database, database.transaction(write=False) as tx:
+    with existing(configured_url(config)) as database, database.transaction(write=False) as tx:
         found = [{name: getattr(key, name) for name in columns} for key in keys.every(tx)]
     for key in found:
         key |= {name: key[name] and key[name].isoformat(timespec="seconds") for name in columns[-2:]}

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from bot.cli.common import DEFAULT_CONFIG, OPERATOR, ConfigOption, JsonOption, table
-from bot.cli.database import configured_url, existing, to_look_at
+from bot.cli.database import configured_url, existing
 from bot.errors import SaysoError
 from bot.text.literal import show as literally
 from bot.text.literal import visible
@@ -35,7 +35,7 @@ def list_(
 
     if status and status.lower() not in states.RUN:
         raise SaysoError(f"There is no status {status!r}. Use one of: {', '.join(states.names(states.RUN))}.")
-    with to_look_at(configured_url(config)) as database, database.transaction(write=False) as tx:
+    with existing(configured_url(config)) as database, database.transaction(write=False) as tx:
         found = [_summary(run, _secrets(tx, run)) for run in runs.newest(tx, limit, status and status.lower())]
     if as_json:
         return _print_json(found)
@@ -47,7 +47,7 @@ def list_(
 @app.command()
 def show(run_id: RunArgument, as_json: JsonOption = False, config: ConfigOption = DEFAULT_CONFIG) -> None:
     """Show a run with its calls and Requests. Secret arguments are masked."""
-    with to_look_at(configured_url(config)) as database, database.transaction(write=False) as tx:
+    with existing(configured_url(config)) as database, database.transaction(write=False) as tx:
         run = _details(tx, _find_run(tx, run_id))
     if as_json:
         _print_json(run)

@@ -278,16 +278,16 @@ def test_what_only_looks_neither_creates_nor_migrates_a_database(cli, tracker, d
         if database_url.startswith("postgres"):
             url = stack.enter_context(postgres.new_database(request.getfixturevalue("postgres_server")))
         engine = create_engine(url.replace("postgresql:", "postgresql+psycopg:"), poolclass=NullPool)
-        check, doctor, runs = look("check", "doctor", "runs list")
-        assert HINT in check.err and "will make its tables" in doctor.out and "none of Sayso's tables" in runs.err
+        check, doctor, audit = look("check", "doctor", "audit verify")
+        assert HINT in check.err and "will make its tables" in doctor.out and "none of Sayso's tables" in audit.err
 
         with monkeypatch.context() as released:
             released.setattr("alembic.command.upgrade", lambda config, _, real=upgrade: real(config, "0001"))
             Database(url).close()
-        check, doctor, runs, *others = look(
-            "check", "doctor", "runs list", "audit verify", "audit export", "rules report", "rules replay"
-        )
-        assert HINT in check.err and "older release's tables" in doctor.out and "sayso db upgrade" in runs.err
+        check, doctor, *others = look("check", "doctor", "audit verify", "audit export", "rules report", "rules replay")
+        assert HINT in check.err and "older release's tables" in doctor.out
         assert [each.err for each in others if each.code] == []
         with PatientSandbox("sayso.yml", model=ScriptedModel([])):
             assert "sign_ins" not in tables()
+        assert cli("runs", "list", DATABASE_URL=url).code == 0
+        assert "sign_ins" in tables()

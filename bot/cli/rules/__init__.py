@@ -9,7 +9,7 @@ import typer
 
 from bot.cli.chains import Chains, SinceOption, UntilOption, WorkspaceOption, chosen_workspaces
 from bot.cli.common import DEFAULT_CONFIG, ConfigOption, JsonOption
-from bot.cli.database import configured_url, to_look_at
+from bot.cli.database import configured_url, for_its_audit_log
 from bot.cli.dates import span
 from bot.text.literal import visible
 
@@ -48,7 +48,7 @@ def replay(
 
     start, end = span(since, until)
     loaded, chains = load_for_rules(config, connect=False), Chains()
-    with to_look_at(configured_url(config), audit_log_only=True) as database:
+    with for_its_audit_log(configured_url(config)) as database:
         names = chosen_workspaces(database, workspace)
         with chains.showing_progress(database, names):
             result = replay_calls(loaded, chains.calls(database, names), start, end)
@@ -69,7 +69,7 @@ def report(
     from storage.audit.read import EventFilter
 
     period, chains = EventFilter(*span(since, until)), Chains()
-    with to_look_at(configured_url(config), audit_log_only=True) as database:
+    with for_its_audit_log(configured_url(config)) as database:
         names = chosen_workspaces(database, workspace)
         with chains.showing_progress(database, names):
             result = report_on(call for call in chains.calls(database, names) if period.matches(call.at, None, ()))
