@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -23,6 +24,7 @@ from bot.config.triggers import check_triggers
 from bot.config.validation import read_sections
 from bot.config.variables import Variables, read_variables
 from bot.models import Model
+from bot.rules.policy import Policy
 from bot.runs.definition import Agent
 from bot.tools import Tool
 from bot.tools.builtin.question import QUESTION
@@ -71,7 +73,7 @@ def load(path: Path, *, model: Model | None = None, connect: bool = False) -> Co
             build_agent(name, each, sections.model or model, tools, servers) for name, each in sections.agents.items()
         ),
         servers=tuple(servers),
-        policy=sections.policy,
+        policy=policy_of(sections, variables, document),
         directory=directory,
         concurrency=sections.concurrency,
         shutdown_grace=sections.shutdown_grace,
@@ -84,7 +86,6 @@ def load(path: Path, *, model: Model | None = None, connect: bool = False) -> Co
         triggers=tuple(each.build(name) for name, each in sections.triggers.items()),
         toolbox=Toolbox(
             toolsets=(LocalToolset(tuple(tools.values())), McpToolset(servers, ["*"])),
-            secrets=_secrets_in_helper_calls(variables, document),
         ),
     )
 
@@ -171,6 +172,10 @@ def _secret_labels(variables: Variables, document: Document) -> dict[str, str]:
         labels |= {key: "the API key" for _, key in document.find(*pattern) if isinstance(key, str)}
     # A value that still holds ${ is a variable that was not filled in, and the problem must be able to name it.
     return {value: label for value, label in labels.items() if len(value) >= _SHORTEST_SECRET and "${" not in value}
+
+
+def policy_of(sections: Sections, variables: Variables, document: Document) -> Policy:
+    return replace(sections.policy, helper_secrets=tuple(_secrets_in_helper_calls(variables, document)))
 
 
 def _secrets_in_helper_calls(variables: Variables, document: Document) -> list[str]:

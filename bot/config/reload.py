@@ -6,7 +6,7 @@ from pathlib import Path
 from bot.config.checks.references import agent_names
 from bot.config.definition import Config, ConfigError
 from bot.config.document import Document
-from bot.config.loader import check_against_tools, problems_in, read_document
+from bot.config.loader import check_against_tools, policy_of, problems_in, read_document
 from bot.config.variables import read_variables
 from bot.rules.policy import Policy
 
@@ -25,7 +25,7 @@ def load_policy(path: Path, running: Config) -> Policy:
     check_against_tools(document, {tool.name: tool for tool in tools}, running.servers)
     if problems := problems_in(document, variables, list(_left_behind(document, sections.policy, running))):
         raise ConfigError(*problems, _RESTART)
-    return sections.policy
+    return policy_of(sections, variables, document)
 
 
 def _left_behind(document: Document, policy: Policy, running: Config) -> Iterator[str]:

@@ -40,6 +40,8 @@ class Policy:
     """The looked-up groups. In `groups` each is empty, so that no part of Sayso takes it for a user group in Slack."""
     lookup_calls: Annotated[Mapping[str, Lookup], Field(exclude=True)] = field(default_factory=dict)
     """Their helper calls, by version. They are never stored, so another replica's policy has none."""
+    helper_secrets: Annotated[tuple[str, ...], Field(exclude=True)] = field(default=(), repr=False, compare=False)
+    """The values of the variables in its helper calls' arguments. These are never stored either."""
 
     def with_groups(self, written: Mapping[str, Sequence[str] | Lookup]) -> "Policy":
         """Give it the config's `groups`."""

@@ -43,7 +43,7 @@ def call_helper(
     key that no other call uses. A passing outage gets one more attempt, if the tool is safe to repeat. A tool may
     take the process down with it, so a job must also count its own attempts.
     """
-    secrets = [*redaction.current(), *engine.toolbox.secrets]
+    secrets = [*redaction.current(), *engine.policy.helper_secrets]
     outcome: Outcome
     tool = _reach(engine, helper)
     if isinstance(tool, Tool):

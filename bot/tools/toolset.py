@@ -1,7 +1,7 @@
 """Where an agent's tools come from. The loop knows no more of their source than this."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Protocol
 
 from bot.tools.definition import Tool
@@ -55,5 +55,3 @@ class Toolbox:
     """All the tools of a config, whether or not an agent has them. Helper calls use these."""
 
     toolsets: Sequence[Toolset] = ()
-    secrets: Sequence[str] = field(default=(), repr=False)
-    """The values of the variables in helper calls' arguments."""

@@ -125,3 +125,16 @@ def test_replicas_that_disagree_apply_both_policies_until_one_has_gone(postgres_
             assert scrape(new)["sayso_live_policies"] == 1
         named = [event["policy"] for event in audited(url, "call.executing")]
     assert named == ["+".join(sorted([lax.policy.hash, strict.policy.hash])), strict.policy.hash]
+
+
+def test_a_secret_that_a_reload_brings_to_a_helper_call_is_masked(file, database_url, monkeypatch):
+    rota = "\n@tool(read_only=True)\ndef rota(key: str):\n    raise RuntimeError(f'bad key {key}')\n"
+    file.with_name("tools.py").write_text(TOOLS + rota)
+    with workspace() as slack, serving(slack, database_url, load(file)) as server, outside_agent(server) as http:
+        monkeypatch.setenv("ROTA_KEY", "open-sesame-1234")
+        oncall = 'oncall: {tool: rota, args: {key: "${ROTA_KEY}"}, pick: result}'
+        file.write_text(CONFIG.replace("[UANA]", f"[UANA], {oncall}").replace("[UBEN]", '["@oncall"]'))
+        server.reload(file)
+        http.post("/v1/calls", json={"tool": "refund", "args": {"amount": 1}})
+        assert "sesame" not in slack.wait_for("bad key").text
+    assert "sesame" not in str(load(file).policy.stored())
