@@ -138,6 +138,7 @@ def _store(engine: Engine, answer: LookupRow, found: tuple[str, ...] | Failed, e
     else:
         answer = replace(answer, members=list(found), good_until=now + every * ROUNDS_AN_ANSWER_LASTS, problem=None)
     engine.retry_transaction(lambda tx: lookups.put(tx, answer))
+    engine.database.profiles.has_news.set()  # So that the audit log can name a newcomer who clicks.
     return answer
 
 

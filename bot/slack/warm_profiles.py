@@ -5,12 +5,12 @@ This is a thread and not a job, because every replica takes clicks, and each has
 
 import threading
 
-from bot.rules.people import user_ids
+from bot.rules.people import is_user_id, user_ids
 from bot.slack.api import SlackError
 from bot.slack.connection import Slack
 from storage.errors import Unavailable
 from storage.log import log
-from storage.tables import inbox
+from storage.tables import inbox, lookups
 
 _EVERY_SECONDS = 15.0
 _AT_ONCE = 10
@@ -39,13 +39,15 @@ def keep_profiles(slack: Slack, stop: threading.Event) -> None:
 
 
 def _to_look_up(slack: Slack) -> list[tuple[str, str]]:
-    """Those whom the policy names by id, in each workspace that is in use, and then whoever else has acted."""
+    """Those whom the policy names by id, in each workspace in use, whoever else has acted, and looked-up ids."""
     policy, profiles = slack.engine.policy, slack.engine.database.profiles
     with slack.engine.database.transaction(write=False) as tx:
         with_open_cards = {workspace for workspace, _ in inbox.awaited(tx, policy.approvers)}
+        looked_up = [(team, name) for team, name in lookups.everyone(tx) if is_user_id(name)]
     in_use = filter(slack.installation, profiles.workspaces.copy() | with_open_cards)
     named = user_ids([*policy.approvers, *policy.admins], policy.groups)
     people = [*((workspace, user) for workspace in in_use for user in named), *profiles.wanted.copy()]
+    people += [(team, user) for team, user in looked_up if slack.installation(team)]
     return [person for person in dict.fromkeys(people) if not profiles.is_fresh(*person)]
 
 

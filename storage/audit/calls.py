@@ -47,6 +47,10 @@ class DecisionRecord:
     approvers: list[str] | None = None
     quorum: int = 1
     all_of: list[list[str]] | None = None
+    self_approve: bool | None = None
+    """None if the log is from a release that did not record it."""
+    lookups: dict[str, str] | None = None
+    """A digest of the definition of each looked-up group, by `@name`."""
     is_about_outcome: bool = False
     """Whether its card asked what became of a call that was cut off."""
 
@@ -196,6 +200,8 @@ class _Joiner:
             approvers=event.get("approvers"),
             quorum=event.get("quorum", 1),
             all_of=event.get("all_of"),
+            self_approve=event.get("self_approve"),
+            lookups=event.get("lookups"),
             is_about_outcome=event["kind"] == "uncertain",
         )
         if not (call.started_at or call.asked):

@@ -51,6 +51,11 @@ def find(tx: Tx, key: str) -> LookupRow | None:
     return _rows.first(tx, select(_answers).filter_by(key=key))
 
 
+def everyone(tx: Tx) -> list[tuple[str, str]]:
+    """The workspace and the id or email of each person in any answer."""
+    return [(row.workspace, name) for row in _rows.all(tx, select(_answers)) for name in row.members]
+
+
 def put(tx: Tx, row: LookupRow) -> None:
     remove(tx, row.key)
     _rows.insert(tx, row)

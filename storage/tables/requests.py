@@ -92,6 +92,8 @@ _OF_RUN, _OPEN = Prepared(_of_run), Prepared(_of_run.where(_table.c.state == "op
 def add(tx: Tx, row: RequestRow, preview: str | None = None) -> RequestRow:
     states.check_move(states.REQUEST, None, row.state)
     asked = {name: row.terms.get(name) for name in ("rule", "rule_id", "approvers", "quorum", "all_of", "also")}
+    asked["self_approve"] = row.terms.get("self_approve", False)
+    asked["lookups"] = {name: group["version"] for name, group in row.terms.get("lookups", {}).items()} or None
     _audit(tx, row, call=row.call_id, kind=row.body["kind"], preview=preview, **asked)
     return _rows.insert(tx, row)
 

@@ -6,6 +6,7 @@ from datetime import timedelta
 import pytest
 
 from bot import tool
+from bot.sandbox.people import TEAM
 from bot.testing import Call
 from tests.support import postgres
 from tests.support.rules import ask, asks, audited, card_for, cards_in, refunding
@@ -253,3 +254,13 @@ def test_a_grant_covers_nothing_while_the_answer_that_it_rests_on_is_too_old(sta
     slack.wait_for("Asked: Dee")
     rota.free.set()
     card_for(slack, 4)
+
+
+def test_the_audit_log_names_somebody_whom_a_look_up_gave_only_by_id(start, rota, database_url):
+    rota.people[""] = ["UDEE"]
+    slack = start(approvers="@oncall")
+    card = ask(slack, 20)
+    slack.wait_until(lambda: slack._sayso.database.profiles.is_fresh(TEAM, "UDEE"))
+    slack.click(card, "Approve", user="UDEE")
+    closed(slack, card, "Approved by <@UDEE>")
+    assert "dee@example.com" in str(audited(database_url, "request.vote"))

@@ -11,7 +11,7 @@ from textwrap import dedent
 import pytest
 
 from bot import tool
-from bot.testing import Call, Sandbox
+from bot.testing import Call, Sandbox, ScriptedModel
 from storage.db.database import Database
 from tests.support.sayso import config
 
@@ -191,6 +191,7 @@ def test_replay_finds_no_change_under_the_same_rules_and_each_under_others(cli, 
     small, rest = "when: args.amount <= 200, action: allow", "action: ask, approvers: UBEN"
     assert counts(small, rest) == (4, 0, 0, 1, 1)
     assert counts(small, "action: ask") == (3, 1, 0, 1, 1)
+    assert "  `self_approve` would be on.\n" in replay(small, f"{rest}, self_approve: true", options=())
     budget = "id: small, action: allow, budget: {sum: args.amount, max: 400, over: 1h}"
     assert counts(budget, rest) == (3, 1, 0, 1, 2)
     assert "People declined 1 of these, which would now run unasked." in replay("action: allow", options=())
@@ -233,3 +234,21 @@ def test_the_report_points_out_a_rule_that_people_always_approve(cli, tmp_path, 
           An `allow` rule with a `when` or a `budget` might spare them. Try it with `sayso rules replay`.
         """)
     assert json.loads(cli("rules", "report", "--since", "1d", "--json").out) == {"rules": []}
+
+
+def test_replay_shows_a_group_that_is_looked_up_in_another_way(cli, tmp_path):
+    (tmp_path / "tools.py").write_text(
+        "from bot import tool\n\n@tool\ndef deploy(): ...\n\n"
+        "@tool(read_only=True)\ndef rota(team: str): return ['UBEN']\n"
+    )
+    file = tmp_path / "sayso.yml"
+    file.write_text(
+        "model: {name: small, base_url: 'http://127.0.0.1:0/v1'}\ntools: {python: tools.py}\nagents: {ops: {}}\n"
+        "groups: {oncall: {tool: rota, args: {team: sre}, pick: result}}\ndefault_approvers: ['@oncall']\n"
+    )
+    with Sandbox(file, model=ScriptedModel([Call("deploy")]), database=f"sqlite:///{tmp_path}/sayso.db") as slack:
+        slack.command("/agent go")
+        slack.wait_for(button="Approve")
+    assert "1 unchanged" in cli("rules", "replay").out
+    file.write_text(file.read_text().replace("sre", "interns"))
+    assert "@oncall would not be looked up as it was." in cli("rules", "replay").out

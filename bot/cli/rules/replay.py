@@ -131,10 +131,11 @@ def _compare(found: _Findings, policy: Policy, call: CallHistory, verdict: Judge
         has_card = now.action == "ask" and not _was_stopped_anyway(call)
     found.cards_before += had_card
     found.cards_after += has_card
-    if now.action == call.action and has_card == had_card and not _asks_others(policy, call, now):
+    notes = list(_same_names_other_people(call, now))
+    if now.action == call.action and has_card == had_card and not notes and not _asks_others(policy, call, now):
         return
     fault = now.denial(call.tool) if now.fault else None
-    change = {"tool": call.tool, "before": _as_it_was(call), "after": as_data(now), "fault": fault}
+    change = {"tool": call.tool, "before": _as_it_was(call), "after": as_data(now), "fault": fault, "notes": notes}
     group = _add(found.changes, change, call)
     group["cards"] = group.get("cards", 0) + has_card - had_card
     group["were_declined"] = group.get("were_declined", 0) + any(
@@ -151,6 +152,18 @@ def _asks_others(policy: Policy, call: CallHistory, now: Requirement) -> bool:
         return sorted(sorted(people_behind(names, policy)) for names in lists)
 
     return seats(card.all_of or [card.approvers] * card.quorum) != seats(now.seat_lists)
+
+
+def _same_names_other_people(call: CallHistory, now: Requirement) -> Iterator[str]:
+    """The changes to who may approve that a list of approvers does not show."""
+    card = call.asked
+    if now.action != "ask" or card is None:
+        return
+    if card.self_approve is not None and card.self_approve != now.self_approve:
+        yield f"`self_approve` would be {'on' if now.self_approve else 'off'}."
+    for name, version in (card.lookups or {}).items():
+        if name in now.every_name and (name not in now.lookups or now.lookups[name].version != version):
+            yield f"{name} would not be looked up as it was."
 
 
 def _as_it_was(call: CallHistory) -> dict[str, Any]:
@@ -196,6 +209,7 @@ def describe(result: dict[str, Any]) -> Iterator[str]:
         yield f"  would be {in_words(group['after'])}"
         if group["fault"]:
             yield f"  {group['fault']}"
+        yield from (f"  {note}" for note in group["notes"])
         if group["were_declined"] and group["after"]["action"] == "allow":
             yield f"  People declined {group['were_declined']:,} of these, which would now run unasked."
         yield from _examples(group)
