@@ -20,6 +20,7 @@ from benchmarks.speed import (
     cycle,
     drawing,
     files,
+    gateway,
     growth,
     parked,
     replay,
@@ -41,6 +42,7 @@ SECTIONS = {
     "backlog": backlog.measure,
     "replay": replay.measure,
     "files": files.measure,
+    "gateway": gateway.measure,
     "startup": startup.measure,
     "replicas": replicas.measure,
 }

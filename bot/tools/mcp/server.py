@@ -5,10 +5,10 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from bot.tools import Tool, background
+from bot.tools.mcp.sdk import import_with_sdk
 from bot.tools.mcp.settings import Settings
 from bot.tools.mcp.sign_ins import SignIns
 from bot.tools.mcp.status import ServerStatus
@@ -111,8 +111,7 @@ class McpServer:
         return False
 
     async def _keep_connected(self) -> None:
-        # The SDK is slow to import, so that is done only now, and not on the loop, which others share.
-        await asyncio.to_thread(import_module, "bot.tools.mcp.connection")
+        await import_with_sdk("bot.tools.mcp.connection")
         from bot.tools.mcp.connection import Connection
 
         pause = _FIRST_PAUSE

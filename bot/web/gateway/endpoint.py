@@ -2,13 +2,13 @@
 
 import json
 import re
-from importlib import import_module
 
 from fastapi import Request, Response
 from fastapi.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 from starlette.types import Message, Receive, Scope, Send
 
+from bot.tools.mcp.sdk import import_with_sdk
 from bot.web.api.long_poll import LongPolls
 from bot.web.api.operations import Operations
 from bot.web.api.routes import read_api_body
@@ -37,8 +37,7 @@ class Endpoint:
             await _error(refused)(scope, receive, send)
             return
         if not self._has_sdk:
-            # The SDK is slow to import, so that is done only now, and not on the loop that serves Slack.
-            await run_in_threadpool(import_module, "bot.web.gateway.protocol")
+            await import_with_sdk("bot.web.gateway.protocol")
             self._has_sdk = True
         from bot.web.gateway.protocol import Protocol
 
