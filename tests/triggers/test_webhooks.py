@@ -4,6 +4,7 @@ import hashlib
 import hmac
 import json
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
@@ -17,6 +18,8 @@ from bot.models.conversation import ModelError
 from bot.testing import Call, Sandbox, ScriptedModel
 from bot.triggers.definition import Schedule, Webhook
 from bot.triggers.webhooks import UnreadableBody, is_authentic, read_wish
+from storage.db.database import Database
+from storage.tables import runs
 from tests.support.rules import audited
 from tests.support.sayso import check_messages, closed, config, told
 
@@ -203,6 +206,22 @@ def test_of_copies_sent_together_one_starts_a_run_and_a_retry_makes_no_second(da
         [run] = {reply["run"] for reply in replies}
         slack.click(failure, "Retry", user="UDEE")
         told(slack, "UDEE", f"run {run} has not ended")
+
+
+def test_with_several_workspaces_it_runs_in_the_first_once_that_has_installed(database_url, send):
+    settings = replace(config(), triggers=(ALERTS,), workspaces=("TSANDBOX", "TOTHER"), retention=timedelta(days=1))
+    with Sandbox(settings, database=database_url, oauth=True) as slack:
+        other = slack.sibling("TOTHER")
+        other.install()
+        refused = send(slack, alert())
+        assert (refused.status_code, "not installed in TSANDBOX" in refused.text) == (503, True)
+        slack.install()
+        run_id = send(slack, alert()).json()["run"]
+        slack.wait_for("Done.")
+        assert other.messages("CSUPPORT") == []
+        slack.wait_until(lambda: audited(database_url, "run.transcript_removed") or slack.advance(timedelta(days=1)))
+    with closing(Database(database_url)) as database, database.transaction(write=False) as tx:
+        assert "HighErrorRate" not in str(runs.get(tx, run_id))
 
 
 def test_the_signature_in_githubs_documentation_is_accepted():

@@ -2,7 +2,7 @@
 import { composer } from "./composer.js";
 import { byId, el, sync } from "./dom.js";
 import { avatar, showMessages } from "./messages.js";
-import { base, send, toast } from "./server.js";
+import { base, post, send, toast } from "./server.js";
 import { showHome, showModal } from "./views.js";
 
 let view; // the server's latest picture of the workspace, as one person sees it
@@ -70,6 +70,17 @@ const inThread = composer(byId("thread-composer"), {
     return send("say", { user: view.viewer, channel, thread, text, files });
   },
 });
+
+// One of the demo's own buttons. If it has nothing to say, it has started a run.
+function drawButton(text) {
+  async function press() {
+    following = true;
+    const ack = await post("press", { user: view.viewer, label: text });
+    following &&= !ack.text;
+    toast(ack.text);
+  }
+  return el("button", { type: "button", className: "button", onclick: press }, text);
+}
 
 function drawPerson(each) {
   return el(
@@ -230,7 +241,7 @@ async function watch(user) {
     sync(byId("install"), view.install ? [view.install] : [], invite);
     byId("notice").hidden = !view.notice;
     byId("notice").textContent = view.notice;
-    sync(byId("buttons"), view.buttons, (label) => el("button", { type: "button", className: "button", onclick: () => send("press", { user: view.viewer, label }) }, label));
+    sync(byId("buttons"), view.buttons, drawButton);
     sync(byId("suggestions"), view.suggestions, suggest);
     const people = view.people.filter((each) => !each.bot && !each.deleted);
     sync(byId("people"), people.map((each) => ({ ...each, chosen: each.id === view.viewer })), drawPerson);

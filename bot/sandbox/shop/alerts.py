@@ -9,7 +9,7 @@ from bot.triggers.definition import Webhook
 
 _LABELS = {"alertname": "HighErrorRate", "service": "checkout"}
 _OUTCOMES = {
-    "started": "The webhook started a run in #support. Ben is on call.",
+    "started": "",  # The page opens its thread.
     "repeat": "This alert has a run already, so the repeat started nothing.",
     "cancelled": "The alert is over, so its run was cancelled.",
     "ignored": "No run was waiting on this alert.",
