@@ -29,7 +29,8 @@ def split(tool: Tool, arguments: dict[str, Any]) -> tuple[dict[str, Any], str]:
     if WHY not in arguments or _has_its_own(tool):
         return arguments, ""
     why = arguments[WHY]
-    return {name: value for name, value in arguments.items() if name != WHY}, why if isinstance(why, str) else ""
+    is_a_reason = isinstance(why, str) and why.strip() != _PARAMETER["description"]  # Small models copy that out.
+    return {name: value for name, value in arguments.items() if name != WHY}, why if is_a_reason else ""
 
 
 def for_people(why: str, secrets: Iterable[str]) -> str | None:

@@ -4,6 +4,7 @@ import pytest
 from pydantic import SecretStr
 
 from bot import Client, NotApproved, SaysoError, tool
+from bot.runs import reason
 from bot.testing import Call, ScriptedModel
 from storage.tables import calls, runs, transcripts
 from tests.support.loop import ASK_REFUND, answer
@@ -32,6 +33,11 @@ def test_only_a_tool_that_may_need_a_card_asks_the_model_why(bench, rules, asked
     run = bench.open(rules=rules).run("support", "go")
     setup = bench.read(lambda tx: transcripts.setup_of(tx, runs.get(tx, run.id)))
     assert [each["name"] for each in setup.tools if "sayso_why" in each["parameters"].get("required", ())] == asked_why
+
+
+def test_the_parameters_own_description_is_no_reason():
+    description = reason.schema_asking_why(refund)["properties"]["sayso_why"]["description"]
+    assert reason.split(refund, {"amount": 1, "sayso_why": description}) == ({"amount": 1}, "")
 
 
 def test_the_reason_reaches_people_masked_and_capped_and_is_no_part_of_the_call(bench):
