@@ -23,7 +23,7 @@ def check_rules(
 ) -> Iterator[Finding]:
     """Look up the config's names and channels, and its looked-up groups' `emails`, wherever Sayso is installed."""
     names = list(dict.fromkeys([*names_known_to_slack(config), *emails]))
-    if not names and not any(rule.channel for rule in config.policy.rules):
+    if not (names or config.triggers or any(rule.channel for rule in config.policy.rules)):
         return
     if not environment.uses_oauth:
         with closing(SlackApi(environment.slack_api_url, lambda _: environment.slack_bot_token or "", utc_now)) as api:
@@ -71,7 +71,10 @@ def _check_workspace(config: Config, api: SlackApi, workspace: str, names: list[
             needed = describe_approvers(requirement)
             text = f"It needs {needed}, and there are not that many people. Name more, or need fewer."
             yield Finding("FAIL", f"{prefix}rule {requirement.rule}", text)
-    for channel in dict.fromkeys(rule.channel for rule in policy.rules if rule.channel):
+    channels = [rule.channel for rule in policy.rules if rule.channel]
+    if not workspace or workspace in config.workspaces[:1]:
+        channels += [trigger.channel for trigger in config.triggers]
+    for channel in dict.fromkeys(channels):
         try:
             yield _check_channel(api, workspace, channel, f"{prefix}{channel}")
         except SlackError as error:

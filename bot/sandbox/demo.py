@@ -101,7 +101,8 @@ def _own_agents(path: Path, port: int, install: bool) -> Iterator[Demo]:
         named |= {trigger.channel for trigger in config.triggers}
         for number, name in enumerate(sorted(named - present)):
             sandbox.add_channel(f"CNAMED{number}" if name.startswith("#") else name, name.removeprefix("#"))
-        yield _installing(sandbox) if install else Demo(sandbox.url, notice)
+        hooks = [f"It takes webhooks at {sandbox.sayso_url}/v1/triggers/{each.name}" for each in config.triggers]
+        yield _installing(sandbox) if install else Demo(sandbox.url, "\n".join([notice, *hooks]))
 
 
 def _installing(sandbox: Sandbox) -> Demo:

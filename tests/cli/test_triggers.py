@@ -5,6 +5,8 @@ from datetime import UTC, datetime
 import pytest
 import time_machine
 
+from bot.sandbox.workspace import Workspace
+
 START = """\
 model: {name: example, base_url: 'http://127.0.0.1:1/v1'}
 agents: {triage: {}}
@@ -31,6 +33,20 @@ def test_check_prints_each_schedules_next_times_and_no_key_takes_a_triggers_name
             "sayso.yml is valid.",
         ]
     assert "alerts is a trigger" in cli("keys", "create", "alerts", "--service", "--channel", "C012AB3CD").err
+
+
+def test_check_and_doctor_say_what_would_stop_a_triggers_run(cli, model, set_rules, tmp_path):
+    model.script = ["OK"]
+    set_rules(f"triggers: {{alerts: {{agent: assistant, channel: CGONE, secret: {SECRET}, task: Go}}}}")
+    config = tmp_path / "sayso.yml"
+    config.write_text(
+        config.read_text().replace("  assistant:\n", "  helper: {}\n  assistant:\n    subagents: [helper]\n")
+    )
+    warned = cli("check").err
+    assert "alerts has no person as its requester, so nobody could approve add_note" in warned
+    assert "alerts cannot use the sub-agent helper. Add service:alerts" in warned
+    with Workspace() as slack:
+        assert "CGONE: No such channel" in cli("doctor", **slack.environment("socket")).out
 
 
 @pytest.mark.parametrize(

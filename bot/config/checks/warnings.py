@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise, product
 from math import prod
 from typing import Any
@@ -21,6 +22,7 @@ from bot.tools import Tool
 from bot.tools.builtin.external import REQUEST
 from bot.tools.command.tool import CommandTool
 from bot.tools.definition import NotStarted
+from bot.triggers.definition import Trigger
 from storage.tables.runs import RunRow
 
 _THRESHOLD = re.compile(r"args\.(\w+)\s*(?:[<>]=?|[=!]=)\s*(-?\d{1,12}(?:\.\d{1,3})?)(?![\w.])")
@@ -45,9 +47,26 @@ def warnings(config: Config) -> Iterator[str]:
     for agent in config.agents:
         yield from _approved_alone(policy, agent)
         yield from _too_many_tools(agent)
+    for trigger in config.triggers:
+        yield from (f"The trigger {trigger.name} {text}" for text in _out_of_reach(config, trigger))
     if names := names_known_to_slack(config):
         verb = "are" if len(names) > 1 else "is"
         yield f"Only Slack knows who {', '.join(names)} {verb}. `sayso doctor` asks it."
+
+
+def _out_of_reach(config: Config, trigger: Trigger) -> Iterator[str]:
+    """Warn of what works for a person's run of an agent, and not for a trigger's."""
+    agents = {agent.name: agent for agent in config.agents}
+    agent = agents[trigger.agent]
+    for child in agent.subagents:
+        if trigger.requester not in agents[child].users:
+            yield f"cannot use the sub-agent {child}. Add {trigger.requester} to that agent's `users`."
+    its_rules = [rule for rule in config.policy.rules if not rule.users or trigger.requester in rule.users]
+    policy = replace(config.policy, rules=tuple(its_rules))
+    for tool in agent.offered:
+        asks = [each.requirement for each in possible_outcomes(policy, agent, tool) if each.requirement.action == "ask"]
+        if any(set(requirement.every_name) == {REQUESTER} for requirement in asks):
+            yield f"has no person as its requester, so nobody could approve {tool.name}. Name other approvers."
 
 
 def _missing_programs(config: Config) -> Iterator[str]:
