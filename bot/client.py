@@ -12,7 +12,8 @@ import re
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeVar
 from urllib.parse import quote
 from uuid import uuid4
 
@@ -30,6 +31,7 @@ _POLL = 30
 _TIMEOUT = httpx.Timeout(10, read=_POLL + 15)
 _WITHDRAWAL_TIMEOUT = 3
 _HEADER_VALUE = re.compile(r"[!-~]+")
+_Body = TypeVar("_Body", bound=BaseModel)
 
 
 class Client:
@@ -64,23 +66,34 @@ class Client:
         return (await self._run_async(_Submission(self, "requests", _request_body(request)))).answer
 
     def gate(
-        self, tool: str, args: Mapping[str, Any], *, idempotency_key: str | None = None, why: str | None = None
+        self,
+        tool: str,
+        args: Mapping[str, Any],
+        *,
+        idempotency_key: str | None = None,
+        why: str | None = None,
+        on_behalf_of: str | None = None,
     ) -> dict[str, Any]:
         """Put a call to the rules. Returns the arguments to run it with, perhaps edited, or raises NotApproved.
 
-        `why` is a sentence for the approver.
+        `why` is a sentence for the approver. `on_behalf_of` is the Slack id or email of the person who set the call
+        off, who then cannot approve it.
         """
-        return _approved_arguments(
-            tool, self._run(_Submission(self, "calls", _call_body(tool, args, why), idempotency_key))
-        )
+        submission = _Submission(self, "calls", _call_body(tool, args, why, on_behalf_of), idempotency_key)
+        return _approved_arguments(tool, self._run(submission))
 
     async def gate_async(
-        self, tool: str, args: Mapping[str, Any], *, idempotency_key: str | None = None, why: str | None = None
+        self,
+        tool: str,
+        args: Mapping[str, Any],
+        *,
+        idempotency_key: str | None = None,
+        why: str | None = None,
+        on_behalf_of: str | None = None,
     ) -> dict[str, Any]:
         """`gate`, for asyncio."""
-        return _approved_arguments(
-            tool, await self._run_async(_Submission(self, "calls", _call_body(tool, args, why), idempotency_key))
-        )
+        submission = _Submission(self, "calls", _call_body(tool, args, why, on_behalf_of), idempotency_key)
+        return _approved_arguments(tool, await self._run_async(submission))
 
     def _run(self, submission: "_Submission") -> "_Settled":
         try:
@@ -132,6 +145,51 @@ class Client:
                 http.delete(poll["url"], headers=poll["headers"])
 
 
+@dataclasses.dataclass(frozen=True)
+class Approval:
+    args: dict[str, Any]
+    approved_by: list[str]
+
+
+def gate_with_files(
+    client: Client,
+    tool: str,
+    args: Mapping[str, Any],
+    files: Mapping[str, Path],
+    *,
+    why: str | None,
+    on_behalf_of: str | None,
+) -> Approval:
+    """`Client.gate` for `sayso gate`. The files are uploaded, and their hashes come back in the argument `files`."""
+    body = _call_body(tool, args, why, on_behalf_of)
+    body["files"] = {label: _upload(client, path) for label, path in files.items()}
+    outcome = client._run(_Submission(client, "calls", body))
+    return Approval(_approved_arguments(tool, outcome), outcome.approved_by)
+
+
+def _upload(client: Client, path: Path) -> str:
+    """Send a file, and return its id. A repeat does no harm: the server removes what no call uses."""
+    retries = _Retries(client)
+    url, headers = f"{client._url}/v1/files", {"Authorization": f"Bearer {client._key}"}
+    name = path.name.encode(errors="replace").decode()
+    with httpx.Client(verify=client._tls, timeout=_TIMEOUT, follow_redirects=False) as http:
+        while True:
+            try:
+                with path.open("rb") as file:
+                    response = http.post(url, params={"name": name}, headers=headers, content=file)
+            except httpx.RequestError as error:
+                pause = retries.after_failure(str(error) or type(error).__name__)
+            else:
+                if not _is_worth_another_try(response):
+                    return _read_reply(client, response, _FileBody, refusal=f"refused {name}").id
+                pause = retries.after_failure(_describe_error(response), at_least=_retry_after(response))
+            time.sleep(pause.seconds)
+
+
+class _FileBody(BaseModel):
+    id: str
+
+
 class _StatusBody(BaseModel):
     """What the server says of a Request or call."""
 
@@ -139,6 +197,7 @@ class _StatusBody(BaseModel):
     state: str
     answer: Answer | None = None
     args: dict[str, Any] | None = None
+    approved_by: list[str] = []
 
 
 @dataclasses.dataclass(frozen=True)
@@ -148,6 +207,7 @@ class _Settled:
     state: str
     answer: Answer
     args: dict[str, Any] | None
+    approved_by: list[str]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -171,8 +231,7 @@ class _Submission:
             raise SaysoError(f"The arguments must hold only what JSON can carry: {error}") from None
         self._client, self._route, self._own_id = client, route, body["id"]
         self._idempotency_key = idempotency_key or uuid4().hex
-        self._give_up = time.monotonic() + client._patience
-        self._failures = 0
+        self._retries = _Retries(client)
         self.id: str | None = None
         self.unconfirmed = 0  # How many POSTs may have arrived without our hearing of it.
 
@@ -189,52 +248,72 @@ class _Submission:
         return {"method": "POST", "url": url, "params": {"wait": 0}, "headers": headers, "content": self._content}
 
     def on_response(self, response: httpx.Response) -> _Settled | _Pause:
-        status = response.status_code
-        if status >= 500 or status in (408, 429):
-            return self._retry(_describe_error(response), at_least=_retry_after(response))
+        if _is_worth_another_try(response):
+            return self._retries.after_failure(_describe_error(response), at_least=_retry_after(response))
         self.unconfirmed = 0
-        if not response.is_success:
-            raise self._error(f"refused: {_describe_error(response)}")
-        try:
-            reply = _StatusBody.model_validate(response.json())
-        except ValueError:
-            raise self._error("did not reply as Sayso does. Check the URL.") from None
+        reply = _read_reply(self._client, response, _StatusBody)
         polled = self.id is not None
         self.id = reply.id
-        self._failures = 0
+        self._retries.accepted()
         if reply.answer is None:
             # A server ends polls at once while it is stopping, or has no room for them.
             return _Pause(max(0.2, _retry_after(response)) if polled else 0)
         if reply.answer.id != self._own_id:
-            raise self._error("gave the Answer to another Request.")
-        return _Settled(reply.state, reply.answer, reply.args)
+            raise _error(self._client, "gave the Answer to another Request.")
+        return _Settled(reply.state, reply.answer, reply.args, reply.approved_by)
 
     def on_network_error(self, error: httpx.RequestError) -> _Pause:
         if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
             self.unconfirmed -= 1
-        return self._retry(str(error) or type(error).__name__)
+        return self._retries.after_failure(str(error) or type(error).__name__)
 
-    def _retry(self, why: str, at_least: float = 0) -> _Pause:
-        """Back off after a failure. Raises SaysoError once the server has had its time to accept the submission."""
+
+class _Retries:
+    """The pauses between the tries at sending one thing."""
+
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._give_up: float | None = time.monotonic() + client._patience
+        self._failures = 0
+
+    def accepted(self) -> None:
+        """From now on, wait out an outage of any length."""
+        self._give_up, self._failures = None, 0
+
+    def after_failure(self, why: str, at_least: float = 0) -> _Pause:
+        """Back off. Raises SaysoError once the server has had its time to accept what is sent."""
         self._failures += 1
         backoff = min(0.1 * 2.0 ** min(self._failures, 6), 5)
         pause = max(at_least, backoff * random.uniform(0.5, 1))
-        if self.id is None:
+        if self._give_up is not None:
             left = self._give_up - time.monotonic()
             if left <= 0:
-                raise self._error(
-                    f"could not be reached in {self._client._patience:g} s ({why}). "
-                    "Check the URL, and that `sayso serve` is running."
-                ) from None
+                advice = "Check the URL, and that `sayso serve` is running."
+                what = f"could not be reached in {self._client._patience:g} s ({why}). {advice}"
+                raise _error(self._client, what) from None
             pause = min(pause, left)
         if self._failures == 3:
-            log.warning("%s", self._error(f"is unavailable ({why}). Still trying."))
+            log.warning("%s", _error(self._client, f"is unavailable ({why}). Still trying."))
         return _Pause(pause)
 
-    def _error(self, what: str) -> SaysoError:
-        # A proxy's error may quote the headers that it got.
-        message = replace_secrets(f"The server at {self._client._url} {what}", {self._client._key: "[key]"})
-        return SaysoError(message[:1000])
+
+def _is_worth_another_try(response: httpx.Response) -> bool:
+    return response.status_code >= 500 or response.status_code in (408, 429)
+
+
+def _read_reply(client: Client, response: httpx.Response, shape: type[_Body], refusal: str = "refused") -> _Body:
+    if not response.is_success:
+        raise _error(client, f"{refusal}: {_describe_error(response)}")
+    try:
+        return shape.model_validate(response.json())
+    except ValueError:
+        raise _error(client, "did not reply as Sayso does. Check the URL.") from None
+
+
+def _error(client: Client, what: str) -> SaysoError:
+    # A proxy's error may quote the headers that it got.
+    message = replace_secrets(f"The server at {client._url} {what}", {client._key: "[key]"})
+    return SaysoError(message[:1000])
 
 
 def _retry_after(response: httpx.Response) -> int:
@@ -264,10 +343,12 @@ def _request_body(request: object) -> dict[str, Any]:
     return valid.model_dump(mode="json")
 
 
-def _call_body(tool: str, args: Mapping[str, Any], why: str | None) -> dict[str, Any]:
+def _call_body(tool: str, args: Mapping[str, Any], why: str | None, on_behalf_of: str | None) -> dict[str, Any]:
     if not isinstance(tool, str) or not isinstance(args, Mapping):
         raise SaysoError('A call is a tool\'s name and a dict of arguments, as in gate("refund", {"amount": 20}).')
-    return {"id": "call", "tool": tool, "args": dict(args), **({"why": why} if why else {})}
+    body = {"id": "call", "tool": tool, "args": dict(args), **({"why": why} if why else {})}
+    # An empty name is sent too, and refused: to leave it out would let that person approve.
+    return body if on_behalf_of is None else {**body, "on_behalf_of": on_behalf_of}
 
 
 def _approved_arguments(tool: str, outcome: _Settled) -> dict[str, Any]:

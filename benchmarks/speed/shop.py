@@ -24,6 +24,7 @@ agents:
   support: {{prompt: You are a support agent.}}
 limits: {{runs_per_person: 1000000}}
 default_approvers: [{APPROVER}]
+rules: [{{agent: pipeline, tool: deploy, action: allow}}]
 """
 _TOOLS = '''
 import time

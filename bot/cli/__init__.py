@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli import audit, database, hook, keys, mcp, rules, runs, slack
+from bot.cli import audit, database, gate, hook, keys, mcp, rules, runs, slack
 from bot.cli.common import DEFAULT_CONFIG, ConfigOption, JsonOption, noting_hangups, open_in_browser, stopping_on_signal
 from bot.errors import SaysoError
 
@@ -184,6 +184,7 @@ def serve(
             wait()
 
 
+app.command(cls=gate.GateCommand)(gate.gate)
 app.command()(slack.manifest)
 app.command()(slack.doctor)
 

@@ -6,24 +6,17 @@ Claude Code carries on when a hook crashes or times out, so here every way of en
 import hashlib
 import json
 import os
-import signal
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Annotated, Any
 
 import typer
 
+from bot.cli.stopping import Stopped, stopped_by_signals
 from bot.errors import NotApproved, SaysoError
 
 app = typer.Typer(help="Put another program's tool calls to a Sayso server.", no_args_is_help=True)
 
 PATIENCE = 30
-WITHDRAWAL = 10
-
-
-class _Stopped(BaseException):
-    """Not an Exception, so that no library on the way up takes it for a failure to retry."""
 
 
 @app.command("claude-code", context_settings={"ignore_unknown_options": True, "allow_extra_args": True})
@@ -37,11 +30,11 @@ def claude_code(
     try:
         if context.args:
             raise SaysoError("The hook's command has an unknown argument. See `sayso hook claude-code --help`.")
-        with _stopped_by_signals(deadline):
+        with stopped_by_signals("hook", deadline):
             decision = _ask()
     except NotApproved as error:
         decision = _decision("deny", str(error))
-    except (SaysoError, _Stopped) as error:
+    except (SaysoError, Stopped) as error:
         decision = _decision("deny", f"Sayso did not approve this call. {error}")
     except BaseException as error:
         # Only an import's message is known to hold no secret.
@@ -96,37 +89,3 @@ def _event() -> dict[str, Any]:
 
 def _decision(decision: str, reason: str) -> dict[str, Any]:
     return {"hookEventName": "PreToolUse", "permissionDecision": decision, "permissionDecisionReason": reason}
-
-
-def _seconds(deadline: str) -> float:
-    from bot.text.durations import parse_duration
-
-    try:
-        # A bare number is seconds, as the hook's timeout beside it is.
-        return parse_duration(f"{deadline}s" if deadline[-1:].isdigit() else deadline).total_seconds()
-    except ValueError:
-        raise SaysoError("The hook's --deadline must be a duration, such as 540, 90s or 1h.") from None
-
-
-@contextmanager
-def _stopped_by_signals(deadline: str) -> Iterator[None]:
-    """Interrupts the block at the deadline or when told to end, which makes the client withdraw the card."""
-
-    def stop(number: int, _: object) -> None:
-        raise _Stopped(
-            f"No answer came before the hook's deadline ({deadline})."
-            if number == signal.SIGALRM
-            else f"The hook was stopped by {signal.Signals(number).name}."
-        )
-
-    seconds = _seconds(deadline)
-    numbers = (signal.SIGALRM, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
-    handlers = [signal.signal(number, stop) for number in numbers]
-    # It repeats, to cut short a withdrawal that hangs.
-    timer = signal.setitimer(signal.ITIMER_REAL, seconds, WITHDRAWAL)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, *timer)
-        for number, handler in zip(numbers, handlers, strict=True):
-            signal.signal(number, handler)

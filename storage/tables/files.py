@@ -3,8 +3,8 @@
 import hashlib
 import io
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -20,6 +20,8 @@ from storage.tables.runs import RunRow
 _PART_BYTES = 256 * 1024
 """Database drivers make several copies of a value, so the bytes are written and read in parts."""
 _LONGEST_STEM, _LONGEST_ENDING = 100, 20
+UPLOAD_LIFE = timedelta(hours=1)
+"""How long a key has to use an upload. It is removed well after that, so never just as a call takes it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,8 +68,23 @@ def add(tx: Tx, run: RunRow, name: str, data: bytes, *, call_id: str | None = No
 
 
 def add_for_key(tx: Tx, workspace: str, key: str, name: str, data: bytes) -> FileRow:
-    """Store a file that no run has yet. It is removed after a day, unless it has been given a `run_id`."""
+    """Store a file that no run has yet. It is removed in time, unless it has been given a `run_id`."""
     return _store(tx, workspace, _plain_name(name), data, key=key)
+
+
+def unused(tx: Tx, key: str) -> list[FileRow]:
+    """The uploads that a key may still use, oldest first. They stay so until the commit."""
+    tx.lock(f"uploads/{key}")
+    own = select(_table).filter_by(run_id=None, key=key).where(_table.c.created_at > tx.now - UPLOAD_LIFE)
+    return _rows.all(tx, own.order_by(_table.c.created_at))
+
+
+def named_apart(files: dict[str, FileRow]) -> dict[str, FileRow]:
+    """The same files, with a suffix on each name that an earlier one has. Nothing is stored."""
+    apart: dict[str, FileRow] = {}
+    for label, file in files.items():
+        apart[label] = replace(file, name=_free_name(file.name, {each.name for each in apart.values()}))
+    return apart
 
 
 def _store(tx: Tx, workspace: str, name: str, data: bytes, **owners: str | None) -> FileRow:

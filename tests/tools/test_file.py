@@ -97,8 +97,8 @@ def test_retention_removes_a_runs_files_and_a_keys_unused_ones_go_after_a_day(da
         library.run("a", "send", files=[A])
     with closing(Database(database_url)) as database, database.transaction() as tx:
         files.add_for_key(tx, "T1", "key", "plan.txt", b"plan")
-    assert left_after(timedelta(hours=23), timedelta(days=3)) == [2, 2]
-    assert left_after(timedelta(days=2), timedelta(days=3)) == [1, 1]
+    assert left_after(timedelta(minutes=110), timedelta(days=3)) == [2, 2]
+    assert left_after(timedelta(hours=3), timedelta(days=3)) == [1, 1]
     assert left_after(timedelta(days=4), timedelta(days=3)) == [0, 0]
 
 

@@ -15,6 +15,7 @@ from bot.runs.directory import Directory, DirectoryUnavailable
 from bot.runs.engine import Engine
 from bot.runs.start import NotAllowed, Source, TooMany, check_rate, identify_requester, start_run
 from bot.runs.tally import tally
+from bot.web.api import uploads
 from bot.web.api.schemas import NewCall, NewRequest, NewRun, Refused
 from storage import redaction
 from storage.db.rows import new_key
@@ -75,6 +76,14 @@ class Operations:
                 keys.unclaim(tx, key, once)
         raise refused  # Only now, so that its audit event is committed.
 
+    def upload(self, key: KeyRow, name: str, data: bytes) -> dict[str, Any]:
+        """Store a file for one of the key's calls to come."""
+        with self.engine.database.transaction() as tx:
+            if not keys.hold(tx, key):
+                raise Refused(401, NO_KEY)
+            file = uploads.store(tx, key, name, data)
+        return {"id": file.id, **file.as_argument}
+
     def look(self, key: KeyRow, kind: Kind, id: str) -> Status:
         with self.engine.database.transaction(write=False) as tx:
             return _status(tx, _own(runs.find(tx, id), key, kind))
@@ -99,8 +108,8 @@ class Operations:
         engine = self.engine
         if isinstance(new, NewRequest) and (why := limits.request_excess(engine.limits, new)):
             raise Refused(413, why)
-        if isinstance(new, NewCall) and (why := limits.excess(engine.limits, new.args)):
-            raise Refused(413, f"The arguments are {why}. Send less in one call.")
+        if isinstance(new, NewCall):
+            self._check_size(new.args)
         caller = self.caller(key, new.on_behalf_of)
 
         def store(tx: Tx) -> Refused | None:
@@ -109,10 +118,23 @@ class Operations:
             if isinstance(new, NewRequest):
                 external.submit_request(tx, engine, caller, run_id, new.request)
             else:
-                external.submit_call(tx, engine, caller, run_id, new.id, new.tool, new.args, new.why or "")
+                self._submit_call(tx, caller, run_id, new)
             return None
 
         return store
+
+    def _submit_call(self, tx: Tx, caller: external.Caller, run_id: str, new: NewCall) -> None:
+        """Put a call to the rules. Its files' hashes join its arguments, so that a vote covers their bytes."""
+        args, found = new.args, uploads.find(tx, caller.key, new.files or {})
+        if new.files is not None:
+            args = {**args, "files": {label: file.as_argument for label, file in found.items()}}
+            self._check_size(args)
+        external.submit_call(tx, self.engine, caller, run_id, new.id, new.tool, args, new.why or "")
+        uploads.give_to_run(tx, found, run_id)
+
+    def _check_size(self, args: dict[str, Any]) -> None:
+        if why := limits.excess(self.engine.limits, args):
+            raise Refused(413, f"The arguments are {why}. Send less in one call.")
 
     def _prepare_run(self, key: KeyRow, run_id: str, new: NewRun) -> Callable[[Tx], Refused | None]:
         """Find the agent, and look the key's owner up outside any transaction. Returns what starts the run."""

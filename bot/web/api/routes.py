@@ -31,13 +31,15 @@ _Once = Annotated[
     str | None,
     Header(alias="Idempotency-Key", description="A repeat within three days gets the first one's id and state."),
 ]
+_FileName = Annotated[str, Query(min_length=1, max_length=255, description="What approvers see it as.")]
+_FILE = {"required": True, "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
 _ERRORS = {
     401: "The key is missing, unknown or revoked.",
     404: "This key has nothing with that id.",
     409: "The Idempotency-Key was sent before with other content.",
-    413: "The body, the arguments or the Request is too large.",
+    413: "The body, the file, the arguments or the Request is too large.",
     422: "What was sent cannot be used.",
-    429: "The key has sent too many in a minute. Send it again after Retry-After seconds.",
+    429: "The key has sent too many. Send it again after Retry-After seconds.",
     503: "The database or Slack is unavailable. Send it again.",
 }
 _ONLY_POST = (409, 413, 429)
@@ -60,9 +62,7 @@ def add(app: FastAPI, operations: Operations, waiting: LongPolls) -> None:
 
     def serve(kind: Kind, new: type[NewRequest | NewCall | NewRun], shape: type[BaseModel], about: str) -> None:
         def described(verb: str, summary: str, *never: int) -> dict[str, Any]:
-            errors = {
-                code: {"model": schemas.Error, "description": why} for code, why in _ERRORS.items() if code not in never
-            }
+            errors = _errors_but(*never)
             return {"operation_id": f"{verb}_{kind}", "summary": summary, "response_model": shape, "responses": errors}
 
         body = {"required": True, "content": {"application/json": {"schema": new.model_json_schema()}}}
@@ -87,6 +87,12 @@ def add(app: FastAPI, operations: Operations, waiting: LongPolls) -> None:
         def cancel(id: str, key: Annotated[KeyRow, Depends(identify)]) -> Response:
             return _json(200, operations.cancel(key, kind, id).body)
 
+    async def upload(request: Request, key: Annotated[KeyRow, Depends(identify)], name: _FileName) -> Response:
+        if request.headers.get("content-type", "").lower().startswith("multipart/"):
+            raise Refused(422, "The body is a form. Send the file's bytes alone, as `curl --data-binary @FILE` does.")
+        sent = await read_api_body(request, limits.file_bytes, "The file", "file_bytes")
+        return _json(200, await run_in_threadpool(operations.upload, key, name, sent))
+
     async def keep_to_share() -> None:
         """It is async so that it runs in the request's own task, whose threads inherit the share."""
         operations.engine.database.keep_to("api")
@@ -95,18 +101,30 @@ def add(app: FastAPI, operations: Operations, waiting: LongPolls) -> None:
     serve("request", NewRequest, schemas.RequestStatus, "Put a Request to a person")
     serve("call", NewCall, schemas.CallStatus, "Put a tool call to the rules")
     serve("run", NewRun, schemas.RunStatus, "Start a configured agent")
+    router.post(
+        "/files",
+        operation_id="create_file",
+        summary="Upload a file for a call's approvers to read",
+        response_model=schemas.StoredFile,
+        responses=_errors_but(404, 409),
+        openapi_extra={"requestBody": _FILE},
+    )(upload)
     app.include_router(router)
     for failure in (Refused, Unavailable, RequestValidationError, HTTPException):
         app.add_exception_handler(failure, _error)
 
 
-async def read_api_body(request: Request, largest: int) -> bytes:
+def _errors_but(*never: int) -> dict[int | str, dict[str, Any]]:
+    return {code: {"model": schemas.Error, "description": why} for code, why in _ERRORS.items() if code not in never}
+
+
+async def read_api_body(request: Request, largest: int, what: str = "The body", limit: str = "api_body_bytes") -> bytes:
     try:
         sent = await read_body(request, largest)
     except ClientDisconnect:
         raise Refused(422, "The body was cut off. Send it again.") from None
     if sent is None:
-        raise Refused(413, f"The body is larger than {spell_size(largest)} (limits.api_body_bytes). Send less.")
+        raise Refused(413, f"{what} is larger than {spell_size(largest)} (limits.{limit}). Send less.")
     return sent
 
 

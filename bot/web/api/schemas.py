@@ -1,7 +1,7 @@
 """What callers send and get. All of it is public, and docs/api.md describes it."""
 
 import math
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 from pydantic_core import from_json
@@ -14,6 +14,7 @@ from bot.tools.builtin.external import REQUEST
 from storage.records import Cause
 from storage.states import RequestState, RunState
 
+FILES_PER_CALL = 10
 M = TypeVar("M", bound=BaseModel)
 _OwnId = Annotated[str, Field(max_length=256, description="Yours. The Answer echoes it. It de-duplicates nothing.")]
 _OnBehalfOf = Annotated[
@@ -58,6 +59,28 @@ class NewCall(BaseModel):
     args: dict[str, Any] = {}
     why: Annotated[str | None, Field(description="A sentence for the approver.")] = None
     on_behalf_of: _OnBehalfOf = None
+    files: Annotated[
+        list[str] | dict[str, str] | None,
+        Field(description="Ids from POST /v1/files. They become `args.files`, by these keys or else by their names."),
+    ] = None
+
+    @field_validator("files", mode="before")
+    @classmethod
+    def _are_a_few_ids(cls, files: Any) -> Any:
+        ids = list(files.values()) if isinstance(files, dict) else files
+        if not isinstance(ids, list) or not all(isinstance(id, str) for id in ids):
+            raise ValueError('send the ids from POST /v1/files, as ["ID"] or {"plan": "ID"}')
+        if len(ids) > FILES_PER_CALL:
+            raise ValueError(f"a call takes at most {FILES_PER_CALL}. Send fewer")
+        if len(set(ids)) < len(ids):
+            raise ValueError("an id is there twice. Send each once")
+        return files
+
+    @model_validator(mode="after")
+    def _leaves_room_for_files(self) -> Self:
+        if self.files is not None and "files" in self.args:
+            raise ValueError("`files` becomes `args.files`. Give that argument another name")
+        return self
 
     @field_validator("tool")
     @classmethod
@@ -84,6 +107,13 @@ class RequestStatus(BaseModel):
 
 class CallStatus(RequestStatus):
     args: Annotated[dict[str, Any] | None, Field(description="What may run, edits included. Null unless answer.ok.")]
+
+
+class StoredFile(BaseModel):
+    id: Annotated[str, Field(description="For the `files` of one call of this key's, within an hour.")]
+    name: str
+    size: int
+    sha256: str
 
 
 class CallCount(BaseModel):

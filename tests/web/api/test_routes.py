@@ -224,7 +224,7 @@ def test_bad_input_gets_its_cause_and_stores_nothing(api, monkeypatch):
     served.slack.wait_for(button="Send")
 
     described = served.http.get(f"{served.url}/openapi.json").json()
-    assert set(described["paths"]) == {
+    assert set(described["paths"]) == {"/v1/files"} | {
         f"/v1/{kind}{id}" for kind in ("requests", "calls", "runs") for id in ("", "/{id}")
     } | {"/v1/triggers/{name}"}
     assert "#/$defs" not in str(described)
