@@ -218,6 +218,18 @@ def test_a_gate_gives_the_arguments_or_why_not_and_a_cancelled_task_withdraws_it
     closed(slack, asyncio.run(cancel()), "ancelled")
 
 
+def test_a_gate_says_on_whose_behalf_it_asks_and_never_drops_an_empty_name(api):
+    served = api(approvers=["UBEN", "UCHO"])
+    client = Client(served.url, served.key)
+    with pytest.raises(SaysoError, match="on_behalf_of is neither"):
+        asyncio.run(client.gate_async("rm", {}, on_behalf_of=""))
+    asked = in_background(client.gate, "rm", {"path": "x"}, on_behalf_of="UCHO")
+    card = served.slack.wait_for("for <@UCHO>", button="Approve", timeout=30)
+    served.slack.click(card, "Approve", user="UCHO")
+    served.slack.click(card, "Decline", user="UBEN")
+    assert asked.exception(30).state == "declined"
+
+
 def in_background(function, *args, **keywords):
     """In a daemon thread: after a failure the client would wait for the stopped server for ever."""
     future = Future()

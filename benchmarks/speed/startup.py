@@ -36,7 +36,7 @@ def _time_gates(setting, times):
     with open_shop(setting, SQLITE) as shop:
         with closing(Database(shop.url)) as database, database.transaction() as tx:
             key = keys.create(tx, TEAM, "pipeline", "service:pipeline", "CSUPPORT", "operator")
-        env = {"PATH": os.defpath, "SAYSO_URL": shop.start().url, "SAYSO_KEY": key}
+        env = os.environ | {"SAYSO_URL": shop.start().url, "SAYSO_KEY": key}
         _, *warm = (_time_command("gate", "deploy", "--", "true", env=env) for _ in range(times + 1))
         return warm
 

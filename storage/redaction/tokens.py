@@ -38,6 +38,7 @@ def _solid(least: int, most: int) -> str:
 
 # The prefix that stays, and the part that is masked.
 _TOKENS = {
+    "sayso_": _solid(48, 48),  # A key to the HTTP API
     r"(?:xoxe\.)?xox[a-z]-": rf"(?:\d{{1,16}}-){{1,4}}{_solid(8, 400)}|{_solid(20, 400)}",  # Slack
     "xapp-": rf"\d-[A-Z0-9]{{1,16}}-\d{{1,16}}-{_solid(8, 128)}",
     r"hooks\.slack(?:-gov)?\.com/services/T[A-Z0-9]{2,16}/B[A-Z0-9]{2,16}/": _solid(20, 32),

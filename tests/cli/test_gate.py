@@ -137,7 +137,7 @@ def test_the_approved_command_takes_the_gates_place_and_a_signal_withdraws_the_c
 
         options = ["--file", "plan=plan.txt", "--why", "Adds a replica.", "--on-behalf-of", "UCHO"]
         approved = spawn("apply", *options, "--", "sh", "-c", 'read line; echo "$line $0 $1"; exit 3', "--", "--help")
-        stopped = spawn("apply", "--", "touch", "marker")
+        stopped = spawn("apply", "--", "touch", "marker", served.key)
         allowed = spawn("look", "--argjson", "n=2", "--arg", "s=a=2", "--", "sh", "-c", "kill -PIPE $$")
 
         card = slack.wait_for("read line", button="Approve", timeout=PATIENCE)
@@ -151,6 +151,7 @@ def test_the_approved_command_takes_the_gates_place_and_a_signal_withdraws_the_c
         assert approved.output.splitlines()[1:] == ["sayso: Approved by UBEN.", "typed -- --help"]
 
         card = slack.wait_for("marker", button="Approve", timeout=PATIENCE)
+        assert served.key not in card.text
         stopped.send(signal.SIGINT)
         assert stopped.terminate() == 77 and "was stopped by SIG" in stopped.output
         closed(slack, card, "ancelled")

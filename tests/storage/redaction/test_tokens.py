@@ -30,6 +30,7 @@ TOKENS = {
     "xoxe.xoxp-": "1-" + fake(160),
     "xapp-": "1-A000-1111-" + fake(64),
     "https://hooks.slack.com/services/T000/B000/": fake(24),
+    "sayso_": fake(48),
     "ghp_": fake(36),
     "github_pat_": f"{fake(22)}_{fake(59)}",
     "glpat-": f"{fake(9)}-{fake(10)}",
