@@ -119,12 +119,14 @@ def test_only_an_unedited_approval_of_unchanged_files_lets_it_through(served, no
         (tmp_path / "plan.txt").write_bytes(PLAN.replace(b"+", b"-"))
         slack.click(card, "Approve", user="UBEN")
 
-    assert "plan.txt has changed" in answered("changed", change_and_approve)
-    assert "approved with edits" in answered("edited", lambda card: approve_with_an_edit(slack, card))
-    assert "(declined)" in answered("declined", lambda card: slack.click(card, "Decline", user="UBEN"))
+    assert "plan.txt has changed" in answered("run-changed", change_and_approve)
+    assert "approved with edits" in answered("run-edited", lambda card: approve_with_an_edit(slack, card))
+    assert "(declined)" in answered("run-declined", lambda card: slack.click(card, "Decline", user="UBEN"))
 
     cards = []
-    assert "deadline (60)" in answered("late", lambda card: (cards.append(card), os.kill(os.getpid(), signal.SIGALRM)))
+    assert "deadline (60)" in answered(
+        "run-late", lambda card: (cards.append(card), os.kill(os.getpid(), signal.SIGALRM))
+    )
     closed(slack, cards[0], "ancelled")
 
 

@@ -33,7 +33,7 @@ def test_a_calls_files_are_uploaded_before_its_card_and_their_hashes_are_approve
     assert call(served, ids, once="a").json()["id"] == asked["id"]
     assert call(served, ids[:1], once="a").status_code == 409
 
-    card = served.slack.wait_for(SHOWN["sha256"], button="Approve")
+    card = served.slack.wait_for(f"13 bytes, sha256 {SHOWN['sha256'][:12]}", button="Approve")
     shared = [file for message in served.slack.messages() for file in message.files]
     assert {file.name: file.data for file in shared} == {"plan.txt": PLAN, "plan-2.txt": b"other"}
     assert all(file.link in card.links for file in shared)
