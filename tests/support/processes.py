@@ -38,6 +38,7 @@ PATIENCE = 60
 _LAUNCH = """
 import os, signal, sys, threading, time
 def watch(parent=int(sys.argv.pop(1))):
+    signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())  # one taken here would not wake the main thread
     while os.getppid() == parent:
         time.sleep(0.5)
     os._exit(70)
