@@ -9,6 +9,7 @@ _WARM_UP = 3
 _CLICKS_A_SECOND = 50
 _MODEL_CALLS = 64
 _ACKNOWLEDGED_P99_MS = 500
+_LAST_TOOL_SECONDS = 2
 
 
 def one_at_a_time(setting):
@@ -24,7 +25,7 @@ def one_at_a_time(setting):
 
 
 def under_load(setting):
-    return [_under_load(setting, kind) for kind in (SQLITE, POSTGRES)]
+    return [row for kind in (SQLITE, POSTGRES) for row in _under_load(setting, kind)]
 
 
 def _under_load(setting, kind):
@@ -47,10 +48,16 @@ def _under_load(setting, kind):
     p50, p99, longest = (percentile_ms(waits, rank) for rank in (50, 99, 100))
     lost = "" if all(acknowledged) else f"; {acknowledged.count(False)} not acknowledged"
     behind = max(map(float, started)) - due[-1]
-    return Row(
+    acknowledgements = Row(
         f"Acknowledgement at {_CLICKS_A_SECOND} clicks a second, {kind}, p50 / p99 / longest",
-        f"{p50:.0f} / {p99:.0f} / {longest:.0f} ms, with {thinking} model calls in flight{lost}; "
-        f"the last tool started {behind:.1f} s after the last click",
+        f"{p50:.0f} / {p99:.0f} / {longest:.0f} ms, with {thinking} model calls in flight{lost}",
         f"p99 under {_ACKNOWLEDGED_P99_MS} ms, none refused",
         p99 < _ACKNOWLEDGED_P99_MS and all(acknowledged) and thinking >= _MODEL_CALLS,
     )
+    last_tool = Row(
+        f"The last tool's start after {len(clicks)} such clicks, {kind}",
+        f"{behind:.1f} s after the last click",
+        f"{_LAST_TOOL_SECONDS} s",
+        behind <= _LAST_TOOL_SECONDS,
+    )
+    return acknowledgements, last_tool

@@ -1,7 +1,7 @@
 """The same agent in each framework.
 
 A module's `build(url)` gives `park()`, which returns once the run is committed, and `approve(parked)`, which is
-given only ids, reads the run back and returns its final text.
+given only ids, reads the run back and returns its final text. Those that can call a model over HTTP take its URL too.
 """
 
 import sqlite3

@@ -8,8 +8,8 @@ from importlib import import_module
 from benchmarks.speed.contenders import RESULT, executions
 
 
-def main(module, url):
-    park, approve = import_module(f"benchmarks.speed.contenders.{module}").build(url)
+def main(module, *urls):
+    park, approve = import_module(f"benchmarks.speed.contenders.{module}").build(*urls)
     for line in sys.stdin:
         order, amount = json.loads(line)
         reply = cycle(park, approve, amount) if order == "cycle" else len([park() for _ in range(amount)])

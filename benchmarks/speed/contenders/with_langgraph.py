@@ -1,6 +1,7 @@
 """LangGraph: a model node and a ToolNode, `interrupt` in the tool, and a checkpointer with its default durability."""
 
 import sqlite3
+from operator import attrgetter
 from uuid import uuid4
 
 import psycopg
@@ -30,14 +31,22 @@ def model(state):
 
 
 def build(url):
+    builder = StateGraph(MessagesState).add_node("model", model).add_node("tools", ToolNode([refund]))
+    builder.add_edge(START, "model").add_conditional_edges("model", tools_condition).add_edge("tools", "model")
+    return driver(builder.compile(checkpointer=checkpointer(url)), text_of=attrgetter("content"))
+
+
+def checkpointer(url):
     if url.startswith("sqlite"):
         saver = SqliteSaver(sqlite3.connect(url.removeprefix("sqlite:///"), check_same_thread=False))
     else:
         saver = PostgresSaver(psycopg.connect(url, autocommit=True, prepare_threshold=0, row_factory=dict_row))
     saver.setup()
-    builder = StateGraph(MessagesState).add_node("model", model).add_node("tools", ToolNode([refund]))
-    builder.add_edge(START, "model").add_conditional_edges("model", tools_condition).add_edge("tools", "model")
-    graph = builder.compile(checkpointer=saver)
+    return saver
+
+
+def driver(graph, text_of):
+    """`park` and `approve` for a graph. `text_of` reads one of its messages."""
 
     def park():
         config = {"configurable": {"thread_id": str(uuid4())}}
@@ -46,6 +55,6 @@ def build(url):
         return config
 
     def approve(config):
-        return graph.invoke(Command(resume=True), config)["messages"][-1].content
+        return text_of(graph.invoke(Command(resume=True), config)["messages"][-1])
 
     return park, approve

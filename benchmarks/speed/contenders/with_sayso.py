@@ -1,7 +1,7 @@
 """Sayso's `Runtime`, with its defaults."""
 
 from benchmarks.speed.contenders import ARGUMENTS, PROMPT, TASK, pay_back
-from bot import Agent, Answer, Runtime, tool
+from bot import Agent, Answer, Model, Runtime, tool
 from bot.testing import Call, ScriptedModel
 
 
@@ -11,8 +11,9 @@ def refund(order_id: str, amount: int) -> str:
     return pay_back(order_id, amount)
 
 
-def build(url):
-    model = ScriptedModel([Call("refund", **ARGUMENTS), "{results}"])
+def build(url, model_url=None):
+    script = [Call("refund", **ARGUMENTS), "{results}"]
+    model = Model(name="bench", base_url=model_url) if model_url else ScriptedModel(script)
     agent = Agent(name="support", prompt=PROMPT, model=model, tools=[refund])
     runtime = Runtime([agent], url, rules=[{"tool": "refund", "action": "ask"}])
 
