@@ -1,4 +1,4 @@
-# Sayso with PostgreSQL. It needs sayso.yml, tools.py and .env beside this file: see docs/deployment.md.
+# Sayso with PostgreSQL. It needs sayso.yml, tools.py and .env beside this file: see docs/guides/deployment.md.
 name: sayso
 
 services:

@@ -1,4 +1,4 @@
-"""The bounds on what people, programs, models and tools may send. docs/limits.md explains each."""
+"""The bounds on what people, programs, models and tools may send. docs/reference/limits.md explains each."""
 
 import re
 from collections.abc import Iterable, Mapping

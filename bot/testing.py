@@ -1,4 +1,4 @@
-"""For testing your own agents, tools and rules without Slack or a hosted model. See docs/testing.md."""
+"""For testing your own agents, tools and rules without Slack or a hosted model. See docs/guides/testing.md."""
 
 from bot.sandbox.harness import Sandbox
 from bot.sandbox.scripted import Call, ScriptedModel

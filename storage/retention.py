@@ -15,7 +15,7 @@ JOB = Job("tidy", "all", "*")
 _EVERY = timedelta(hours=1)
 _BATCH = 200
 _RECEIPTS_KEPT = timedelta(days=3)  # Slack repeats an event for a day at most.
-_IDEMPOTENCY_KEPT = timedelta(days=3)  # docs/api.md promises this.
+_IDEMPOTENCY_KEPT = timedelta(days=3)  # docs/reference/api.md promises this.
 _UNUSED_FILES_KEPT = 2 * files.UPLOAD_LIFE
 
 

@@ -26,24 +26,24 @@ def anchors(page):
 def test_every_link_leads_to_a_file_and_a_heading_that_exist():
     broken = [
         f"{page.name}: {file.name}#{anchor}"
-        for page in [README, *DOCS.glob("*.md")]
+        for page in [README, *DOCS.rglob("*.md")]
         for file, anchor in links(page)
         if not file.exists() or (anchor and anchor not in anchors(file))
     ]
     assert broken == []
 
 
-def test_the_readme_links_to_every_page():
-    assert set(DOCS.resolve().glob("*.md")) <= {file for file, _ in links(README)}
+def test_the_index_links_to_every_page():
+    assert set(DOCS.resolve().glob("*/*.md")) <= {file for file, _ in links(DOCS / "README.md")}
 
 
 def test_the_architecture_page_names_only_paths_that_exist():
-    paths = re.findall(r"`((?:bot|storage)/[\w/.]*)`", prose(DOCS / "architecture.md"))
+    paths = re.findall(r"`((?:bot|storage)/[\w/.]*)`", prose(DOCS / "background/architecture.md"))
     assert paths
     assert [path for path in paths if not (DOCS.parent / path).exists()] == []
 
 
-@pytest.mark.parametrize("page", ["contract.md", "forms.md", "tools.md"])
+@pytest.mark.parametrize("page", ["reference/contract.md", "reference/forms.md", "reference/tools.md"])
 def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text = (DOCS / page).read_text(encoding="utf-8")
@@ -58,7 +58,9 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
 
 def test_the_clients_example_asks_and_then_refunds(api, capsys):
     served, refunds = api(), []
-    source = re.search(r"(?ms)^```python\n(.*?)^```", (DOCS / "outside-agents.md").read_text(encoding="utf-8"))[1]
+    source = re.search(r"(?ms)^```python\n(.*?)^```", (DOCS / "guides/outside-agents.md").read_text(encoding="utf-8"))[
+        1
+    ]
     source = re.sub(r'Client\("[^"]+"', "Client(url", source)
     assert "Client(url" in source
     names = {"url": served.url, "key": served.key, "refund": lambda **args: refunds.append(args)}

@@ -1,4 +1,4 @@
-"""The recipe of docs/files.md, as printed, against a real PostgreSQL."""
+"""The recipe of docs/reference/files.md, as printed, against a real PostgreSQL."""
 
 import re
 from pathlib import Path
@@ -8,7 +8,7 @@ from bot.testing import Call, Sandbox, ScriptedModel
 from tests.support import postgres
 from tests.support.sayso import check_messages, told
 
-RECIPE = (Path(__file__).parents[1] / "docs" / "files.md").read_text(encoding="utf-8").partition("## Recipe")[2]
+RECIPE = (Path(__file__).parents[1] / "docs/reference/files.md").read_text(encoding="utf-8").partition("## Recipe")[2]
 CSV = "id,email\n" + "".join(f"{n},zoë{n}@example.com\n" for n in range(1, 501))
 
 

@@ -148,7 +148,9 @@ def test_a_signed_body_that_is_nested_too_deeply_gets_400(api):
 
 
 def test_the_docs_give_every_limit_with_its_default():
-    rows = re.findall(r"^\| `(\w+)` \| ([\d,]*\d(?: \w+B)?)", (ROOT / "docs/limits.md").read_text(), re.MULTILINE)
+    rows = re.findall(
+        r"^\| `(\w+)` \| ([\d,]*\d(?: \w+B)?)", (ROOT / "docs/reference/limits.md").read_text(), re.MULTILINE
+    )
     assert [name for name, _ in rows] == list(Limits.model_fields)
     assert Limits(**{name: value.replace(",", "") for name, value in rows}) == DEFAULTS
 

@@ -1,4 +1,4 @@
-"""The recipes of docs/rules.md, as printed, permit and refuse what the page says."""
+"""The recipes of docs/reference/rules.md, as printed, permit and refuse what the page says."""
 
 import json
 import re
@@ -14,7 +14,7 @@ import pytest
 
 from bot.testing import Call, Sandbox, ScriptedModel
 
-PAGE = Path(__file__).parents[1] / "docs" / "rules.md"
+PAGE = Path(__file__).parents[1] / "docs/reference/rules.md"
 AGENTS = "agents: {releases: {}, helper: {}}\ntools:\n  python: [recipe_tools.py]\n"
 TOOLS = """
 from bot import tool

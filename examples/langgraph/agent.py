@@ -1,4 +1,4 @@
-"""A LangGraph agent whose interrupts are decided through Sayso. See docs/outside-agents.md."""
+"""A LangGraph agent whose interrupts are decided through Sayso. See docs/guides/outside-agents.md."""
 
 import os
 

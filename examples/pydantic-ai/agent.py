@@ -1,4 +1,4 @@
-"""A Pydantic AI agent whose deferred approvals are decided through Sayso. See docs/outside-agents.md."""
+"""A Pydantic AI agent whose deferred approvals are decided through Sayso. See docs/guides/outside-agents.md."""
 
 import asyncio
 import os

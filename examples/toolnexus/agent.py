@@ -1,4 +1,4 @@
-"""A toolnexus agent whose Requests are answered through Sayso. See docs/outside-agents.md."""
+"""A toolnexus agent whose Requests are answered through Sayso. See docs/guides/outside-agents.md."""
 
 import asyncio
 import os

@@ -1,1 +1,1 @@
-"""The audit log. docs/audit.md describes its format, which is public."""
+"""The audit log. docs/reference/audit.md describes its format, which is public."""

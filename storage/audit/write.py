@@ -1,6 +1,6 @@
 """The audit log: one chain of events for each workspace, each hashed together with the one before.
 
-The format is public, and docs/audit.md describes it. A change would make every stored chain fail to verify.
+The format is public, and docs/reference/audit.md describes it. A change would make every stored chain fail to verify.
 """
 
 import hashlib

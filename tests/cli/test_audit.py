@@ -75,7 +75,7 @@ def test_the_script_in_the_docs_verifies_an_export(cli, sql):
     def check(lines):
         return subprocess.run(["sh", "-c", script], input=lines, capture_output=True, text=True, env={"PATH": PATH})
 
-    script = re.search(r"(?s)```sh\n(.*?)```", (Path(__file__).parents[2] / "docs/audit.md").read_text())[1]
+    script = re.search(r"(?s)```sh\n(.*?)```", (Path(__file__).parents[2] / "docs/reference/audit.md").read_text())[1]
     lines = cli("audit", "export", "--workspace", "T1").out
     assert f"T1: intact up to event 12, head {check(lines).stdout}" in cli("audit", "verify").out
     assert check(lines.replace("UANA", "UEVE")).returncode == 1

@@ -19,7 +19,7 @@ def examples(page, language):
     return [dedent(each) for each in re.findall(rf"(?ms)^ *```{language}\n(.*?)^ *```", (ROOT / page).read_text())]
 
 
-PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in ROOT.glob("docs/*.md"))]
+PAGES = ["README.md", *sorted(str(page.relative_to(ROOT)) for page in ROOT.glob("docs/**/*.md"))]
 CONFIGS = [(page, number) for page in PAGES for number in range(len(examples(page, "yaml")))]
 SETTINGS = [
     "model: {name: example, base_url: 'http://127.0.0.1:1/v1'}",
@@ -54,14 +54,14 @@ def pagerduty_oncalls(schedule: str): "List who is on call."
 
 def test_the_testing_example_passes_beside_the_starter(tmp_path):
     write_starter(tmp_path)
-    (tmp_path / "test_agent.py").write_text(examples("docs/testing.md", "python")[0])
+    (tmp_path / "test_agent.py").write_text(examples("docs/guides/testing.md", "python")[0])
     env = {"PYTHONPATH": str(ROOT), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     result = subprocess.run([sys.executable, "-m", "pytest"], cwd=tmp_path, env=env, capture_output=True, text=True)
     assert "2 passed" in result.stdout, result.stdout + result.stderr
 
 
 def test_check_prints_what_the_docs_show(cli, model):
-    assert f"$ sayso check\n{cli('check').out}" in examples("docs/cli.md", "console")
+    assert f"$ sayso check\n{cli('check').out}" in examples("docs/reference/cli.md", "console")
 
 
 def test_the_readmes_tool_and_rule_can_be_added_to_the_starter(cli, set_rules, tmp_path):

@@ -1,4 +1,4 @@
-"""`sayso gate`, and the script in docs/pipelines.md that does the same with curl."""
+"""`sayso gate`, and the script in docs/guides/pipelines.md that does the same with curl."""
 
 import os
 import re
@@ -19,7 +19,7 @@ from tests.support.sayso import closed
 KEY = "sayso_" + "0a" * 24
 SETTINGS = {"SAYSO_URL": "http://127.0.0.1:0", "SAYSO_KEY": KEY, "PATH": os.environ["PATH"]}
 PLAN = b"  + resource will be created\n" * 10_500
-PAGE = (ROOT / "docs" / "pipelines.md").read_text()
+PAGE = (ROOT / "docs/guides/pipelines.md").read_text()
 RULES = [
     {"agent": "ci", "tool": "drop", "action": "deny", "message": "Not from CI."},
     {

@@ -79,7 +79,7 @@ def test_bad_input_flags_and_settings_deny(ask, flags, given, cause):
 
 
 def test_the_documented_hook_matches_every_tool_that_runs_a_command_or_writes():
-    page = (Path(__file__).parents[2] / "docs" / "outside-agents.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/guides/outside-agents.md").read_text()
     matcher = re.search(r'"matcher": "(.*)"', page)[1]
     assert all(re.fullmatch(matcher, name) for name in ("Bash", "Monitor", "PowerShell", "NotebookEdit", "mcp__a__b"))
 

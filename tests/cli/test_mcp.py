@@ -37,7 +37,8 @@ from tests.support.processes import ROOT
 KEY, NEW_KEY = Fernet.generate_key().decode(), Fernet.generate_key().decode()
 HINT = "run `sayso mcp login tracker`"
 RECIPE = re.search(
-    r"(?ms)^## Signing in\n.*?^```yaml\n(.*?)^```.*?^```console\n(.*?)^```", (ROOT / "docs/mcp.md").read_text()
+    r"(?ms)^## Signing in\n.*?^```yaml\n(.*?)^```.*?^```console\n(.*?)^```",
+    (ROOT / "docs/reference/mcp.md").read_text(),
 )
 REST = "model: {name: example, base_url: 'http://127.0.0.1:0/v1'}\nagents: {support: {}}\ndefault_approvers: [UBEN]\n"
 

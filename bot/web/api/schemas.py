@@ -1,4 +1,4 @@
-"""What callers send and get. All of it is public, and docs/api.md describes it."""
+"""What callers send and get. All of it is public, and docs/reference/api.md describes it."""
 
 import math
 from typing import Annotated, Any, Literal, Self, TypeVar

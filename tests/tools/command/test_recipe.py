@@ -1,4 +1,4 @@
-"""The recipe of docs/command-tools.md, as printed, restarts a real process."""
+"""The recipe of docs/reference/command-tools.md, as printed, restarts a real process."""
 
 import os
 import re
@@ -9,7 +9,11 @@ from pathlib import Path
 from bot.testing import Call, Sandbox, ScriptedModel
 from tests.support.sayso import check_messages
 
-RECIPE = (Path(__file__).parents[3] / "docs" / "command-tools.md").read_text(encoding="utf-8").partition("## Recipe")[2]
+RECIPE = (
+    (Path(__file__).parents[3] / "docs/reference/command-tools.md")
+    .read_text(encoding="utf-8")
+    .partition("## Recipe")[2]
+)
 SERVICE = '#!/bin/sh\necho "up as $$"\nexec sleep 120\n'
 
 
