@@ -4,7 +4,7 @@ COPY . .
 # Variables, not flags, so that the pins also hold where pip installs the build backend.
 RUN python -m venv /opt/sayso \
     && PIP_CONSTRAINT=constraints.txt PIP_BUILD_CONSTRAINT=constraints.txt \
-    /opt/sayso/bin/pip install --no-cache-dir '.[postgres]'
+    /opt/sayso/bin/pip install --no-cache-dir '.[otel,postgres]'
 
 FROM python:3.11-slim
 RUN useradd --uid 10001 --home-dir /app --create-home sayso

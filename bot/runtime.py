@@ -1,6 +1,7 @@
 """Running agents from Python."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -11,6 +12,7 @@ from bot.rules.policy import Policy
 from bot.rules.rules import Rule
 from bot.runs.definition import Agent
 from bot.runs.engine import Engine
+from bot.runs.tracing import tracing
 from bot.tools import File
 from storage.db.database import Database
 from storage.states import RunState
@@ -50,6 +52,8 @@ class Runtime:
                 raise SaysoError(f"{min(unknown)!r} is a sub-agent of {agent.name!r}, but is not in `agents`. Add it.")
         policy = _policy(rules, agents)
         self._engine = Engine(Database(database), tuple(agents), policy, "library")
+        self._tracing = ExitStack()
+        self._tracing.enter_context(tracing(self._engine.database))
 
     def __enter__(self) -> Self:
         return self
@@ -58,6 +62,7 @@ class Runtime:
         self.close()
 
     def close(self) -> None:
+        self._tracing.close()
         self._engine.close()
 
     def run(self, agent: str, task: str, *, wait_for: WaitFor | None = None, files: Sequence[File] = ()) -> Run:

@@ -145,6 +145,29 @@ class PastEdit(Record):
 
 
 @dataclass(frozen=True)
+class Attempt(Record):
+    """One execution of a call's tool. The times are in ISO 8601."""
+
+    started_at: str
+    ended_at: str | None = None
+    """When its result was stored, or when it was given up for lost."""
+    outcome: str | None = None
+    """A call's outcome, or "asked" if the tool put a question."""
+
+
+@dataclass(frozen=True)
+class Usage(Record):
+    """What one call to a model took, with its retries. The times are in ISO 8601."""
+
+    started_at: str
+    ended_at: str
+    outcome: str
+    """The reply's ending, or "failed"."""
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+
+
+@dataclass(frozen=True)
 class LateResult(Record):
     """The result of an attempt that finished after it was given up for lost."""
 

@@ -26,6 +26,7 @@ from storage import states
 from storage.db.columns import Json, Time, Typed
 from storage.records import (
     Attachment,
+    Attempt,
     CommandLine,
     EarlierThread,
     LateResult,
@@ -37,6 +38,7 @@ from storage.records import (
     Shown,
     Tally,
     UploadOutcome,
+    Usage,
     WhyNot,
 )
 
@@ -109,6 +111,8 @@ runs = Table(
     Column("same", Text),
     Column("task_for_model", Json),
     Column("tally", Typed(Tally)),
+    Column("failed_turns", Typed(Usage)),
+    Column("retried_at", Time),
     Column("earlier_thread", Typed(EarlierThread)),
     _required("created_at", Time),
     Column("ended_at", Time),
@@ -140,6 +144,7 @@ messages = Table(
     _required("workspace", Text),
     _required("role", Text),
     _required("body", Json),
+    Column("usage", Typed(Usage)),
     _one_of("role", ["user", "assistant"]),
 )
 
@@ -183,6 +188,8 @@ calls = Table(
     Column("created_at", Time),
     Column("policy", Text),
     Column("has_shares", Boolean),
+    Column("attempts", Typed(Attempt)),
+    Column("ended_at", Time),
     UniqueConstraint("run_id", "message", "position", "made_by", name="calls_in_order"),
     _one_of("state", states.names(states.CALL)),
     _one_of("outcome", ["succeeded", "failed", "refused", "unknown"]),

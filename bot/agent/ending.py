@@ -16,8 +16,8 @@ def cancel(tx: Tx, run: RunRow, by: str) -> None:
     _stop(tx, run, "cancelled", by=by, cancelled_by=by)
 
 
-def fail(tx: Tx, run: RunRow, error: str) -> None:
-    _stop(tx, run, "error", error=error)
+def fail(tx: Tx, run: RunRow, error: str, **changes: Any) -> None:
+    _stop(tx, run, "error", error=error, **changes)
     outbox.show(tx, run, "failure", str(run.epoch), RunFailure(error))
 
 
@@ -28,7 +28,7 @@ def retry(tx: Tx, run: RunRow, by: str) -> RunRow:
     runs.schedule(tx, run, "turn", run.id)
     for call in calls.unfinished(tx, run.id):
         runs.schedule(tx, run, "call", call.id)  # Its job may be the one that gave up.
-    return runs.move(tx, run, "queued", by=by, error=None, tally=None, epoch=run.epoch + 1)
+    return runs.move(tx, run, "queued", by=by, error=None, tally=None, epoch=run.epoch + 1, retried_at=tx.now)
 
 
 def _stop(tx: Tx, run: RunRow, state: RunState, **changes: Any) -> None:

@@ -40,12 +40,17 @@ def turns(run: RunRow, setup: Setup, messages: list[Message], its_calls: list[Ca
         seq: tuple(CallResult(call.model_id, call.output or "", call.outcome != "succeeded") for call in group)
         for seq, group in groupby(its_calls, lambda call: call.message)
     }
-    found: list[Turn] = [UserTurn(_task_with_thread(run), _context(run, setup))]
-    for seq, role, body in messages:
+    found: list[Turn] = [opening_turn(run, setup)]
+    for seq, role, body, _ in messages:
         found.append(UserTurn(body) if role == "user" else AssistantTurn(body))
         if seq in results:
             found.append(ResultsTurn(results[seq]))
     return found
+
+
+def opening_turn(run: RunRow, setup: Setup) -> UserTurn:
+    """A run's task, as its model gets it."""
+    return UserTurn(_task_with_thread(run), _context(run, setup))
 
 
 def _task_with_thread(run: RunRow) -> str:
@@ -116,7 +121,7 @@ def _so_far(tx: Tx, run: RunRow) -> list[RunRow]:
 
 def _retold(run: RunRow, setup: Setup, messages: list[Message], its_calls: list[CallRow]) -> UserTurn:
     """Retell a run as plain text. Another model's turns are in its format, and may be signed for it alone."""
-    asked = [_task_with_thread(run), *(body for _, role, body in messages if role == "user")]
+    asked = [_task_with_thread(run), *(message.body for message in messages if message.role == "user")]
     lines = [
         "Earlier in this conversation, with another model:",
         *(f"The user wrote: {text}" for text in asked),

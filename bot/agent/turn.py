@@ -15,11 +15,12 @@ from bot.models.outgoing import how_many_to_leave_out
 from bot.models.waiting import Abandoned, only_while
 from bot.runs import progress
 from bot.runs.engine import Engine
+from bot.runs.timeline import ModelCall
 from bot.telemetry.metrics import TOKENS
 from storage.db.transaction import Tx
 from storage.errors import Unavailable
 from storage.log import log
-from storage.records import Setup
+from storage.records import Setup, Usage
 from storage.tables import calls, outbox, runs, transcripts
 from storage.tables.outbox_bodies import InterimReply, ThreadNote
 from storage.tables.runs import RunRow
@@ -44,6 +45,7 @@ class Answered:
     """The model has taken its turn."""
 
     reply: ModelReply
+    usage: Usage
     left_out: int
     """How many of the conversation's oldest runs it was not sent."""
     said_before: str
@@ -120,6 +122,7 @@ def ask_model(engine: Engine, step: AskModel) -> None:
     """Take a claimed turn, after the claim is committed."""
     turn, setup = step.turn, step.turn.setup
     model = engine.model(turn.run, setup.model)
+    started_at = engine.database.clock().isoformat()
     try:
         with only_while(partial(_is_still_wanted, engine, turn)):
             reply, left_out = _complete_within_window(model, step)
@@ -128,12 +131,16 @@ def ask_model(engine: Engine, step: AskModel) -> None:
     except ModelError as error:
         cause = str(error)
         log.warning("model.failed", run=turn.run.id, cause=cause)
-        engine.retry_transaction(lambda tx: _record_failure(tx, engine, turn, cause))
+        failed = Usage(started_at, engine.database.clock().isoformat(), "failed")
+        engine.retry_transaction(lambda tx: _record_failure(tx, turn, cause, failed))
         return
+    usage = Usage(
+        started_at, engine.database.clock().isoformat(), reply.ending, reply.input_tokens, reply.output_tokens
+    )
     TOKENS.labels(turn.run.agent, "input").inc(reply.input_tokens)
     TOKENS.labels(turn.run.agent, "output").inc(reply.output_tokens)
     plans = plan_calls(engine, turn, reply)
-    answered = Answered(reply, left_out, history.said_in_passing(model, step.own))
+    answered = Answered(reply, usage, left_out, history.said_in_passing(model, step.own))
     engine.retry_transaction(lambda tx: _record_reply(tx, engine, step, answered, plans))
 
 
@@ -175,14 +182,16 @@ def _lock_if_still_ours(tx: Tx, turn: TurnInProgress) -> tuple[RunRow, RunRow] |
     return (top, run) if _awaits(run, turn) else None
 
 
-def _record_failure(tx: Tx, engine: Engine, turn: TurnInProgress, cause: str) -> None:
+def _record_failure(tx: Tx, turn: TurnInProgress, cause: str, usage: Usage) -> None:
     if (locked := _lock_if_still_ours(tx, turn)) is None:
         return
     top, run = locked
+    tx.finished.append(ModelCall(run, turn.setup.model, usage))
+    failed_turns = [*(run.failed_turns or ()), usage]
     if run.top:
-        subagents.end(tx, top, runs.move(tx, run, "error", error=cause))
+        subagents.end(tx, top, runs.move(tx, run, "error", error=cause, failed_turns=failed_turns))
     else:
-        ending.fail(tx, run, cause)
+        ending.fail(tx, run, cause, failed_turns=failed_turns)
 
 
 def _record_reply(tx: Tx, engine: Engine, step: AskModel, answered: Answered, plans: list[Plan]) -> None:
@@ -190,7 +199,8 @@ def _record_reply(tx: Tx, engine: Engine, step: AskModel, answered: Answered, pl
     if (locked := _lock_if_still_ours(tx, turn)) is None:
         return
     top, run = locked
-    transcripts.append(tx, run, Message(turn.seq, "assistant", reply.raw))
+    transcripts.append(tx, run, Message(turn.seq, "assistant", reply.raw, answered.usage))
+    tx.finished.append(ModelCall(run, turn.setup.model, answered.usage))
     if answered.left_out > step.earlier.left_out:
         shortened = replace(turn.setup, left_out=answered.left_out)
         run = runs.update(tx, run, setup=transcripts.save_setup(tx, run.workspace, shortened.stored()))

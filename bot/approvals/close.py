@@ -6,6 +6,7 @@ from functools import partial
 from bot.contract import Answer
 from bot.rules.requirement import Requirement
 from bot.runs import progress
+from bot.runs.timeline import Wait
 from bot.telemetry.metrics import TIME_TO_ANSWER
 from storage.db.columns import to_json
 from storage.db.transaction import Tx
@@ -74,7 +75,8 @@ def close(
 ) -> None:
     """Store a Request's end, and take it off its cards and out of every inbox."""
     run, row = subject.run, subject.request
-    requests.close(tx, row, state, answer.model_dump(exclude_none=True), by, problem)
+    closed = requests.close(tx, row, state, answer.model_dump(exclude_none=True), by, problem)
+    tx.finished.append(Wait(subject.call, closed))
     outbox.redraw(tx, run, "card", row.key)
     if by and run.channel and not row.shares_card and len(to_json(answer.model_dump())) > _ALWAYS_FITS_A_CARD:
         outbox.under_every_card(tx, run, row.key, LongAnswerNotice())

@@ -1,6 +1,7 @@
 """`sayso db`, and opening the database for the commands that only look after it."""
 
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 from urllib.parse import quote
@@ -38,6 +39,18 @@ def for_its_audit_log(url: str) -> "closing[Database]":
     from storage.db.database import Database
 
     return closing(Database(url, upgrade=False))
+
+
+@contextmanager
+def traced(config: Path) -> Iterator["Database"]:
+    """Open the configured database for a command that may end runs, and so must end their traces."""
+    from bot.config.variables import read_variables
+    from bot.runs.tracing import tracing
+
+    with existing(configured_url(config)) as database:
+        read_variables(config.parent.resolve()).export()
+        with tracing(database):
+            yield database
 
 
 @app.command()

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bot.cli.common import DEFAULT_CONFIG, OPERATOR, ConfigOption, JsonOption, table
-from bot.cli.database import configured_url, existing
+from bot.cli.database import configured_url, existing, traced
 from bot.errors import SaysoError
 
 if TYPE_CHECKING:
@@ -85,7 +85,7 @@ def revoke(name: NameArgument, workspace: WorkspaceOption = None, config: Config
     from storage.tables import keys
 
     name = name.strip().lower()
-    with existing(configured_url(config)) as database, database.transaction() as tx:
+    with traced(config) as database, database.transaction() as tx:
         having = [key.workspace for key in keys.every(tx) if key.name == name and not key.revoked_at]
         if not having:
             raise SaysoError(f"No key named {name!r} is in use. `sayso keys list` shows them.")

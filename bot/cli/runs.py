@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from bot.cli.common import DEFAULT_CONFIG, OPERATOR, ConfigOption, JsonOption, table
-from bot.cli.database import configured_url, existing
+from bot.cli.database import configured_url, existing, traced
 from bot.errors import SaysoError
 from bot.text.literal import show as literally
 from bot.text.literal import visible
@@ -25,6 +25,10 @@ RunArgument = Annotated[str, typer.Argument(help="The run's id, as its message i
 @app.command("list")
 def list_(
     status: Annotated[str | None, typer.Option(help="Only runs in this state, such as pending.")] = None,
+    agent: Annotated[
+        str | None, typer.Option(help="Only the runs of this agent, or of the key with this name.")
+    ] = None,
+    requester: Annotated[str | None, typer.Option(help="Only the runs of this user id, or of service:NAME.")] = None,
     limit: Annotated[int, typer.Option(min=1, max=10**9, help="How many, at most.")] = 50,
     as_json: JsonOption = False,
     config: ConfigOption = DEFAULT_CONFIG,
@@ -36,23 +40,45 @@ def list_(
     if status and status.lower() not in states.RUN:
         raise SaysoError(f"There is no status {status!r}. Use one of: {', '.join(states.names(states.RUN))}.")
     with existing(configured_url(config)) as database, database.transaction(write=False) as tx:
-        found = [_summary(run, _secrets(tx, run)) for run in runs.newest(tx, limit, status and status.lower())]
+        newest = runs.newest(
+            tx, limit, status and status.lower(), agent=agent, requester=requester and visible(requester)
+        )
+        found = [_summary(run, _secrets(tx, run)) for run in newest]
     if as_json:
         return _print_json(found)
-    columns = ("id", "status", "agent", "requester", "created_at", "task")
-    rows = [[_cell(run[name]) for name in columns] for run in found]
+    columns = ("id", "status", "agent", "requester", "created_at", "tokens", "task")
+    with_totals = [{**run, "tokens": run["input_tokens"] + run["output_tokens"]} for run in found]
+    rows = [[_cell(run[name]) for name in columns] for run in with_totals]
     return typer.echo(table(columns, rows) if rows else "No runs.")
 
 
 @app.command()
-def show(run_id: RunArgument, as_json: JsonOption = False, config: ConfigOption = DEFAULT_CONFIG) -> None:
-    """Show a run with its calls and Requests. Secret arguments are masked."""
+def show(
+    run_id: RunArgument,
+    with_transcript: Annotated[
+        bool, typer.Option("--transcript", help="Add the prompt, and everything that the model read and said.")
+    ] = False,
+    as_json: JsonOption = False,
+    config: ConfigOption = DEFAULT_CONFIG,
+) -> None:
+    """Show a run with its calls, its Requests and a timeline. Secrets are masked."""
+    from bot.cli import timeline, transcript
+
     with existing(configured_url(config)) as database, database.transaction(write=False) as tx:
-        run = _details(tx, _find_run(tx, run_id))
+        run = _find_run(tx, run_id)
+        secrets = _secrets(tx, run)
+        details = _details(tx, run, secrets)
+        parts = {"timeline": timeline.entries(tx, run, secrets)}
+        if with_transcript:
+            parts["transcript"] = transcript.entries(tx, run, secrets)
     if as_json:
-        _print_json(run)
-    else:
-        typer.echo("\n".join(_outline(run)))
+        return _print_json(details | parts)
+    typer.echo("\n".join(_outline(details)))
+    if parts["timeline"]:
+        typer.echo(f"\n{timeline.as_text(parts['timeline'])}")
+    if with_transcript:
+        typer.echo(f"\n{transcript.as_text(run, parts['transcript'])}")
+    return None
 
 
 @app.command()
@@ -61,7 +87,7 @@ def cancel(run_id: RunArgument, as_json: JsonOption = False, config: ConfigOptio
     from bot.agent import ending
     from storage.tables import runs
 
-    with existing(configured_url(config)) as database, database.transaction() as tx:
+    with traced(config) as database, database.transaction() as tx:
         run = _find_run(tx, run_id)
         if not run.live:
             raise SaysoError(f"Run {run.id} has already ended: it is {run.state}.")
@@ -87,25 +113,26 @@ def _summary(run: "RunRow", secrets: list[str]) -> dict[str, Any]:
         "status": run.state,
         **_pick(run, "workspace", "agent", "requester"),
         **_pick_masked(run, secrets, "task"),
-        **_pick(run, "created_at", "ended_at"),
+        **_pick(run, "created_at", "ended_at", "input_tokens", "output_tokens"),
     }
 
 
-def _details(tx: "Tx", run: "RunRow") -> dict[str, Any]:
-    from storage.redaction.tokens import mask_tokens
+def _details(tx: "Tx", run: "RunRow", secrets: list[str]) -> dict[str, Any]:
+    from storage.redaction.secrets import conceal
     from storage.tables import calls, requests
 
-    asked, secrets = requests.of_run(tx, run.id), _secrets(tx, run)
+    asked = requests.of_run(tx, run.id)
     return {
         **_summary(run, secrets),
-        **_pick(run, "turns", "input_tokens", "output_tokens"),
+        **_pick(run, "turns"),
+        "follows": run.previous,
         **_pick_masked(run, secrets, "text", "error"),
         "cancelled_by": run.cancelled_by,
         "limit": run.limit_reached,
         "transcript_removed_at": run.removed_at,
         "calls": [
             {
-                "tool": call.tool,
+                **_pick_masked(call, secrets, "tool"),
                 "args": call.shown,
                 **_pick(call, "id", "path", "state", "outcome"),
                 **_pick_masked(call, secrets, "output"),
@@ -113,7 +140,7 @@ def _details(tx: "Tx", run: "RunRow") -> dict[str, Any]:
                     {
                         "id": row.key,
                         "kind": row.body["kind"],
-                        "prompt": mask_tokens(row.body["prompt"]),
+                        "prompt": conceal(row.body["prompt"], secrets),
                         **_pick(row, "state", "expires_at", "decided_by", "decided_at"),
                     }
                     for row in asked

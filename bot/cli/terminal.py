@@ -16,6 +16,7 @@ from bot.config import load, load_environment
 from bot.contract import Answer
 from bot.forms import Field, Form, Mistakes, Undrawable, form_of
 from bot.runs.engine import Engine
+from bot.runs.tracing import tracing
 from bot.text.literal import show, visible
 from bot.tools.mcp.server import running
 from bot.tools.mcp.sign_ins import SignIns
@@ -32,6 +33,7 @@ def run_task(path: Path, agent: str | None, task: str) -> int:
     environment = load_environment(config.directory)
     with (
         closing(Database(environment.database_url)) as database,
+        tracing(database),
         running(config.servers, SignIns(database, environment.secret_keys)),
     ):
         for server in config.servers:

@@ -103,7 +103,9 @@ class Page:
                 # A link to somebody's DM, say, opens as a person who can see it.
                 linked = state.channels.get(request.query_params.get("linked", ""))
                 members = [id for id in linked.members if not state.users[id].bot] if linked else []
-                user = members[0] if members and self.viewer not in members else self.viewer
+                remembered = request.query_params.get("remembered", "")
+                usual = remembered if remembered in state.users else self.viewer
+                user = members[0] if members and usual not in members else usual
             return json_response(self._view(state.user(user).id))
 
     def _view(self, viewer: str) -> Json:

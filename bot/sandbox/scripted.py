@@ -19,6 +19,8 @@ from bot.models.incoming import without_reasoning
 from bot.models.repair import read_call, storable
 from bot.runs.files import ABOUT_A_FILE
 
+STYLE = "scripted"
+
 _CANNOT_ANSWER = "I am a script, not a language model. A model would answer from what the card and Details show."
 
 
@@ -62,7 +64,7 @@ class ScriptedModel(Model):
 
     def identity(self) -> dict[str, str]:
         # A style of its own, so that a scripted transcript is never sent to a real model.
-        return {**super().identity(), "style": "scripted"}
+        return {**super().identity(), "style": STYLE}
 
     def complete(self, prompt: str, turns: Sequence[Turn], tools: Sequence[ToolSpec]) -> ModelReply:
         task, position = "", 0
@@ -88,6 +90,11 @@ class ScriptedModel(Model):
             input_tokens=_tokens(prompt, *turns, *tools),
             output_tokens=_tokens(raw),
         )
+
+
+def stored_text(turn: AssistantTurn) -> str:
+    """What a scripted model said in a stored turn."""
+    return without_reasoning(turn.raw["text"])
 
 
 def next_turn(script: Script, position: int, task: str, results: list[str]) -> str | list[Call]:

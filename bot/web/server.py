@@ -12,6 +12,7 @@ from bot.config import Config, Environment
 from bot.config.reload import load_policy
 from bot.rules.policy import Policy
 from bot.runs.engine import Engine
+from bot.runs.tracing import tracing
 from bot.slack.service import SlackService, check_settings
 from bot.telemetry.metrics import RELOADS
 from bot.tools.mcp.server import running
@@ -67,6 +68,7 @@ class Server:
                 database, config.agents, config.policy, "server", config.limits, config.timezone, config.toolbox
             )
             stack.callback(engine.close)
+            stack.enter_context(tracing(database))
             database.backend.claim_server()
             sign_ins = SignIns(database, self._environment.secret_keys)
             sign_ins.reencrypt()

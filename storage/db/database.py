@@ -58,6 +58,8 @@ class Database:
         self.queue: Queue = self.backend.open_queue(self.transaction, self.worker)
         self.on_jobs: Callable[[], None] = lambda: None
         """Called when a job has been enqueued."""
+        self.on_finished: Callable[[list[object]], None] | None = None
+        """Is given `Tx.finished` after each commit, if traces are sent."""
         self.on_ended: Callable[[list[str]], None] = lambda _: None
         """Called when this process has ended runs of outside agents."""
         self._shares = {
@@ -113,6 +115,8 @@ class Database:
             self.on_jobs()
         if tx.ended:
             self.on_ended(tx.ended)
+        if tx.finished and self.on_finished:
+            self.on_finished(tx.finished)
         for callback in tx.after_commit:
             callback()
 

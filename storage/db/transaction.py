@@ -40,6 +40,8 @@ class Tx:
     """The jobs to enqueue at the commit, each with the time when it is due."""
     ended: list[str] = field(default_factory=list)
     """The runs of outside agents that end with the commit. Somebody may be waiting for them."""
+    finished: list[object] = field(default_factory=list)
+    """The runs, and the steps of runs, that are over with the commit. Each is a span of a trace."""
     after_commit: list[Callable[[], None]] = field(default_factory=list)
 
     @property

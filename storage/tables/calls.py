@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from typing import Any, Literal
 
@@ -12,7 +12,7 @@ from storage import redaction, schema, states
 from storage.db.prepared import Prepared
 from storage.db.rows import Rows
 from storage.db.transaction import Tx
-from storage.records import CommandLine, LateResult, PastEdit, Preview, PreviewAttempt, ResumeState, WhyNot
+from storage.records import Attempt, CommandLine, LateResult, PastEdit, Preview, PreviewAttempt, ResumeState, WhyNot
 from storage.states import CallState
 from storage.tables.runs import RunRow
 
@@ -80,6 +80,9 @@ class CallRow:
     """The hash of the policy under which it was last decided."""
     has_shares: bool | None = None
     """Whether it has ever taken anything from a budget."""
+    attempts: list[Attempt] | None = None
+    """When its tool ran. Release 0.1.0 did not keep this, nor `ended_at`."""
+    ended_at: datetime | None = None
 
     @property
     def shown(self) -> dict[str, Any]:
@@ -137,15 +140,33 @@ def add(tx: Tx, call: CallRow, top: RunRow, *, read_only: bool | None = None) ->
         rule_id=(call.terms or {}).get("rule_id"),
         action=(call.terms or {}).get("action"),
     )
+    if call.state == "done":
+        call = replace(call, ended_at=tx.now)
+        tx.finished.append(call)
     return _rows.insert(tx, call)
 
 
 def move(tx: Tx, call: CallRow, state: CallState, **changes: Any) -> CallRow:
     states.check_move(states.CALL, call.state, state)
-    call = update(tx, call, state=state, **changes)
+    was_executing = call.state == "executing"
+    call = update(tx, call, state=state, **changes, **_times(tx, call, state, changes))
+    if was_executing or (state == "done" and call.epoch == 0):
+        tx.finished.append(call)
     command = call.command.stored() if call.command and state == "executing" else None
     _audit(tx, call, tool=call.tool, command=command)
     return call
+
+
+def _times(tx: Tx, call: CallRow, state: CallState, changes: dict[str, Any]) -> dict[str, Any]:
+    """What a move to `state` changes in a call's `attempts` and `ended_at`."""
+    times: dict[str, Any] = {"ended_at": tx.now} if state == "done" else {}
+    if state == "executing":
+        times["attempts"] = [*(call.attempts or ()), Attempt(tx.now.isoformat())]
+    elif call.state == "executing" and call.attempts:
+        *earlier, last = call.attempts
+        outcome = "asked" if "asked" in changes else changes.get("outcome", "unknown")
+        times["attempts"] = [*earlier, Attempt(last.started_at, tx.now.isoformat(), outcome)]
+    return times
 
 
 def of_run(tx: Tx, run_id: str) -> list[CallRow]:

@@ -7,10 +7,11 @@ from typing import Any, Literal
 from sqlalchemy import bindparam, func, select
 
 from storage import schema, states
+from storage.db.columns import to_json
 from storage.db.prepared import Prepared
 from storage.db.rows import Rows
 from storage.db.transaction import Job, Tx
-from storage.records import Attachment, EarlierThread, Membership, Tally
+from storage.records import Attachment, EarlierThread, Membership, Tally, Usage
 from storage.states import RunState
 
 Owner = Literal["server", "library"]
@@ -80,7 +81,11 @@ class RunRow:
     cancelled_by: str | None = None
     tally: list[Tally] | None = None
     """What became of its calls, once it has ended."""
+    failed_turns: list[Usage] | None = None
+    """The calls to its model that gave no reply, and so are not in its transcript."""
     created_at: datetime
+    retried_at: datetime | None = None
+    """When it was last started again after an error."""
     ended_at: datetime | None = None
     removed_at: datetime | None = None
     """When `retention` removed its transcript."""
@@ -156,8 +161,15 @@ def find(tx: Tx, id: str) -> RunRow | None:
     return _rows.first(tx, _FIND, id=id) if id.isalnum() else None
 
 
-def newest(tx: Tx, most: int, state: str | None) -> list[RunRow]:
+def newest(
+    tx: Tx, most: int, state: str | None, *, agent: str | None = None, requester: str | None = None
+) -> list[RunRow]:
+    """The latest runs that meet every filter that is given. Names match in either case."""
     wanted = select(_table).where(_table.c.state == state) if state else select(_table)
+    if agent is not None:
+        wanted = wanted.where(func.lower(_table.c.agent) == func.lower(to_json(agent)))
+    if requester is not None:
+        wanted = wanted.where(func.lower(_table.c.requester) == func.lower(requester))
     return _rows.all(tx, wanted.order_by(_table.c.created_at.desc()).limit(most))
 
 
@@ -238,7 +250,10 @@ def move(tx: Tx, run: RunRow, state: RunState, *, by: str | None = None, **chang
     tx.audit(run.workspace, f"run.{state}", run=run.id, by=by, limit=changes.get("limit_reached"))
     if not run.has_model and state not in states.LIVE:
         tx.ended.append(run.id)
-    return update(tx, run, state=state, ended_at=None if state in states.LIVE else tx.now, **changes)
+    run = update(tx, run, state=state, ended_at=None if state in states.LIVE else tx.now, **changes)
+    if not run.live:
+        tx.finished.append(run)
+    return run
 
 
 def schedule(tx: Tx, run: RunRow, kind: str, key: str, due: datetime | None = None) -> None:

@@ -9,7 +9,7 @@ from storage.db.columns import to_json
 from storage.db.prepared import Prepared
 from storage.db.rows import InsertOnce
 from storage.db.transaction import Tx
-from storage.records import Setup
+from storage.records import Setup, Usage
 from storage.schema import messages, setups
 from storage.tables.runs import RunRow
 
@@ -18,6 +18,8 @@ class Message(NamedTuple):
     seq: int
     role: Literal["user", "assistant"]
     body: Any
+    usage: Usage | None = None
+    """For a model's turn, unless release 0.1.0 stored it. Only `messages_with_usage` reads it."""
 
 
 _add_setup = InsertOnce(setups)
@@ -48,3 +50,8 @@ def append(tx: Tx, run: RunRow, message: Message) -> None:
 def messages_of(tx: Tx, run_id: str) -> list[Message]:
     """What came after the run's task. The results of calls are kept with the calls."""
     return [Message(**row) for row in _MESSAGES(tx, {"run": run_id})]
+
+
+def messages_with_usage(tx: Tx, run_id: str) -> list[Message]:
+    wanted = select(messages.c.seq, messages.c.role, messages.c.body, messages.c.usage).filter_by(run_id=run_id)
+    return [Message(*row) for row in tx.execute(wanted.order_by(messages.c.seq))]

@@ -93,6 +93,7 @@ def test_everything_that_a_release_left_open_is_finished_after_an_upgrade(releas
         assert not [message for message in slack.messages() if PASSWORD in message.text]
         assert shop.take_executions() == []
         the_audit_chains_hold_old_and_new_events(shop, recording.notes)
+        an_old_run_has_a_timeline_and_a_transcript(shop)
 
 
 def finish(shop, slack, card):
@@ -218,6 +219,20 @@ def old_deadlines_still_come(shop, slack, old):
 
     slack.advance(timedelta(hours=20))
     assert finish(shop, slack, old["to_expire"]) == []
+
+
+def an_old_run_has_a_timeline_and_a_transcript(shop):
+    def runs(*arguments):
+        result = sayso("runs", *arguments, "--config", shop.config, DATABASE_URL=shop.database_url)
+        assert result.exit_code == 0, result.output
+        assert PASSWORD not in result.output
+        return result.output
+
+    run_id = next(run["id"] for run in json.loads(runs("list", "--json")) if "bed" in run["task"])
+    timeline = json.loads(runs("show", run_id, "--json"))["timeline"]
+    timed = [(step["step"], step["seconds"] is not None) for step in timeline]
+    assert timed == [("model", False), ("wait", True), ("tool", True), ("model", True)]
+    assert "  | Finished: " in runs("show", run_id, "--transcript")
 
 
 def the_audit_chains_hold_old_and_new_events(shop, notes):

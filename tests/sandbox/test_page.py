@@ -50,6 +50,8 @@ def test_a_person_uses_commands_cards_messages_home_and_a_modal_in_the_browser()
         expect(page.get_by_text("Only visible to you")).to_have_count(0)
         page.get_by_role("button", name="Cho Finance").click()
         expect(page.get_by_role("article")).to_have_count(0)
+        page.reload()
+        expect(page.get_by_role("button", name="Cho Finance")).to_have_attribute("aria-pressed", "true")
 
         post_an_alert(page, workspace)
         talk_in_a_direct_message(page, workspace)

@@ -13,6 +13,7 @@ const read = new Set(); // viewer and ts of each message that has been on the sc
 const known = new Set(); // the same, for each message that has arrived
 const drafts = new Map(); // what is in the inputs of each message and view, by viewer, pane and ts
 const HOME = "home"; // in place of a channel's id
+const VIEWER = `viewer ${base}`; // in the tab's own storage, so that two tabs can be two people
 
 const key = (message) => `${view.viewer} ${message.ts}`;
 const person = (id) => view.people.find((each) => each.id === id) ?? { id, name: id };
@@ -222,9 +223,10 @@ async function watch(user) {
   watching?.abort();
   const { signal } = (watching = new AbortController());
   const linked = location.pathname.match(/\/archives\/(\w+)/)?.[1] ?? "";
+  const remembered = sessionStorage.getItem(VIEWER) ?? "";
   let after = "";
   while (!signal.aborted) {
-    const next = await fetch(`${base}/page/view?${new URLSearchParams({ user, linked, after })}`, { signal })
+    const next = await fetch(`${base}/page/view?${new URLSearchParams({ user, remembered, linked, after })}`, { signal })
       .then((response) => (response.ok ? response.json() : null))
       .catch(() => null);
     if (signal.aborted) return;
@@ -237,6 +239,7 @@ async function watch(user) {
     const before = view;
     view = next;
     user = view.viewer;
+    sessionStorage.setItem(VIEWER, user);
     byId("install").hidden = !view.install;
     sync(byId("install"), view.install ? [view.install] : [], invite);
     byId("notice").hidden = !view.notice;
