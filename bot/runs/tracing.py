@@ -1,6 +1,7 @@
 """Switching traces on, where the standard `OTEL_*` variables ask for them."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import partial
@@ -61,7 +62,14 @@ def _unusable_setting() -> str | None:
         return "Sayso sends traces only over HTTP. Set OTEL_EXPORTER_OTLP_PROTOCOL to http/protobuf, and use port 4318."
     if (endpoint := _otlp_setting("ENDPOINT")) and not web_address(endpoint):
         return "OTEL_EXPORTER_OTLP_ENDPOINT is not a web address. Write one such as http://localhost:4318."
+    # The SDK would log a header that it cannot read, and with it the collector's key.
+    if not all(_is_header(each) for each in _otlp_setting("HEADERS").split(",") if each):
+        return "OTEL_EXPORTER_OTLP_HEADERS cannot be read. Write name=value,name=value, with each value URL-encoded."
     return None
+
+
+def _is_header(written: str) -> bool:
+    return bool(re.fullmatch(r"[\w.-]+ *=[ -~]*", written.strip(), re.ASCII)) and set(written).isdisjoint('";\\')
 
 
 def _send(sender: "Sender", finished: list[object]) -> None:

@@ -178,6 +178,8 @@ def test_a_collector_that_never_answers_holds_up_neither_a_run_nor_the_end(runti
         ({"OTEL_SDK_DISABLED": "True"}, None),
         ({"OTEL_TRACES_EXPORTER": "none"}, None),
         ({}, "the extra [otel]"),
+        ({"OTEL_EXPORTER_OTLP_HEADERS": "Authorization=Basic YTpi==, x-team=ops"}, "the extra [otel]"),
+        ({"OTEL_EXPORTER_OTLP_HEADERS": f"Authorization: Bearer {PRIVATE}"}, "name=value"),
         ({"OTEL_TRACES_EXPORTER": "zipkin"}, "only by OTLP"),
         ({"OTEL_EXPORTER_OTLP_PROTOCOL": "grpc"}, "http/protobuf"),
         ({"OTEL_EXPORTER_OTLP_ENDPOINT": "127.0.0.1:0"}, "not a web address"),
@@ -192,4 +194,4 @@ def test_the_extra_is_needed_only_for_traces_and_one_line_says_why_there_are_non
         assert library.run("desk", "go").status == "done"
     warnings = [record.getMessage() for record in caplog.records if record.levelname in ("WARNING", "ERROR")]
     assert [said in line for line in warnings] == ([True] if said else [])
-    assert collector.spans == []
+    assert (collector.spans, PRIVATE in caplog.text) == ([], False)
