@@ -62,7 +62,7 @@ def _remove_transcripts(tx: Tx, before: datetime) -> int:
         runs.update()
         .where(runs.c.id.in_(ids))
         .values(task="", task_for_model=None, text=None, error=None, removed_at=tx.now)
-        .values(pending_messages=None, attachments=None, earlier_thread=None)
+        .values(pending_messages=None, attachments=None, earlier_thread=None, failed_turns=None)
     )
     for id, workspace in old:
         tx.audit(workspace, "run.transcript_removed", run=id)
