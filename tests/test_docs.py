@@ -43,17 +43,18 @@ def test_the_architecture_page_names_only_paths_that_exist():
     assert [path for path in paths if not (DOCS.parent / path).exists()] == []
 
 
-@pytest.mark.parametrize("page", ["reference/contract.md", "reference/forms.md", "reference/tools.md"])
+@pytest.mark.parametrize("page", ["contract", "files", "forms", "previews", "tools"])
 def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    text = (DOCS / page).read_text(encoding="utf-8")
+    file = DOCS / "reference" / f"{page}.md"
+    text = file.read_text(encoding="utf-8").partition("## Recipe")[0]  # A recipe has a test of its own.
     examples = list(re.finditer(r"^```python\n(.*?)^```", text, re.MULTILINE | re.DOTALL))
     assert examples
     names = {"__name__": "example"}
     for example in examples:
         # Padded, so that a traceback points at the page's own line.
         source = "\n" * text.count("\n", 0, example.start(1)) + example[1]
-        exec(compile(source, DOCS / page, "exec"), names)
+        exec(compile(source, file, "exec"), names)
 
 
 def test_the_clients_example_asks_and_then_refunds(api, capsys):

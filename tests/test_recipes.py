@@ -1,4 +1,4 @@
-"""The recipes of docs/reference/rules.md, as printed, permit and refuse what the page says."""
+"""The recipes of docs/guides/rule-recipes.md, as printed, permit and refuse what the page says."""
 
 import json
 import re
@@ -14,7 +14,7 @@ import pytest
 
 from bot.testing import Call, Sandbox, ScriptedModel
 
-PAGE = Path(__file__).parents[1] / "docs/reference/rules.md"
+PAGE = Path(__file__).parents[1] / "docs/guides/rule-recipes.md"
 AGENTS = "agents: {releases: {}, helper: {}}\ntools:\n  python: [recipe_tools.py]\n"
 TOOLS = """
 from bot import tool
@@ -127,7 +127,7 @@ def obey(task, results):
 
 @contextmanager
 def recipe(name, folder, services=None):
-    yaml = re.search(rf"(?ms)^### {name}\n.*?^```yaml\n(.*?)^```", PAGE.read_text(encoding="utf-8"))[1]
+    yaml = re.search(rf"(?ms)^## {name}\n.*?^```yaml\n(.*?)^```", PAGE.read_text(encoding="utf-8"))[1]
     (folder / "recipe_tools.py").write_text(TOOLS)
     if services:
         yaml = re.sub(r"https://[\w.]+", f"http://127.0.0.1:{services.server_port}", yaml)
