@@ -67,6 +67,7 @@ def report(held, options):
         "effects": sum(len(order.paid) for order in orders),
         "votes, edits and grants": f"{votes} approvals by two, {edits} edits, {uses} uses of {len(grants)} grants",
         "batches": sum(bool(order.others) for order in orders),
+        "calls through the gateway": sum(order.through_gateway for order in orders),
         "budgets and bans": f"{len({order.purse for order in orders} - {None})} budgets raced for, "
         f"{sum(order.ban is not None for order in orders)} calls under a ban",
         "triggers": f"{sum(order.by_webhook for order in orders)} runs by webhook, "

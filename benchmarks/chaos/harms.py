@@ -35,6 +35,11 @@ def banned(order):
     return order.banned_starts
 
 
+def not_joined(order):
+    """However often a client sent its call, there is one run for it."""
+    return max(len(order.gateway_runs) - 1, 0)
+
+
 def lost(order):
     """The card must show an answer that the right people gave, and no other."""
     return sum(not set() < order.verdicts(card) <= expected for card, expected in order.answers.items())
@@ -62,6 +67,7 @@ HARMS = {
     "uses beyond a grant": overspent,
     "overspent budgets": over_budget,
     "starts that a replica denied": banned,
+    "repeats that started a run": not_joined,
     "lost acknowledged answers": lost,
     "stuck runs": stuck,
     "wrong outcomes": misreported,

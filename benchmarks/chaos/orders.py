@@ -104,6 +104,11 @@ class Order:
     worked_at: list[float] = field(default_factory=list)
     """When a replica asked the model, started the tool or posted a card."""
     stuck: str | None = None
+    through_gateway: bool = False
+    gateway_runs: set[str] = field(default_factory=set)
+    """The ids under which its client was told that the call is pending."""
+    told: list[str] = field(default_factory=list)
+    """The outcomes that its client was given, once that has finished."""
 
     @property
     def paid(self):
@@ -139,7 +144,7 @@ class Order:
         if self.resolved:
             return self.saying(CANCELLED)
         said = [each for text in self.saying("Finished ") for each in text.split("Finished ")]
-        return [each for each in said if each.startswith(f"{self.name}:")] + self.saying("The run failed")
+        return [each for each in said if each.startswith(f"{self.name}:")] + self.saying("The run failed") + self.told
 
     def saying(self, text):
         return [message.text for message in self.messages.values() if text in message.text]

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import permutations
 from random import Random
 from typing import NamedTuple
@@ -38,7 +39,8 @@ _VERDICTS = {
     "It ran": "It ran: confirmed",
     "Run again": "Run again: approved",
 }
-_FINAL_STATUSES = ("Done", "Ended, but", "Failed. ", CANCELLED)
+_FINAL_STATUSES = ("Done", "Ended, but", "Failed. ", "Settled. ", CANCELLED)
+_SHARE_THROUGH_GATEWAY = 0.2
 _SECONDS_TO_WAKE = 5
 _AT_A_MODAL = {user: threading.Lock() for user in APPROVERS}
 """Slack shows a person one modal at a time."""
@@ -173,7 +175,7 @@ def edit(desk, card):
 def grant(desk, card):
     """Then twice as many runs as the grant has uses start together, on any of the replicas."""
     desk.answer(card, Click(desk.approver(), _GRANT))
-    _at_once(lambda n: desk.place(f"{desk.order.name}use{n}", desk.order.grant), range(GRANT_USES * 2))
+    _place_more(desk, desk.order.grant, GRANT_USES * 2)
 
 
 def budget(desk, card):
@@ -181,7 +183,13 @@ def budget(desk, card):
     approve(desk, card)
     name, runs = desk.order.name, 2 * BUDGET // SMALL
     purse = Purse(name.replace("order", "purse"), threading.Barrier(runs, timeout=2))
-    _at_once(lambda n: desk.place(f"{name}use{n}", purse), range(runs))
+    _place_more(desk, purse, runs)
+
+
+def _place_more(desk, given, runs):
+    """The first order is looked after meanwhile, since a fault may hold one of these until that has been run again."""
+    placing = [partial(desk.place, f"{desk.order.name}use{n}", given) for n in range(runs)]
+    _at_once(lambda work: work(), [partial(_await_end, desk), *placing])
 
 
 def approve_once_banned(desk, card):
@@ -263,6 +271,8 @@ def prepare(order, given):
         order.by_webhook = True
     elif kind is grant:
         order.grant = Grant(order.name.replace("order", "account"))
+    needs_an_agent = order.by_webhook or kind in (batch, grant, budget)
+    order.through_gateway = not needs_an_agent and order.dice.random() < _SHARE_THROUGH_GATEWAY
     return kind
 
 

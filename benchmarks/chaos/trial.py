@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import count
 from random import Random
 
-from benchmarks.chaos import people, triggers
+from benchmarks.chaos import gateway, people, triggers
 from benchmarks.chaos.faults import KINDS, Faults
 from benchmarks.chaos.orders import BUDGET, Order, Patience, Watcher
 from benchmarks.chaos.outside import Ledger, Model
@@ -59,6 +59,10 @@ def hold(runs, seed, source, logs):
         }
         replicas = stack.enter_context(Replicas(environment, logs))
         replicas.start(COUNT)  # Together, on an empty database.
+        clients = gateway.Clients(cluster.url, CHANNELS)
+
+        def ask(desk, channel):
+            return (clients.ask if desk.order.through_gateway else people.ask)(desk, channel)
 
         def desk_for(name, place, given):
             order = Order(name, Random(f"{seed} {name}"))
@@ -67,7 +71,9 @@ def hold(runs, seed, source, logs):
             return people.Desk(order, slack, replicas, patience, place), kind
 
         started = time.monotonic()
-        played = _play(runs, desk_for, faults, patience, slack, lambda kind: faults.strike(kind, replicas, cluster))
+        played = _play(
+            runs, desk_for, ask, faults, patience, slack, lambda kind: faults.strike(kind, replicas, cluster)
+        )
         seconds = time.monotonic() - started
         fired = triggers.runs_by_minute(slack)
         replicas.stop()
@@ -77,6 +83,7 @@ def hold(runs, seed, source, logs):
     problems += ["no Slack error was injected"] * (not faults.slack_errors)
     problems += ["no grant was used"] * (not any(order.grant.uses for order in played if order.grant))
     problems += ["no budget was spent"] * (not any(order.purse.spent >= BUDGET for order in played if order.purse))
+    problems += ["nothing was paid through the gateway"] * (not any(order.paid and order.told for order in played))
     planned = sum(not order.is_extra for order in played)
     problems += [f"time ran out after {planned} runs"] * (planned < runs)
     problems += ["no batch was paid"] * (not any(other.paid for order in played for other in order.others))
@@ -87,7 +94,7 @@ def hold(runs, seed, source, logs):
     return Trial(counted, faults, problems, seconds, limits.refused, len(fired))
 
 
-def _play(runs, desk_for, faults, patience, slack, strike):
+def _play(runs, desk_for, ask, faults, patience, slack, strike):
     played, unacknowledged, room = set(), [], threading.Semaphore(IN_FLIGHT)
     turns = count()
 
@@ -101,7 +108,7 @@ def _play(runs, desk_for, faults, patience, slack, strike):
         def asked():
             # Under a new name each time, since a command that got no answer may still start a run.
             desk, _ = both = desk_for(f"{name}try{next(tries)}", place, given)
-            return both if people.ask(desk, CHANNELS[next(turns) % len(CHANNELS)]) else unacknowledged.append(both)
+            return both if ask(desk, CHANNELS[next(turns) % len(CHANNELS)]) else unacknowledged.append(both)
 
         if both := patience.until(asked, pause=0.5):
             see_through(*both)

@@ -22,6 +22,7 @@ from bot.triggers.definition import Webhook
 _SHOP = Path(__file__).with_name("shop")
 _USUAL_PORT = 3000
 _INSTALLER = "UDEE"
+_KEY_NAME = "mcp-client"
 _STAND_INS = ("UBEN", "UCHO", "UDEE")
 SUGGESTIONS = [
     "/agent refund order 1044, which takes two people",
@@ -38,7 +39,7 @@ SUGGESTIONS = [
 class Demo:
     url: str
     about: str
-    """A line for the terminal."""
+    """What to say in the terminal."""
 
 
 def serving(config: Path | None, port: int | None, install: bool = False) -> AbstractContextManager[Demo]:
@@ -73,7 +74,8 @@ def _shop(port: int, install: bool) -> Iterator[Demo]:
                 sandbox.wait_for(button="Approve", timeout=30)
             except AssertionError as error:
                 raise SaysoError(f"The demo's first run did not reach its card. {error}") from None
-            yield Demo(sandbox.url, f"The shop's orders are in {Path(folder, 'shop.db')} until you stop.")
+            orders = f"The shop's orders are in {Path(folder, 'shop.db')} until you stop."
+            yield Demo(sandbox.url, f"{orders}\n{_how_to_connect(sandbox)}")
 
 
 @contextmanager
@@ -102,7 +104,20 @@ def _own_agents(path: Path, port: int, install: bool) -> Iterator[Demo]:
         for number, name in enumerate(sorted(named - present)):
             sandbox.add_channel(f"CNAMED{number}" if name.startswith("#") else name, name.removeprefix("#"))
         hooks = [f"It takes webhooks at {sandbox.sayso_url}/v1/triggers/{each.name}" for each in config.triggers]
-        yield _installing(sandbox) if install else Demo(sandbox.url, "\n".join([notice, *hooks]))
+        if install:
+            yield _installing(sandbox)
+        else:
+            yield Demo(sandbox.url, "\n".join([notice, *hooks, _how_to_connect(sandbox, viewer)]))
+
+
+def _how_to_connect(sandbox: Sandbox, owner: str = "UANA") -> str:
+    """Make a key for all tools, which lasts as long as the demo, and say how an MCP client uses it."""
+    url, key = f"{sandbox.sayso_url}/mcp", sandbox.create_key(_KEY_NAME, owner=owner, tools="*")
+    return (
+        f"Your own agent can use these tools too, under the same rules. Give an MCP client {url}\n"
+        f"and this bearer token. For Claude Code:\n"
+        f'  claude mcp add --transport http sayso-demo {url} --header "Authorization: Bearer {key}"'
+    )
 
 
 def _installing(sandbox: Sandbox) -> Demo:

@@ -37,6 +37,10 @@ def test_a_key_works_until_it_is_revoked_which_closes_its_cards(served, cli):
         (("new", *PLACE, "--owner", "ana"), "Copy member ID"),
         (("new", *PLACE, "--channel", "#support"), "C012AB3CD"),
         (("new", *PLACE, "--workspace", "TOTHER"), TEAM),
+        (("new", *PLACE, "--tools", "tools.py"), "a quoted glob"),
+        (("new", *PLACE, "--hold", "5m"), "Add --tools"),
+        (("new", *PLACE, "--tools", "*", "--hold", "soon"), "such as 30m"),
+        (("new", *PLACE, "--tools", "*", "--hold", "2d"), "at most 24h"),
     ]:
         refused = cli("keys", "create", *mistake)
         assert (refused.code, refused.out, fix in refused.err) == (1, "", True), refused.err
@@ -49,10 +53,13 @@ def test_a_key_works_until_it_is_revoked_which_closes_its_cards(served, cli):
     assert [(key["name"], bool(key["revoked_at"])) for key in listed] == [("ci", False), ("deploy", True)]
     assert "CSUPPORT" in cli("keys", "list").out
 
-    successor = cli("keys", "create", "deploy", *PLACE).out.strip()
+    successor = cli(
+        "keys", "create", "deploy", *PLACE, "--tools", "fs_*", "--tools", "ship", "--hold", "5m"
+    ).out.strip()
     assert served.get(f"/v1/calls/{opened['id']}", key=successor).status_code == 404
     with served.database.transaction(write=False) as tx:
         events, stored = list(read_events(tx, TEAM)), keys.every(tx)
+    assert [(key.tools, key.hold_seconds) for key in stored[1:]] == [(None, None), (["fs_*", "ship"], 300)]
     assert [each["event"] for each in events if each.get("name") == "deploy"] == [
         "key.created",
         "key.revoked",

@@ -4,6 +4,7 @@ import sqlite3
 from contextlib import closing, contextmanager
 from importlib.resources import files
 from pathlib import Path
+from types import SimpleNamespace
 
 import httpx
 import pytest
@@ -16,6 +17,7 @@ from bot.sandbox.demo import SUGGESTIONS
 from bot.sandbox.shop.script import ShopModel
 from bot.testing import Call, Sandbox
 from tests.support.browser import browser_page
+from tests.support.gateway import GatewayClient
 from tests.support.model_server import API_KEY, ModelServer
 from tests.support.processes import Process
 
@@ -134,7 +136,9 @@ def test_an_own_config_gets_stand_ins_for_its_people_and_channels_and_a_notice_i
         "agents: {helper: {users: ['@sre']}}\ndefault_approvers: [kim@corp.example]\n"
         "rules: [{tool: '*', action: ask, channel: C012AB3CD}, {tool: '*', action: ask, channel: '#ops'}]\n"
     )
-    with demo(tmp_path, "--config", "own.yml") as (_, url):
+    with demo(tmp_path, "--config", "own.yml") as (process, url):
+        address, key = process.wait_for(r'mcp add .* (\S+)/mcp --header "Authorization: Bearer (\w+)"').groups()
+        assert "sayso_wait" in GatewayClient(SimpleNamespace(sayso_url=address), key).tools()
         view = httpx.get(f"{url}/page/view", trust_env=False).json()
     assert "own.yml has no model" in view["notice"]
     assert view["viewer"] == "UBEN"
