@@ -7,7 +7,9 @@ import httpx
 import pytest
 
 from bot import Context, File, Request, ToolResult, tool
+from bot.agent import external
 from bot.limits import Limits
+from bot.sandbox.people import TEAM
 from bot.tools import OutcomeUnknown
 from bot.web.gateway import protocol
 from storage import retention, schema
@@ -218,3 +220,8 @@ def test_each_request_is_held_to_its_key_its_origin_and_the_limits(gateway):
     id = client.call("refund", amount=1).id
     assert "limits.asks_per_key" in client.call("refund", amount=2).text
     assert client.call("refund", amount=1).id == id
+
+    card = slack.wait_for(button="Approve")
+    slack._sayso.database.retry_transaction(lambda tx: external.revoke(tx, TEAM, "coder", "operator"), seconds=10)
+    assert client.post(json=listing).status_code == 401
+    closed(slack, card, "Cancelled")
