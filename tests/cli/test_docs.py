@@ -64,6 +64,14 @@ def test_check_prints_what_the_docs_show(cli, model):
     assert f"$ sayso check\n{cli('check').out}" in examples("docs/reference/cli.md", "console")
 
 
+def test_the_guide_to_changing_a_rule_prints_what_it_shows(cli, set_rules, tmp_path):
+    page = "docs/guides/changing-rules.md"
+    (tmp_path / "tools.py").write_text(TOOLS)
+    set_rules(examples(page, "yaml")[0])
+    (tmp_path / "cases.yml").write_text(examples(page, "yml")[0])
+    assert examples(page, "console") == [f"$ sayso rules test cases.yml\n{cli('rules', 'test', 'cases.yml').out}"]
+
+
 def test_the_readmes_tool_and_rule_can_be_added_to_the_starter(cli, set_rules, tmp_path):
     with (tmp_path / "tools.py").open("a") as file:
         file.write(examples("README.md", "python")[0])
