@@ -17,7 +17,7 @@ help:
 	@echo 'make test      run every check and test (ARGS go to pytest)'
 	@echo 'make lint      run only the static checks'
 	@echo 'make bench     measure Sayso against its targets and its peers (ARGS="cycle" for one section)'
-	@echo 'make chaos     kill and freeze three replicas during 2,000 runs (ARGS="--runs 120" for a short trial)'
+	@echo 'make chaos     kill and stall three replicas during 2,000 runs (ARGS="--runs 120" for a short trial)'
 	@echo 'make local-model   take each model adapter through an approval on a real llama.cpp server'
 	@echo 'make examples  run the LangGraph, Pydantic AI and toolnexus examples against Sayso in the sandbox'
 

@@ -1,1 +1,1 @@
-"""Three replicas under faults, judged from outside. docs/background/crashes.md describes it."""
+"""Three replicas under faults, judged from outside. docs/background/crash-tests.md describes it."""
