@@ -5,6 +5,7 @@ from typing import Any
 
 from bot.approvals.today import ruling
 from bot.errors import SaysoError
+from bot.rules import voting
 from bot.rules.arguments import read_arguments
 from bot.rules.people import Person
 from bot.rules.requirement import Requirement
@@ -68,6 +69,6 @@ def propose(engine: Engine, run: RunRow, call: CallRow, person: Person, typed: d
     asks_for_more = further.action == "ask" and further.but(**wording) != original
     if not asks_for_more:
         return Edit(person, arguments.values, masked, original)
-    if not further.can_be_met(run, engine.policy.groups):
+    if not voting.can_be_met(further, run, engine.policy.groups):
         raise SaysoError(further.why_nobody)
     return Edit(person, arguments.values, masked, original.but(also=tuple(further.parts)))

@@ -1,6 +1,7 @@
 """Taking the steps of `escalate` for the open Requests on one card. Hold the run's lock."""
 
 from bot.approvals.open import add_to_inboxes, record_step
+from bot.rules import voting
 from bot.rules.escalation import PagingStep
 from bot.rules.people import Groups
 from bot.rules.requirement import Requirement
@@ -32,7 +33,7 @@ def start_early(tx: Tx, groups: Groups, run: RunRow, rows: list[RequestRow], *, 
     """Take the steps without whose people nobody could approve. Returns whether there were any."""
     if rows[0].batch == requests.GATHERING:
         return False  # It has no card yet, and is checked again when its copies are sent.
-    needed = Requirement.of(rows[0]).steps_needed_now(run, groups, in_private=in_private)
+    needed = voting.steps_needed_now(Requirement.of(rows[0]), run, groups, in_private=in_private)
     for step in needed:
         rows = take_step(tx, run, rows, step, early=True)
     if needed:

@@ -4,6 +4,7 @@ from typing import Any
 
 from bot.approvals import members
 from bot.approvals.lookups import variables_of
+from bot.rules import voting
 from bot.rules.changes import carried_over
 from bot.rules.people import Groups
 from bot.rules.policy import Policy
@@ -103,7 +104,7 @@ def _makers_still_count(tx: Tx, groups: Groups, grant: Grant) -> bool:
     run, before = runs.get(tx, row.run_id), Requirement.of(row)
     after = members.with_latest_answers(tx, before)
     kept = [members.seats_kept(vote, before, after, run, groups) for vote in votes.of(tx, row.key)]
-    return not any(after.missing(run, kept))
+    return not any(voting.missing(after, run, kept))
 
 
 def _still_stands(grant: Grant, today: Requirement) -> bool:

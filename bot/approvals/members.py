@@ -5,9 +5,11 @@ from datetime import datetime
 
 from bot.approvals import escalation
 from bot.approvals.open import list_again, present
+from bot.rules import voting
 from bot.rules.lookups import LookedUp
 from bot.rules.people import Groups, Person
-from bot.rules.requirement import Requirement, Seat
+from bot.rules.requirement import Requirement
+from bot.rules.voting import Seat
 from storage.db.transaction import Tx
 from storage.tables import calls, lookups, outbox, requests, votes
 from storage.tables.lookups import LookupRow
@@ -59,7 +61,7 @@ def refresh(tx: Tx, groups: Groups, run: RunRow, key: str, *, just_read: str | N
         if after.knows_its_members:
             present(tx, groups, run, rows[0])
             outbox.redraw(tx, run, "status")
-    elif after.seats(run) != before.seats(run):
+    elif voting.seats(after, run) != voting.seats(before, run):
         _hand_over(tx, groups, run, rows, before)
     elif after != before:
         escalation.start_early(tx, groups, run, rows)
@@ -98,7 +100,7 @@ def _recount(tx: Tx, groups: Groups, run: RunRow, row: RequestRow, before: Requi
 def seats_kept(vote: Vote, before: Requirement, after: Requirement, run: RunRow, groups: Groups) -> list[Seat]:
     """The seats that a vote still fills once its looked-up groups have changed."""
     voter = _voter(vote)
-    lost = set(before.seats_for(voter, run, groups)) - set(after.seats_for(voter, run, groups))
+    lost = set(voting.seats_for(before, voter, run, groups)) - set(voting.seats_for(after, voter, run, groups))
     return [seat for seat in vote.seats if seat not in lost]
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from bot.approvals import lookups
 from bot.approvals.close import OpenRequest, close_unanswered
 from bot.contract import Request
+from bot.rules import voting
 from bot.rules.escalation import people_of
 from bot.rules.people import ANYONE, REQUESTER, Groups, is_service
 from bot.rules.policy import Policy
@@ -77,8 +78,8 @@ def without_secrets(request: Request, call: CallRow) -> Request:
 
 def add_to_inboxes(tx: Tx, run: RunRow, row: RequestRow, requirement: Requirement) -> None:
     """List a Request in the Home of everyone whom it names."""
-    names = [name for name in requirement.names(run) if name != ANYONE]
-    inbox.address(tx, row, names, but=requirement.barred(run))
+    names = [name for name in voting.names(requirement, run) if name != ANYONE]
+    inbox.address(tx, row, names, but=voting.barred(requirement, run))
 
 
 def list_again(tx: Tx, run: RunRow, row: RequestRow) -> None:
@@ -113,7 +114,7 @@ def _open(
     has_usable_id = request.id and all(row.host_id != request.id for row in requests.of_run(tx, run.id))
     latest_end = now + requirement.expires
     if requirement.every_lookup and run.owner == "server":
-        unread = requirement.with_each_lookup(lambda group: group.unread())
+        unread = requirement.with_lookups_unread()
         requirement = lookups.with_keys(unread, run, call).but(awaits_members=True)
     row = RequestRow(
         key=key,
@@ -131,7 +132,7 @@ def _open(
     requests.add(tx, row, call.preview.text if call.preview and origin == "gate" else None)
     if run.owner == "library":
         return
-    if not requirement.can_be_met(run, policy.groups):
+    if not voting.can_be_met(requirement, run, policy.groups):
         outbox.show(tx, run, "card", key)
         close_unanswered(tx, OpenRequest(run, call, row), requirement.why_nobody)
     elif requirement.awaits_members:
@@ -147,7 +148,7 @@ def present(tx: Tx, groups: Groups, run: RunRow, row: RequestRow) -> None:
     if requirement.awaits_members:
         row = requests.update(tx, row, terms=requirement.but(awaits_members=False).stored())
         tx.audit(run.workspace, "request.members", run=run.id, request=row.key, members=requirement.members)
-    early = requirement.steps_needed_now(run, groups)
+    early = voting.steps_needed_now(requirement, run, groups)
     for step in early:
         row = record_step(tx, run, row, step, early=True)
     if requirement.together and row.origin == "gate" and run.has_model:

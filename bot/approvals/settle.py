@@ -9,6 +9,7 @@ from bot.approvals import batches, grants, members, review
 from bot.approvals.close import OpenRequest, close, expire_if_due, refuse_call
 from bot.approvals.edits import Edit
 from bot.contract import Answer
+from bot.rules import voting
 from bot.rules.people import ANYONE, Person, includes
 from bot.rules.policy import Policy
 from bot.rules.requirement import Requirement
@@ -123,9 +124,9 @@ def objection(
         return None if run.owner == "library" else "not_allowed"
     if run.owner != "server" or person.workspace != run.workspace:
         return "not_allowed"
-    if requirement.seats_for(person, run, policy.groups):
+    if voting.seats_for(requirement, person, run, policy.groups):
         return None
-    has_a_say = person.id == run.requester or includes(requirement.names(run), person, policy.groups)
+    has_a_say = person.id == run.requester or includes(voting.names(requirement, run), person, policy.groups)
     if not has_a_say:
         return "not_allowed"
     return "own_request" if yes else None  # Whoever is barred only from saying yes may still say no.
@@ -170,19 +171,19 @@ def _take_vote(
         request_key=row.key,
         person=person.id,
         workspace=run.workspace,
-        seats=requirement.seats_for(person, run, policy.groups),
+        seats=voting.seats_for(requirement, person, run, policy.groups),
         remark=_remark(row, reply.answer),
         for_grant=reply.for_grant,
         at=tx.now,
         names=sorted({*person.names, *([ANYONE] if person.full_member else [])}) if requirement.every_lookup else None,
     )
     all_votes = [*earlier, vote]
-    missing = requirement.missing(run, [each.seats for each in all_votes])
-    if missing == requirement.missing(run, [each.seats for each in earlier]):
+    missing = voting.missing(requirement, run, [each.seats for each in all_votes])
+    if missing == voting.missing(requirement, run, [each.seats for each in earlier]):
         return "not_needed"
     votes.add(tx, vote, run.id)
     if (earlier or any(missing)) and not row.shares_card:
-        more = requirement.people_missing(run, policy.groups, {each.person: each.seats for each in all_votes})
+        more = voting.people_missing(requirement, run, policy.groups, {each.person: each.seats for each in all_votes})
         count = VoteNotice(by=person.id, have=len(all_votes), need=len(all_votes) + more)
         if vote.remark or any(missing):
             outbox.under_every_card(tx, run, row.key, count)

@@ -79,7 +79,7 @@ def preview_for(engine: Engine, run: RunRow, call: CallRow, tool: Tool, *asked: 
     if run.is_bare_request:
         return None
     agent, is_key = call.path[-1] if call.path else run.agent, not run.executes
-    parts = (part for requirement in asked for part in (requirement, *requirement.also) if part.preview)
+    parts = (part for requirement in asked for part in requirement.parts if part.preview)
     found = (engine.policy.preview_under(part, agent, tool.name, is_key=is_key) for part in parts)
     return next(filter(None, found), None)
 

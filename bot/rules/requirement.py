@@ -1,4 +1,4 @@
-"""What the rules said about one call, and whose votes meet it. Pure."""
+"""What the rules said about one call, as it is stored. `voting.py` says whose votes meet it. Pure."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,25 +10,16 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from bot.rules.escalation import Escalate, Escalation, Step, people_of, steps_of
 from bot.rules.lookups import LookedUp
 from bot.rules.people import (
-    ANYONE,
     REQUESTER,
     Groups,
-    Person,
-    includes,
-    is_service,
     leaves,
     listed,
-    open_ended,
-    user_ids,
 )
 from bot.text.durations import Duration
 from storage.tables.calls import CallRow
 from storage.tables.requests import RequestRow
-from storage.tables.runs import RunRow
 
 Fields = Annotated[tuple[Annotated[str, Field(min_length=1)], ...], BeforeValidator(listed)]
-Seat = str
-"""A place for one vote: "0.1" is the second seat of the first rule. A quorum of two is two alike."""
 
 
 class _Frozen(BaseModel):
@@ -109,7 +100,7 @@ class Requirement(_Frozen):
     @property
     def parts(self) -> list["Requirement"]:
         """One for each rule that must be met."""
-        return [self.but(also=()), *self.also]
+        return [self.but(also=()), *self.also] if self.also else [self]
 
     @property
     def seat_lists(self) -> Sequence[tuple[str, ...]]:
@@ -124,9 +115,7 @@ class Requirement(_Frozen):
     def every_step(self) -> list["StepOfRule"]:
         """The steps of all its rules. A card knows a step by its number: its index in this list."""
         return [
-            StepOfRule(part, place, index)
-            for place, part in enumerate((self, *self.also))
-            for index in range(len(part.steps))
+            StepOfRule(part, place, index) for place, part in enumerate(self.parts) for index in range(len(part.steps))
         ]
 
     @property
@@ -171,7 +160,7 @@ class Requirement(_Frozen):
 
     @property
     def every_lookup(self) -> list[LookedUp]:
-        return [group for part in (self, *self.also) for group in part.lookups.values()]
+        return [group for part in self.parts for group in part.lookups.values()]
 
     @property
     def knows_its_members(self) -> bool:
@@ -182,7 +171,7 @@ class Requirement(_Frozen):
         """Its looked-up groups with their names, apart from those of steps that are still to come."""
         return [
             (name, group)
-            for part in (self, *self.also)
+            for part in self.parts
             for name, group in part.lookups.items()
             if name in (*part.approvers, *part.escalated_to)
         ]
@@ -197,6 +186,10 @@ class Requirement(_Frozen):
             return self
         also = tuple(part.with_each_lookup(change) for part in self.also)
         return self.but(lookups={name: change(group) for name, group in self.lookups.items()}, also=also)
+
+    def with_lookups_unread(self) -> "Requirement":
+        """As it was before any of its looked-up groups had an answer."""
+        return self.with_each_lookup(LookedUp.unread)
 
     def with_members(self, names: Iterable[str]) -> list[str]:
         """The names, with each looked-up group replaced by its people."""
@@ -242,7 +235,7 @@ class Requirement(_Frozen):
         return f"rule {self.rule_id or self.rule}" if self.rule else "default_approvers"
 
     def requires(self, what: Literal["reason", "note"]) -> bool:
-        return any(what in part.require for part in (self, *self.also))
+        return any(what in part.require for part in self.parts)
 
     def denial(self, tool: str) -> str:
         if self.fault:
@@ -263,112 +256,6 @@ class Requirement(_Frozen):
     def admits_requester(self) -> bool:
         return self.self_approve or REQUESTER in self.approvers
 
-    def barred(self, run: RunRow) -> list[str]:
-        """The people who may not say yes: those whose own words may have led to the call, unless a rule admits them."""
-        lifted = any(requirement.admits_requester for requirement in (self, *self.also))
-        own = [] if lifted else [run.requester or "", *(run.participants or ())]
-        # No rule admits the person for whom a key says that it asks.
-        return [*own, run.on_behalf_of] if run.on_behalf_of and not self.is_question else own
-
-    def seats(self, run: RunRow) -> dict[Seat, list[str]]:
-        """Each vote that is needed, with the names of those who may give it."""
-        found = {}
-        for rule, requirement in enumerate((self, *self.also)):
-            for place, names in enumerate(requirement.seat_lists):
-                people = requirement.with_members((*names, *requirement.escalated_to))
-                found[f"{rule}.{place}"] = [_resolve(name, run) for name in people]
-        return found
-
-    def names(self, run: RunRow) -> list[str]:
-        """Every name that may fill some seat."""
-        return list(dict.fromkeys(name for names in self.seats(run).values() for name in names))
-
-    def named(self, run: RunRow, groups: Groups) -> list[str]:
-        """The ids of all who may say yes, apart from those whom only `anyone` or Slack's own lists admit."""
-        return [user for user in user_ids(self.names(run), groups) if user not in self.barred(run)]
-
-    def seats_for(self, person: Person, run: RunRow, groups: Groups) -> list[Seat]:
-        """The seats that this person's vote could fill."""
-        rules = [requirement.but(also=()) for requirement in (self, *self.also)]
-        return [
-            seat
-            for seat, names in self.seats(run).items()
-            if person.id not in rules[_rule_of(seat)].barred(run) and includes(names, person, groups)
-        ]
-
-    def missing(self, run: RunRow, votes: Sequence[Collection[Seat]]) -> list[int]:
-        """For each rule, how many seats stay empty when every vote takes the one where it helps most."""
-        seats = self.seats(run)
-        rules = [{seat for seat in seats if _rule_of(seat) == rule} for rule in range(1 + len(self.also))]
-        return [len(own) - _most_filled(own.intersection(vote) for vote in votes) for own in rules]
-
-    def people_missing(self, run: RunRow, groups: Groups, votes: Mapping[str, Collection[Seat]]) -> int:
-        """How many more people it takes. `votes` has each voter's seats. One person may fill a seat of each rule."""
-        cast = list(votes.values())
-        if not self.also:
-            return sum(self.missing(run, cast))
-        voters = self._possible_voters(run, groups, without=votes)
-        while any(missing := self.missing(run, cast)):
-            best = min(voters, key=lambda seats: sum(self.missing(run, [*cast, seats])), default=[])
-            if self.missing(run, [*cast, best]) == missing:
-                break
-            voters.remove(best)
-            cast.append(best)
-        return len(cast) - len(votes) + max(missing)
-
-    def _possible_voters(self, run: RunRow, groups: Groups, *, without: Collection[str]) -> list[list[Seat]]:
-        """The seats that each further voter could fill. A name that `groups` lacks is taken to have enough people."""
-        seats = {seat: set(leaves(names, groups)) for seat, names in self.seats(run).items()}
-        named = [user for user in self.named(run, groups) if user not in without]
-        unknown = sorted({name for names in seats.values() for name in names if open_ended(name)})
-        return [
-            [seat for seat, names in seats.items() if voter in names or ANYONE in names]
-            for voter in [*named, *unknown * len(seats)]
-        ]
-
-    def can_be_met(self, run: RunRow, groups: Groups, *, in_private: bool = False) -> bool:
-        """Whether there are enough people who could vote, once it has escalated, or a looked-up group has changed."""
-        hoped_for = self.with_each_lookup(lambda group: group.unread()).with_steps_taken(self.steps_to_come)
-        return hoped_for.can_be_met_now(run, groups, in_private=in_private)
-
-    def steps_needed_now(self, run: RunRow, groups: Groups, *, in_private: bool = False) -> list[int]:
-        """The steps to take at once, because without their people too few could vote. Empty if none would help."""
-        needed: list[int] = []
-        for place in range(1 + len(self.also)):
-            steps = enumerate(self.every_step)
-            later = [
-                number for number, each in steps if each.place == place and not each.is_taken and people_of(each.step)
-            ]
-            for count in range(len(later) + 1 if later else 0):
-                if not self.with_steps_taken(later[:count])._unfillable(run, groups, in_private)[place]:
-                    needed += later[:count]
-                    break
-        return needed
-
-    def can_be_met_now(self, run: RunRow, groups: Groups, *, in_private: bool = False) -> bool:
-        """Whether enough people could vote. A name that `groups` lacks, or that is unread, is taken to have enough.
-
-        With `in_private` the card is in no shared channel, so `anyone` brings in nobody who does not get it anyway.
-        """
-        return not any(self._unfillable(run, groups, in_private))
-
-    def _unfillable(self, run: RunRow, groups: Groups, in_private: bool) -> list[int]:
-        """For each rule, how many seats would stay empty if everyone voted."""
-        readers = {*self.named(run, groups), *([run.requester] if run.requester and not self.channel else [])}
-        known = [self.seats_for(Person(user, ""), run, groups) for user in readers]
-        others = [
-            [seat]
-            for seat, names in self.seats(run).items()
-            if any(open_ended(name) and not (in_private and name == ANYONE) for name in leaves(names, groups))
-            or self._has_unread_group(seat)
-        ]
-        return self.missing(run, [*known, *others])
-
-    def _has_unread_group(self, seat: Seat) -> bool:
-        part = self.parts[_rule_of(seat)] if self.also else self
-        names = (*part.seat_lists[int(seat.partition(".")[2])], *part.escalated_to)
-        return any(name in part.lookups and part.lookups[name].members is None for name in names)
-
 
 @dataclass(frozen=True)
 class StepOfRule:
@@ -387,27 +274,3 @@ class StepOfRule:
     @property
     def is_taken(self) -> bool:
         return self.index in self.rule.escalated
-
-
-def _resolve(name: str, run: RunRow) -> str:
-    return run.requester if name == REQUESTER and run.requester and not is_service(run.requester) else name
-
-
-def _rule_of(seat: Seat) -> int:
-    return int(seat.partition(".")[0])
-
-
-def _most_filled(votes: Iterable[set[Seat]]) -> int:
-    """How many seats the votes can fill. Someone in two groups moves over when a later voter is in only one."""
-    seated: dict[Seat, set[Seat]] = {}
-
-    def seat(vote: set[Seat], tried: set[Seat]) -> bool:
-        for place in sorted(vote, key=seated.__contains__):
-            if place not in tried:
-                tried.add(place)
-                if place not in seated or seat(seated[place], tried):
-                    seated[place] = vote
-                    return True
-        return False
-
-    return sum(seat(vote, set()) for vote in votes)

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
+from bot.rules import voting
 from bot.rules.facts import Facts
 from bot.rules.people import Person
 from bot.rules.policy import Policy
@@ -51,8 +52,8 @@ def test_who_may_approve(approvers, self_approve, admitted):
     requirement = Requirement(action="ask", approvers=approvers, self_approve=self_approve)
     run = SimpleNamespace(on_behalf_of=None, requester="UASKER", participants=None)
     people = [Person(id, "T1", full_member=id != "UGUEST") for id in ("UASKER", "UFIN", "UOTHER", "UGUEST")]
-    assert [person.id for person in people if requirement.seats_for(person, run, GROUPS)] == admitted.split()
-    assert sorted(requirement.named(run, GROUPS)) == ([] if approvers == ["anyone"] else admitted.split())
+    assert [person.id for person in people if voting.seats_for(requirement, person, run, GROUPS)] == admitted.split()
+    assert sorted(voting.named(requirement, run, GROUPS)) == ([] if approvers == ["anyone"] else admitted.split())
 
 
 @pytest.mark.parametrize(
@@ -102,6 +103,5 @@ def test_votes_fill_as_many_seats_as_any_seating_could(groups, voters):
     run = SimpleNamespace(on_behalf_of=None, requester="UASKER", participants=None)
     seatings = permutations([*voters, *[None] * (len(groups) - len(voters))], len(groups))
     fewest_empty = min(sum(id not in group for id, group in zip(each, groups, strict=True)) for each in seatings)
-    assert requirement.missing(run, [requirement.seats_for(Person(id, "T1"), run, {}) for id in voters]) == [
-        fewest_empty
-    ]
+    votes = [voting.seats_for(requirement, Person(id, "T1"), run, {}) for id in voters]
+    assert voting.missing(requirement, run, votes) == [fewest_empty]

@@ -12,6 +12,7 @@ from bot.config.checks.outcomes import applies_to, describe_approvers, possible_
 from bot.config.checks.schemas import may_take, wrong_kind
 from bot.config.definition import Config
 from bot.models.outgoing import MOST_TOOLS
+from bot.rules import voting
 from bot.rules.cel import conditions
 from bot.rules.people import ANYONE, REQUESTER, Groups, is_email, leaves, open_ended
 from bot.rules.policy import Policy
@@ -97,7 +98,7 @@ def has_enough_people(requirement: Requirement, groups: Groups, requester: str =
     }
     blank: dict[str, Any] = dict.fromkeys(("id", "workspace", "agent", "setup", "task"), "")
     run = RunRow(**blank, owner="server", requester=requester or "UTHEREQUESTER", created_at=conditions.SOME_TIME)
-    return requirement.can_be_met(run, {**groups, **stand_ins})
+    return voting.can_be_met(requirement, run, {**groups, **stand_ins})
 
 
 def _never_matching(rule: Rule, earlier: Sequence[Rule], pairs: list[tuple[Agent, Tool]]) -> Iterator[str]:

@@ -3,6 +3,7 @@
 import time
 from dataclasses import replace
 
+from bot.rules import voting
 from bot.rules.people import is_user_id
 from bot.rules.requirement import Requirement
 from bot.slack.connection import Slack
@@ -25,7 +26,7 @@ def read(tx: Tx, run: RunRow) -> Activity:
     asked = []
     for request in requests.still_open(tx, run.id):
         requirement = Requirement.of(request)
-        asked += [name for name in requirement.names(run) if name not in requirement.barred(run)]
+        asked += [name for name in voting.names(requirement, run) if name not in voting.barred(requirement, run)]
     return Activity(asked=tuple(dict.fromkeys(asked)))
 
 

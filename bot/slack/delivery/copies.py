@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from bot.approvals import escalation
+from bot.rules import voting
 from bot.rules.people import ANYONE, Groups, leaves, open_ended, user_ids
 from bot.rules.requirement import Requirement
 from bot.slack.api import CANNOT_POST, SlackError
@@ -48,7 +49,7 @@ def send(slack: Slack, row: OutboxRow, card_channel: str | None) -> None:
     requirement = card.requirement
     shared_channel = card_channel if card_channel and not card_channel.startswith("D") else None
     groups = slack.directory.roster(
-        row.workspace, requirement.names(card.run), policy.groups, or_less=_is_last_try(row)
+        row.workspace, voting.names(requirement, card.run), policy.groups, or_less=_is_last_try(row)
     )
     recipients = _choose_recipients(slack, row, card, groups, shared_channel)
     left_out = _why_emails_do_not_count(slack, card, groups)
@@ -57,16 +58,17 @@ def send(slack: Slack, row: OutboxRow, card_channel: str | None) -> None:
         run = runs.lock(tx, card.run.id) or card.run
         outbox.sent(tx, row)
         still_open = requests.open_on_card(tx, row.subject)
-        if not still_open or Requirement.of(still_open[0]).seats(run) != Requirement.of(request).seats(run):
+        seats_before = voting.seats(Requirement.of(request), run)
+        if not still_open or voting.seats(Requirement.of(still_open[0]), run) != seats_before:
             return  # A change of people has made this row due again.
         _say_once(tx, run, row.subject, _groups_without_people(requirement, run, groups))
         if escalation.start_early(tx, groups, run, still_open, in_private=shared_channel is None):
             return  # That has, too.
-        if not requirement.can_be_met(run, groups):
+        if not voting.can_be_met(requirement, run, groups):
             recovery.withdraw(
                 tx, run, request.key, f"Nobody could approve this. {left_out}" if left_out else requirement.why_nobody
             )
-        elif not requirement.can_be_met(run, groups, in_private=shared_channel is None):
+        elif not voting.can_be_met(requirement, run, groups, in_private=shared_channel is None):
             advice = "Invite me to the rule's channel" if requirement.channel else "Ask again in a channel that I am in"
             problem = f"Too few who could approve this can see its card. {advice}."
             recovery.withdraw(tx, run, request.key, problem)
@@ -81,7 +83,7 @@ def _groups_without_people(requirement: Requirement, run: RunRow, groups: Groups
     lines = []
     for name, group in requirement.lookups_asked_now:
         people = set(leaves(group.members or (), groups))
-        if group.members is None or people - set(requirement.barred(run)):
+        if group.members is None or people - set(voting.barred(requirement, run)):
             continue
         if people:
             why = "It has only those who asked for this."
@@ -92,8 +94,8 @@ def _groups_without_people(requirement: Requirement, run: RunRow, groups: Groups
         lines.append(
             f"Nobody could be found to approve in `{escape(name)}`. {escape(why.rstrip('.'))}. I will keep looking."
         )
-    short = requirement.lookups_asked_now and not requirement.can_be_met_now(run, groups)
-    if short and not lines and not requirement.steps_needed_now(run, groups):
+    short = requirement.lookups_asked_now and not voting.can_be_met_now(requirement, run, groups)
+    if short and not lines and not voting.steps_needed_now(requirement, run, groups):
         lines.append("Too few people could be found to approve this. I will keep looking.")
     return lines
 
@@ -106,7 +108,8 @@ def _say_once(tx: Tx, run: RunRow, key: str, lines: list[str]) -> None:
 
 def _why_emails_do_not_count(slack: Slack, card: Card, groups: Groups) -> str | None:
     """Say which approvers are left out only because Slack has not confirmed their emails, if any are."""
-    unmatched = [name for name in leaves(card.requirement.names(card.run), card.groups) if groups.get(name) == []]
+    names = leaves(voting.names(card.requirement, card.run), card.groups)
+    unmatched = [name for name in names if groups.get(name) == []]
     emails = slack.directory.unconfirmed_emails(card.run.workspace, unmatched, {})
     if not emails:
         return None
@@ -119,11 +122,11 @@ def _choose_recipients(
 ) -> _Recipients:
     """Decide who gets a copy. `groups` also holds the people behind user groups and emails. Asks Slack."""
     run, requirement = card.run, card.requirement
-    approvers = requirement.named(run, groups)
+    approvers = voting.named(requirement, run, groups)
     cannot_see = _who_cannot_see(slack, row, card, approvers, shared_channel)
 
     # Those whom Slack could not name may still find the card in a channel, or in their Home.
-    unnamed = {name for name in leaves(requirement.names(run), groups) if open_ended(name)}
+    unnamed = {name for name in leaves(voting.names(requirement, run), groups) if open_ended(name)}
     if shared_channel is None:
         unnamed.discard(ANYONE)
     essential = cannot_see == approvers and not unnamed and not requirement.every_lookup
@@ -138,7 +141,7 @@ def _choose_recipients(
     chosen = sorted(cannot_see, key=lambda user: user not in escalated_to)[:MOST_COPIES]
     left_out = 0 if escalated_to else len(cannot_see) - len(chosen)
 
-    named_by_id = requirement.named(run, card.groups)
+    named_by_id = voting.named(requirement, run, card.groups)
     users = [user for user in chosen if user in named_by_id or _is_colleague(slack, row, user)]
     return _Recipients(users, essential, left_out)
 

@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 
 from bot.approvals import batches
+from bot.rules import voting
 from bot.rules.requirement import Requirement
 from bot.slack.connection import Slack
 from bot.slack.views import batch as batch_view
@@ -39,7 +40,7 @@ def gather(slack: Slack, run_id: str) -> datetime | None:
 
 def _load(slack: Slack, run: RunRow, group: list[RequestRow]) -> Batch:
     """Read a group as its card would show it, with the people behind each name. May ask Slack."""
-    names = Requirement.of(group[0]).names(run)
+    names = voting.names(Requirement.of(group[0]), run)
     people = slack.directory.roster(run.workspace, names, slack.engine.policy.groups, or_less=True)
     with slack.engine.database.transaction(write=False) as tx:
         return Batch.load(tx, run, group, people)

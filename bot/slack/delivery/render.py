@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from bot.agent import history
+from bot.rules import voting
 from bot.rules.people import Groups, is_user_id
 from bot.rules.requirement import Requirement
 from bot.runs.status import is_held_back
@@ -126,7 +127,7 @@ def _groups_to_show(slack: Slack, row: OutboxRow) -> Groups:
         request = requests.find(tx, row.subject)
         if request and request.shares_card:
             request = next(iter(requests.open_on_card(tx, request.key)), request)
-        names = Requirement.of(request).names(runs.get(tx, request.run_id)) if request else []
+        names = voting.names(Requirement.of(request), runs.get(tx, request.run_id)) if request else []
     return slack.directory.roster(row.workspace, names, groups, or_less=True)
 
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 from enum import Enum, auto
 
+from bot.rules import voting
 from bot.slack.api import SlackError
 from bot.slack.blocks.post import Post
 from bot.slack.connection import Slack
@@ -138,7 +139,7 @@ def _refresh_homes(tx: Tx, run: RunRow, rendered: Rendered, drawn: str) -> None:
     """Redraw the Homes of the requester and of a card's approvers, if the message shows something new."""
     row, card = rendered.row, rendered.card
     if row.kind in _KINDS_THAT_CHANGE_HOME and drawn != row.drawn:
-        approvers = card.requirement.named(run, card.groups) if card else []
+        approvers = voting.named(card.requirement, run, card.groups) if card else []
         home.refresh(tx, run.workspace, [run.requester or "", *approvers])
 
 

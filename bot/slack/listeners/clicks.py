@@ -2,6 +2,7 @@
 
 from bot.approvals.settle import Reply, objection, record_refusal, settle_click
 from bot.contract import Answer
+from bot.rules import voting
 from bot.rules.people import Person
 from bot.runs.directory import DirectoryUnavailable
 from bot.runs.engine import Engine
@@ -48,7 +49,7 @@ def identify(slack: Slack, card: Card, click: Click, *, declines: bool) -> Perso
     """Look up as much about the person who clicked as the card's rule needs. None if Slack cannot say."""
     declines_own_request = declines and click.user == card.run.requester
     needs_look_up = card.is_open and not declines_own_request
-    approver_lists = card.requirement.seats(card.run).values() if needs_look_up else ()
+    approver_lists = voting.seats(card.requirement, card.run).values() if needs_look_up else ()
     try:
         return slack.directory.identify(click.workspace, click.user, approver_lists, card.groups)
     except DirectoryUnavailable:

@@ -2,6 +2,7 @@
 
 import time
 
+from bot.rules import voting
 from bot.runs.directory import DirectoryUnavailable
 from bot.slack.api import LISTENER_SECONDS
 from bot.slack.connection import Slack
@@ -32,7 +33,7 @@ def on_details(slack: Slack, click: Click) -> None:
 def _why_not(slack: Slack, card: Card, user: str, by: float) -> str | None:
     """Say why someone may not read the details, if they may not. May ask Slack."""
     run = card.run
-    approver_lists = () if user == run.requester else card.requirement.seats(run).values()
+    approver_lists = () if user == run.requester else voting.seats(card.requirement, run).values()
     try:
         person = slack.directory.identify(run.workspace, user, approver_lists, card.groups, by)
     except DirectoryUnavailable:

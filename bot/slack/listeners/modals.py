@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from bot.approvals.settle import objection, record_refusal
+from bot.rules import voting
 from bot.rules.people import Person
 from bot.runs.directory import DirectoryUnavailable
 from bot.slack.api import within
@@ -23,7 +24,7 @@ class NoApprover:
 
 def check_approver(slack: Slack, card: Card, user: str, by: float | None = None) -> Person | NoApprover:
     """Decide whether someone could approve a card now, and audit a refusal. May ask Slack."""
-    approver_lists = card.requirement.seats(card.run).values() if card.is_open else ()
+    approver_lists = voting.seats(card.requirement, card.run).values() if card.is_open else ()
     try:
         person = slack.directory.identify(card.run.workspace, user, approver_lists, card.groups, by)
     except DirectoryUnavailable:

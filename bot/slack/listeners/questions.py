@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from bot.agent import history
 from bot.approvals.settle import objection
+from bot.rules import voting
 from bot.rules.people import Groups, Person
 from bot.runs.directory import DirectoryUnavailable
 from bot.slack.blocks.post import Post, line
@@ -63,7 +64,7 @@ def find_cards(slack: Slack, message: IncomingMessage, by: float) -> CardsAtHand
             return None
         cards = _open_cards(tx, run, keys, groups)
 
-    approver_lists = [names for card in cards for names in card.requirement.seats(run).values()]
+    approver_lists = [names for card in cards for names in voting.seats(card.requirement, run).values()]
     try:
         author = slack.directory.identify(message.workspace, message.user, approver_lists, groups, by)
     except DirectoryUnavailable:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from bot.approvals.settle import Refusal
+from bot.rules import voting
 from bot.rules.escalation import people_of
 from bot.rules.people import ANYONE, leaves, open_ended, user_ids
 from bot.rules.requirement import Requirement
@@ -24,7 +25,7 @@ _ACCEPTED = {
 
 def needs(card: Card, opening: str = "It needs") -> str:
     """Say whose approval the card needs, as a sentence without its full stop."""
-    if len(card.requirement.seats(card.run)) == 1:
+    if len(voting.seats(card.requirement, card.run)) == 1:
         return f"{answerers(card)} may answer"
     rules = [requirement.but(also=()) for requirement in (card.requirement, *card.requirement.also)]
     each_rule = [_rule_needs(card, requirement, _MOST_MENTIONS // len(rules)) for requirement in rules]
@@ -34,7 +35,7 @@ def needs(card: Card, opening: str = "It needs") -> str:
 
 def answerers(card: Card) -> str:
     """List everyone who may answer, to begin a sentence."""
-    listed = _people(card, card.requirement, card.requirement.names(card.run))
+    listed = _people(card, card.requirement, voting.names(card.requirement, card.run))
     return listed[0].upper() + listed[1:]
 
 
@@ -147,17 +148,17 @@ def _still_needed(card: Card) -> list[str]:
     """The names on each seat where one more vote would help."""
     run, requirement = card.run, card.requirement
     cast = [vote.seats for vote in card.votes]
-    missing = requirement.missing(run, cast)
+    missing = voting.missing(requirement, run, cast)
     needed = []
-    for seat, names in requirement.seats(run).items():
-        if requirement.missing(run, [*cast, [seat]]) != missing:
+    for seat, names in voting.seats(requirement, run).items():
+        if voting.missing(requirement, run, [*cast, [seat]]) != missing:
             needed += names
     return needed
 
 
 def _rule_needs(card: Card, requirement: Requirement, most_mentions: int) -> str:
     """Say how many approvals one rule needs, and from whom."""
-    seats = list(requirement.seats(card.run).values())
+    seats = list(voting.seats(requirement, card.run).values())
     if requirement.all_of:
         per_list = max(most_mentions // len(seats), 1)
         lists = [f"one from {_people(card, requirement, names, most=per_list)}" for names in seats[:_MOST_LISTS]]
@@ -168,7 +169,7 @@ def _rule_needs(card: Card, requirement: Requirement, most_mentions: int) -> str
     if len(seats) == 1:
         return f"1 approval from {_people(card, requirement, names, most=most_mentions)}"
     people = _people(card, requirement, names, most=most_mentions, conjunction="and")
-    all_needed = len(requirement.named(card.run, card.groups)) == len(seats) and ANYONE not in names
+    all_needed = len(voting.named(requirement, card.run, card.groups)) == len(seats) and ANYONE not in names
     return f"{len(seats)} approvals from {people}" if all_needed else f"{len(seats)} approvals from among {people}"
 
 
@@ -182,7 +183,7 @@ def _people(
     conjunction: str = "or",
 ) -> str:
     """Mention the people behind these names, leaving out those who may not approve."""
-    barred = requirement.barred(card.run)
+    barred = voting.barred(requirement, card.run)
     users = [user for user in user_ids(names, card.groups) if user not in barred and user not in without]
     # Slack could not be asked who these are. In backticks they notify nobody.
     unknown = dict.fromkeys(name for name in leaves(names, card.groups) if open_ended(name) and name != ANYONE)

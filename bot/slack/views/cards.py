@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from bot.forms import Undrawable
+from bot.rules import voting
 from bot.rules.people import is_service, is_user_id
 from bot.slack.blocks import text
 from bot.slack.blocks.post import Post, line
@@ -173,7 +174,7 @@ def _who_asked(card: Card, copy: bool, thread_link: str | None) -> str:
         asked += f" in {text.channel(run.asked_in)}"
     if thread_link:
         asked += f" (<{thread_link}|the run's thread>)"
-    if len(card.requirement.seats(run)) > 1 and not card.request.shares_card:
+    if len(voting.seats(card.requirement, run)) > 1 and not card.request.shares_card:
         asked += f" · {card.mark}"  # Each vote's notice names it so.
     return asked
 

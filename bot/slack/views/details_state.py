@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from bot.agent import history
+from bot.rules import voting
 from bot.rules.people import Groups, Person, includes, is_user_id
 from bot.rules.requirement import Requirement
 from storage import redaction
@@ -65,7 +66,7 @@ def may_read(person: Person, run: RunRow, requirement: Requirement, groups: Grou
     """Whether someone may open Details: the requester may, and so may those whom the Request names."""
     if person.workspace != run.workspace:
         return False
-    return person.id == run.requester or includes(requirement.names(run), person, groups)
+    return person.id == run.requester or includes(voting.names(requirement, run), person, groups)
 
 
 def may_show_task(run: RunRow, destination: str, *, asked_in_public: bool) -> bool:
