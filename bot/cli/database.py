@@ -44,7 +44,7 @@ def for_its_audit_log(url: str) -> "closing[Database]":
 @contextmanager
 def traced(config: Path) -> Iterator["Database"]:
     """Open the configured database for a command that may end runs, and so must end their traces."""
-    from bot.config.variables import read_variables
+    from bot.config.reading.variables import read_variables
     from bot.runs.tracing import tracing
 
     with existing(configured_url(config)) as database:

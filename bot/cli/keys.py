@@ -131,8 +131,8 @@ def _hold(written: str, globs: list[str]) -> timedelta:
 
 def _check(name: str, channel: str, config: Path) -> None:
     from bot.config.checks.references import agent_names
-    from bot.config.parser import parse
-    from bot.config.variables import read_variables
+    from bot.config.reading.parser import parse
+    from bot.config.reading.variables import read_variables
     from bot.rules.people import SERVICE_NAME
 
     if not re.fullmatch(SERVICE_NAME, name):

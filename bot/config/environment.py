@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from bot.config.definition import ConfigError
-from bot.config.variables import read_variables
+from bot.config.reading.variables import read_variables
 from bot.text.spelling import nearly_matches
 from bot.text.urls import web_address
 

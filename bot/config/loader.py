@@ -11,18 +11,18 @@ from pydantic import ValidationError
 
 from bot.config.checks.arguments import check_arguments
 from bot.config.checks.references import check_agents, check_globs, check_people, check_rule_agents, check_rule_ids
-from bot.config.commands import with_command_tools
 from bot.config.definition import Config, ConfigError
 from bot.config.document import Document, is_helper_argument
-from bot.config.http import with_http_tools
-from bot.config.imports import import_tools
-from bot.config.mcp import read_servers
-from bot.config.parser import StandIn, parse
+from bot.config.reading.parser import StandIn, parse
+from bot.config.reading.variables import Variables, read_variables
 from bot.config.sections import AgentSection, Sections
-from bot.config.sign_ins import stored_sign_ins
+from bot.config.tools.commands import with_command_tools
+from bot.config.tools.http import with_http_tools
+from bot.config.tools.mcp import read_servers
+from bot.config.tools.python import import_tools
+from bot.config.tools.sign_ins import stored_sign_ins
 from bot.config.triggers import check_triggers
 from bot.config.validation import read_sections
-from bot.config.variables import Variables, read_variables
 from bot.models import Model
 from bot.rules.policy import Policy
 from bot.runs.definition import Agent

@@ -7,7 +7,7 @@ from bot.config.checks.references import agent_names
 from bot.config.definition import Config, ConfigError
 from bot.config.document import Document
 from bot.config.loader import check_against_tools, policy_of, problems_in, read_document
-from bot.config.variables import read_variables
+from bot.config.reading.variables import read_variables
 from bot.rules.policy import Policy
 
 _RESTART = "A reload takes only the policy. To change agents or tools, restart the server."

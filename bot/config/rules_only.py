@@ -9,16 +9,16 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from bot.config.commands import with_command_tools
 from bot.config.definition import ConfigError
 from bot.config.document import Document, Place, is_helper_argument
-from bot.config.http import with_http_tools
-from bot.config.imports import import_tools
 from bot.config.loader import build_agent, check_against_tools, check_document, parse_config, problems_in
-from bot.config.mcp import read_servers
-from bot.config.sign_ins import stored_sign_ins
-from bot.config.substitution import UnfilledVariable
-from bot.config.variables import Variables, read_variables
+from bot.config.reading.substitution import UnfilledVariable
+from bot.config.reading.variables import Variables, read_variables
+from bot.config.tools.commands import with_command_tools
+from bot.config.tools.http import with_http_tools
+from bot.config.tools.mcp import read_servers
+from bot.config.tools.python import import_tools
+from bot.config.tools.sign_ins import stored_sign_ins
 from bot.models import Model
 from bot.rules.policy import Policy
 from bot.runs.definition import Agent

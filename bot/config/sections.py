@@ -6,10 +6,10 @@ from zoneinfo import available_timezones
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter
 
-from bot.config.commands import CommandSection
 from bot.config.definition import ANY_WORKSPACE, Config
-from bot.config.http import HttpSection
 from bot.config.public_url import public_url
+from bot.config.tools.commands import CommandSection
+from bot.config.tools.http import HttpSection
 from bot.config.triggers import TriggerSection
 from bot.limits import DEFAULTS, Limits
 from bot.models import Model

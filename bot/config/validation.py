@@ -8,10 +8,10 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from bot.config.commands import CommandSection
 from bot.config.document import Document, Place, label
-from bot.config.http import HttpSection
 from bot.config.sections import AgentSection, Sections, SlackSection, ToolsSection
+from bot.config.tools.commands import CommandSection
+from bot.config.tools.http import HttpSection
 from bot.config.triggers import TriggerSection
 from bot.limits import Limits
 from bot.models import Model

@@ -11,7 +11,7 @@ from typing import Literal, Self
 from cryptography.fernet import Fernet
 
 from bot.config import Config, Environment, load
-from bot.config.sign_ins import stored_sign_ins
+from bot.config.tools.sign_ins import stored_sign_ins
 from bot.errors import SaysoError
 from bot.models import Model
 from bot.rules.people import SERVICE

@@ -85,6 +85,8 @@ def test_the_tools_own_variables_are_not_taken_for_mistakes(tmp_path):
 
 def test_a_value_reaches_the_tools_as_written_whatever_the_locale(tmp_path):
     (tmp_path / ".env").write_text("WORD=crêpe\n", encoding="utf-8")
-    code = "from bot.config.variables import *; read_variables(Path()).export(); os.write(1, os.environb[b'WORD'])"
+    code = (
+        "from bot.config.reading.variables import *; read_variables(Path()).export(); os.write(1, os.environb[b'WORD'])"
+    )
     env = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONPATH": str(ROOT)}
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=env) == "crêpe".encode()

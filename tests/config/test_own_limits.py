@@ -27,7 +27,7 @@ def test_a_config_raises_its_own_size(loaded, written, encoding):
 
 
 def test_a_raised_size_is_found_in_a_config_that_the_default_would_cut_short(loaded, monkeypatch):
-    monkeypatch.setattr("bot.config.text.DEFAULTS", Limits(config_bytes=101))
+    monkeypatch.setattr("bot.config.reading.text.DEFAULTS", Limits(config_bytes=101))
     start = f"limits: {{config_bytes: 2 KiB}}\ngroups: {{'{'é' * 200}': [UBEN]}}\n"
     assert loaded(start, encoding="utf-16").limits.config_bytes == 2048
 

@@ -11,10 +11,10 @@ from bot.cli.dates import period
 from bot.cli.rules.supposed import BadSupposition, SupposedCall, suppose
 from bot.config.definition import ConfigError
 from bot.config.document import Document, Place
-from bot.config.parser import parse
+from bot.config.reading.parser import parse
+from bot.config.reading.variables import read_variables
 from bot.config.rules_only import RulesConfig
 from bot.config.validation import report_errors
-from bot.config.variables import read_variables
 from bot.errors import SaysoError
 from bot.rules.people import Names, listed
 from bot.text.durations import parse_duration

@@ -9,8 +9,8 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from bot.config.document import Document, Place, label
-from bot.config.parameters import is_json, read_parameters
-from bot.config.variables import Variables
+from bot.config.reading.variables import Variables
+from bot.config.tools.parameters import is_json, read_parameters
 from bot.errors import SaysoError
 from bot.text.durations import Duration
 from bot.text.urls import web_address

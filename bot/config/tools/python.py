@@ -17,7 +17,7 @@ from bot.errors import SaysoError
 from bot.text.spelling import suggest
 from bot.tools import Tool
 
-_SAYSO = Path(__file__).resolve().parent.parent
+_SAYSO = Path(__file__).resolve().parents[2]
 _added: list[Path] = []
 """The folders that the last config put on sys.path."""
 _renamed: set[str] = set()

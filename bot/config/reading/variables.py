@@ -9,7 +9,7 @@ from pathlib import Path
 from dotenv.parser import parse_stream
 
 from bot.config.definition import ConfigError
-from bot.config.text import read_text
+from bot.config.reading.text import read_text
 
 # What an earlier `.env` put into os.environ. It must not pass for the real environment and beat a later one.
 _exported: dict[str, str] = {}

@@ -11,8 +11,8 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from bot.config.document import Document, Place, label
-from bot.config.parameters import optional_parameters, read_parameters
-from bot.config.variables import Variables
+from bot.config.reading.variables import Variables
+from bot.config.tools.parameters import optional_parameters, read_parameters
 from bot.errors import SaysoError
 from bot.text.durations import Duration
 from bot.tools import Tool

@@ -7,7 +7,7 @@ from typing import Any
 
 from bot.config.definition import ConfigError
 from bot.config.document import quoted_key
-from bot.config.text import line_at
+from bot.config.reading.text import line_at
 
 # A comment, or else a string, a brace, a colon or a bare word.
 _TOKEN = re.compile(r'//.*|/\*[\s\S]*?\*/|("(?:[^"\\\n]|\\.)*"|[{}:]|[^\s{}\[\],:/]+)')

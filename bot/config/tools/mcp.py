@@ -13,11 +13,11 @@ from pydantic import ValidationError
 
 from bot.config.definition import ConfigError
 from bot.config.document import Document, Place, quoted_key
-from bot.config.jsonc import is_blank, parse_jsonc
-from bot.config.mcp_entry import BadMcpEntry, McpEntry, McpSwitch
-from bot.config.substitution import EDITOR_SYNTAX, OPENCODE_SYNTAX, lacks_braces, substitute
-from bot.config.text import read_text
-from bot.config.variables import Variables
+from bot.config.reading.jsonc import is_blank, parse_jsonc
+from bot.config.reading.substitution import EDITOR_SYNTAX, OPENCODE_SYNTAX, lacks_braces, substitute
+from bot.config.reading.text import read_text
+from bot.config.reading.variables import Variables
+from bot.config.tools.mcp_entry import BadMcpEntry, McpEntry, McpSwitch
 from bot.tools.fingerprints import fingerprint, names_a_credential, without_credentials
 from bot.tools.mcp.server import McpServer
 from bot.tools.mcp.settings import Settings

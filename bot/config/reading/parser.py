@@ -16,10 +16,10 @@ from ruamel.yaml.scanner import Scanner
 
 from bot.config.definition import ConfigError
 from bot.config.document import Document, Place, is_helper_argument, label, quoted_key
-from bot.config.substitution import UnfilledVariable, lacks_braces, substitute
-from bot.config.text import line_at, read_start, read_text
-from bot.config.variables import Variables
-from bot.config.yaml_errors import explain_syntax_error
+from bot.config.reading.substitution import UnfilledVariable, lacks_braces, substitute
+from bot.config.reading.text import line_at, read_start, read_text
+from bot.config.reading.variables import Variables
+from bot.config.reading.yaml_errors import explain_syntax_error
 from bot.limits import DEFAULTS, Limits
 from bot.rules.cel import expressions
 from bot.text.spelling import closest
