@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli import audit, database, gate, hook, keys, mcp, rules, runs, slack
-from bot.cli.common import DEFAULT_CONFIG, ConfigOption, JsonOption, noting_hangups, open_in_browser, stopping_on_signal
+from bot.cli import audit, database, doctor, gate, hook, keys, manifest, mcp, rules, runs
+from bot.cli.browser import open_in_browser
+from bot.cli.options import DEFAULT_CONFIG, ConfigOption, JsonOption
+from bot.cli.signals import noting_hangups, stopping_on_signal
 from bot.errors import SaysoError
 
 if TYPE_CHECKING:
@@ -129,7 +131,7 @@ def explain(
     config: ConfigOption = DEFAULT_CONFIG,
 ) -> None:
     """Say which rule decides a call, why the earlier ones do not, and who must approve. Nothing is run."""
-    from bot.cli.explain import explanation
+    from bot.cli.rules.explain import explanation
 
     loaded = rules.load_for_rules(config, connect=True)
     result = explanation(loaded, tool, arguments, agent=agent, requester=requester, channel=channel, at=at)
@@ -145,7 +147,7 @@ def run(
     """Run an agent in this terminal, and answer its Requests here."""
     import logging
 
-    from bot.cli.terminal import run_task
+    from bot.cli.terminal.task import run_task
     from bot.telemetry import logs
 
     logs.configure(logging.ERROR)
@@ -185,8 +187,8 @@ def serve(
 
 
 app.command(cls=gate.GateCommand)(gate.gate)
-app.command()(slack.manifest)
-app.command()(slack.doctor)
+app.command()(manifest.manifest)
+app.command()(doctor.doctor)
 
 
 @contextmanager

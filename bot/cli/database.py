@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 import typer
 
-from bot.cli.common import DEFAULT_CONFIG, ConfigOption
+from bot.cli.options import DEFAULT_CONFIG, ConfigOption
 from bot.errors import SaysoError
 
 if TYPE_CHECKING:

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli.common import DEFAULT_CONFIG, OPERATOR, ConfigOption, JsonOption, table
 from bot.cli.database import configured_url, existing, traced
+from bot.cli.options import DEFAULT_CONFIG, OPERATOR, ConfigOption, JsonOption
+from bot.cli.table import table
 from bot.errors import SaysoError
 
 if TYPE_CHECKING:

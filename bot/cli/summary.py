@@ -5,6 +5,7 @@ from datetime import datetime
 from itertools import islice
 from zoneinfo import ZoneInfo
 
+from bot.cli.rules.verdicts import one_line
 from bot.config import Config
 from bot.config.checks.outcomes import PossibleOutcome, describe_approvers, possible_outcomes
 from bot.triggers.cron import times_after
@@ -56,7 +57,3 @@ def _describe(outcome: PossibleOutcome) -> str:
     if requirement.rule:
         text += f" (rule {requirement.rule})"
     return text
-
-
-def one_line(when: str) -> str:
-    return " ".join(map(str.strip, when.splitlines()))

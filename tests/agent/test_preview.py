@@ -6,7 +6,7 @@ import pytest
 from pydantic import SecretStr
 
 from bot import Context, tool
-from bot.cli import terminal
+from bot.cli.terminal import asking, task
 from bot.errors import SaysoError
 from bot.testing import Call
 from storage.tables import runs
@@ -98,8 +98,8 @@ def test_a_call_that_needs_no_card_is_not_previewed(bench):
 
 def test_the_terminal_shows_it_with_each_line_marked(bench, monkeypatch, capsys):
     runtime = purging(bench, "3 rows\n  table: other\x1b[2J")
-    monkeypatch.setattr(terminal, "_read", lambda _: "no")
-    terminal._drive_and_answer(runtime._engine, runtime.run("support", "go").id)
+    monkeypatch.setattr(asking, "_read", lambda _: "no")
+    task._drive_and_answer(runtime._engine, runtime.run("support", "go").id)
     assert "Preview:\n    | 3 rows\n    |   table: other\\u001b[2J\n" in capsys.readouterr().err
 
 

@@ -109,7 +109,7 @@ def test_a_server_is_signed_in_to_called_and_called_again_after_its_token_expire
     monkeypatch.setattr("bot.tools.mcp.server._FIRST_PAUSE", 600)  # Only the login can end this pause in time.
     monkeypatch.setattr("bot.tools.mcp.server._LONGEST_PAUSE", 600)
     monkeypatch.setattr("bot.tools.mcp.server._LOOK_FOR_LOGIN_SECONDS", 0.02)
-    monkeypatch.setattr("bot.cli.doctor._models", lambda _: [])
+    monkeypatch.setattr("bot.cli.doctor.checks._models", lambda _: [])
     shown = RECIPE[2].splitlines()
     checked = cli("check", DATABASE_URL=database_url)
     assert (checked.code, shown[1] in checked.err) == (1, True)
@@ -273,7 +273,7 @@ def test_what_only_looks_neither_creates_nor_migrates_a_database(cli, tracker, d
             return sorted(inspect(connection).get_table_names())
 
     configure(tracker.url)
-    monkeypatch.setattr("bot.cli.doctor._models", lambda _: [])
+    monkeypatch.setattr("bot.cli.doctor.checks._models", lambda _: [])
     with ExitStack() as stack:
         url = "sqlite:///old.db"
         if database_url.startswith("postgres"):

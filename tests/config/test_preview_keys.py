@@ -1,6 +1,6 @@
 import pytest
 
-from bot.cli.explain import explanation
+from bot.cli.rules.explain import explanation
 from bot.cli.summary import summary
 from bot.config import ConfigError, load
 from bot.config.rules_only import load_rules

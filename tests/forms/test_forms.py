@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from pydantic import BaseModel, Field, SecretStr
 
 from bot import Request
-from bot.cli import terminal
+from bot.cli.terminal import asking
 from bot.forms import Mistakes, Undrawable, form_for, form_of
 
 QUICK = settings(max_examples=40, derandomize=True, deadline=None, database=None)
@@ -268,5 +268,5 @@ def test_the_terminal_asks_field_by_field_and_again_after_a_mistake(monkeypatch,
     request = Request(id="r1", kind="input", prompt="Well?", data=data)
     call = SimpleNamespace(tool="ask", shown={}, preview=None, path=None, command=None)
     row = SimpleNamespace(origin="tool", body={"data": data})
-    got = terminal._ask(SimpleNamespace(request=request, call=call, row=row))
+    got = asking.ask(SimpleNamespace(request=request, call=call, row=row))
     assert (got.data if got.ok else got.reason, sys.stdin.read()) == (answer, "")

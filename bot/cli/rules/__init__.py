@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from bot.cli.chains import Chains, SinceOption, UntilOption, WorkspaceOption, chosen_workspaces
-from bot.cli.common import DEFAULT_CONFIG, ConfigOption, JsonOption
+from bot.cli.audit.chains import Chains, SinceOption, UntilOption, WorkspaceOption, chosen_workspaces
 from bot.cli.database import configured_url, for_its_audit_log
 from bot.cli.dates import span
+from bot.cli.options import DEFAULT_CONFIG, ConfigOption, JsonOption
 from bot.text.literal import visible
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ from decimal import Decimal
 from statistics import median
 from typing import Any
 
-from bot.cli.common import table
 from bot.cli.rules.verdicts import counted, rule_name
+from bot.cli.table import table
 from bot.rules.cel import operators
 from storage.audit.calls import CallHistory, DecisionRecord
 

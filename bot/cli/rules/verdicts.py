@@ -42,3 +42,7 @@ def people_behind(names: Iterable[str], policy: Policy) -> set[str]:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def one_line(when: str) -> str:
+    return " ".join(map(str.strip, when.splitlines()))

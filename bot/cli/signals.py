@@ -1,29 +1,12 @@
-"""What several commands share."""
+"""The signals that a long-running command obeys: to stop, and to reload."""
 
-import os
 import signal
 import sys
-import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from typing import Annotated
 
 import typer
-
-DEFAULT_CONFIG = Path("sayso.yml")
-ConfigOption = Annotated[Path, typer.Option("--config", help="The config file.")]
-JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-
-OPERATOR = "operator"
-"""Stands in the audit log for whoever ran the command."""
-
-
-def table(columns: Sequence[str], cells: Iterable[Sequence[str]]) -> str:
-    rows = [[name.upper() for name in columns], *cells]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
 @contextmanager
@@ -80,13 +63,3 @@ def noting_hangups() -> Iterator[Callable[[], bool]]:
         yield take
     finally:
         signal.signal(signal.SIGHUP, before)
-
-
-def open_in_browser(url: str) -> None:
-    """Only for a person at a desktop. Without one, Python would start a text browser in this terminal."""
-    import webbrowser
-
-    desktop = sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")))
-    if desktop and sys.stdout.isatty():
-        # In a thread, since some browsers' commands return only when the browser closes.
-        threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()

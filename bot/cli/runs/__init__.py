@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from bot.cli.common import DEFAULT_CONFIG, OPERATOR, ConfigOption, JsonOption, table
 from bot.cli.database import configured_url, existing, traced
+from bot.cli.options import DEFAULT_CONFIG, OPERATOR, ConfigOption, JsonOption
+from bot.cli.table import table
 from bot.errors import SaysoError
 from bot.text.literal import show as literally
 from bot.text.literal import visible
@@ -62,7 +63,7 @@ def show(
     config: ConfigOption = DEFAULT_CONFIG,
 ) -> None:
     """Show a run with its calls, its Requests and a timeline. Secrets are masked."""
-    from bot.cli import timeline, transcript
+    from bot.cli.runs import timeline, transcript
 
     with existing(configured_url(config)) as database, database.transaction(write=False) as tx:
         run = _find_run(tx, run_id)

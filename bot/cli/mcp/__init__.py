@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli.common import DEFAULT_CONFIG, OPERATOR, ConfigOption, open_in_browser
+from bot.cli.browser import open_in_browser
 from bot.cli.database import configured_url, existing
+from bot.cli.options import DEFAULT_CONFIG, OPERATOR, ConfigOption
 from bot.errors import SaysoError
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ def login(
     config: ConfigOption = DEFAULT_CONFIG,
 ) -> None:
     """Sign in to a server by OAuth, once for the whole installation. Running servers pick it up."""
-    from bot.cli.redirect import Redirect
+    from bot.cli.mcp.redirect import Redirect
     from bot.config import load_environment
     from bot.config.environment import MAKE_KEY
     from bot.telemetry import logs

@@ -1,11 +1,11 @@
-"""`sayso manifest` and `sayso doctor`: setting the Slack app up, and finding out why it does not work."""
+"""`sayso manifest`: the settings from which Slack creates the app."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from bot.cli.common import DEFAULT_CONFIG, ConfigOption
+from bot.cli.options import DEFAULT_CONFIG, ConfigOption
 
 
 def manifest(
@@ -35,21 +35,3 @@ def _reads_threads(config: Path) -> bool:
             raise
         typer.echo(f"{error}\nSo this manifest has no scopes for reading threads.\n", err=True)
         return False
-
-
-def doctor(config: ConfigOption = DEFAULT_CONFIG) -> None:
-    """Check the config, database, Slack tokens, scopes, channels and models, and say how to fix each problem."""
-    import logging
-
-    from bot.cli.doctor import examine
-    from bot.telemetry import logs
-    from bot.text.literal import visible
-
-    logs.configure(logging.ERROR)
-    failures = 0
-    for finding in examine(config):
-        failures += finding.level == "FAIL"
-        typer.echo(visible(f"{finding.level:<5} {finding.subject}: {finding.text}"))
-    noun = "problem" if failures == 1 else "problems"
-    typer.echo(f"{failures} {noun} to fix." if failures else "No problem found.")
-    raise typer.Exit(1 if failures else 0)

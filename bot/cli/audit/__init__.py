@@ -13,10 +13,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli.chains import Chains, SinceOption, UntilOption, WorkspaceOption, chosen_workspaces
-from bot.cli.common import DEFAULT_CONFIG, ConfigOption, stopping_on_signal
+from bot.cli.audit.chains import Chains, SinceOption, UntilOption, WorkspaceOption, chosen_workspaces
 from bot.cli.database import configured_url, for_its_audit_log
 from bot.cli.dates import span
+from bot.cli.options import DEFAULT_CONFIG, ConfigOption
+from bot.cli.signals import stopping_on_signal
 from bot.errors import SaysoError
 from bot.text.literal import visible
 
@@ -85,7 +86,7 @@ def export(
     config: ConfigOption = DEFAULT_CONFIG,
 ) -> None:
     """Print the events, oldest first, one workspace after another."""
-    from bot.cli.audit_rows import EVENT_COLUMNS, event_cells
+    from bot.cli.audit.rows import EVENT_COLUMNS, event_cells
     from storage.audit.follow import follow_chains
     from storage.audit.read import Subject, read_chain, with_subjects
 
@@ -138,7 +139,7 @@ def approvals(
     config: ConfigOption = DEFAULT_CONFIG,
 ) -> None:
     """Print one row for each decision: who asked for what and why, who decided, and what came of it."""
-    from bot.cli.audit_rows import DECISION_COLUMNS, RowCondition, decision_cells, decision_row
+    from bot.cli.audit.rows import DECISION_COLUMNS, RowCondition, decision_cells, decision_row
 
     table, wanted = _csv_writer(format), _event_filter(since, until, tool, person)
     condition = None if where is None else RowCondition(where)

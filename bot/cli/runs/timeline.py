@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bot.cli.common import table
+from bot.cli.table import table
 from bot.runs.timeline import ModelCall, Step, ToolUse, Wait, steps_of
 from bot.text.literal import visible
 from storage.db.transaction import Tx

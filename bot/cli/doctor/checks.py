@@ -6,8 +6,8 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from urllib.parse import unquote
 
-from bot.cli.doctor_lookups import check_lookups
-from bot.cli.doctor_rules import check_rules
+from bot.cli.doctor.lookups import check_lookups
+from bot.cli.doctor.slack_names import check_rules
 from bot.config import Config, Environment, load, load_environment
 from bot.errors import SaysoError
 from bot.models import Model

@@ -1,121 +1,33 @@
-"""`sayso run`: an agent in the terminal, where whoever is typing answers every Request."""
+"""Showing a Request in the terminal, and reading its Answer."""
 
-import signal
 import sys
-import threading
-import time
-from concurrent.futures import Future, wait
-from contextlib import closing, redirect_stdout
-from pathlib import Path
 from textwrap import indent
 
 import typer
 
 from bot.agent import inline
-from bot.config import load, load_environment
 from bot.contract import Answer
 from bot.forms import Field, Form, Mistakes, Undrawable, form_of
-from bot.runs.engine import Engine
-from bot.runs.tracing import tracing
 from bot.text.literal import show, visible
-from bot.tools.mcp.server import running
-from bot.tools.mcp.sign_ins import SignIns
-from storage.db.database import Database
 from storage.redaction.tokens import mask_tokens
-from storage.tables import calls
-from storage.tables.runs import RunRow
 
 
-def run_task(path: Path, agent: str | None, task: str) -> int:
-    """Run a task and give the exit code. The result goes to standard output, and the rest to standard error."""
-    config = load(path)
-    names = {each.name.lower(): each.name for each in config.agents}
-    environment = load_environment(config.directory)
-    with (
-        closing(Database(environment.database_url)) as database,
-        tracing(database),
-        running(config.servers, SignIns(database, environment.secret_keys)),
-    ):
-        for server in config.servers:
-            if server.tried.wait() and server.problem:
-                _say(visible(f"Warning: {server.down}"))
-        engine = Engine(
-            database, config.agents, config.policy, "library", config.limits, config.timezone, config.toolbox
-        )
-        run_id = inline.start(engine, names.get(agent.lower(), agent) if agent else config.agents[0].name, task)
-        try:
-            with redirect_stdout(sys.stderr):  # what a tool prints is not the result
-                run = _drive_and_answer(engine, run_id)
-        except EOFError:
-            inline.cancel(engine, run_id)
-            _say("\nThe input ended without an answer, so the run was cancelled.")
-            return 1
-        except KeyboardInterrupt:
-            signal.signal(signal.SIGINT, signal.SIG_DFL)
-            inline.cancel(engine, run_id)
-            _say("\nThe run was cancelled.")
-            _let_tools_finish(database, run_id)
-            return 130
-    if run.text:
-        typer.echo(visible(run.text))
-    if run.state != "done":
-        _say(visible(run.error or f"The run stopped early: it reached {run.limit_reached}."))
-    return 0 if run.state == "done" else 1
-
-
-def _drive_and_answer(engine: Engine, run_id: str) -> RunRow:
-    while True:
-        run, waiting = _drive_in_thread(engine, run_id)
-        if not waiting:
-            return run
-        inline.answer(engine, run_id, _ask(waiting[0]))
-
-
-def _drive_in_thread(engine: Engine, run_id: str) -> tuple[RunRow, list[inline.Question]]:
-    """Drive the run until it waits or ends. In this thread, Ctrl-C would break a tool off halfway."""
-    outcome: Future[tuple[RunRow, list[inline.Question]]] = Future()
-
-    def drive() -> None:
-        try:
-            outcome.set_result(inline.drive(engine, run_id, None))
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=drive, name="sayso-run", daemon=True).start()
-    # In short waits: the system may hand the signal to another thread, and then nothing wakes this one.
-    while not wait([outcome], 0.2).done:
-        pass
-    return outcome.result()
-
-
-def _let_tools_finish(database: Database, run_id: str) -> None:
-    def executing() -> str:
-        with database.transaction(write=False) as tx:
-            return ", ".join(call.tool for call in calls.unfinished(tx, run_id) if call.state == "executing")
-
-    if tools := executing():
-        _say(f"Waiting for what had already started: {tools}. Press Ctrl-C again to stop now.")
-        with redirect_stdout(sys.stderr):
-            while executing():
-                time.sleep(0.05)
-
-
-def _ask(question: inline.Question) -> Answer:
+def ask(question: inline.Question) -> Answer:
     """Show a Request, and read its Answer from the terminal."""
     request, call = question.request, question.call
-    _say("")
+    say("")
     if call.path:
-        _say(visible(f"You asked {', which asked '.join(call.path)}."))
+        say(visible(f"You asked {', which asked '.join(call.path)}."))
     if question.row.origin == "tool":  # Or its words could pass for Sayso's own.
-        _say(f"The tool {call.tool} asks:")
-    _say(visible(mask_tokens(request.prompt)))
+        say(f"The tool {call.tool} asks:")
+    say(visible(mask_tokens(request.prompt)))
     choices = {"approval": {"yes": "approved"}, "authorization": {"done": "authorized"}}.get(request.kind)
     if question.row.origin == "uncertain":
         choices = {"ran": "ran", "again": "retry"}
     try:
         form = None if choices else form_of(request.data)
     except Undrawable as error:
-        _say(str(error))
+        say(str(error))
         return Answer.declined(request.id, str(error))
 
     data = question.row.body.get("data")
@@ -125,15 +37,15 @@ def _ask(question: inline.Question) -> Answer:
     for name, value in [*((name, value) for name, value in sent.items() if value), *call.shown.items()]:
         # Further lines are marked, so that a value cannot pass itself off as another argument.
         first, _, rest = show(value).partition("\n")
-        _say(f"  {show(name)}: {first}" + (f"\n{indent(rest, '    | ', lambda _: True)}" if rest else ""))
+        say(f"  {show(name)}: {first}" + (f"\n{indent(rest, '    | ', lambda _: True)}" if rest else ""))
     for label, text in call.command.by_label.items() if call.command else ():
-        _say(f"{label}:\n{indent(show(mask_tokens(text)), '    | ', lambda _: True)}")
+        say(f"{label}:\n{indent(show(mask_tokens(text)), '    | ', lambda _: True)}")
     if question.row.origin == "gate" and call.left_to_server:
-        _say(f"Left to the server: {', '.join(map(show, call.left_to_server))}")
+        say(f"Left to the server: {', '.join(map(show, call.left_to_server))}")
     if call.preview and question.row.origin == "gate":
         if call.preview.before:
-            _say(f"Preview when it was approved:\n{indent(visible(call.preview.before), '    | ', lambda _: True)}")
-        _say(f"Preview:\n{indent(visible(call.preview.text), '    | ', lambda _: True)}")
+            say(f"Preview when it was approved:\n{indent(visible(call.preview.before), '    | ', lambda _: True)}")
+        say(f"Preview:\n{indent(visible(call.preview.text), '    | ', lambda _: True)}")
 
     if form:
         return _fill_in(request.id, form)
@@ -158,7 +70,7 @@ def _choose(request_id: str, choices: dict[str, str]) -> Answer:
 
 def _fill_in(request_id: str, form: Form) -> Answer:
     """Ask for each field of a form in turn, and again for those that are wrong."""
-    _say("Enter keeps what is in [brackets], /empty clears it, and /decline with any reason declines.")
+    say("Enter keeps what is in [brackets], /empty clears it, and /decline with any reason declines.")
     typed: dict[str, str | list[str] | None] = {}
     todo = list(form.fields)
     while True:
@@ -176,7 +88,7 @@ def _fill_in(request_id: str, form: Form) -> Answer:
             if mistakes.overall:
                 wrong = [] if todo else list(form.fields)
             if wrong:
-                _say(mistakes.by_field[wrong[0].name])
+                say(mistakes.by_field[wrong[0].name])
             todo[:0] = wrong
         else:
             if not todo:
@@ -208,9 +120,9 @@ def _read(prompt: str) -> str:
     if not line:
         raise EOFError
     if not sys.stdin.isatty():
-        _say("")  # nothing echoed the end of the line
+        say("")  # nothing echoed the end of the line
     return line.rstrip("\r\n")
 
 
-def _say(text: str) -> None:
+def say(text: str) -> None:
     typer.echo(text, err=True)

@@ -1,0 +1,1 @@
+"""`sayso run`: an agent in the terminal, where whoever is typing answers every Request."""
