@@ -17,7 +17,7 @@ class NotApproved(SaysoError):
         self.tool, self.state, self.reason = tool, state, reason
 
     def __str__(self) -> str:
-        detail = "" if self.reason == self.state else f" Reason: {self.reason}"
+        detail = "" if self.reason == self.state else f" Reason: {self.reason.removeprefix('Not run: ')}"
         return f"{self.tool} was not approved ({self.state}).{detail}"
 
 

@@ -9,21 +9,21 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bot.config import Config, load
+from bot.config import load
 from bot.errors import SaysoError
-from bot.rules.people import ANYONE, is_email, leaves, user_ids
+from bot.rules.people import ANYONE, user_ids
 from bot.sandbox.harness import Sandbox
-from bot.sandbox.people import example_workspace
-from bot.sandbox.scripted import ScriptedModel
 from bot.sandbox.shop.alerts import send_alert
 from bot.sandbox.shop.script import ShopModel
+from bot.sandbox.stand_ins import StandIns
+from bot.sandbox.typed_calls import TypedCallsModel
 from bot.triggers.definition import Webhook
 
 _SHOP = Path(__file__).with_name("shop")
 _USUAL_PORT = 3000
 _INSTALLER = "UDEE"
 _KEY_NAME = "mcp-client"
-_STAND_INS = ("UBEN", "UCHO", "UDEE")
+_SERVICE_NAME = "pipeline"
 SUGGESTIONS = [
     "/agent refund order 1044, which takes two people",
     "/agent refund orders 1041 and 1043 on one card",
@@ -80,29 +80,22 @@ def _shop(port: int, install: bool) -> Iterator[Demo]:
 
 @contextmanager
 def _own_agents(path: Path, port: int, install: bool) -> Iterator[Demo]:
-    stand_in = ScriptedModel(lambda task, results: "This config has no `model`. Add one, and start the demo again.")
+    stand_in = TypedCallsModel()
     config = replace(load(path, model=stand_in), workspaces=())  # its list names real workspaces
     # Nobody who is trying a config expects its nightly job to run for real.
     config = replace(config, triggers=tuple(each for each in config.triggers if isinstance(each, Webhook)))
-    config, emails = _with_stand_ins(config)
+    people = StandIns(config)
+    config = people.config
     models = ", ".join(dict.fromkeys(agent.model.name for agent in config.agents if agent.model is not stand_in))
     notice = f"Your agents, with the model {models}. Their tools really run."
     if not models:
-        notice = f"{path.name} has no model, so its agents cannot do anything yet."
+        notice = f"{path.name} has no model, so a stand-in makes the calls that you spell out. Your tools really run."
     # Open as somebody who may start the default agent.
     starters = config.agents[0].users
     viewer = "UANA" if ANYONE in starters else user_ids(starters, config.policy.groups)[0]
     suggestions = [*(f"/agent {agent.name} " for agent in config.agents[:5]), "/agent help"]
     with Sandbox(config, port=port, notice=notice, suggestions=suggestions, viewer=viewer, oauth=install) as sandbox:
-        examples = example_workspace().users
-        for user in user_ids(_names(config), config.policy.groups):
-            if user not in examples:
-                sandbox.add_user(user, emails.get(user), title="From your config")
-        present = {name for each in example_workspace().channels.values() for name in (each.id, f"#{each.name}")}
-        named = {rule.channel for rule in config.policy.rules if rule.channel}
-        named |= {trigger.channel for trigger in config.triggers}
-        for number, name in enumerate(sorted(named - present)):
-            sandbox.add_channel(f"CNAMED{number}" if name.startswith("#") else name, name.removeprefix("#"))
+        people.add_to(sandbox)
         hooks = [f"It takes webhooks at {sandbox.sayso_url}/v1/triggers/{each.name}" for each in config.triggers]
         if install:
             yield _installing(sandbox)
@@ -111,36 +104,21 @@ def _own_agents(path: Path, port: int, install: bool) -> Iterator[Demo]:
 
 
 def _how_to_connect(sandbox: Sandbox, owner: str = "UANA") -> str:
-    """Make a key for all tools, which lasts as long as the demo, and say how an MCP client uses it."""
+    """Make a person's key for all tools and a service's key, which last as long as the demo. Say how to use them."""
     url, key = f"{sandbox.sayso_url}/mcp", sandbox.create_key(_KEY_NAME, owner=owner, tools="*")
     return (
-        f"Your own agent can use these tools too, under the same rules. Give an MCP client {url}\n"
+        f"\nYour own agent can use these tools too, under the same rules. Give an MCP client {url}\n"
         f"and this bearer token. For Claude Code:\n"
-        f'  claude mcp add --transport http sayso-demo {url} --header "Authorization: Bearer {key}"'
+        f'  claude mcp add --transport http sayso-demo {url} --header "Authorization: Bearer {key}"\n'
+        f"For `sayso gate` and curl, paste this into another terminal:\n"
+        f"  export SAYSO_URL={sandbox.sayso_url} SAYSO_KEY={sandbox.create_key(_SERVICE_NAME)} MCP_KEY={key}\n"
+        f"Rules know the first key as the agent `{_SERVICE_NAME}`, and the second as `{_KEY_NAME}`.\n"
     )
 
 
 def _installing(sandbox: Sandbox) -> Demo:
     sandbox.sibling("TUNLISTED")
     return Demo(sandbox.install_url, "Choose TSANDBOX on the consent page to install, or another to see a refusal.")
-
-
-def _names(config: Config) -> list[str]:
-    policy = config.policy
-    lists = [policy.approvers, policy.admins, *policy.groups.values(), *(agent.users for agent in config.agents)]
-    return [name for names in lists for name in names]
-
-
-def _with_stand_ins(config: Config) -> tuple[Config, dict[str, str]]:
-    """Only real Slack knows the config's emails and user groups. Also returns each email by its stand-in's id."""
-    groups, emails = dict(config.policy.groups), dict[str, str]()
-    groups |= dict.fromkeys(config.policy.lookups, _STAND_INS)  # A look-up would name people who are not here.
-    for name in leaves(_names(config), config.policy.groups):
-        if is_email(name):
-            groups[name] = [emails.setdefault(name.lower(), f"UEMAIL{len(emails)}")]
-        elif name.startswith("@"):
-            groups[name[1:]] = _STAND_INS
-    return replace(config, policy=config.policy.with_groups(groups)), {id: email for email, id in emails.items()}
 
 
 def _usual_port() -> int:

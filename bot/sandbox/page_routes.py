@@ -171,7 +171,8 @@ class Page:
     async def _alert(self, request: Request) -> Response:
         sent = AlertAction.model_validate_json(await request.body())
         threads.post_alert(self.actions.state, "", (), [threads.EXAMPLE_ALERT], "UROBOT", sent.channel)
-        return json_response({"ok": True})
+        about = "That is only a bot's message, and starts no run. To bring an agent in, mention the app in its thread."
+        return json_response({"ok": True, "text": about})
 
     async def _press(self, request: Request) -> Response:
         sent = ButtonAction.model_validate_json(await request.body())

@@ -24,7 +24,7 @@ CONFIGS = [(page, number) for page in PAGES for number in range(len(examples(pag
 SETTINGS = [
     "model: {name: example, base_url: 'http://127.0.0.1:1/v1'}",
     "tools: {python: [tools.py]}",
-    "agents: {support: {}, releases: {}}",
+    "agents: {support: {}, releases: {}, triage: {}}",
     "default_approvers: [U012AB3CD]",
 ]
 TOOLS = """

@@ -15,6 +15,8 @@ from bot.config import load, write_starter
 from bot.contract import Answer
 from bot.sandbox.demo import SUGGESTIONS
 from bot.sandbox.shop.script import ShopModel
+from bot.sandbox.stand_ins import StandIns
+from bot.sandbox.typed_calls import TypedCallsModel
 from bot.testing import Call, Sandbox
 from tests.support.browser import browser_page
 from tests.support.gateway import GatewayClient
@@ -145,6 +147,26 @@ def test_an_own_config_gets_stand_ins_for_its_people_and_channels_and_a_notice_i
     assert "kim@corp.example" in [person["name"] for person in view["people"]]
     assert "C012AB3CD" in view["channel_names"]
     assert "ops" in view["channel_names"].values()
+
+
+def test_whoever_a_look_up_names_joins_the_sandbox_and_may_approve(tmp_path):
+    (tmp_path / "rota.json").write_text('["Kim@corp.example", "U012AB3CD"]')
+    (tmp_path / "own.yml").write_text(
+        "tools: {commands: {rota: {run: [cat, rota.json], read_only: true}, greet: {run: [echo, hello]}}}\n"
+        "agents: {helper: {}}\ngroups: {oncall: {tool: rota, pick: result}}\ndefault_approvers: ['@oncall']\n"
+        "rules: [{tool: greet, action: ask, quorum: 2}]\n"
+    )
+    people = StandIns(load(tmp_path / "own.yml", model=TypedCallsModel()))
+    with Sandbox(people.config) as slack:
+        people.add_to(slack)
+        slack.command("/agent greet()")
+        card = slack.wait_for(button="Approve")
+        everyone = httpx.get(f"{slack.url}/page/view", trust_env=False).json()["people"]
+        joined = {each["name"]: each["id"] for each in everyone if each["title"] == "From your config"}
+        assert set(joined) == {"kim@corp.example", "U012AB3CD"}
+        for user in joined.values():
+            slack.click(card, "Approve", user=user)
+        slack.wait_for("Exit status 0", thread=card)
 
 
 @pytest.fixture(scope="module")

@@ -71,7 +71,8 @@ def test_a_person_uses_commands_cards_messages_home_and_a_modal_in_the_browser()
 
 
 def post_an_alert(page, workspace):
-    page.get_by_role("button", name="Post an alert").click()
+    page.get_by_role("button", name="Post an alert as a bot").click()
+    expect(page.get_by_role("status")).to_contain_text("starts no run")
     page.get_by_role("log", name="Messages").get_by_text("checkout is not answering").wait_for()
     assert [each.user for each in workspace.messages() if "[FIRING]" in each.text] == ["UROBOT"]
 
