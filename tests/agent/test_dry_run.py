@@ -185,6 +185,7 @@ def test_an_http_dry_run_refuses_on_4xx_asks_in_an_outage_and_shows_a_change(tmp
 
             slack.command("/agent 404")
             slack.wait_for("a dry run refused this call. HTTP 404")
+            slack.wait_for("refund did not go ahead: it failed a check or a dry run.")
             for status in (503, 429):
                 slack.command(f"/agent {status}")
                 slack.wait_for(f"HTTP {status}", button="Approve", channel="CSUPPORT")

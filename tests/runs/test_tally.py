@@ -54,7 +54,7 @@ def test_correcting_one_of_two_mistakes_is_not_called_done(sayso):
     mistakes = [Call("get_order", number="one"), Call("get_order", number="two")]
     slack = sayso(model=ScriptedModel([mistakes, Call("get_order", number=1), "Both are paid."]), tools=[get_order])
     slack.command("/agent go")
-    status = slack.wait_for("get_order did not go ahead: the call was not valid. Ran: get_order.")
+    status = slack.wait_for("get_order did not go ahead: it failed a check or a dry run. Ran: get_order.")
     assert "not every call succeeded" in status.text
 
 

@@ -41,7 +41,7 @@ _CAUSES: dict[Cause, str] = {
     "unanswerable": "nobody could have answered",
     "denied": "the rules do not allow it",
     "frozen": "the workspace is frozen",
-    "invalid": "the call was not valid",
+    "invalid": "it failed a check or a dry run",
     "unavailable": "the tool was not available",
     "limit": "a limit was reached",
 }
