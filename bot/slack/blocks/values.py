@@ -33,6 +33,12 @@ def labelled(by_label: Mapping[str, object]) -> list[Value]:
     return [Value(entry, False) for label, value in by_label.items() for entry in entries(label, value)]
 
 
+def labelled_object(label: str, value: Mapping[str, object]) -> list[Value]:
+    """An object under a label of our own that only ever has one. So it needs no note to tell it from a text."""
+    outline, *scripts = entries(label, value)
+    return [Value(entry, False) for entry in (replace(outline, note=""), *scripts)]
+
+
 def draw(values: Sequence[Value]) -> list[Block]:
     """Draw values whole, in one block: a short one beside its label, and any other in a box beneath it."""
     elements: list[Block] = []

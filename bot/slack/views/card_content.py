@@ -149,8 +149,10 @@ def values_of(card: Card) -> list[Value]:
     if _form_inputs(card):
         data = {name: value for name, value in data.items() if name not in ("schema", "questions")}
     # A bare Request's arguments are its prompt and its data.
-    arguments = [] if card.run.is_bare_request else values.of_arguments(card.args_to_draw)
-    return [*arguments, *values.labelled(_extras(card, data))]
+    shown = [] if card.run.is_bare_request else values.of_arguments(card.args_to_draw)
+    for label, extra in _extras(card, data).items():
+        shown += values.labelled_object(label, extra) if isinstance(extra, dict) else values.labelled({label: extra})
+    return shown
 
 
 def _parts(card: Card, everything: list[Value]) -> list[Post]:

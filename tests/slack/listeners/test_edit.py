@@ -45,6 +45,8 @@ def test_an_edit_is_validated_beats_no_deny_gains_no_allow_and_only_the_new_valu
 
     new = card_for(slack, 50)
     assert "<@UBEN> edited amount" in new.text
+    assert "Before the edit: amount: 500\n" in new.text
+    assert "An object with" not in new.text
     assert "amount: 500\n" in closed(slack, old, "Edited by <@UBEN>").text
     save(slack, too_late, 900, "UDEE")
     assert "out of date" in slack.modal("UDEE").text
