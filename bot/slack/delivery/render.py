@@ -14,6 +14,7 @@ from bot.rules.requirement import Requirement
 from bot.runs.status import is_held_back
 from bot.slack.blocks.post import Post, line, simplify
 from bot.slack.blocks.upload import outcome_of
+from bot.slack.channels import is_dm
 from bot.slack.connection import Slack
 from bot.slack.delivery import activity
 from bot.slack.delivery.causes import why_no_upload
@@ -176,9 +177,9 @@ def _read_about_card(tx: Tx, installation: Installation, row: OutboxRow, batch: 
     draw = partial(batch_view.draw, batch) if is_shared else partial(cards.draw, here)
     in_approvers_dm = is_user_id(row.destination) and row.destination != run.channel
     if row.routed or in_approvers_dm:
-        # An approver could not open a thread in the requester's DM.
-        can_open = row.routed or not is_user_id(run.channel or "")
-        thread_link = installation.link(*run.conversation.split("/")) if run.conversation and can_open else None
+        # Only the requester can open a thread in their DM.
+        can_open = row.destination == run.requester or not is_dm(_thread_of(run).channel)
+        thread_link = run_view.thread_link(installation, run) if can_open else None
         return partial(draw, destination=row.destination, copy=True, thread_link=thread_link)
     return partial(draw, destination=row.destination, copy=False)
 

@@ -92,10 +92,16 @@ def who_asked(run: RunRow, agents: Sequence[str]) -> str:
 def summary(run: RunRow, installation: Installation | None = None) -> list[Block]:
     """Draw a run as an entry in a list. With an installation, it links to its thread."""
     facts = [f"*{escape(run.agent)}*", _state_text(run), date(run.created_at), f"run {run.id}"]
-    if installation and run.conversation:
-        facts.append(f"<{installation.link(*run.conversation.split('/'))}|Open the thread>")
+    if installation and (link := thread_link(installation, run)):
+        facts.append(f"<{link}|Open the thread>")
     task = "(removed)" if run.removed_at else text.shorten(" ".join(run.task.split()), 60)
     return [text.prose(task), context(" · ".join(facts)), *([_cancel_button(run, "cancel_listed")] if run.live else [])]
+
+
+def thread_link(installation: Installation, run: RunRow) -> str | None:
+    """The address of the run's thread. None until it has one."""
+    channel, _, ts = (run.conversation or "").partition("/")
+    return installation.link(channel, ts) if ts else None
 
 
 def message_link(installation: Installation, run: RunRow, row: OutboxRow | None) -> str | None:

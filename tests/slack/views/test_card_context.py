@@ -71,6 +71,17 @@ def test_a_task_given_in_private_reaches_another_channel_only_through_details(br
     assert TASK in slack.modal("UBEN").text
 
 
+@pytest.mark.parametrize(("asked_in", "links"), [("CSUPPORT", 1), ("UANA", 0)])
+@pytest.mark.parametrize(("rule", "read_in"), [({"channel": "CGENERAL"}, "CGENERAL"), ({}, "UCHO")])
+def test_a_card_links_to_no_thread_in_somebody_elses_dm(broken_order, rule, read_in, asked_in, links):
+    slack = broken_order(**rule)
+    slack.command(f"/agent {TASK}", channel=asked_in)
+    status = slack.wait_for("Waiting for an answer", channel=asked_in)
+    slack.click(slack.wait_for(button="Approve", channel=read_in), "Decline", user="UCHO")
+    closed = slack.wait_for("Declined", channel=read_in)
+    assert [link.rpartition("/p")[2] for link in closed.links] == [status.ts.replace(".", "")] * links
+
+
 def test_a_call_with_four_short_arguments_fits_a_phone_with_its_buttons(broken_order):
     slack = broken_order()
     slack.command(f"/agent {TASK}")
