@@ -13,7 +13,8 @@ from bot.config.checks.arguments import check_arguments
 from bot.config.checks.references import check_agents, check_globs, check_people, check_rule_agents, check_rule_ids
 from bot.config.definition import Config, ConfigError
 from bot.config.document import Document, is_helper_argument
-from bot.config.reading.parser import StandIn, parse
+from bot.config.reading.nodes import StandIn
+from bot.config.reading.parser import parse
 from bot.config.reading.variables import Variables, read_variables
 from bot.config.sections import AgentSection, Sections
 from bot.config.tools.commands import with_command_tools

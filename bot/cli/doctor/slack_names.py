@@ -5,8 +5,8 @@ from contextlib import closing
 from typing import Any
 
 from bot.config import Config, Environment
+from bot.config.checks.approvers import has_enough_people, names_known_to_slack
 from bot.config.checks.outcomes import describe_approvers
-from bot.config.checks.warnings import has_enough_people, names_known_to_slack
 from bot.rules.people import is_email
 from bot.slack.api import SlackApi, SlackError
 from bot.slack.directory import TRUST_EMAILS, SlackDirectory

@@ -9,8 +9,8 @@ from typing import Any
 from bot.cli.dates import period
 from bot.cli.rules.supposed import SupposedCall, suppose
 from bot.cli.rules.verdicts import as_data, in_words, one_line
+from bot.config.checks.approvers import has_enough_people
 from bot.config.checks.outcomes import describe_approvers
-from bot.config.checks.warnings import has_enough_people
 from bot.config.rules_only import RulesConfig
 from bot.errors import SaysoError
 from bot.rules.escalation import PagingStep

@@ -7,7 +7,7 @@ from typing import Any
 
 from bot.cli.rules.cases import Expectation, RuleCase
 from bot.cli.rules.verdicts import as_data, counted, in_words, people_behind
-from bot.config.checks.warnings import has_enough_people
+from bot.config.checks.approvers import has_enough_people
 from bot.config.rules_only import RulesConfig
 from bot.rules.policy import Policy
 from bot.rules.requirement import Requirement

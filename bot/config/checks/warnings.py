@@ -3,20 +3,17 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise, product
-from math import prod
-from typing import Any
 
+from bot.config.checks.approvers import has_enough_people, names_known_to_slack
 from bot.config.checks.names import matches_any
 from bot.config.checks.outcomes import applies_to, describe_approvers, possible_outcomes
 from bot.config.checks.schemas import may_take, wrong_kind
+from bot.config.checks.shadowing import is_shadowed
 from bot.config.definition import Config
 from bot.models.outgoing import MOST_TOOLS
-from bot.rules import voting
 from bot.rules.cel import conditions
-from bot.rules.people import ANYONE, REQUESTER, Groups, is_email, leaves, open_ended
+from bot.rules.people import ANYONE, REQUESTER
 from bot.rules.policy import Policy
-from bot.rules.requirement import Requirement
 from bot.rules.rules import HOW_TO_ASK, Rule
 from bot.runs.definition import Agent
 from bot.tools import Tool
@@ -24,10 +21,6 @@ from bot.tools.builtin.external import REQUEST
 from bot.tools.command.tool import CommandTool
 from bot.tools.definition import NotStarted
 from bot.triggers.definition import Trigger
-from storage.tables.runs import RunRow
-
-_THRESHOLD = re.compile(r"args\.(\w+)\s*(?:[<>]=?|[=!]=)\s*(-?\d{1,12}(?:\.\d{1,3})?)(?![\w.])")
-_MOST_POINTS = 500
 
 
 def warnings(config: Config) -> Iterator[str]:
@@ -80,27 +73,6 @@ def _missing_programs(config: Config) -> Iterator[str]:
                 yield f"{tool.name} cannot run on this machine: {error}"
 
 
-def names_known_to_slack(config: Config) -> list[str]:
-    """List every email and Slack user group in the config."""
-    policy = config.policy
-    names = [*policy.approvers, *policy.admins]
-    names += [name for users in (*policy.lists_of_users, *(agent.users for agent in config.agents)) for name in users]
-    return [name for name in dict.fromkeys(leaves(names, policy.groups)) if open_ended(name) and name != ANYONE]
-
-
-def has_enough_people(requirement: Requirement, groups: Groups, requester: str = "") -> bool:
-    """Whether there are people enough. An email is one person, and an unread group is taken to be large."""
-    emails = sorted({name.lower() for name in leaves(requirement.every_name, groups) if is_email(name)})
-    stand_ins = {
-        name: [f"UEMAIL{emails.index(name.lower())}"]
-        for name in leaves(requirement.every_name, groups)
-        if is_email(name)
-    }
-    blank: dict[str, Any] = dict.fromkeys(("id", "workspace", "agent", "setup", "task"), "")
-    run = RunRow(**blank, owner="server", requester=requester or "UTHEREQUESTER", created_at=conditions.SOME_TIME)
-    return voting.can_be_met(requirement, run, {**groups, **stand_ins})
-
-
 def _never_matching(rule: Rule, earlier: Sequence[Rule], pairs: list[tuple[Agent, Tool]]) -> Iterator[str]:
     """Warn of a rule, or a glob in it, that no call can match."""
     agent_names = {agent.name for agent, _ in pairs}
@@ -121,43 +93,11 @@ def _never_matching(rule: Rule, earlier: Sequence[Rule], pairs: list[tuple[Agent
     if not covered:
         if not unknown_tools and not rule.covers(REQUEST):
             yield "can never match: none of its agents has any of its tools."
-    elif _is_shadowed(rule, []):
+    elif is_shadowed(rule, []):
         yield "can never match: its `when` is never true."
-    elif all(_is_shadowed(rule, [other for other in earlier if applies_to(other, *pair)]) for pair in covered):
+    elif all(is_shadowed(rule, [other for other in earlier if applies_to(other, *pair)]) for pair in covered):
         numbers = [str(n) for n, other in enumerate(earlier, 1) if any(applies_to(other, *pair) for pair in covered)]
         yield f"can never match: rule {' or '.join(numbers)} always matches first. Move it up, or remove it."
-
-
-def _is_shadowed(rule: Rule, earlier: list[Rule]) -> bool:
-    """Whether it is certain that an earlier rule takes every call that this one would match."""
-    earlier = [other for other in earlier if other.budget is None and other.users in (None, rule.users)]
-    if rule.when == "false" or any(other.when in (None, "true", rule.when) for other in earlier):
-        return True
-    before = [other.when for other in earlier if other.when and _only_thresholds(other.when)]
-    own = rule.when if rule.when and _only_thresholds(rule.when) else "true"
-    calls = _calls_around_thresholds([*before, own])
-    if not calls:
-        return False
-    matched = (call for call in calls if conditions.holds(own, call))
-    return all(any(conditions.holds(when, call) for when in before) for call in matched)
-
-
-def _calls_around_thresholds(whens: list[str]) -> list[dict[str, dict[str, float]]]:
-    """Make up calls with numbers at, between and beyond each threshold. Empty if there would be too many."""
-    thresholds: dict[str, set[float]] = {}
-    for name, number in _THRESHOLD.findall(" ".join(whens)):
-        thresholds.setdefault(name, set()).add(float(number))
-    points = []
-    for numbers in thresholds.values():
-        between = [(low + high) / 2 for low, high in pairwise(sorted(numbers))]
-        points.append([min(numbers) - 1, *numbers, max(numbers) + 1, *between])
-    if not points or prod(map(len, points)) > _MOST_POINTS:
-        return []
-    return [{"args": dict(zip(thresholds, values, strict=True))} for values in product(*points)]
-
-
-def _only_thresholds(when: str) -> bool:
-    return re.fullmatch(r"[\s()&|]*", _THRESHOLD.sub("", when)) is not None
 
 
 def _failing_condition(rule: Rule, pairs: list[tuple[Agent, Tool]]) -> Iterator[str]:
