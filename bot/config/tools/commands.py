@@ -18,7 +18,7 @@ from bot.text.durations import Duration
 from bot.tools import Tool
 from bot.tools.command.text import VARIABLE, CommandText
 from bot.tools.command.tool import CommandTool
-from bot.tools.fingerprints import names_a_credential
+from bot.tools.credentials import names_a_credential
 from bot.tools.template import Template, template
 
 _HARMLESS = ("PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "TZ", "TMPDIR")

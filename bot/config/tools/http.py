@@ -15,7 +15,7 @@ from bot.errors import SaysoError
 from bot.text.durations import Duration
 from bot.text.urls import web_address
 from bot.tools import Tool
-from bot.tools.fingerprints import names_a_credential
+from bot.tools.credentials import names_a_credential
 from bot.tools.http.tool import CONTROL, FORM, HttpTool
 from bot.tools.template import Template, template
 

@@ -14,7 +14,8 @@ from bot.config.reading.substitution import EDITOR_SYNTAX, OPENCODE_SYNTAX, lack
 from bot.config.reading.text import read_text
 from bot.config.reading.variables import Variables
 from bot.config.tools.mcp_entry import BadMcpEntry, McpEntry, McpSwitch
-from bot.tools.fingerprints import fingerprint, names_a_credential, without_credentials
+from bot.tools.credentials import names_a_credential, without_credentials
+from bot.tools.fingerprints import fingerprint
 from bot.tools.mcp.settings import Settings
 
 _LONGEST_NAME = 40

@@ -11,8 +11,10 @@ from bot.contract import ToolResult
 from bot.tools import json_arguments
 from bot.tools.command.process import Captured, Finished, run_process
 from bot.tools.command.text import CommandText
+from bot.tools.credentials import surely_names_a_credential, without_credentials
 from bot.tools.definition import Arguments, BadArguments, Context, NotStarted, OutcomeUnknown, Tool
-from bot.tools.fingerprints import fingerprint, surely_names_a_credential, without_credentials
+from bot.tools.fingerprints import fingerprint
+from bot.tools.json_schemas import listed_values
 from bot.tools.outcomes import ErrorResult, NotCallable, Outage, Outcome, Output
 from bot.tools.template import Placeholder, Template, spell
 from storage.records import CommandLine
@@ -89,7 +91,7 @@ class CommandTool(Tool):
                 return
             if not isinstance(part, Placeholder):
                 before += part
-            elif values[part.name] in json_arguments.listed_values(self.parameters, part.name):
+            elif values[part.name] in listed_values(self.parameters, part.name):
                 before += spell(values[part.name])
             else:
                 raise BadArguments(

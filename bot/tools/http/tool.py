@@ -11,8 +11,9 @@ import httpx
 
 from bot.contract import ToolResult
 from bot.tools import background, json_arguments
+from bot.tools.credentials import surely_names_a_credential, without_credentials
 from bot.tools.definition import Arguments, BadArguments, Context, NotStarted, OutcomeUnknown, Tool
-from bot.tools.fingerprints import fingerprint, surely_names_a_credential, without_credentials
+from bot.tools.fingerprints import fingerprint
 from bot.tools.http.exchange import MOST_BYTES, HttpResponse, NotSent, send_once
 from bot.tools.outcomes import Outcome, Output, of_http_error
 from bot.tools.template import Placeholder, Template, fields, fill_tree
