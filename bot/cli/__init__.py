@@ -11,14 +11,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli import audit, database, doctor, gate, hook, keys, manifest, mcp, rules, runs
+from bot.cli import audit, check, database, doctor, gate, hook, keys, manifest, mcp, rules, runs, serve
 from bot.cli.browser import open_in_browser
 from bot.cli.options import DEFAULT_CONFIG, ConfigOption, JsonOption
 from bot.cli.signals import noting_hangups, stopping_on_signal
 from bot.errors import SaysoError
-
-if TYPE_CHECKING:
-    from bot.config import Config
 
 app = typer.Typer(
     help="Run LLM agents from Slack, and hold each risky step until the right people say so.",
@@ -95,24 +92,7 @@ def init(directory: Annotated[Path, typer.Argument(help="Where to write them.")]
     )
 
 
-@app.command()
-def check(config: ConfigOption = DEFAULT_CONFIG) -> None:
-    """Validate the config, say what each agent's tools need, and warn of doubtful rules."""
-    from bot.cli.summary import summary, trigger_summary
-    from bot.config import load_environment
-    from bot.config.checks.warnings import warnings
-    from bot.text.literal import visible
-    from storage.db.database import utc_now
-
-    loaded = _load_connected(config)
-    load_environment(loaded.directory)
-    for line in (*summary(loaded), *trigger_summary(loaded, utc_now())):
-        typer.echo(visible(line))
-    for warning in warnings(loaded):
-        typer.echo(visible(f"Warning: {warning}"), err=True)
-    if any(server.problem for server in loaded.servers):
-        raise SaysoError("The rules for a server that is not connected cannot be checked. Fix it, or disable it.")
-    typer.echo(f"{config} is valid.")
+app.command()(check.check)
 
 
 @app.command()
@@ -154,67 +134,10 @@ def run(
     raise typer.Exit(run_task(config, agent, " ".join(task)))
 
 
-@app.command()
-def serve(
-    config: ConfigOption = DEFAULT_CONFIG,
-    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")] = 3000,
-    metrics_port: Annotated[
-        int | None, typer.Option(min=0, max=65535, help="Serve Prometheus /metrics on this port. [default: off]")
-    ] = None,
-    metrics_host: Annotated[str, typer.Option(help="The address for /metrics.")] = "127.0.0.1",
-) -> None:
-    """Run the Slack app. SIGHUP reloads the rules, groups, default approvers and admins."""
-    with noting_hangups() as hung_up:  # From the start, since the signal would otherwise end the process.
-        with _without_collecting():
-            from bot.config import load, load_environment
-            from bot.telemetry import logs
-            from bot.web.memory import give_back_large_blocks
-            from bot.web.server import Server
-
-            give_back_large_blocks()
-            logs.configure()
-            loaded = load(config)
-        metrics = None if metrics_port is None else (metrics_host, metrics_port)
-        server = Server(loaded, load_environment(loaded.directory), address=(host, port), metrics=metrics)
-
-        def reload_if_asked() -> None:
-            if hung_up():
-                server.reload(config)
-
-        with stopping_on_signal(reload_if_asked) as wait, server:
-            wait()
-
-
+app.command()(serve.serve)
 app.command(cls=gate.GateCommand)(gate.gate)
 app.command()(manifest.manifest)
 app.command()(doctor.doctor)
-
-
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """Imports make many objects and little garbage, so looking through them, then or later, only takes time."""
-    gc.disable()
-    try:
-        yield
-        gc.freeze()
-    finally:
-        gc.enable()
-
-
-def _load_connected(path: Path) -> "Config":
-    import logging
-
-    from bot.config import load
-    from bot.telemetry import logs
-    from bot.text.literal import visible
-
-    logs.configure(logging.CRITICAL)
-    config = load(path, connect=True)
-    for server in config.servers:
-        if server.problem:
-            typer.echo(visible(server.down), err=True)
-    return config
 
 
 def main() -> None:

@@ -44,7 +44,8 @@ def replay(
     config: ConfigOption = DEFAULT_CONFIG,
 ) -> None:
     """Put the audit log's calls to this config: what would change, and how many cards more or fewer."""
-    from bot.cli.rules.replay import describe, replay_calls
+    from bot.cli.rules.replay import replay_calls
+    from bot.cli.rules.replay_text import describe
 
     start, end = span(since, until)
     loaded, chains = load_for_rules(config, connect=False), Chains()

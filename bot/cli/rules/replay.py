@@ -1,6 +1,5 @@
 """`sayso rules replay`: what today's config would have said of the calls in the audit log."""
 
-import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
@@ -9,7 +8,7 @@ from operator import attrgetter
 from typing import Any
 
 from bot.cli.rules.supposed import for_a_bare_request
-from bot.cli.rules.verdicts import as_data, counted, in_words, people_behind
+from bot.cli.rules.verdicts import as_data, people_behind
 from bot.config.rules_only import RulesConfig
 from bot.rules.budgets import BudgetShare
 from bot.rules.facts import Facts
@@ -23,7 +22,6 @@ from storage.audit.calls import CallHistory
 from storage.redaction.tokens import looks_masked
 
 _EXAMPLES = 3
-_LONGEST_EXAMPLE = 100
 _NEVER = datetime.max.replace(tzinfo=UTC)
 _WHATEVER_THE_RULES_SAY = ("frozen", "limit", "invalid", "unavailable", "declined")
 
@@ -190,38 +188,3 @@ def _add(groups: dict[str, dict[str, Any]], alike: dict[str, Any], call: CallHis
 
 def _most_first(group: dict[str, Any]) -> int:
     return -int(group["calls"])
-
-
-def describe(result: dict[str, Any]) -> Iterator[str]:
-    if not result["calls"]:
-        yield "The audit log has no calls in this period."
-        return
-    yield (
-        f"{counted(result['calls'], 'call')}: {result['unchanged']:,} unchanged, {result['changed']:,} changed, "
-        f"{result['not_judged']:,} not judged."
-    )
-    before, after = result["cards_before"], result["cards_after"]
-    difference = f"{abs(after - before):,} {'more' if after > before else 'fewer'}" if after != before else "as many"
-    yield f"Cards: {before:,} then, {after:,} under this config ({difference})."
-    for group in result["changes"]:
-        yield ""
-        yield f"{counted(group['calls'], 'call')} of {group['tool']}: {in_words(group['before'])}"
-        yield f"  would be {in_words(group['after'])}"
-        if group["fault"]:
-            yield f"  {group['fault']}"
-        yield from (f"  {note}" for note in group["notes"])
-        if group["were_declined"] and group["after"]["action"] == "allow":
-            yield f"  People declined {group['were_declined']:,} of these, which would now run unasked."
-        yield from _examples(group)
-    for group in result["unjudged"]:
-        yield ""
-        yield f"{counted(group['calls'], 'call')} of {group['tool']} not judged: {group['why']}."
-        yield from _examples(group)
-    yield from (f"\nNote: {warning}" for warning in result["warnings"])
-
-
-def _examples(group: dict[str, Any]) -> Iterator[str]:
-    for example in group["examples"]:
-        args = json.dumps(example["args"], ensure_ascii=False)
-        cut = args if len(args) <= _LONGEST_EXAMPLE else f"{args[:_LONGEST_EXAMPLE]}…"
-        yield f"    {example['at'][:16].replace('T', ' ')}  run {example['run']}  {cut}"
