@@ -53,6 +53,10 @@ class Document:
             message = replace_secrets(message, dict.fromkeys(quoted, f"The value of {written}"))
         self.note(self.lines.get(self.nearest(place), 1), message)
 
+    def has_fault_under(self, *place: str | int) -> bool:
+        """Whether a problem was reported at a place, or anywhere inside it."""
+        return any(each[: len(place)] == place for each in self.faulty)
+
     def inserted(self, place: Place) -> list[str]:
         """List the values of the variables that were filled in at a place. Any of them may be a secret."""
         if place not in self.filled:

@@ -19,9 +19,8 @@ from bot.config.reading.variables import Variables, read_variables
 from bot.config.sections import AgentSection, Sections
 from bot.config.tools.commands import with_command_tools
 from bot.config.tools.http import with_http_tools
-from bot.config.tools.mcp import read_servers
+from bot.config.tools.mcp import ask_for_tools, read_servers
 from bot.config.tools.python import import_tools
-from bot.config.tools.sign_ins import stored_sign_ins
 from bot.config.triggers import check_triggers
 from bot.config.validation import read_sections
 from bot.models import Model
@@ -30,7 +29,7 @@ from bot.runs.definition import Agent
 from bot.tools import Tool
 from bot.tools.builtin.question import QUESTION
 from bot.tools.builtin.task import TASK, TaskTool
-from bot.tools.mcp.server import McpServer, running
+from bot.tools.mcp.server import McpServer
 from bot.tools.mcp.toolset import McpToolset
 from bot.tools.toolset import LocalToolset, Toolbox
 from storage.redaction import replace_secrets
@@ -62,8 +61,8 @@ def load(path: Path, *, model: Model | None = None, connect: bool = False) -> Co
             document.report(place, clash)
     servers = read_servers(document, directory, variables, tools or ())
     if connect and known_tools is not None and not document.problems:
-        with stored_sign_ins(directory, servers) as sign_ins, running(servers, sign_ins):
-            known_tools |= {tool.name: tool for server in servers if server.tried.wait() for tool in server.tools}
+        ask_for_tools(servers, directory)
+        known_tools |= {tool.name: tool for server in servers for tool in server.tools}
     check_against_tools(document, known_tools, servers)
 
     problems = problems_in(document, variables, python_problems)
@@ -98,6 +97,7 @@ def read_document(path: Path, variables: Variables, *, has_model: bool) -> tuple
 
 
 def parse_config(path: Path, variables: Variables, *, stand_in: StandIn | None = None) -> Document:
+    """Parse a config. If it cannot be read at all, the error also has the problems of its `.env`."""
     try:
         return parse(path, variables, stand_in=stand_in)
     except ConfigError as error:
@@ -105,6 +105,7 @@ def parse_config(path: Path, variables: Variables, *, stand_in: StandIn | None =
 
 
 def check_document(document: Document, *, has_model: bool) -> Sections | None:
+    """Run every check that needs no tools. Gives the sections, or None if they do not validate."""
     check_agents(document, has_model=has_model)
     check_people(document)
     check_rule_agents(document)
@@ -131,7 +132,7 @@ def check_against_tools(document: Document, tools: dict[str, Tool] | None, serve
 
     def may_be_unlisted(glob: str) -> bool:
         """Whether a glob may be meant for an MCP server that has not listed its tools."""
-        unread = any(place[:2] == ("tools", "mcp") for place in document.faulty)
+        unread = document.has_fault_under("tools", "mcp")
         return unread or any(server.settings.may_match(glob) and not server.tools for server in servers)
 
     check_globs(document, tools, may_be_unlisted)
@@ -176,6 +177,7 @@ def _secret_labels(variables: Variables, document: Document) -> dict[str, str]:
 
 
 def policy_of(sections: Sections, variables: Variables, document: Document) -> Policy:
+    """The policy, with the secrets that its helper calls are given."""
     return replace(sections.policy, helper_secrets=tuple(_secrets_in_helper_calls(variables, document)))
 
 

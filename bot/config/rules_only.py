@@ -16,14 +16,13 @@ from bot.config.reading.substitution import UnfilledVariable
 from bot.config.reading.variables import Variables, read_variables
 from bot.config.tools.commands import with_command_tools
 from bot.config.tools.http import with_http_tools
-from bot.config.tools.mcp import read_servers
+from bot.config.tools.mcp import ask_for_tools, read_servers
 from bot.config.tools.python import import_tools
-from bot.config.tools.sign_ins import stored_sign_ins
 from bot.models import Model
 from bot.rules.policy import Policy
 from bot.runs.definition import Agent
 from bot.tools import Tool
-from bot.tools.mcp.server import McpServer, running
+from bot.tools.mcp.server import McpServer
 
 _POLICY = ("rules", "groups", "default_approvers", "admins")
 _NOT_FOR_RULES: dict[tuple[str, ...], tuple[str, ...]] = {
@@ -75,8 +74,8 @@ def load_rules(path: Path, *, connect: bool) -> RulesConfig:
     tools, servers, gaps = _load_tools(document, variables)
     lacks_others = bool(gaps)
     if connect:
-        with stored_sign_ins(path.parent.resolve(), servers) as sign_ins, running(servers, sign_ins):
-            gaps += [server.down for server in servers if server.tried.wait() and server.problem]
+        ask_for_tools(servers, path.parent.resolve())
+        gaps += [server.down for server in servers if server.problem]
     agents = tuple(build_agent(name, each, _NEVER_ASKED, tools, servers) for name, each in sections.agents.items())
 
     if not lacks_others:

@@ -69,11 +69,7 @@ class NodeReader:
         if negated or kind not in ("map", "seq", "str", "int", "float", "bool", "null", "timestamp", "value"):
             self.document.report(place, f"{label(place)} starts with !, a YAML tag. Put the whole value in quotes.")
             return None
-        in_tool = place[:2] in (("tools", "http"), ("tools", "commands")) and len(place) > 3
-        tool_key = place[3] if in_tool else None
-        is_json = tool_key in ("body", "parameters") or is_helper_argument(place) or self.is_data(place)
-        is_template = tool_key in _TEMPLATE_KEYS or is_helper_argument(place)
-        if is_template and isinstance(node, MappingNode):
+        if _may_hold_placeholders(place) and isinstance(node, MappingNode):
             # To YAML, an unquoted {placeholder} is a key without a value.
             written = self.text[node.start_mark.index : node.end_mark.index]
             if re.fullmatch(r"\{[\w.-]+\}", written):
@@ -82,15 +78,20 @@ class NodeReader:
             return {name: self.child(key, value, (*place, name)) for name, (key, value) in self.pairs(node).items()}
         if isinstance(node, SequenceNode):
             return [self.child(item, item, (*place, index)) for index, item in enumerate(node.value)]
+        return self.scalar(node, kind, place)
+
+    def scalar(self, node: Node, kind: str, place: Place) -> Any:
+        """Give a scalar as text, or with YAML's type for it where the place holds JSON."""
+        is_json = _is_json(place) or self.is_data(place)
         if kind == "null":
             # In a request's body or headers, `null` removes a key. Anywhere else it would quietly become the default.
-            null_has_a_meaning = is_json or "extra_body" in place[1:-1] or "extra_headers" in place[1:-1]
+            null_has_a_meaning = is_json or "extra_headers" in place[1:-1]
             spelt_out = bool(node.value)
             if not (null_has_a_meaning and spelt_out):
                 self.document.report(place, f"{label(place)} has no value. Give it one, or remove it.")
             return None
-        # Only a request's body has no schema. Elsewhere the key decides the type, so `api_key: 0123` keeps its zero.
-        if kind in ("int", "float", "bool") and (is_json or "extra_body" in place[1:-1]):
+        # Outside JSON the key decides the type, so `api_key: 0123` keeps its zero.
+        if kind in ("int", "float", "bool") and is_json:
             try:
                 return self.yaml.constructor.construct_object(node)
             except (ValueError, KeyError, IndexError):
@@ -184,6 +185,21 @@ class NodeReader:
         similar = closest(name, self.variables.lines)
         hint = f" Did you mean {similar}?" if similar else ""
         return f"{name} is not set. Set it in {self.variables.file} or in the environment.{hint}"
+
+
+def _key_of_tool(place: Place) -> str | int | None:
+    """The key of an HTTP or command tool, such as `url`, that a place is under."""
+    in_tool = place[:2] in (("tools", "http"), ("tools", "commands")) and len(place) > 3
+    return place[3] if in_tool else None
+
+
+def _may_hold_placeholders(place: Place) -> bool:
+    return _key_of_tool(place) in _TEMPLATE_KEYS or is_helper_argument(place)
+
+
+def _is_json(place: Place) -> bool:
+    """Whether a place holds JSON of any shape, so that no key of Sayso's decides a value's type."""
+    return _key_of_tool(place) in ("body", "parameters") or is_helper_argument(place) or "extra_body" in place[1:-1]
 
 
 def line_of(node: Node) -> int:

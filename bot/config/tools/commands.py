@@ -3,16 +3,16 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from bot.config.document import Document, Place, label
 from bot.config.reading.variables import Variables
 from bot.config.tools.parameters import optional_parameters, read_parameters
+from bot.config.tools.written import with_written_tools
 from bot.errors import SaysoError
 from bot.text.durations import Duration
 from bot.tools import Tool
@@ -27,7 +27,7 @@ _SHELLS = ("sh", "ash", "bash", "dash", "ksh", "zsh", "fish")
 _SHELL_SYNTAX = ("|", "||", "&&", ">", ">>", "<", "2>&1")
 
 
-def _is_no_line(written: Any) -> Any:
+def _refuse_one_line(written: Any) -> Any:
     if isinstance(written, str):
         raise ValueError('no shell splits this line. Write a list of words, such as [kubectl, get, pod, "{name}"]')
     return written
@@ -37,7 +37,7 @@ class CommandSection(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     description: str = ""
-    run: Annotated[tuple[str, ...], BeforeValidator(_is_no_line), Field(min_length=1)]
+    run: Annotated[tuple[str, ...], BeforeValidator(_refuse_one_line), Field(min_length=1)]
     parameters: dict[str, Any] = {}
     read_only: bool = False
     idempotent: bool = False
@@ -51,22 +51,17 @@ def with_command_tools(
     document: Document, variables: Variables, directory: Path, others: dict[str, Tool] | None
 ) -> dict[str, Tool] | None:
     """Add the command tools to the others. Gives all by name, or None if some could not be loaded."""
-    tools = dict(others or {})
-    for at, written in document.find("tools", "commands", "*"):
-        with suppress(ValidationError):  # read_sections reports it
-            tool = _tool(document, variables, directory, at, CommandSection.model_validate(written))
-            if tool and tools.setdefault(tool.name, tool) is not tool:
-                document.report(at, f"Two tools are named {tool.name!r}. Rename one.")
-    failed = others is None or any(place[:2] == ("tools", "commands") for place in document.faulty)
-    return None if failed else tools
+
+    def build(at: Place, written: Any) -> Tool | None:
+        return _tool(document, variables, directory, at, CommandSection.model_validate(written))
+
+    return with_written_tools(document, "commands", build, others)
 
 
 def _tool(
     document: Document, variables: Variables, directory: Path, at: Place, section: CommandSection
 ) -> CommandTool | None:
-    written: dict[Place, str] = {(*at, "run", index): word for index, word in enumerate(section.run)}
-    written |= {(*at, "env", name): value for name, value in section.env.items()} | {(*at, "cwd"): section.cwd}
-    written |= {} if section.stdin is None else {(*at, "stdin"): section.stdin}
+    written = _written_texts(at, section)
     texts = {place: _text(document, variables, place, value) for place, value in written.items()}
     words = tuple(texts[*at, "run", index] for index in range(len(section.run)))
 
@@ -74,7 +69,7 @@ def _tool(
         document.report(place, problem)
     templates = {place: text.real for place, text in texts.items()}
     schema = read_parameters(document, at, section.parameters, templates, "`run` or `stdin`")
-    if any(place[:3] == at for place in document.faulty):
+    if document.has_fault_under(*at):
         return None
     optional = optional_parameters(schema)
     for place, problem in _shift_problems(at, section, words, optional):
@@ -106,6 +101,17 @@ def _tool(
         return None
 
 
+def _written_texts(at: Place, section: CommandSection) -> dict[Place, str]:
+    """Every text that the process would be given, by its place."""
+    written: dict[Place, str] = {(*at, "run", index): word for index, word in enumerate(section.run)}
+    for name, value in section.env.items():
+        written[*at, "env", name] = value
+    written[*at, "cwd"] = section.cwd
+    if section.stdin is not None:
+        written[*at, "stdin"] = section.stdin
+    return written
+
+
 def _variable_names(document: Document, variables: Variables, place: Place) -> list[str]:
     """The name of each variable that was filled in at a place, in order."""
     if place not in document.filled:
@@ -116,6 +122,7 @@ def _variable_names(document: Document, variables: Variables, place: Place) -> l
 
 
 def _text(document: Document, variables: Variables, place: Place, value: str) -> CommandText:
+    """Parse a text twice: as the process gets it, and with each variable's name in place of its value."""
     spans, outline = document.spans.get(place, []), value
     for (start, end), name in reversed(list(zip(spans, _variable_names(document, variables, place), strict=True))):
         outline = f"{outline[:start]}{VARIABLE}{name}{VARIABLE}{outline[end:]}"

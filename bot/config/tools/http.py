@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from datetime import timedelta
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from bot.config.document import Document, Place, label
 from bot.config.reading.variables import Variables
 from bot.config.tools.parameters import is_json, read_parameters
+from bot.config.tools.written import with_written_tools
 from bot.errors import SaysoError
 from bot.text.durations import Duration
 from bot.text.urls import web_address
@@ -44,14 +44,11 @@ class HttpSection(BaseModel):
 
 def with_http_tools(document: Document, variables: Variables, others: dict[str, Tool] | None) -> dict[str, Tool] | None:
     """Add the HTTP tools to the others. Gives all by name, or None if some could not be loaded."""
-    tools = dict(others or {})
-    for at, written in document.find("tools", "http", "*"):
-        with suppress(ValidationError):  # read_sections reports it
-            tool = _tool(document, variables, at, HttpSection.model_validate(written))
-            if tool and tools.setdefault(tool.name, tool) is not tool:
-                document.report(at, f"Two tools are named {tool.name!r}. Rename one.")
-    failed = others is None or any(place[:2] == ("tools", "http") for place in document.faulty)
-    return None if failed else tools
+
+    def build(at: Place, written: Any) -> Tool | None:
+        return _tool(document, variables, at, HttpSection.model_validate(written))
+
+    return with_written_tools(document, "http", build, others)
 
 
 def _tool(document: Document, variables: Variables, at: Place, section: HttpSection) -> HttpTool | None:

@@ -1,6 +1,6 @@
 """Reading `tools.mcp`, a JSON file of MCP servers or the same written inline."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import partial
 from os.path import expanduser
 from pathlib import Path
@@ -13,7 +13,8 @@ from bot.config.reading.text import read_text
 from bot.config.reading.variables import Variables
 from bot.config.tools.mcp_entry import BadMcpEntry
 from bot.config.tools.mcp_settings import EntryReader
-from bot.tools.mcp.server import McpServer
+from bot.config.tools.sign_ins import stored_sign_ins
+from bot.tools.mcp.server import McpServer, running
 from bot.tools.mcp.settings import Settings
 
 _PLACE: Place = ("tools", "mcp")
@@ -58,6 +59,13 @@ def read_servers(document: Document, directory: Path, variables: Variables, tool
         return name in tools or name.startswith(longer_prefixes)
 
     return [McpServer(settings, partial(is_taken, prefix)) for prefix, settings in by_prefix.items()]
+
+
+def ask_for_tools(servers: Sequence[McpServer], directory: Path) -> None:
+    """Connect to each server once. Afterwards it has either its `tools` or a `problem`."""
+    with stored_sign_ins(directory, servers) as sign_ins, running(servers, sign_ins):
+        for server in servers:
+            server.tried.wait()
 
 
 def _read_file(file: Path, document: Document) -> Any:

@@ -118,6 +118,11 @@ class McpEntry(BaseModel):
     def urls(self) -> list[str]:
         return [*self.url, *self.server_url, *self.http_url]
 
+    @property
+    def whole_env(self) -> dict[str, str]:
+        """The process's variables, under either of their keys."""
+        return self.environment | self.env
+
     @model_validator(mode="before")
     @classmethod
     def _check_keys(cls, written: dict[str, Any]) -> dict[str, Any]:

@@ -31,6 +31,8 @@ _EXPECTED = {
 
 @dataclass
 class EntryReader:
+    """Reads the entries of one `tools.mcp`, and gathers the secrets that it fills into them."""
+
     directory: Path
     variables: Variables
     file: Path | None
@@ -38,7 +40,7 @@ class EntryReader:
     secrets: list[str] = field(repr=False)
     """The value of every variable that was filled in so far."""
     credential_files: list[str] = field(default_factory=list, repr=False)
-    """What each file held that is named as a credential is."""
+    """The contents of each `{file:…}` whose name is a credential's."""
 
     def read(self, name: str, written: Any) -> Settings | None:
         """Give a server's settings, or None if it is switched off. Raises BadMcpEntry."""
@@ -57,15 +59,14 @@ class EntryReader:
         cwd = self.directory / expanduser(entry.cwd)
         if not os.path.isdir(cwd):
             raise BadMcpEntry("cwd", "`cwd` is not a folder. Name one, relative to the config.")
-        env = entry.environment | entry.env
         from_variables = [value for value in self.secrets if not os.path.isdir(value)]  # The model needs the paths.
-        credentials = [value for key, value in (env | entry.headers).items() if _SECRET_NAME.search(key)]
+        credentials = [value for key, value in (entry.whole_env | entry.headers).items() if _SECRET_NAME.search(key)]
         bare_tokens = [value.rpartition(" ")[2] for value in credentials]  # Without the "Bearer ".
         return Settings(
             name=name,
             fingerprint=self._fingerprint(entry),
             command=(expanduser(entry.command[0]), *entry.command[1:], *entry.args) if entry.command else (),
-            env=env,
+            env=entry.whole_env,
             cwd=cwd,
             url=entry.urls[0] if entry.urls else "",
             headers=entry.headers,
@@ -79,7 +80,7 @@ class EntryReader:
     def _credentials(self, entry: McpEntry) -> tuple[str, ...]:
         """The values that are named as credentials are, each also without a "Bearer " before it. A path is none."""
         named = [(name, value) for name, value in self.variables.values.items() if value in self.secrets]
-        named += (entry.environment | entry.env | entry.headers).items()
+        named += (entry.whole_env | entry.headers).items()
         values = [value for name, value in named if names_a_credential(name) and not os.path.exists(value)]
         return (*values, *(value.rpartition(" ")[2] for value in values), *self.credential_files)
 
@@ -98,7 +99,7 @@ class EntryReader:
         flags = [before if re.fullmatch(r"-[\w-]+", before) else "" for before in ["", *words]]
         return fingerprint(
             [outline(word, "" if word.startswith("-") else flag) for word, flag in zip(words, flags, strict=False)],
-            {name: outline(value, name) for name, value in (entry.environment | entry.env).items()},
+            {name: outline(value, name) for name, value in entry.whole_env.items()},
             outline(entry.cwd),
             [outline(url) for url in entry.urls],
             {name.lower(): outline(value, name) for name, value in entry.headers.items()},

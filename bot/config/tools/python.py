@@ -47,8 +47,9 @@ def import_tools(document: Document, directory: Path) -> tuple[dict[str, Tool] |
                 document.note(document.lines[place], clash)
             sources.setdefault(tool.name, entry)
         problems += _redefinitions(module)
-    failed = any(place[:1] == ("tools",) for place in document.faulty)
-    return None if failed else tools, problems
+    if document.has_fault_under("tools"):
+        return None, problems
+    return tools, problems
 
 
 def _import(entry: str, directory: Path) -> ModuleType:
@@ -108,6 +109,7 @@ def _forget_earlier_config() -> None:
 
 
 def _explain(error: BaseException, document: Document, place: Place, entry: str, directory: Path) -> list[str]:
+    """Say why an import failed. A fault in the user's code is returned with its line, and any other is reported."""
     if isinstance(error, _NotAPythonFile):
         document.report(place, str(error))
         return []
@@ -145,13 +147,16 @@ def _redefinitions(module: ModuleType) -> list[str]:
         statements = ast.parse(Path(module.__file__ or "").read_bytes()).body
     except (OSError, SyntaxError, ValueError):
         return []
-    first: dict[str, int] = {}
-    return [
-        f"{module.__file__}:{node.lineno}: The tool {node.name!r} is already defined on line {first[node.name]}. "
-        "Rename one."
-        for node in statements
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
-        and node.decorator_list
-        and isinstance(vars(module).get(node.name), Tool)
-        and first.setdefault(node.name, node.lineno) != node.lineno
-    ]
+    first_line: dict[str, int] = {}
+    problems = []
+    for node in statements:
+        if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+            continue
+        if not (node.decorator_list and isinstance(vars(module).get(node.name), Tool)):
+            continue
+        if node.name in first_line:
+            problem = f"The tool {node.name!r} is already defined on line {first_line[node.name]}. Rename one."
+            problems.append(f"{module.__file__}:{node.lineno}: {problem}")
+        else:
+            first_line[node.name] = node.lineno
+    return problems
