@@ -10,6 +10,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from bot.config.checks.arguments import check_arguments
+from bot.config.checks.known_tools import KnownTools
 from bot.config.checks.references import check_agents, check_globs, check_people, check_rule_agents, check_rule_ids
 from bot.config.definition import Config, ConfigError
 from bot.config.document import Document, is_helper_argument
@@ -136,7 +137,7 @@ def check_against_tools(document: Document, tools: dict[str, Tool] | None, serve
         return unread or any(server.settings.may_match(glob) and not server.tools for server in servers)
 
     check_globs(document, tools, may_be_unlisted)
-    check_arguments(document, tools or {}, may_be_unlisted)
+    check_arguments(document, KnownTools(tools or {}, may_be_unlisted))
 
 
 def problems_in(document: Document, variables: Variables, others: Sequence[str] = ()) -> list[str]:

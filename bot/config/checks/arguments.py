@@ -1,12 +1,13 @@
 """Checking what the config's rules say of arguments against the schemas of the tools that they match."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from fnmatch import fnmatchcase
 
 from pydantic import ValidationError
 
 from bot.config.checks import schemas
 from bot.config.checks.groups_and_steps import check_lookups, lookup_problems, paging_problems
+from bot.config.checks.known_tools import KnownTools
 from bot.config.checks.previews import preview_problems
 from bot.config.checks.references import agent_names, rules_for_keys
 from bot.config.document import Document, Place
@@ -19,27 +20,24 @@ from bot.tools import Tool
 _KEYS_THAT_NAME_ARGUMENTS = (("secret",), ("editable",), ("grant", "same"))
 
 
-def check_arguments(document: Document, tools: Mapping[str, Tool], may_be_unlisted: Callable[[str], bool]) -> None:
-    """Report arguments that a rule's tools lack, and conditions that cannot work on their types.
-
-    `may_be_unlisted` says whether a glob may be meant for an MCP server that has not listed its tools.
-    """
+def check_arguments(document: Document, known: KnownTools) -> None:
+    """Report arguments that a rule's tools lack, and conditions that cannot work on their types."""
     for_keys = rules_for_keys(document)
 
     def tools_of_rule(place: Place) -> list[Tool]:
         """The tools of the rule that holds this place. Empty unless all of them are known."""
         rule = place[:2]
         globs = [glob for at, glob in document.strings("rules", "*", "tool") if at[:2] == rule]
-        if rule in for_keys or any(map(may_be_unlisted, globs)):
+        if rule in for_keys or any(map(known.may_be_unlisted, globs)):
             return []
-        return [tool for tool in tools.values() if any(fnmatchcase(tool.name, glob) for glob in globs)]
+        return [tool for tool in known.by_name.values() if any(fnmatchcase(tool.name, glob) for glob in globs)]
 
     _check_named_arguments(document, tools_of_rule)
     _check_budgets(document, tools_of_rule)
-    if not tools:
+    if not known.by_name:
         return
-    _check_helper_calls(document, tools_of_rule, tools, may_be_unlisted)
-    tool_names = [] if may_be_unlisted("*") else list(tools)
+    _check_helper_calls(document, tools_of_rule, known)
+    tool_names = [] if known.may_be_unlisted("*") else list(known.by_name)
     for place, source in document.find("rules", "*", "when"):
         if not isinstance(source, str) or place in document.faulty or place[:2] in for_keys:
             continue
@@ -48,13 +46,8 @@ def check_arguments(document: Document, tools: Mapping[str, Tool], may_be_unlist
             document.report(place, f"'when': {problem}")
 
 
-def _check_helper_calls(
-    document: Document,
-    tools_of_rule: Callable[[Place], list[Tool]],
-    tools: Mapping[str, Tool],
-    may_be_unlisted: Callable[[str], bool],
-) -> None:
-    lookups = check_lookups(document, tools, may_be_unlisted)
+def _check_helper_calls(document: Document, tools_of_rule: Callable[[Place], list[Tool]], known: KnownTools) -> None:
+    lookups = check_lookups(document, known)
     for place, written in document.find("rules", "*"):
         try:
             rule = Rule.model_validate(written)
@@ -62,8 +55,8 @@ def _check_helper_calls(
             continue  # It has been reported.
         covered = tools_of_rule(place)
         for inner, problem in (
-            *preview_problems(rule, covered, tools, may_be_unlisted),
-            *paging_problems(rule, covered, tools, may_be_unlisted),
+            *preview_problems(rule, covered, known),
+            *paging_problems(rule, covered, known),
             *lookup_problems(rule, covered, lookups),
         ):
             document.report((*place, *inner), problem)

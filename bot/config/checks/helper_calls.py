@@ -1,8 +1,9 @@
 """Checking a helper call against the tool that it names."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from bot.config.checks import schemas
+from bot.config.checks.known_tools import KnownTools
 from bot.config.document import Place
 from bot.rules.helper_call import HelperCall
 from bot.text.spelling import suggest
@@ -10,20 +11,20 @@ from bot.tools import Tool
 
 
 def helper_problems(
-    helper: HelperCall,
-    tools: Mapping[str, Tool],
-    may_be_unlisted: Callable[[str], bool],
-    offering: Sequence[Tool] | None = None,
+    helper: HelperCall, known: KnownTools, offering: Sequence[Tool] | None = None
 ) -> Iterator[tuple[Place, str]]:
     """Give each mistake, with its place inside the helper call.
 
     `offering` has the tools whose calls pass their arguments on to it. It is empty if they are not known, and None
     if the helper gets only its own `args`.
     """
-    tool = tools.get(helper.tool)
+    tool = known.by_name.get(helper.tool)
     if tool is None:
-        if not may_be_unlisted(helper.tool):
-            yield ("tool",), f"{helper.tool!r} is not a tool. {suggest(helper.tool, tools) or 'Define it first.'}"
+        if not known.may_be_unlisted(helper.tool):
+            yield (
+                ("tool",),
+                f"{helper.tool!r} is not a tool. {suggest(helper.tool, known.by_name) or 'Define it first.'}",
+            )
         return
     if unsafe := helper.why_unsafe(tool):
         yield ("tool",), f"{unsafe}."

@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from bot.config.checks.known_tools import KnownTools
 from bot.config.checks.names import misspelling_of
 from bot.config.checks.previews import preview_problems
 from bot.config.checks.schemas import argument_names, is_unknown_argument
@@ -53,10 +54,11 @@ def _misspellings(rule: Rule, agents: Sequence[Agent]) -> Iterator[str]:
                 yield f"{key}: there is no {key} {glob!r}. Write {meant!r}, or remove it"
 
     covered = [tool for tool in tools if rule.covers(tool.name)]
-    by_name = {tool.name: tool for tool in tools}
     has_remote_tools = any(agent.has_remote_tools for agent in agents)
-    for place, problem in preview_problems(rule, covered, by_name, lambda _: has_remote_tools) if covered else ():
-        yield f"{'.'.join(map(str, place))}: {problem.removesuffix('.')}"
+    if covered:
+        known_tools = KnownTools({tool.name: tool for tool in tools}, may_be_unlisted=lambda _: has_remote_tools)
+        for place, problem in preview_problems(rule, covered, known_tools):
+            yield f"{'.'.join(map(str, place))}: {problem.removesuffix('.')}"
     for name in rule.secret:
         if is_unknown_argument(name, covered):
             known = ", ".join(sorted(argument_names(covered))) or "none"

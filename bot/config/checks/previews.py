@@ -1,17 +1,16 @@
 """Checking a rule's `preview` and `recheck` against the tools."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from bot.config.checks import schemas
 from bot.config.checks.helper_calls import helper_problems
+from bot.config.checks.known_tools import KnownTools
 from bot.config.document import Place
 from bot.rules.rules import Rule
 from bot.tools import Tool
 
 
-def preview_problems(
-    rule: Rule, covered: Sequence[Tool], tools: Mapping[str, Tool], may_be_unlisted: Callable[[str], bool]
-) -> Iterator[tuple[Place, str]]:
+def preview_problems(rule: Rule, covered: Sequence[Tool], known: KnownTools) -> Iterator[tuple[Place, str]]:
     """Give each mistake, with its place inside the rule. `covered` has the rule's tools, if all are known."""
     if rule.preview is None:
         if rule.recheck is not True and covered and not any(tool.has_preview for tool in covered):
@@ -20,7 +19,7 @@ def preview_problems(
     if rule.preview.safe and not rule.preview.args and rule.preview.tool in rule.tool:
         fix = "Give what makes it a dry run, such as `args: {dry_run: true}`."
         yield ("preview",), f"This preview would make the very call that awaits approval. {fix}"
-    for place, problem in helper_problems(rule.preview, tools, may_be_unlisted, offering=covered):
+    for place, problem in helper_problems(rule.preview, known, offering=covered):
         yield ("preview", *place), problem
     for name in rule.preview.arguments_read:
         if schemas.is_unknown_argument(name, covered):
