@@ -1,20 +1,17 @@
 """The `sayso` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
-import gc
 import io
 import shlex
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from bot.cli import audit, check, database, doctor, gate, hook, keys, manifest, mcp, rules, runs, serve
 from bot.cli.browser import open_in_browser
 from bot.cli.options import DEFAULT_CONFIG, ConfigOption, JsonOption
-from bot.cli.signals import noting_hangups, stopping_on_signal
+from bot.cli.signals import stopping_on_signal
 from bot.errors import SaysoError
 
 app = typer.Typer(
