@@ -4,7 +4,7 @@ import time
 from statistics import median
 
 from benchmarks.speed.figures import Row
-from bot.slack.views.run import model_reply
+from bot.slack.views.replies import model_reply
 from tests.support.long_replies import SHAPES, reply_of
 
 

@@ -21,7 +21,7 @@ from bot.slack.delivery.causes import why_no_upload
 from bot.slack.delivery.posting import Place
 from bot.slack.installation import Installation
 from bot.slack.views import batch as batch_view
-from bot.slack.views import cards, returned_file
+from bot.slack.views import cards, replies, returned_file
 from bot.slack.views import run as run_view
 from bot.slack.views.batch_state import Batch
 from bot.slack.views.card_state import Card
@@ -195,26 +195,26 @@ def _read_about_run(tx: Tx, slack: Slack, installation: Installation, row: Outbo
             secrets = history.secrets(tx, run)
             reply = f"{body.markdown}\n\n{run.text}" if isinstance(body, InterimReply) else run.text
             return _as_last_word(
-                tx, run, lambda: run_view.result(replace(run, text=_without(secrets, reply)), row.uploads)
+                tx, run, lambda: replies.result(replace(run, text=_without(secrets, reply)), row.uploads)
             )
         case "said", InterimReply(markdown):
             secrets = history.secrets(tx, run)
-            return lambda: run_view.model_reply(_without(secrets, markdown), row.uploads)
+            return lambda: replies.model_reply(_without(secrets, markdown), row.uploads)
         case "file", _:
             return _read_returned_file(tx, row, run)
         case "failure", RunFailure(error):
-            draw = partial(run_view.failure, run, row.subject, error)
+            draw = partial(replies.failure, run, row.subject, error)
             return _as_last_word(tx, run, draw) if row.subject == str(run.epoch) else draw
         case "call", LateReport() as report:
-            return partial(run_view.late_result, calls.get(tx, row.subject), report)
+            return partial(replies.late_result, calls.get(tx, row.subject), report)
         case "call", None:
-            return partial(run_view.result_after_stop, calls.get(tx, row.subject))
+            return partial(replies.result_after_stop, calls.get(tx, row.subject))
         case "grant", GrantMade() as made:
             return partial(grant_made, grants.get(tx, row.subject), run, calls.get(tx, made.call), made.same, tx.now)
         case "grant", GrantUsed() as used:
             return partial(grant_used, grants.get(tx, row.subject), run, calls.get(tx, used.call), used.use, tx.now)
         case "denial", Denial() as refused:
-            return partial(run_view.denial, refused)
+            return partial(replies.denial, refused)
         case "note", ThreadNote(mrkdwn):
             return lambda: [line(mrkdwn)]
     return list
@@ -235,7 +235,7 @@ def _read_returned_file(tx: Tx, row: OutboxRow, run: RunRow) -> _Draw:
 
 def _as_last_word(tx: Tx, run: RunRow, draw: _Draw) -> _Draw:
     """Have a run's result or failure say what did not go ahead, if the run has no status to say it."""
-    return (lambda: run_view.with_what_ran(draw(), run)) if is_held_back(tx, run) else draw
+    return (lambda: replies.with_what_ran(draw(), run)) if is_held_back(tx, run) else draw
 
 
 def _without(secrets: list[str], reply: str | None) -> str:

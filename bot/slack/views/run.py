@@ -1,22 +1,15 @@
-"""A run's own messages: its status in the channel, and its result or failure in the thread."""
+"""A run's status in its channel, its entry in a list, and links to its messages."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from bot.rules.people import SERVICE, is_service
-from bot.runs.progress import what_people_added
 from bot.slack.blocks import text
-from bot.slack.blocks.markdown import markdown_parts
-from bot.slack.blocks.post import Post, actions, button, line
+from bot.slack.blocks.post import Post, actions, button
 from bot.slack.blocks.text import Block, context, date, escape, mention, section
-from bot.slack.blocks.upload import MOST_MESSAGES, Upload, outcome_of, point_to
 from bot.slack.installation import Installation
-from bot.text.literal import show
-from storage.records import Cause, Tally, UploadOutcome
-from storage.redaction.tokens import mask_tokens
-from storage.tables.calls import CallRow
+from bot.slack.views.tally_words import all_succeeded, what_ran
 from storage.tables.outbox import OutboxRow
-from storage.tables.outbox_bodies import Denial, LateReport
 from storage.tables.runs import RunRow
 
 _STATUS = {
@@ -26,28 +19,16 @@ _STATUS = {
     "done": ":white_check_mark: Done",
     "error": ":warning: Failed. The thread says why",
 }
-_LIMITS = {
+LIMITS = {
     "max_turns": "it reached its limit of model turns (`max_turns`)",
     "max_tool_calls": "it reached its limit of tool calls (`max_tool_calls`)",
     "token_budget": "it used up its tokens (`token_budget`)",
     "max_tokens": "the model's reply was cut off (`max_tokens`)",
     "content_filter": "the model's provider refused to go on (`content_filter`)",
 }
-_ENDINGS = {"failed": "reported an error", "unknown": "may have run", "unfinished": "is still running"}
-_CAUSES: dict[Cause, str] = {
-    "declined": "it was declined",
-    "expired": "nobody answered in time",
-    "cancelled": "the run was stopped",
-    "unanswerable": "nobody could have answered",
-    "denied": "the rules do not allow it",
-    "frozen": "the workspace is frozen",
-    "invalid": "it failed a check or a dry run",
-    "unavailable": "the tool was not available",
-    "limit": "a limit was reached",
-}
-_REPLY = "reply.md"
-_MOST_LISTED = 6
+"""Why a run stopped early, by the limit that it reached."""
 MOST_NAMED = 3
+"""Of the tools or the people in a status."""
 
 
 @dataclass(frozen=True)
@@ -124,7 +105,7 @@ def _state_text(run: RunRow) -> str:
         by_a_person = by.isupper()  # Other causes, such as "uninstall", are in lower case.
         return f":no_entry_sign: Cancelled by {mention(by)}" if by_a_person else ":no_entry_sign: Cancelled"
     if run.state == "incomplete":
-        return f":warning: Stopped early: {_LIMITS[run.limit_reached or '']}"
+        return f":warning: Stopped early: {LIMITS[run.limit_reached or '']}"
     if run.state == "done" and not run.has_model:
         return "Settled. The thread says how"
     if run.state == "done" and not all_succeeded(run):
@@ -147,108 +128,6 @@ def _activity_text(activity: Activity) -> str:
 def _first_few(names: list[str]) -> str:
     more = len(names) - MOST_NAMED
     return ", ".join(names[:MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
-
-
-def with_what_ran(posts: list[Post], run: RunRow) -> list[Post]:
-    """Add to the last message of a run without a status what became of its calls, unless they all succeeded."""
-    if all_succeeded(run):
-        return posts
-    *ahead, last = posts
-    warning = f":warning: {what_ran(run.tally or [])}"
-    return [*ahead, replace(last, text=f"{last.text} {warning}", blocks=[*last.blocks, context(warning)])]
-
-
-def all_succeeded(run: RunRow) -> bool:
-    return all(each.outcome == "succeeded" for each in run.tally or ())
-
-
-def what_ran(tally: list[Tally]) -> str:
-    """Say what became of a run's calls, beginning with what did not go well."""
-    ran = [_counted(each) for each in tally if each.outcome == "succeeded"]
-    rest = [f"{_counted(each)} {_ending(each)}." for each in tally if each.outcome != "succeeded"]
-    sentences = _at_most(rest) + ([f"Ran: {', '.join(_at_most(ran))}."] if ran else [])
-    return " ".join(sentences)
-
-
-def _counted(each: Tally) -> str:
-    name = text.fallback(each.tool.replace("`", ""))  # A model may have made the name up.
-    return f"`{name}`" + (f" ×{each.count}" if each.count > 1 else "")
-
-
-def _ending(each: Tally) -> str:
-    if each.outcome != "refused":
-        return _ENDINGS[each.outcome]
-    return f"did not go ahead: {_CAUSES[each.why]}" if each.why else "did not go ahead"
-
-
-def _at_most(items: list[str]) -> list[str]:
-    return items if len(items) <= _MOST_LISTED else [*items[:_MOST_LISTED], f"({len(items) - _MOST_LISTED} more)"]
-
-
-def model_reply(markdown: str, uploads: list[UploadOutcome] | None = None) -> list[Post]:
-    """Draw a model's Markdown. Of a very long one, the beginning and a file, or all its messages if that is refused."""
-    notification = text.fallback(markdown)
-    posts = [Post(notification, part) for part in markdown_parts(markdown)]
-    if len(posts) <= MOST_MESSAGES:
-        return posts
-    outcome = outcome_of(_REPLY, uploads)
-    if outcome is None:
-        posts[1] = replace(posts[1], uploads=(Upload(_REPLY, _REPLY, mask_tokens(markdown)),))
-    elif not outcome.refused:
-        cut = "That was only the beginning."
-        return [posts[0], Post(cut, [point_to(outcome, f"{cut} All {len(markdown):,} characters are in ", ".")])]
-    return posts
-
-
-def result(run: RunRow, uploads: list[UploadOutcome] | None = None) -> list[Post]:
-    """Draw the model's last reply, and say so if a limit ended the run."""
-    posts = model_reply(run.text or "", uploads)
-    if run.state == "incomplete":
-        return [*posts, line(f"The run stopped early: {_LIMITS[run.limit_reached or '']}.")]
-    return posts or [line("The run has ended. The model had nothing to add.")]
-
-
-def denial(refused: Denial) -> list[Post]:
-    heading = f"The rules do not allow this call to `{refused.tool}`."
-    return [Post(f"{heading} {text.fallback(refused.message)}", [section(heading), text.quote(refused.message)])]
-
-
-def failure(run: RunRow, epoch: str, error: str) -> list[Post]:
-    """Draw the failure of one attempt at a run, with Retry while that is still possible."""
-    is_latest = str(run.epoch) == epoch
-    blocks = [section("*The run failed*"), text.prose(text.shorten(error, 1000))]
-    if run.can_retry and is_latest:
-        blocks += [
-            context("Retry asks the model again. It repeats no tool."),
-            actions("retry", button("Retry", "retry", f"{run.id}:{epoch}")),
-        ]
-    elif run.has_model:
-        blocks.append(context("Followed up below" if run.next and is_latest else "Retried"))
-    return [Post(f"The run failed: {text.fallback(error)}", blocks)]
-
-
-def result_after_stop(call: CallRow) -> list[Post]:
-    """Draw the result of a tool that was still running when its run was stopped, so no model will report it."""
-    heading = f"`{call.tool}` had already started when the run stopped."
-    output = (call.output or "").removesuffix(what_people_added(call))
-    return _tool_output(heading, output, failed=call.outcome == "failed")
-
-
-def late_result(call: CallRow, report: LateReport) -> list[Post]:
-    """Draw a result that came after its call was given up."""
-    if report.superseded:
-        heading = (
-            f":warning: An earlier attempt at `{call.tool}` finished after its repeat had started, "
-            "so *its effect may have happened twice*. The model is not given this result."
-        )
-    else:
-        heading = f"`{call.tool}` finished after all."
-    return _tool_output(heading, report.output, failed=report.is_error)
-
-
-def _tool_output(heading: str, output: str, *, failed: bool) -> list[Post]:
-    parts = text.literal_parts([("Error" if failed else "Result", show(output))])
-    return [Post(heading, [context(heading), *part]) for part in parts]
 
 
 def _why_in_dm(channel: str, bot_user: str) -> str:

@@ -12,7 +12,7 @@ from bot.slack.blocks import text
 from bot.slack.blocks.markdown import markdown_parts
 from bot.slack.blocks.post import Post, simplify
 from bot.slack.blocks.text import context, fits
-from bot.slack.views.run import model_reply
+from bot.slack.views.replies import model_reply
 from tests.support.blockkit_check import check
 from tests.support.long_replies import SHAPES, reply_of
 

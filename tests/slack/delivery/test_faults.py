@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from bot.slack.views import cards
+from bot.slack.views import cards, replies
 from bot.slack.views import run as run_view
 from bot.telemetry.metrics import DELIVERY_FAILURES
 from bot.testing import Call
@@ -44,7 +44,7 @@ def test_nothing_is_drawn_inside_a_transaction(shop, monkeypatch):
         monkeypatch.setattr(module, name, noted)
 
     monkeypatch.setattr(Database, "transaction", watched)
-    for module, name in [(cards, "draw"), (run_view, "status"), (run_view, "model_reply")]:
+    for module, name in [(cards, "draw"), (run_view, "status"), (replies, "model_reply")]:
         watch(module, name)
     slack = shop()
     slack.command("/agent refund")

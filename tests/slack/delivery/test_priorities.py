@@ -10,7 +10,7 @@ from bot.slack.delivery import job
 from bot.slack.delivery.priorities import in_order, method_of
 from bot.slack.delivery.send import Progress
 from bot.slack.pace import POST, Pace
-from bot.slack.views import run as run_view
+from bot.slack.views import replies
 from storage.db.database import Database
 from storage.jobs.workers import POLL_SECONDS
 from storage.tables.outbox import UNPOSTED, OutboxRow
@@ -122,8 +122,8 @@ def test_a_limit_on_edits_is_met_once_and_holds_up_no_card_or_result(shop, caplo
 
 
 def test_a_long_reply_is_not_drawn_for_each_part_and_arrives_in_order_through_rate_limits(sayso, monkeypatch):
-    draw, drawings = run_view.model_reply, []
-    monkeypatch.setattr(run_view, "model_reply", lambda *given: drawings.append(given) or draw(*given))
+    draw, drawings = replies.model_reply, []
+    monkeypatch.setattr(replies, "model_reply", lambda *given: drawings.append(given) or draw(*given))
     words = [f"w{n}" for n in range(8000)]
     slack = sayso(" ".join(words))
     slack.fail("files.getUploadURLExternal", error="file_uploads_disabled")
