@@ -1,1 +1,1 @@
-"""Block Kit: blocks that keep text as text, and the limits of a message."""
+"""Block Kit: blocks that keep text as text, the limits of a message, and reading the words in one."""

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from bot.slack.accounts import is_from_a_program, is_slacks_own
-from bot.slack.listeners.attachments import Attachments, read_attachments
+from bot.slack.attachments import Attachments, read_attachments
 from storage.records import Attachment
 
 _WRITTEN_BY_ITS_AUTHOR = (None, "file_share", "thread_broadcast", "me_message", "bot_message")

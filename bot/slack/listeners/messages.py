@@ -10,13 +10,14 @@ from bot.runs.start import Source
 from bot.slack import fetch
 from bot.slack.api import LISTENER_SECONDS
 from bot.slack.blocks.post import Post, line
+from bot.slack.blocks.reading import as_typed
 from bot.slack.blocks.text import escape, mention, prose
 from bot.slack.connection import Slack
 from bot.slack.delivery import ephemeral
 from bot.slack.listeners import commands, questions
 from bot.slack.listeners.actors import Actor, identify_actor
 from bot.slack.listeners.incoming import IncomingMessage, read_message
-from bot.slack.listeners.parsing import AgentTask, Subcommand, as_typed
+from bot.slack.listeners.parsing import AgentTask, Subcommand
 from bot.slack.listeners.questions import CardsAtHand
 from bot.slack.views import answers
 from storage.db.transaction import Tx

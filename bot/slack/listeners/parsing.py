@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from bot.slack.blocks.reading import as_typed
+
 _SUBCOMMANDS = {
     "help": r"help|--help|-h",
     "list": r"list(?: agents)?",
@@ -18,12 +20,6 @@ _ABOUT_A_RUN = re.compile(
     r"(?P<verb>cancel|stop|abort|status)(?: of| for)?(?P<says_run>(?: the| my)? run(?: id)?)? #?(?P<id>[0-9a-f]{4,16})"
 )
 _COURTESIES = ("please", "pls", "plz", "thanks", "thx")
-_TOKEN = re.compile(r"<([^<>|\s]+)(?:\|([^<>]*))?>")
-_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?://)?", re.IGNORECASE)
-# Slack's clients put these in place of what was typed.
-_PLAIN_CHARACTERS = str.maketrans(
-    dict.fromkeys("\u00a0\u2007\u202f", " ") | dict.fromkeys("“”„‟", '"') | dict.fromkeys("‘’‚‛", "'")
-)
 
 
 @dataclass(frozen=True)
@@ -45,12 +41,6 @@ class Subcommand:
     page: int = 1
     or_task: AgentTask | None = None
     """What was meant if no run has that id, where it could as well be an order's number or a word."""
-
-
-def as_typed(text: str) -> str:
-    """Undo Slack's encoding. Call it once: a second pass would decode what the person really typed."""
-    plain = _TOKEN.sub(_decode_token, text).translate(_PLAIN_CHARACTERS)
-    return plain.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
 
 
 def parse_command(text: str, agents: Sequence[str]) -> Subcommand | AgentTask:
@@ -90,33 +80,3 @@ def _read_task(typed: str, agents: Sequence[str]) -> AgentTask:
     if named:
         return AgentTask(name if name in named else named[0], "".join(rest))
     return AgentTask(agents[0], typed)
-
-
-def _decode_token(token: re.Match[str]) -> str:
-    """Turn one of Slack's `<target|label>` mentions or links into plain text."""
-    target, label = token[1], token[2] or ""
-    if target[0] in "@#":
-        return _named(target[0], target[1:], label)
-    if target.startswith("!subteam^"):
-        return _named("@", target.removeprefix("!subteam^"), label)
-    if target in ("!here", "!channel", "!everyone"):
-        return "@" + target[1:]
-    if target[0] == "!":
-        return label or token[0]
-    scheme = _SCHEME.match(target)
-    if not scheme:
-        return token[0]
-    address = target[scheme.end() :]
-    # Slack links a typed example.com by itself, and keeps what was typed as the label.
-    if label in (target, address) or (scheme[0] == "tel:" and label and _digits(label) == _digits(address)):
-        return label
-    shown = address if scheme[0] in ("mailto:", "tel:") else target
-    return f"{label} ({shown})" if label else shown
-
-
-def _named(sign: str, slack_id: str, label: str) -> str:
-    return f"{sign}{label.removeprefix(sign)} ({slack_id})" if label else sign + slack_id
-
-
-def _digits(text: str) -> str:
-    return re.sub(r"\D", "", text)

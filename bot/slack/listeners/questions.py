@@ -10,10 +10,10 @@ from bot.rules import voting
 from bot.rules.people import Groups, Person
 from bot.runs.directory import DirectoryUnavailable
 from bot.slack.blocks.post import Post, line
+from bot.slack.blocks.reading import as_typed
 from bot.slack.connection import Slack
 from bot.slack.delivery.ephemeral import TRY_AGAIN
 from bot.slack.listeners.incoming import IncomingMessage
-from bot.slack.listeners.parsing import as_typed
 from bot.slack.views import answers
 from bot.slack.views.card_state import Card
 from storage import redaction

@@ -4,8 +4,8 @@ It is the words of the card and of Details, read back from their blocks. So it h
 """
 
 from bot.models.conversation import QuestionTurn
+from bot.slack.blocks.reading import block_text
 from bot.slack.blocks.text import Block
-from bot.slack.listeners.attachments import block_text
 from bot.slack.views import batch_words, cards, details_modal
 from bot.slack.views.batch_state import Batch
 from bot.slack.views.card_state import Card

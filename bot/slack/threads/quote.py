@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from typing import Any, Self
 
 from bot.slack.accounts import is_from_a_program
-from bot.slack.listeners.attachments import block_text, read_attachments
-from bot.slack.listeners.parsing import as_typed
+from bot.slack.attachments import read_attachments
+from bot.slack.blocks.reading import as_typed, block_text
 
 _FIRST_KEPT = 3
 _MOST_MESSAGES = 100

@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bot.slack.blocks.reading import as_typed
 from bot.slack.blocks.text import escape
-from bot.slack.listeners.parsing import AgentTask, Subcommand, as_typed, parse_command
+from bot.slack.listeners.parsing import AgentTask, Subcommand, parse_command
 
 AGENTS = ["support", "Ops"]
 

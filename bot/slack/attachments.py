@@ -4,14 +4,12 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from bot.slack.listeners.parsing import as_typed
+from bot.slack.blocks.reading import as_typed, block_text
 
 _MOST_CHARACTERS = 20_000
 _MOST_FILES_NAMED = 10
 _MOST_FILES_FETCHED = 10
 _LONGEST_NAME = 100
-_BLOCK_PARTS = ("text", "fields", "elements", "rows")
-_RUNS_OF_TEXT = ("rich_text_section", "rich_text_quote", "rich_text_preformatted")
 
 Json = dict[str, Any]
 
@@ -90,26 +88,6 @@ def _attachment_text(attachment: Json) -> str:
     lines.append(block_text([*(attachment.get("blocks") or ()), *blocks]))
     lines += map(_attachment_text, attachment.get("attachments") or ())
     return "\n".join(filter(None, lines)) or as_typed(attachment.get("fallback") or "")
-
-
-def block_text(node: Json | list[Any] | None, between: str = "\n") -> str:
-    """The words in a block, an element, or a list of them."""
-    if not node:
-        return ""
-    if isinstance(node, list):
-        # A list inside a list is a table's row.
-        return between.join(filter(None, (block_text(each, " | ") for each in node)))
-    kind = node.get("type")
-    if kind == "link":
-        return f"{node['text']} ({node.get('url')})" if node.get("text") else str(node.get("url", ""))
-    if kind in ("user", "usergroup", "channel"):
-        return ("#" if kind == "channel" else "@") + str(node.get(f"{kind}_id", ""))
-    if kind == "emoji":
-        return f":{node.get('name')}:"
-    if isinstance(node.get("text"), str):
-        return as_typed(node["text"]) if kind in ("mrkdwn", "plain_text") else str(node["text"])
-    inside = "" if kind in _RUNS_OF_TEXT else "\n"
-    return "\n".join(filter(None, (block_text(node.get(part), inside) for part in _BLOCK_PARTS)))
 
 
 def _is_media(block: Json) -> bool:

@@ -1,4 +1,4 @@
-from bot.slack.listeners.attachments import Attachments, read_attachments
+from bot.slack.attachments import Attachments, read_attachments
 
 
 def rich_text(*elements):
