@@ -10,8 +10,7 @@ from slack_bolt import App, BoltRequest
 from slack_sdk.signature import SignatureVerifier
 from slack_sdk.socket_mode import SocketModeClient
 
-from bot.config import Config, ConfigError, Environment
-from bot.config.environment import MAKE_KEY
+from bot.config import Config, Environment
 from bot.runs import status
 from bot.runs.engine import Engine
 from bot.slack import fetch
@@ -35,39 +34,6 @@ from storage.tables import questions
 _DESTINATIONS_AT_ONCE = 32
 _REFRESHES_AT_ONCE = 8
 _THINKING_AT_ONCE = 8
-
-
-def check_settings(workspaces: tuple[str, ...], environment: Environment) -> None:
-    """Raise ConfigError, with each fix, unless the settings are enough to serve Slack."""
-    problems = []
-    if environment.uses_oauth:
-        if environment.slack_bot_token:
-            raise ConfigError(
-                "SLACK_BOT_TOKEN serves one workspace, and SLACK_CLIENT_ID with SLACK_CLIENT_SECRET lets workspaces "
-                "install by OAuth. Set one or the other."
-            )
-        if not (environment.slack_client_id and environment.slack_client_secret):
-            missing = "SLACK_CLIENT_SECRET" if environment.slack_client_id else "SLACK_CLIENT_ID"
-            problems.append(f"{missing} is not set. Copy it from Basic Information in your Slack app's settings.")
-        if not environment.secret_keys:
-            problems.append(f"SAYSO_SECRET_KEY is not set, and OAuth needs a key to encrypt tokens. {MAKE_KEY}")
-        if not workspaces:
-            problems.append(
-                "`slack.workspaces` is not set, and a workspace that installs Sayso can use your tools. "
-                "Add `slack: {workspaces: [T012AB3CD]}` with your team ids to the config, or `workspaces: any`."
-            )
-    elif not environment.slack_bot_token:
-        raise ConfigError(
-            "SLACK_BOT_TOKEN is not set. Install the Slack app and put its Bot User OAuth Token (xoxb-…) in .env, "
-            "or set SLACK_CLIENT_ID for installs by OAuth. To try Sayso without Slack, run `sayso demo`."
-        )
-    if not (environment.slack_app_token or environment.slack_signing_secret):
-        problems.append(
-            "Slack has no way to reach Sayso. Set SLACK_APP_TOKEN (xapp-…) for Socket Mode, "
-            "or SLACK_SIGNING_SECRET for HTTP."
-        )
-    if problems:
-        raise ConfigError(*problems)
 
 
 class SlackService:
@@ -97,17 +63,7 @@ class SlackService:
         slack = Slack(engine, self._api, directory, tokens.installation)
         self.connection = slack
         self._app = _build_app(slack, environment)
-        self.handlers["deliver"] = Handler(partial(uninstall.deliver_unless_removed, slack), _DESTINATIONS_AT_ONCE)
-        self.handlers["show_progress"] = Handler(partial(status.show_progress, database), 1)
-        for kind, job in (("show_thinking", thinking.show_thinking), ("stop_thinking", thinking.stop_thinking)):
-            self.handlers[kind] = Handler(partial(job, slack), _THINKING_AT_ONCE, finish_on_stop=False)
-        self.handlers[questions.JOB] = question_job.handler(engine)
-        self.handlers[fetch.JOB] = fetch.handler(slack)
-        self.handlers["read_thread"] = thread_job.handler(slack)
-        self.handlers["batch"] = Handler(partial(gather, slack), 2)
-        self.handlers["show_freeze"] = Handler(partial(redraw.show_freeze, database), 1)
-        self.handlers["show_grant_end"] = Handler(partial(redraw.show_grant_end, database), 1)
-        self.handlers["show_missed"] = Handler(lambda _workspace: redraw.show_missed(slack), 1)
+        self.handlers |= _job_handlers(slack)
         redraw.show_missed(slack)  # A new token, or a workspace back on the list, comes with a restart.
 
     def dispatch(self, body: bytes, headers: Mapping[str, str]) -> tuple[int, str, str]:
@@ -153,6 +109,24 @@ class SlackService:
             return bool(secret and SignatureVerifier(secret).is_valid_request(body, dict(headers)))
         except (ValueError, TypeError, OverflowError):
             return False
+
+
+def _job_handlers(slack: Slack) -> dict[str, Handler]:
+    """The jobs that every server with Slack runs, by kind."""
+    database = slack.engine.database
+    return {
+        "deliver": Handler(partial(uninstall.deliver_unless_removed, slack), _DESTINATIONS_AT_ONCE),
+        "show_progress": Handler(partial(status.show_progress, database), 1),
+        "show_thinking": Handler(partial(thinking.show_thinking, slack), _THINKING_AT_ONCE, finish_on_stop=False),
+        "stop_thinking": Handler(partial(thinking.stop_thinking, slack), _THINKING_AT_ONCE, finish_on_stop=False),
+        questions.JOB: question_job.handler(slack.engine),
+        fetch.JOB: fetch.handler(slack),
+        "read_thread": thread_job.handler(slack),
+        "batch": Handler(partial(gather, slack), 2),
+        "show_freeze": Handler(partial(redraw.show_freeze, database), 1),
+        "show_grant_end": Handler(partial(redraw.show_grant_end, database), 1),
+        "show_missed": Handler(lambda _workspace: redraw.show_missed(slack), 1),
+    }
 
 
 def _build_app(slack: Slack, environment: Environment) -> App:

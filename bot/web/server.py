@@ -13,7 +13,8 @@ from bot.config.reload import load_policy
 from bot.rules.policy import Policy
 from bot.runs.engine import Engine
 from bot.runs.tracing import tracing
-from bot.slack.service import SlackService, check_settings
+from bot.slack.service import SlackService
+from bot.slack.settings import check_settings
 from bot.telemetry.metrics import RELOADS
 from bot.tools.mcp.server import running
 from bot.tools.mcp.sign_ins import SignIns

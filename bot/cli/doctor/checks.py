@@ -13,7 +13,7 @@ from bot.errors import SaysoError
 from bot.models import Model
 from bot.models.conversation import UserTurn
 from bot.slack.doctor import Finding, check_slack
-from bot.slack.service import check_settings
+from bot.slack.settings import check_settings
 from storage.db.database import Database
 from storage.errors import NoTables
 
