@@ -44,13 +44,9 @@ def number(typed: str, *, whole: bool = False) -> int | float:
         units, mark, rest = ambiguous.groups()
         in_dollars_or_pounds = typed.lstrip(" +-").startswith(("$", "£"))
         marks_thousands = mark == "," and in_dollars_or_pounds
-        if not marks_thousands and whole and rest != "000":
-            raise Unreadable(
-                f"{sign}{digits} can be read in two ways. Type a whole number, such as {sign}{units}{rest}."
-            )
         if not marks_thousands:
-            decimal = f"{units}.{rest}".rstrip("0").rstrip(".") if rest.endswith("0") else f"{units}.{rest}0"
-            raise Unreadable(f"{sign}{digits} can be read in two ways. Type {sign}{units}{rest} or {sign}{decimal}.")
+            advice = _how_to_make_clear(sign, units, rest, whole=whole)
+            raise Unreadable(f"{sign}{digits} can be read in two ways. {advice}")
         units, fraction = units + rest, ""
     elif (parts := re.fullmatch(r"(.*)([.,])([0-9]+)", digits)) and parts[2] not in parts[1]:
         units, fraction = parts[1] or "0", parts[3]
@@ -67,6 +63,14 @@ def number(typed: str, *, whole: bool = False) -> int | float:
     if Decimal(repr(float(exact))) != exact:
         raise Unreadable("That number cannot be kept exactly. Type one with at most 15 digits.")
     return float(exact)
+
+
+def _how_to_make_clear(sign: str, units: str, rest: str, *, whole: bool) -> str:
+    """Say what to type in place of a number such as 1,200, whose mark may be for thousands or for decimals."""
+    if whole and rest != "000":
+        return f"Type a whole number, such as {sign}{units}{rest}."
+    decimal = f"{units}.{rest}".rstrip("0").rstrip(".") if rest.endswith("0") else f"{units}.{rest}0"
+    return f"Type {sign}{units}{rest} or {sign}{decimal}."
 
 
 def _plain(char: str) -> str:

@@ -46,22 +46,26 @@ def form_for(schema: Schema, only: Sequence[str], values: dict[str, Any]) -> For
     for name in dict.fromkeys(only):
         node, value = properties.get(name, {}), values.get(name, Nothing.LEFT_OUT)
         field = field_of(name, {}, Control("json"), value, required=name in values)
-        with suppress(NoControl):
+        with suppress(NoControl):  # Each step that succeeds gives a better field than the last.
             refuse_secret(name, node, schema)
             checked[name] = node
             about = resolved(node, schema)
             field = field_of(name, about, Control("json"), value, required=name in values)
             simple = field_of(name, about, control_of(node, schema), value, required=name in values)
-            # A box would hide or lose some characters, and JSON spells them out.
-            exact = not isinstance(value, str) or simple.kind == "choice" or visible(value).strip() == value
-            if not exact and (script := as_script(simple)):
-                simple, exact = script, True
-            if exact and same(simple.initial, value):
-                field = replace(simple, empty="") if simple.kind == "text" and simple.required else simple
+            field = _holding_exactly(simple, value) or field
         fields.append(saying_what_empty_means(field))
     rules: Schema = {key: schema[key] for key in ("$schema", "$defs", "definitions") if key in schema}
     rules["properties"] = {name: node for name, node in properties.items() if name in checked or name not in only}
     return Form(_with_distinct_labels(fields), {} if checking.flaw(rules) else rules)
+
+
+def _holding_exactly(field: Field, value: Any) -> Field | None:
+    """The field, made fit to edit this value. None if it would hide or lose a part, which JSON would spell out."""
+    box_would_alter_it = isinstance(value, str) and field.kind != "choice" and visible(value).strip() != value
+    exact = as_script(field) if box_would_alter_it else field
+    if exact is None or not same(exact.initial, value):
+        return None
+    return replace(exact, empty="") if exact.kind == "text" and exact.required else exact
 
 
 def _from_schema(schema: Schema) -> Form | None:
