@@ -42,6 +42,7 @@ CANNOT_POST = {
 BAD_CONTENT = {"invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long", "msg_too_long", "no_text"}
 CANNOT_UPDATE = {"message_not_found", "cant_update_message", "edit_window_closed", "block_mismatch"}
 BAD_TOKEN = {"invalid_auth", "not_authed", "account_inactive", "token_revoked", "token_expired"}
+NOT_INSTALLED = "not installed"
 NO_UPLOAD_HOST = "no answer from its host for uploads"
 
 LISTENER_SECONDS = 1.5
@@ -63,6 +64,11 @@ class SlackError(Exception):
         """The one that is limited until then."""
         self.needed = needed
         """The scope that is missing, if Slack says."""
+
+    @property
+    def is_unanswered(self) -> bool:
+        """Whether the network or a server on the way failed, so that the code is not Slack's own."""
+        return self.code.startswith(("no answer", "HTTP "))
 
 
 class SlackApi:

@@ -132,7 +132,7 @@ def _channels(api: SlackApi, workspace: str, bot: str) -> str:
         names += [f"#{channel['name']}" for channel in page["channels"]]
         if not (cursor := page.get("response_metadata", {}).get("next_cursor")):
             break
-    more = f" and {len(names) - _MOST_NAMED}{'+' * bool(cursor)} more" if len(names) > _MOST_NAMED else ""
+    more = f" and {len(names) - _MOST_NAMED}{'+' if cursor else ''} more" if len(names) > _MOST_NAMED else ""
     return (
         f"In {', '.join(sorted(names)[:_MOST_NAMED]) or 'no channel'}{more}. "
         f"To use it in another private channel, or to mention it in any, type /invite @{bot} there."
@@ -140,7 +140,7 @@ def _channels(api: SlackApi, workspace: str, bot: str) -> str:
 
 
 def _failure(subject: str, error: SlackError, fix: str | None) -> Finding:
-    if error.code.startswith(("no answer", "HTTP ")):
+    if error.is_unanswered:
         return Finding("FAIL", subject, f"Cannot reach Slack: {error}. Check the network, and SLACK_API_URL if set.")
     advice = "Try again in a minute." if fix is None or error.until else f"To fix it, {fix}."
     return Finding("FAIL", subject, f"Slack said {error}. {advice}")

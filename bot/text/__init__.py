@@ -1,1 +1,1 @@
-"""Reading and showing small pieces of text: values, names, durations and web addresses."""
+"""Reading and showing small pieces of text: values, names, quotations, durations and web addresses."""

@@ -29,6 +29,11 @@ def visible(text: str) -> str:
     return _reveal(text, escaped)
 
 
+def visible_lines(text: str) -> str:
+    """Like `visible`, for prose, where CRLF is just a line break."""
+    return visible(text.replace("\r\n", "\n"))
+
+
 def show(value: object) -> str:
     r"""One JSON value, whole, and different from the way any other value is shown.
 

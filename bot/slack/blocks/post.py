@@ -40,6 +40,12 @@ def line(mrkdwn: str) -> Post:
     return Post(mrkdwn, [section(mrkdwn)])
 
 
+def numbered(name: str, parts: list[list[Block]]) -> list[Post]:
+    """One message for each part, under a label such as "name, part 2 of 3". The name is our own mrkdwn."""
+    labels = [f"{name}, part {number} of {len(parts)}" for number in range(1, len(parts) + 1)]
+    return [Post(label, [context(label), *part]) for label, part in zip(labels, parts, strict=True)]
+
+
 def actions(block_id: str, *buttons: Block) -> Block:
     return {"type": "actions", "block_id": block_id, "elements": list(buttons)}
 

@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from bot.rules.people import is_service
-from bot.text.literal import show, visible
+from bot.text.literal import show, visible, visible_lines
 from storage.redaction.tokens import mask_tokens
 
 Block = dict[str, Any]
@@ -24,6 +24,8 @@ _MAX_SIZE = 10_000
 # What one part of a long text may take, so that its sender can add a small context block.
 PART_SIZE = _MAX_SIZE - 600
 
+# Slack refuses to update a message to a `text` of over 4000 characters.
+_MAX_TEXT = 3900
 _MAX_FALLBACK = 150
 _MAX_LABEL = 200
 _BROADCAST = re.compile(r"@(?=(?:here|channel|everyone|group)\b)", re.IGNORECASE)
@@ -61,6 +63,14 @@ def fallback(text: str) -> str:
     return escape(_BROADCAST.sub("＠", shorten(line, _MAX_FALLBACK)))
 
 
+def notification(first: str, lines: Sequence[str], last: str) -> str:
+    """A message's top-level `text`: its first and last line, and between them as many `lines` as Slack takes."""
+    kept = list(lines)
+    while kept and length("\n".join([first, *kept, last])) > _MAX_TEXT:
+        kept.pop()
+    return "\n".join([first, *kept, last])
+
+
 def in_one_line(text: str) -> str:
     """Untrusted text as one paragraph, with nothing hidden. For rich text."""
     return visible(" ".join(mask_tokens(text).split())) or "(empty)"
@@ -90,6 +100,11 @@ def date(moment: datetime) -> str:
     """mrkdwn for a moment in each reader's own time zone. One without a zone is taken as UTC."""
     utc = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     return f"<!date^{int(utc.timestamp())}^{{date_short_pretty}} at {{time}}|{utc:%Y-%m-%d %H:%M} UTC>"
+
+
+def paragraph(*spans: Block) -> Block:
+    """Rich text elements as a block of one paragraph."""
+    return {"type": "rich_text", "elements": [{"type": "rich_text_section", "elements": list(spans)}]}
 
 
 def prose(text: str) -> Block:
@@ -211,7 +226,7 @@ def _labelled(label: str, text: str) -> Block:
 
 
 def _untrusted(kind: str, text: str) -> Block:
-    shown = visible(mask_tokens(text).replace("\r\n", "\n"))
+    shown = visible_lines(mask_tokens(text))
     # Slack refuses a message that holds an empty text element.
     span = {"text": shown} if shown.strip() else {"text": "(empty)", "style": {"italic": True}}
     return {"type": "rich_text", "elements": [{"type": kind, "elements": [{"type": "text", **span}]}]}

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from bot.slack.blocks.text import Block
+from bot.slack.blocks.text import Block, paragraph
 from storage.records import UploadOutcome
 from storage.tables.files import FileRow
 
@@ -32,5 +32,4 @@ def outcome_of(key: str, outcomes: Iterable[UploadOutcome] | None) -> UploadOutc
 def point_to(uploaded: UploadOutcome, before: str, after: str) -> Block:
     """A sentence of our own around an uploaded file's name, which is a link if Slack gave one."""
     name = {"type": "link", "url": uploaded.link} if uploaded.link else {"type": "text", "style": {"code": True}}
-    spans = [{"type": "text", "text": before}, {**name, "text": uploaded.name}, {"type": "text", "text": after}]
-    return {"type": "rich_text", "elements": [{"type": "rich_text_section", "elements": spans}]}
+    return paragraph({"type": "text", "text": before}, {**name, "text": uploaded.name}, {"type": "text", "text": after})

@@ -89,13 +89,13 @@ def in_parts(values: Sequence[Value]) -> list[list[Block]]:
         entry = value.entry
         items.append((f"Argument {entry.label}" if value.is_argument else entry.label, entry.text))
         if entry.note:
-            items.append(_paragraph(_span(entry.note, "italic")))
+            items.append(text.paragraph(_span(entry.note, "italic")))
     return text.literal_parts(items)
 
 
 def words(label: str, said: str) -> Block:
     """Somebody's words after a label of our own. They are kept to one paragraph, so they cannot start another."""
-    return _paragraph(_span(f"{label}: ", "italic"), {"type": "text", "text": text.in_one_line(said)})
+    return text.paragraph(_span(f"{label}: ", "italic"), {"type": "text", "text": text.in_one_line(said)})
 
 
 def _add_line(elements: list[Block], *spans: Block) -> None:
@@ -103,10 +103,6 @@ def _add_line(elements: list[Block], *spans: Block) -> None:
         elements[-1]["elements"] += [{"type": "text", "text": "\n"}, *spans]
     else:
         elements.append({"type": "rich_text_section", "elements": list(spans)})
-
-
-def _paragraph(*spans: Block) -> Block:
-    return {"type": "rich_text", "elements": [{"type": "rich_text_section", "elements": list(spans)}]}
 
 
 def _span(shown: str, style: str) -> Block:

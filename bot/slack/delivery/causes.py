@@ -1,9 +1,8 @@
 """Telling Slack's refusal of one message from trouble that passes, or that only an admin can mend."""
 
-from bot.slack.api import BAD_TOKEN, SlackError
+from bot.slack.api import BAD_TOKEN, NOT_INSTALLED, SlackError
 from bot.slack.manifest import lacks_scope
 
-NOT_INSTALLED = "not installed"
 FAULT = "fault"
 """The cause that is logged and counted for an exception in Sayso itself."""
 
@@ -17,13 +16,12 @@ _TRY_LATER = {
     "service_unavailable",
     "team_added_to_org",
 }
-_NO_ANSWER_FROM_SLACK = ("no answer", "HTTP ")
 _NEEDS_AN_ADMIN = BAD_TOKEN | {"missing_scope", NOT_INSTALLED}
 
 
 def is_refusal(error: SlackError) -> bool:
     """Whether Slack said no to this message in this place. A code that Sayso does not know counts as that."""
-    passes = error.code in _TRY_LATER or error.code.startswith(_NO_ANSWER_FROM_SLACK)
+    passes = error.code in _TRY_LATER or error.is_unanswered
     return not passes and error.code not in _NEEDS_AN_ADMIN
 
 

@@ -8,6 +8,7 @@ from bot.rules.people import ANYONE, Groups, leaves, open_ended, user_ids
 from bot.rules.requirement import Requirement
 from bot.slack.api import CANNOT_POST, SlackError
 from bot.slack.blocks.text import escape
+from bot.slack.channels import is_dm
 from bot.slack.connection import Slack
 from bot.slack.delivery import recovery
 from bot.slack.directory import TRUST_EMAILS
@@ -47,7 +48,7 @@ def send(slack: Slack, row: OutboxRow, card_channel: str | None) -> None:
         return
 
     requirement = card.requirement
-    shared_channel = card_channel if card_channel and not card_channel.startswith("D") else None
+    shared_channel = card_channel if card_channel and not is_dm(card_channel) else None
     groups = slack.directory.roster(
         row.workspace, voting.names(requirement, card.run), policy.groups, or_less=_is_last_try(row)
     )

@@ -5,11 +5,10 @@ import json
 from enum import Enum, auto
 
 from bot.rules import voting
-from bot.slack.api import SlackError
+from bot.slack.api import NOT_INSTALLED, SlackError
 from bot.slack.blocks.post import Post
 from bot.slack.connection import Slack
 from bot.slack.delivery import copies, ephemeral, home, recovery, uploads
-from bot.slack.delivery.causes import NOT_INSTALLED
 from bot.slack.delivery.posting import Posted, post_message
 from bot.slack.delivery.render import Rendered, render
 from storage.db.transaction import Tx

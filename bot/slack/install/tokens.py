@@ -10,7 +10,7 @@ from cryptography.fernet import Fernet, InvalidToken, MultiFernet
 from bot.config import Environment
 from bot.config.definition import ANY_WORKSPACE
 from bot.errors import SaysoError
-from bot.slack.api import BAD_TOKEN, SlackApi, SlackError
+from bot.slack.api import BAD_TOKEN, NOT_INSTALLED, SlackApi, SlackError
 from bot.slack.installation import Installation
 from storage.db.database import Database
 from storage.db.transaction import Job, Tx
@@ -113,7 +113,7 @@ class StoredTokens:
                     raise SlackError("token_expired")
                 time.sleep(0.02)
         if row is None:
-            raise SlackError("not installed")
+            raise SlackError(NOT_INSTALLED)
         return self._keys.decrypt(row.token).decode()
 
     def has_expired(self, row: InstallationRow) -> bool:

@@ -12,6 +12,7 @@ from bot.slack.api import LISTENER_SECONDS
 from bot.slack.blocks.post import Post, line
 from bot.slack.blocks.reading import as_typed
 from bot.slack.blocks.text import escape, mention, prose
+from bot.slack.channels import is_dm
 from bot.slack.connection import Slack
 from bot.slack.delivery import ephemeral
 from bot.slack.listeners import commands, questions
@@ -161,7 +162,7 @@ def _start(
     tx: Tx, slack: Slack, message: IncomingMessage, author: _Author, task: AgentTask, previous: RunRow | None
 ) -> Post | None:
     # In a DM the destination is the person, as it is for a run that was moved there.
-    channel = message.user if message.channel.startswith("D") else message.channel
+    channel = message.user if is_dm(message.channel) else message.channel
     person = author.as_requester.get(task.agent)
     source = Source(person, channel, message.thread or message.ts, message.conversation, previous) if person else None
     whole_task = replace(task, text=message.with_attachments(task.text))
@@ -176,7 +177,7 @@ def _start(
 def _have_thread_read(tx: Tx, slack: Slack, message: IncomingMessage, agent_name: str) -> None:
     """Have the thread read for the run that a message has started. In a DM, the agent has heard all of it."""
     agent = slack.engine.agent(agent_name)
-    if not (agent and agent.read_threads and message.thread) or message.channel.startswith("D"):
+    if not (agent and agent.read_threads and message.thread) or is_dm(message.channel):
         return
     run = runs.latest(tx, message.workspace, message.conversation)
     assert run is not None

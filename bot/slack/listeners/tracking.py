@@ -1,5 +1,6 @@
 """Learning of a message from a click on it."""
 
+from bot.slack.channels import is_dm
 from bot.slack.listeners.payload import Click
 from storage.db.transaction import Tx
 from storage.tables import outbox
@@ -19,7 +20,7 @@ def track_clicked_message(tx: Tx, run: RunRow, click: Click, kind: MessageKind, 
     if is_known or not rows:
         return
     # In a DM the destination is the person, as it is for the message that this one repeats.
-    in_own_dm = click.channel.startswith("D") and click.channel != run.channel
+    in_own_dm = is_dm(click.channel) and click.channel != run.channel
     destination = click.user if in_own_dm else click.channel
     repeated = next((row for row in rows if row.destination == destination), rows[0])
     outbox.add(

@@ -10,6 +10,7 @@ from bot.slack.views import batch_words, cards, details_modal
 from bot.slack.views.batch_state import Batch
 from bot.slack.views.card_state import Card
 from bot.slack.views.details_state import Details
+from bot.text.quoting import quoted_lines
 from storage.tables.questions import QuestionRow
 
 INSTRUCTIONS = """\
@@ -44,5 +45,4 @@ def turn(question: QuestionRow, shown: list[tuple[Card, Details]], batches: list
 
 def _quote(blocks: list[Block]) -> str:
     """Mark every line, so that nothing inside can pass for the question."""
-    words = block_text([block for block in blocks if block["type"] not in _CONTROLS])
-    return "\n".join(f"> {line}" for line in words.splitlines())
+    return quoted_lines(block_text([block for block in blocks if block["type"] not in _CONTROLS]))

@@ -6,7 +6,8 @@ from bot.slack.blocks.text import context, escape, mention, section
 from bot.slack.views import batch_words
 from bot.slack.views.batch_state import Batch
 from bot.slack.views.card_state import Card
-from bot.text.literal import visible
+from bot.text.lists import first_few
+from bot.text.literal import visible_lines
 from storage.tables.runs import RunRow
 
 _USE_BUTTONS = "To answer a card, use its buttons."
@@ -36,7 +37,7 @@ def not_an_approver(run: RunRow) -> Post:
 
 def what_fits(words: str) -> str:
     """As much of a model's answer as one message holds."""
-    first, *rest = text.cut(visible(words.replace("\r\n", "\n")), _ROOM, first=_ROOM)
+    first, *rest = text.cut(visible_lines(words), _ROOM, first=_ROOM)
     return f"{first.rstrip()}…" if rest else first
 
 
@@ -56,7 +57,8 @@ def failure(cause: str) -> Post:
 
 
 def _named(cards: list[Card], batches: list[Batch]) -> str:
-    names = [batch_words.name(batch, own) for batch in batches if (own := [c for c in batch.cards if c in cards])]
-    marks = ", ".join(names[:_MOST_CARDS_NAMED])
-    more = len(names) - _MOST_CARDS_NAMED
-    return f"{marks} and {more} more" if more > 0 else marks
+    names = []
+    for batch in batches:
+        if in_batch := [card for card in batch.cards if card in cards]:
+            names.append(batch_words.name(batch, in_batch))
+    return first_few(names, _MOST_CARDS_NAMED)

@@ -19,7 +19,6 @@ TICK = "tick"
 """The action id of a call's tick box. Its block's id is the key of the call's Request."""
 
 _MOST_CALLS = 20
-_LONGEST_TEXT = 3900
 _LONGEST_LABEL = 75
 _MOST_CAUSES = 3
 # Stands for what a card may gain later, such as a link to its thread or the warning of a freeze.
@@ -52,14 +51,14 @@ def fits(batch: Batch) -> bool:
 
 def pointer(batch: Batch, link: str | None) -> list[Post]:
     """Draw what stands in the run's thread for a card that a rule's `channel` has sent elsewhere."""
-    title, place = batch_words.title(batch), text.channel(batch.lead.requirement.channel or "")
+    title = batch_words.title(batch)
     head = cards.draw_heading(batch.lead, destination="", copy=False, title=title)[0]
     if not batch.open:
         return [Post(title, [head, *_closed_footer(batch)])]
-    where = f"<{link}|The card> is in {place}." if link else f"The card goes to {place}."
+    where = card_words.where_routed(batch.lead, link)
     listed = text.prose("\n".join(_label(batch, card) for card in batch.open))
     decline = actions("answer", button(BUTTONS[DECLINE_ALL], DECLINE_ALL, Covered.of(batch).value))
-    box = controls.draw_decline_only(batch.cards[0])[:-1]
+    box = controls.draw_reason_box(batch.cards[0])
     return [Post(f"{title} {where}", [head, listed, section(where), *box, decline])]
 
 
@@ -129,8 +128,8 @@ def _warnings(card: Card) -> list[Block]:
         return []
     warnings = [text.prose(card.requirement.warning)] if card.requirement.warning else []
     if card.call.edits and card.follows_edit:
-        edited = [{"type": "text", "text": "Edited by "}, {"type": "user", "user_id": card.call.edits[-1].by}]
-        warnings.append({"type": "rich_text", "elements": [{"type": "rich_text_section", "elements": edited}]})
+        editor = {"type": "user", "user_id": card.call.edits[-1].by}
+        warnings.append(text.paragraph({"type": "text", "text": "Edited by "}, editor))
     return warnings
 
 
@@ -208,7 +207,4 @@ def _text(batch: Batch, destination: str) -> str:
     lines += [text.fallback(part.message) for part in batch.lead.requirement.parts if part.message]
     for card in batch.open:
         lines.append(f"{_label(batch, card)}: {'; '.join(as_text(_without_shared_reason(batch, card)))}")
-    needs = card_words.needs(batch.lead, "Each needs")
-    while lines and text.length("\n".join([title, *lines, needs])) > _LONGEST_TEXT:
-        lines.pop()
-    return "\n".join([title, *lines, needs])
+    return text.notification(title, lines, card_words.needs(batch.lead, "Each needs"))

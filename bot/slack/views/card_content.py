@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from bot.forms import Undrawable
 from bot.slack.blocks import text, values
-from bot.slack.blocks.post import Post
+from bot.slack.blocks.post import Post, numbered
 from bot.slack.blocks.text import Block, context, section
 from bot.slack.blocks.upload import Upload
 from bot.slack.blocks.values import Value
@@ -52,7 +52,7 @@ def draw_body(card: Card) -> CardBody:
     inputs = _form_inputs(card)
     if inputs and card.call.tool == QUESTION.name and "questions" in (card.request.body.get("data") or {}):
         # The form asks them in the same words. Closed, the card keeps them in a line.
-        return CardBody([] if card.is_open else [text.prose(text.shorten(card.prompt, 300))], ahead=[])
+        return CardBody([] if card.is_open else [text.prose(text.shorten(card.prompt, _SHORT_PROMPT))], ahead=[])
 
     arranged = card_uploads.arrange(card, values_of(card))
     shown, links, uploads = arranged.values, arranged.links, tuple(arranged.due)
@@ -90,7 +90,7 @@ def draw_link(card: Card) -> list[Block]:
     if not host:
         return []
     link = {"type": "link", "url": url, "text": f"Sign in at {host}" if signs_in else f"Open the link, at {host}"}
-    return [{"type": "rich_text", "elements": [{"type": "rich_text_section", "elements": [link]}]}]
+    return [text.paragraph(link)]
 
 
 def _linked_host(card: Card) -> str | None:
@@ -110,10 +110,10 @@ def _extras(card: Card, data: dict[str, Any]) -> dict[str, Any]:
         extras[f"Sent by the {sender}: url"] = request.body.get("url")
     extras[f"Sent by the {sender}: data"] = data
     preview = request.shown.preview if request.shown else call.preview
-    if preview and request.origin == "gate":
+    if preview and card.is_gate:
         extras["Preview when it was approved"] = preview.before
         extras["Preview now" if preview.before else values.PREVIEW] = preview.text or "(empty)"
-    if request.origin == "gate" and not request.shown:
+    if card.is_gate and not request.shown:
         unsent = {name: value for name, value in (call.left_to_server or {}).items() if name not in card.args}
         extras["Left to the server, whose defaults are"] = unsent
     if call.edits and card.follows_edit:
@@ -163,8 +163,7 @@ def _parts(card: Card, everything: list[Value]) -> list[Post]:
     if card.reason:
         said.append(ShownValue(REASON, text.in_one_line(card.reason)))
     parts = values.in_parts([*(Value(entry, is_argument=False) for entry in said), *everything])
-    labels = [f"{card.mark}, part {number} of {len(parts)}" for number in range(1, len(parts) + 1)]
-    return [Post(label, [context(label), *part]) for label, part in zip(labels, parts, strict=True)]
+    return numbered(card.mark, parts)
 
 
 def _abridged(card: Card, everything: list[Value], rest: list[Block]) -> list[Block]:

@@ -7,7 +7,7 @@ from bot.rules import voting
 from bot.rules.escalation import people_of
 from bot.rules.people import ANYONE, leaves, open_ended, user_ids
 from bot.rules.requirement import Requirement
-from bot.slack.blocks.text import date, escape, fallback, mention
+from bot.slack.blocks.text import channel, date, escape, fallback, mention
 from bot.slack.views.card_state import Card
 from storage.tables.calls import Outcome
 from storage.tables.outbox_bodies import EscalationNotice, MembersNotice, NoGrantNotice, Notice, PageNotice, VoteNotice
@@ -37,6 +37,12 @@ def answerers(card: Card) -> str:
     """List everyone who may answer, to begin a sentence."""
     listed = _people(card, card.requirement, voting.names(card.requirement, card.run))
     return listed[0].upper() + listed[1:]
+
+
+def where_routed(card: Card, link: str | None) -> str:
+    """Say to which channel a rule has sent the card. There is a `link` once it is posted."""
+    place = channel(card.requirement.channel or "")
+    return f"<{link}|The card> is in {place}." if link else f"The card goes to {place}."
 
 
 def verdict(card: Card) -> str:

@@ -8,6 +8,7 @@ from bot.rules.people import is_service, is_user_id
 from bot.slack.blocks import text
 from bot.slack.blocks.post import Post, line
 from bot.slack.blocks.text import Block, context, date, escape, mention, section
+from bot.slack.channels import is_dm
 from bot.slack.views import card_context, card_words, controls, remarks
 from bot.slack.views.card_content import as_text, draw_body, draw_link, draw_reason, has_room_for
 from bot.slack.views.card_state import Card
@@ -16,8 +17,6 @@ from bot.text.durations import spell
 from storage.records import WhyNot
 from storage.tables.outbox_bodies import LongAnswerNotice, Notice, VoteNotice
 
-_LONGEST_TEXT = 3900
-"""Slack refuses to update a message to a `text` of over 4000 characters."""
 OUTCOMES = {
     "succeeded": "ran",
     "failed": "ran and reported an error",
@@ -26,6 +25,7 @@ OUTCOMES = {
 }
 HAS_A_NEWER_CARD = "a newer card takes the place of this one"
 EDIT_DID_NOT_RUN = "the edited call did not run"
+# Stands for the most that a closed card has besides its heading, its body and what people typed.
 _REST_OF_CLOSED_CARD = [section("x" * 1300), context("x" * 200), context("x" * 200)]
 
 
@@ -74,8 +74,7 @@ def draw_heading(
 
 def pointer(card: Card, link: str | None) -> list[Post]:
     """Draw what stands in the run's thread for a card that a rule's `channel` has sent elsewhere."""
-    place = text.channel(card.requirement.channel or "")
-    where = f"<{link}|The card> is in {place}." if link else f"The card goes to {place}."
+    where = card_words.where_routed(card, link)
     what = text.shorten(card.prompt, 300)
     return [_stand_in(card, [_heading(card, copy=False)], what, where, controls.draw_decline_only(card))]
 
@@ -83,10 +82,10 @@ def pointer(card: Card, link: str | None) -> list[Post]:
 def notice(card: Card, event: Notice) -> list[Post]:
     """Draw what goes under a card. A note goes there and not into the card, where others may be typing."""
     if isinstance(event, LongAnswerNotice):
-        # Where there were several votes, each one's notice has its note.
-        unposted = [*(remarks.notes(card) if len(card.votes) == 1 else []), *remarks.with_answer(card)]
         if _has_room_for_remarks(card):
             return []
+        # Where there were several votes, each one's notice has its note.
+        unposted = [*(remarks.notes(card) if len(card.votes) == 1 else []), *remarks.with_answer(card)]
         return [post for remark in unposted for post in remarks.as_posts(f"On {card.mark}, {remark.label}", remark)]
     said = card_words.notice(card, event)
     if said is None:
@@ -136,9 +135,7 @@ def _open_text(card: Card, destination: str, needs: str) -> str:
     if task := card_context.shown_task(card, destination):
         lines.append(f"The task: {text.fallback(task)}")
     lines += [text.fallback(part.message) for part in card.requirement.parts if part.message]
-    while lines and text.length("\n".join([title, *lines, needs])) > _LONGEST_TEXT:
-        lines.pop()
-    return "\n".join([title, *lines, needs])
+    return text.notification(title, lines, needs)
 
 
 def _stand_in(card: Card, head: list[Block], what: str, where: str, buttons: list[Block]) -> Post:
@@ -162,7 +159,7 @@ def _heading(card: Card, *, copy: bool, thread_link: str | None = None, title: s
         lines.append(f"{edited} Only approvals of this card count." if card.is_open else edited)
     if not card.is_gate and not card.run.is_bare_request and card.args:
         lines[1] += f" · `{card.call.tool}`"
-    if card.is_open and card.requirement.warning and card.request.origin != "gate":  # The gate's prompt says it.
+    if card.is_open and card.requirement.warning and not card.is_gate:  # The gate's prompt says it.
         lines.append(card.requirement.warning)
     return section("\n".join(lines))
 
@@ -170,17 +167,13 @@ def _heading(card: Card, *, copy: bool, thread_link: str | None = None, title: s
 def _who_asked(card: Card, copy: bool, thread_link: str | None) -> str:
     run = card.run
     asked = who_asked(run, card.call.path or [run.agent])
-    if copy and run.asked_in and not _is_dm(run.asked_in):
+    if copy and run.asked_in and not (is_dm(run.asked_in) or is_user_id(run.asked_in)):
         asked += f" in {text.channel(run.asked_in)}"
     if thread_link:
         asked += f" (<{thread_link}|the run's thread>)"
     if len(voting.seats(card.requirement, run)) > 1 and not card.request.shares_card:
         asked += f" · {card.mark}"  # Each vote's notice names it so.
     return asked
-
-
-def _is_dm(destination: str) -> bool:
-    return destination.startswith("D") or is_user_id(destination)
 
 
 def draw_freeze_warning(card: Card) -> list[Block]:
@@ -263,7 +256,7 @@ def _call_outcome(card: Card) -> str | None:
         return None
     if not run.executes:  # Sayso never learns whether it ran.
         return f"*{escape(run.agent)}* {'may' if call.outcome == 'succeeded' else 'may not'} go ahead"
-    if call.outcome == "refused" and card.request.origin != "gate":
+    if call.outcome == "refused" and not card.is_gate:
         # Only the gate knows that the tool had not started. After a tool's own Request, it may have done anything.
         return None
     return f"`{call.tool}` {OUTCOMES[call.outcome]}"

@@ -38,7 +38,7 @@ ANSWER_ACTIONS = ["decline", "grant", *(action for labels in LABELS.values() for
 def draw(card: Card) -> list[Block]:
     """Draw all the controls of an open card. Raises Undrawable."""
     key, inputs = card.request.key, form_inputs(card)
-    box = _reply_box(card, _ONLY_FOR_DECLINING, required=False) if inputs else draw_reply_box(card)
+    box = draw_reason_box(card) if inputs else draw_reply_box(card)
     labels = yes_buttons(card)
     if edits.fields(card.requirement, card.call):
         labels["edit"] = "Edit"
@@ -55,7 +55,7 @@ def draw_show_masked(card: Card) -> list[Block]:
 
 def draw_decline_only(card: Card) -> list[Block]:
     """Draw the controls for a place that does not show the whole card, where nobody may say yes."""
-    return [*_reply_box(card, _ONLY_FOR_DECLINING, required=False), actions(card.request.key, _decline_button(card))]
+    return [*draw_reason_box(card), actions(card.request.key, _decline_button(card))]
 
 
 def form_inputs(card: Card) -> list[Block]:
@@ -80,6 +80,11 @@ def draw_reply_box(card: Card) -> list[Block]:
     if card.kind == "approval" and card.requirement.requires("note"):
         return _reply_box(card, _NOTE_REQUIRED, required=True)
     return _reply_box(card, LABELS[card.kind].reply_box, required=card.kind == "input")
+
+
+def draw_reason_box(card: Card) -> list[Block]:
+    """Draw the box where it serves only for a reason to decline."""
+    return _reply_box(card, _ONLY_FOR_DECLINING, required=False)
 
 
 def reply_box_id(key: str) -> str:

@@ -8,7 +8,7 @@ from bot.slack.blocks import text, values
 from bot.slack.blocks.text import Block, context, section
 from bot.slack.views import card_words, modals
 from bot.slack.views.details_state import Details, Step
-from bot.text.literal import visible
+from bot.text.literal import visible_lines
 from storage.redaction.tokens import mask_tokens
 
 _MOST_STEPS = 25
@@ -33,7 +33,7 @@ def draw(details: Details) -> dict[str, Any]:
 
 
 def _task(task: str) -> list[Block]:
-    pieces = text.cut(visible(task.replace("\r\n", "\n")), _PIECE, first=_PIECE)
+    pieces = text.cut(visible_lines(task), _PIECE, first=_PIECE)
     shown = pieces[: _ROOM_FOR_TASK // _PIECE]
     rest = [context("The rest is more than Slack can show here.")] if len(shown) < len(pieces) else []
     return [*map(text.quote, shown), *rest]

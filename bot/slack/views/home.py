@@ -102,7 +102,7 @@ def _card(entry: InboxEntry, user: str, *, brief: bool) -> list[Block]:
 
 def _list_row(card: Card) -> list[Block]:
     """Draw a Request in a line or two, with a button that opens its card."""
-    is_call = card.request.origin == "gate" and not card.run.is_bare_request
+    is_call = card.is_gate and not card.run.is_bare_request
     what = f"{card.call.tool} {', '.join(map(show, card.args.values()))}" if is_call else card.prompt
     summary = f"{text.shorten(what, 36)} · {text.shorten(card.run.task, 36)}"
     words = plain_text(text.escape(visible(" ".join(summary.split()))))

@@ -6,7 +6,7 @@ from bot.slack.blocks import text
 from bot.slack.blocks.post import Post
 from bot.slack.blocks.text import Block, context, mention, section
 from bot.slack.views.card_state import Card
-from bot.text.literal import visible
+from bot.text.literal import visible_lines
 from storage.redaction.tokens import mask_tokens
 
 _PIECE = 7000
@@ -54,7 +54,7 @@ def start_of_last(remarks: list[Remark]) -> list[Block]:
 
 def as_posts(heading: str, remark: Remark) -> list[Post]:
     """Draw a remark whole under a line of mrkdwn, in as many messages as it takes."""
-    shown = visible(mask_tokens(remark.typed).replace("\r\n", "\n"))
+    shown = visible_lines(mask_tokens(remark.typed))
     return [
         Post(f"{heading} {text.fallback(piece)}", [section(heading), text.quote(piece)])
         for piece in text.cut(shown, _PIECE, first=_PIECE)

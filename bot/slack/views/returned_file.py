@@ -1,10 +1,10 @@
 """A file that a tool returned: uploaded to the run's thread, or else shown or accounted for in messages."""
 
 from bot.slack.blocks import text
-from bot.slack.blocks.post import Post
-from bot.slack.blocks.text import context, escape, section
+from bot.slack.blocks.post import Post, numbered
+from bot.slack.blocks.text import escape, section
 from bot.slack.blocks.upload import Upload
-from bot.text.literal import visible
+from bot.text.literal import visible_lines
 from storage import redaction
 from storage.tables.files import FileRow
 
@@ -35,7 +35,5 @@ def in_messages(file: FileRow, tool: str, why: str, content: str | None) -> list
         said = f"{heading} {escape(why)} It is not shown, since it is too long for messages or is not text."
         return [Post(said, [section(f":warning: {said}"), about])]
     said = f"{heading} {escape(why)} Its text follows."
-    parts = text.literal_parts([(file.name, visible(content.replace("\r\n", "\n")))])
-    labels = [f"From `{tool}`, part {number} of {len(parts)}" for number in range(1, len(parts) + 1)]
-    numbered = [Post(label, [context(label), *part]) for label, part in zip(labels, parts, strict=True)]
-    return [Post(said, [section(said), about]), *numbered]
+    parts = text.literal_parts([(file.name, visible_lines(content))])
+    return [Post(said, [section(said), about]), *numbered(f"From `{tool}`", parts)]

@@ -7,8 +7,10 @@ from bot.rules.people import SERVICE, is_service
 from bot.slack.blocks import text
 from bot.slack.blocks.post import Post, actions, button
 from bot.slack.blocks.text import Block, context, date, escape, mention, section
+from bot.slack.channels import is_dm
 from bot.slack.installation import Installation
 from bot.slack.views.tally_words import all_succeeded, what_ran
+from bot.text.lists import first_few
 from storage.tables.outbox import OutboxRow
 from storage.tables.runs import RunRow
 
@@ -119,19 +121,14 @@ def _state_text(run: RunRow) -> str:
 def _activity_text(activity: Activity) -> str:
     """What follows the state: which tools are running, or who was asked."""
     if activity.tools:
-        return ": running " + _first_few([f"`{text.fallback(tool)}`" for tool in activity.tools])
+        return ": running " + first_few([f"`{text.fallback(tool)}`" for tool in activity.tools], MOST_NAMED)
     if activity.asked:
-        return ". Asked: " + _first_few([text.fallback(name) for name in activity.asked])
+        return ". Asked: " + first_few([text.fallback(name) for name in activity.asked], MOST_NAMED)
     return ""
 
 
-def _first_few(names: list[str]) -> str:
-    more = len(names) - MOST_NAMED
-    return ", ".join(names[:MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
-
-
 def _why_in_dm(channel: str, bot_user: str) -> str:
-    if channel.startswith("D"):
+    if is_dm(channel):
         return "I can't post in a conversation between people, so the run is here."
     return (
         f"I can't post in {text.channel(channel)}, so the run is here. "
