@@ -1,7 +1,7 @@
 """Keeping each person's App Home up to date while they look at it."""
 
 from bisect import bisect_left, bisect_right
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from bot.rules.people import ANYONE, Groups, includes
@@ -27,6 +27,18 @@ _COUNTED = 100
 _MOST_RUNS = 5
 _STILL_LOOKING = timedelta(hours=1)
 """After that, a Home is left as it is. Slack says so each time somebody opens it again."""
+
+
+@dataclass(frozen=True)
+class _Waiting:
+    keys: list[str]
+    """Of the Requests that wait for a person, oldest first."""
+    has_more: bool
+    """Counting stopped before the end."""
+    before: int
+    """How many of them come before the Request that the page turns from."""
+    after: int
+    """Where those begin that come after it."""
 
 
 def turn_to(
@@ -64,10 +76,10 @@ def publish(slack: Slack, installation: Installation, row: OutboxRow, visit: Hom
     workspace, user, groups = row.workspace, row.destination, slack.engine.policy.groups
     names = _names_of(slack, workspace, user)
     with slack.engine.database.transaction(write=False) as tx:
-        waiting, has_more, on_page = _find_page(tx, row, names, visit)
-        found = [request for key in on_page if (request := requests.find(tx, key))]
+        waiting = _read_waiting(tx, row, names, visit)
+        found = [request for key in _keys_on_page(visit, waiting) if (request := requests.find(tx, key))]
         entries = {request.key: _load_entry(tx, installation, request, user, groups) for request in found}
-        state = Inbox(waiting, has_more, entries, _own_runs(tx, row, visit))
+        state = Inbox(waiting.keys, waiting.has_more, entries, _own_runs(tx, row, visit))
     page = home_view.pin(user, visit, state, brief=row.refusals > 0)
     view = home_view.draw(visit, page, state, installation)
 
@@ -93,10 +105,10 @@ def _save(tx: Tx, workspace: str, user: str, row: OutboxRow | None, visit: HomeV
         outbox.add(tx, workspace, user, "home", body=visit)
 
 
-def _find_page(tx: Tx, row: OutboxRow, names: list[str], visit: HomeVisit) -> tuple[list[str], bool, list[str]]:
-    """The keys of what waits, whether there is more than was counted, and the keys of the page."""
-    pinned = [each.key for each in visit.page.cards] if visit.page else []
-    anchor = requests.find(tx, pinned[-1] if pinned else visit.at or "")
+def _read_waiting(tx: Tx, row: OutboxRow, names: list[str], visit: HomeVisit) -> _Waiting:
+    """Read what waits for a person, from the oldest to well past their page."""
+    last_shown = visit.page.cards[-1].key if visit.page and visit.page.cards else visit.at
+    anchor = requests.find(tx, last_shown or "")
     place = (anchor.created_at, anchor.key) if anchor else None
     most = visit.starts[-1] + _COUNTED
     while True:
@@ -104,24 +116,25 @@ def _find_page(tx: Tx, row: OutboxRow, names: list[str], visit: HomeVisit) -> tu
         if place is None or len(found) <= most or found[-_COUNTED // 2] > place:
             break
         most *= 2
-    waiting = [key for _, key in found[:most]]
-    before, after = (bisect_left(found, place), bisect_right(found, place)) if place else (visit.starts[-1],) * 2
-    size = _PAGE_SIZES.get(visit.turn, _PAGE_SIZE)
+    before = bisect_left(found, place) if place else visit.starts[-1]
+    after = bisect_right(found, place) if place else before
+    return _Waiting([key for _, key in found[:most]], len(found) > most, before, after)
 
+
+def _keys_on_page(visit: HomeVisit, waiting: _Waiting) -> list[str]:
+    size = _PAGE_SIZES.get(visit.turn, _PAGE_SIZE)
     if visit.page:
+        pinned = [each.key for each in visit.page.cards]
         # A new card goes last, and only where it cannot put its Approve in the place of a Cancel.
         is_last_page = "page_on" not in visit.page.turns and visit.turn != home_view.OPEN_ONE
-        has_room = is_last_page and not visit.page.cancellable
-        later = waiting[after:] if pinned else waiting
-        on_page = [*pinned, *later[: max(size - len(pinned), 0)]] if has_room else pinned
-    elif visit.turn == home_view.OPEN_ONE and anchor and anchor.key in waiting:
-        on_page = [anchor.key]
-    elif visit.turn == home_view.OPEN_ONE:
-        on_page = []  # No other card may stand in for the one that was asked for.
-    else:
-        start = max(before - size, 0) if visit.turn == "page_back" else after
-        on_page = waiting[start : start + size] or waiting[:size]
-    return waiting, len(found) > most, on_page
+        if not is_last_page or visit.page.cancellable:
+            return pinned
+        later = waiting.keys[waiting.after :] if pinned else waiting.keys
+        return [*pinned, *later[: max(size - len(pinned), 0)]]
+    if visit.turn == home_view.OPEN_ONE:
+        return [key for key in waiting.keys if key == visit.at]  # No other may stand in for the one that was asked for.
+    start = max(waiting.before - size, 0) if visit.turn == "page_back" else waiting.after
+    return waiting.keys[start : start + size] or waiting.keys[:size]
 
 
 def _own_runs(tx: Tx, row: OutboxRow, visit: HomeVisit) -> list[RunRow]:

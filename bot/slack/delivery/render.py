@@ -217,7 +217,7 @@ def _read_about_run(tx: Tx, slack: Slack, installation: Installation, row: Outbo
             return partial(replies.denial, refused)
         case "note", ThreadNote(mrkdwn):
             return lambda: [line(mrkdwn)]
-    return list
+    return _no_posts
 
 
 def _read_returned_file(tx: Tx, row: OutboxRow, run: RunRow) -> _Draw:
@@ -227,7 +227,7 @@ def _read_returned_file(tx: Tx, row: OutboxRow, run: RunRow) -> _Draw:
     if outcome is None:
         return partial(returned_file.upload, file, tool, secrets)
     if not outcome.refused:
-        return list
+        return _no_posts
     data = files.read(tx, file) if file.size <= returned_file.LARGEST_IN_MESSAGES else None
     why = why_no_upload(outcome.refused)
     return lambda: returned_file.in_messages(file, tool, why, returned_file.as_text(data, secrets))
@@ -236,6 +236,10 @@ def _read_returned_file(tx: Tx, row: OutboxRow, run: RunRow) -> _Draw:
 def _as_last_word(tx: Tx, run: RunRow, draw: _Draw) -> _Draw:
     """Have a run's result or failure say what did not go ahead, if the run has no status to say it."""
     return (lambda: replies.with_what_ran(draw(), run)) if is_held_back(tx, run) else draw
+
+
+def _no_posts() -> list[Post]:
+    return []
 
 
 def _without(secrets: list[str], reply: str | None) -> str:

@@ -26,7 +26,7 @@ def stop_unlisted(engine: Engine, tokens: StoredTokens) -> None:
     for workspace in unlisted:
         log.warning("workspace.not_listed", workspace=workspace)
         with engine.database.transaction() as tx:
-            _cancel_everything(tx, engine, workspace, "config")
+            _cancel_everything(tx, workspace, "config")
 
 
 def deliver_unless_removed(slack: Slack, key: str) -> datetime | None:
@@ -35,7 +35,7 @@ def deliver_unless_removed(slack: Slack, key: str) -> datetime | None:
     if slack.installation(workspace) is None:
         with slack.engine.database.transaction() as tx:
             if installations.was_removed(tx, workspace):
-                _cancel_everything(tx, slack.engine, workspace, "uninstall")
+                _cancel_everything(tx, workspace, "uninstall")
                 return None
     return deliver(slack, key)
 
@@ -61,7 +61,7 @@ def remove_workspace(slack: Slack, workspace: str, body: dict[str, Any]) -> None
             installations.remove(tx, latest)
             tx.audit(workspace, "workspace.uninstalled", why=event["type"])
         keys.revoke(tx, workspace, "uninstall")
-        _cancel_everything(tx, slack.engine, workspace, "uninstall")
+        _cancel_everything(tx, workspace, "uninstall")
 
 
 def _is_surely_about(row: InstallationRow, body: dict[str, Any]) -> bool:
@@ -84,7 +84,7 @@ def _token_works(slack: Slack, workspace: str) -> bool:
     return True
 
 
-def _cancel_everything(tx: Tx, engine: Engine, workspace: str, by: str) -> None:
+def _cancel_everything(tx: Tx, workspace: str, by: str) -> None:
     # All locks first: cancelling writes outbox rows, which others reach only through their run's lock.
     for run in [runs.lock(tx, id) for id in installations.live_runs(tx, workspace)]:
         if run and run.live:

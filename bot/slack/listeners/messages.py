@@ -19,7 +19,7 @@ from bot.slack.listeners import commands, questions
 from bot.slack.listeners.actors import Actor, identify_actor
 from bot.slack.listeners.incoming import IncomingMessage, read_message
 from bot.slack.listeners.parsing import AgentTask, Subcommand
-from bot.slack.listeners.questions import CardsAtHand
+from bot.slack.listeners.questions import NearbyCards
 from bot.slack.views import answers
 from storage.db.transaction import Tx
 from storage.records import EarlierThread
@@ -109,7 +109,7 @@ def _look_up_author(slack: Slack, message: IncomingMessage, command: Subcommand 
 
 
 def _act_beside_cards(
-    tx: Tx, slack: Slack, message: IncomingMessage, author: _Author, command: Subcommand | AgentTask, cards: CardsAtHand
+    tx: Tx, slack: Slack, message: IncomingMessage, author: _Author, command: Subcommand | AgentTask, cards: NearbyCards
 ) -> Post | None:
     """Act on a message under a copy, or beside the open cards of somebody else's run. It never starts a run."""
     if isinstance(command, Subcommand):

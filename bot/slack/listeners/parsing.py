@@ -15,7 +15,7 @@ _SUBCOMMANDS = {
     "freeze": r"freeze",
     "unfreeze": r"unfreeze",
 }
-"""The ways to write each, once `_essence` has been taken."""
+"""The ways to write each, as `_normalised` leaves it."""
 _ABOUT_A_RUN = re.compile(
     r"(?P<verb>cancel|stop|abort|status)(?: of| for)?(?P<says_run>(?: the| my)? run(?: id)?)? #?(?P<id>[0-9a-f]{4,16})"
 )
@@ -48,15 +48,15 @@ def parse_command(text: str, agents: Sequence[str]) -> Subcommand | AgentTask:
     typed = as_typed(text).strip()
     if typed in ("", "?"):
         return Subcommand("help")
-    task, essence = _read_task(typed, agents), _essence(typed)
+    task, words = _read_task(typed, agents), _normalised(typed)
     for name, spellings in _SUBCOMMANDS.items():
-        if re.fullmatch(spellings, essence):
+        if re.fullmatch(spellings, words):
             return Subcommand(name)
-    if re.fullmatch(r"(?:cancel|stop|abort) (?:everything|all(?: of)?(?: my)?(?: runs)?)", essence):
+    if re.fullmatch(r"(?:cancel|stop|abort) (?:everything|all(?: of)?(?: my)?(?: runs)?)", words):
         return Subcommand("cancel", every_run=True)
-    if paged := re.fullmatch(r"status page ([0-9]{1,6})", essence):
+    if paged := re.fullmatch(r"status page ([0-9]{1,6})", words):
         return Subcommand("status", page=int(paged[1]))
-    if about := _ABOUT_A_RUN.fullmatch(essence):
+    if about := _ABOUT_A_RUN.fullmatch(words):
         run_id = about["id"]
         is_mixed = not (run_id.isdecimal() or run_id.isalpha())
         may_be_a_container = about["verb"] in ("stop", "abort")
@@ -67,10 +67,10 @@ def parse_command(text: str, agents: Sequence[str]) -> Subcommand | AgentTask:
     return task
 
 
-def _essence(typed: str) -> str:
+def _normalised(typed: str) -> str:
     """A command without its capitals, formatting, closing punctuation and courtesies."""
-    words = " ".join(re.sub(r"[`*_,:]", " ", typed.casefold()).rstrip(".!?… ").split())
-    return " ".join(word for word in words.split() if word not in _COURTESIES).removesuffix(" now")
+    words = re.sub(r"[`*_,:]", " ", typed.casefold()).rstrip(".!?… ").split()
+    return " ".join(word for word in words if word not in _COURTESIES).removesuffix(" now")
 
 
 def _read_task(typed: str, agents: Sequence[str]) -> AgentTask:

@@ -34,7 +34,7 @@ _AROUND_A_VERDICT = re.compile(r"i|it|this|that|all|ahead|for|looks|sounds|to|me
 
 
 @dataclass(frozen=True)
-class CardsAtHand:
+class NearbyCards:
     """The cards that a message in a thread could be about, and its author as far as their rules need."""
 
     run_id: str
@@ -43,7 +43,7 @@ class CardsAtHand:
     """None if Slack could not say."""
 
 
-def find_cards(slack: Slack, message: IncomingMessage, by: float) -> CardsAtHand | None:
+def find_cards(slack: Slack, message: IncomingMessage, by: float) -> NearbyCards | None:
     """Find the cards beside a message. None if it cannot be a question. May ask Slack, so no lock may be held."""
     if message.thread is None:
         return None
@@ -69,21 +69,21 @@ def find_cards(slack: Slack, message: IncomingMessage, by: float) -> CardsAtHand
         author = slack.directory.identify(message.workspace, message.user, approver_lists, groups, by)
     except DirectoryUnavailable:
         author = None
-    return CardsAtHand(run.id, keys, author) if cards or under_copy else None
+    return NearbyCards(run.id, keys, author) if cards or under_copy else None
 
 
-def take_question(tx: Tx, slack: Slack, message: IncomingMessage, at_hand: CardsAtHand) -> Post | None:
-    """Save a question about each card at hand that its author could approve, or return why it is not asked."""
-    policy, run = slack.engine.policy, runs.lock(tx, at_hand.run_id)
+def take_question(tx: Tx, slack: Slack, message: IncomingMessage, nearby: NearbyCards) -> Post | None:
+    """Save a question about each nearby card that its author could approve, or return why it is not asked."""
+    policy, run = slack.engine.policy, runs.lock(tx, nearby.run_id)
     assert run is not None
     if not run.has_model:
         return answers.no_model(run)
-    cards = _open_cards(tx, run, at_hand.keys, policy.groups)
+    cards = _open_cards(tx, run, nearby.keys, policy.groups)
     if not cards:
         return line(answers.NO_OPEN_CARD)
-    if at_hand.author is None:
+    if nearby.author is None:
         return line(TRY_AGAIN)
-    theirs = [card for card in cards if not objection(policy, run, card.requirement, at_hand.author, yes=True)]
+    theirs = [card for card in cards if not objection(policy, run, card.requirement, nearby.author, yes=True)]
     if not theirs or message.from_a_program:
         _audit_refusal(tx, message, cards, "not_allowed")
         return answers.not_an_approver(run)

@@ -1,5 +1,7 @@
 """`status` and `cancel`: finding the runs that a person means, and listing or cancelling them."""
 
+import math
+
 from bot.rules.policy import Policy
 from bot.slack.blocks.post import Post, line
 from bot.slack.connection import Slack
@@ -69,7 +71,7 @@ def _page_of_runs(tx: Tx, actor: Actor, page: int, prefix: str) -> Post:
     if total <= _PAGE_SIZE:
         own = runs.of_requester(tx, actor.workspace, actor.user, _PAGE_SIZE)
         return listings.run_list("*Your runs*", own) if own else line("You have no runs yet.")
-    pages = -(-total // _PAGE_SIZE)
+    pages = math.ceil(total / _PAGE_SIZE)
     page = min(max(page, 1), pages)
     shown = runs.of_requester(tx, actor.workspace, actor.user, page * _PAGE_SIZE, only_live=True)
     shown = shown[(page - 1) * _PAGE_SIZE :]

@@ -35,7 +35,7 @@ _ABOUT_TOOLS = ("tool_choice", "parallel_tool_calls", "mcp_servers", "web_search
 
 
 @dataclass(frozen=True)
-class _Claimed:
+class _Prepared:
     question: QuestionRow
     agent: str
     model: Model
@@ -52,8 +52,8 @@ def answer_next(engine: Engine, run_id: str) -> datetime | None:
         runs.lock(tx, run_id)
         waiting = questions.waiting(tx, run_id)
         question = _count_attempt(tx, waiting[0]) if waiting else None
-    if question and (claimed := _read(engine, question)):
-        _ask(engine, claimed)
+    if question and (prepared := _read(engine, question)):
+        _ask(engine, prepared)
     return engine.database.clock() if len(waiting) > 1 else None
 
 
@@ -65,7 +65,7 @@ def _count_attempt(tx: Tx, question: QuestionRow) -> QuestionRow | None:
     return questions.update(tx, question, attempts=question.attempts + 1)
 
 
-def _read(engine: Engine, question: QuestionRow) -> _Claimed | None:
+def _read(engine: Engine, question: QuestionRow) -> _Prepared | None:
     """Read what the model is given. If no card is open any longer, end the question instead."""
     with engine.database.transaction(write=False) as tx:
         batches = _batches(tx, engine, question)
@@ -77,20 +77,20 @@ def _read(engine: Engine, question: QuestionRow) -> _Claimed | None:
     if not cards:
         engine.retry_transaction(lambda tx: _fail(tx, question, "The card closed before the agent was asked."))
         return None
-    return _Claimed(question, maker.agent, without_tools(model), prompt.turn(question, shown, batches))
+    return _Prepared(question, maker.agent, without_tools(model), prompt.turn(question, shown, batches))
 
 
-def _ask(engine: Engine, claimed: _Claimed) -> None:
-    question = claimed.question
+def _ask(engine: Engine, prepared: _Prepared) -> None:
+    question = prepared.question
     try:
-        reply = claimed.model.complete(prompt.INSTRUCTIONS, [claimed.turn], [])
+        reply = prepared.model.complete(prompt.INSTRUCTIONS, [prepared.turn], [])
     except ModelError as error:
         cause = str(error)
         log.warning("question.failed", run=question.run_id, cause=cause)
         engine.retry_transaction(lambda tx: _fail(tx, question, cause))
         return
-    TOKENS.labels(claimed.agent, "input").inc(reply.input_tokens)
-    TOKENS.labels(claimed.agent, "output").inc(reply.output_tokens)
+    TOKENS.labels(prepared.agent, "input").inc(reply.input_tokens)
+    TOKENS.labels(prepared.agent, "output").inc(reply.output_tokens)
     engine.retry_transaction(lambda tx: _record_reply(tx, engine, question, reply))
 
 

@@ -80,7 +80,9 @@ def click(batch: Batch, cards: list[Card], event: BatchNotice) -> str:
     did = f"{mention(event.by)} {'approved' if event.approved else 'declined'} {which_calls}."
     if not event.still_open:
         return did
-    which = "Each" if event.still_open == len(event.keys) > 1 else "It" if len(event.keys) == 1 else event.still_open
+    if len(event.keys) == 1:
+        return f"{did} It needed another approval."
+    which = "Each" if event.still_open == len(event.keys) else event.still_open
     return f"{did} {which} needed another approval."
 
 

@@ -128,7 +128,9 @@ def _with_news(drawn: list[Block], card: Card, pinned: PinnedCard) -> list[Block
 
 def _new_notes(card: Card, pinned: PinnedCard) -> list[Block]:
     """The notes typed since an open card was drawn. They go under the last card, where they move none."""
-    notes = [note for note in remarks.notes(replace(card, votes=card.votes[pinned.votes :])) if card.is_open]
+    if not card.is_open:
+        return []
+    notes = remarks.notes(replace(card, votes=card.votes[pinned.votes :]))
     return remarks.whole([replace(note, verb=f"{note.verb} to {card.mark}") for note in notes])
 
 
@@ -138,11 +140,9 @@ def _count(page: PinnedPage, inbox: Inbox) -> str:
         return "Nothing is waiting for you."
     total = f"{len(inbox.waiting)}+" if inbox.has_more else len(inbox.waiting)
     places = _places(page.cards, inbox)
-    return (
-        f"{places[0] + 1} to {places[-1] + 1} of {total}, oldest first"
-        if places
-        else f"{total} waiting. Press Refresh."
-    )
+    if not places:
+        return f"{total} waiting. Press Refresh."
+    return f"{places[0] + 1} to {places[-1] + 1} of {total}, oldest first"
 
 
 def _places(pinned: list[PinnedCard], inbox: Inbox) -> list[int]:
@@ -152,6 +152,7 @@ def _places(pinned: list[PinnedCard], inbox: Inbox) -> list[int]:
 
 
 def _turns(visit: HomeVisit, pinned: list[PinnedCard], inbox: Inbox) -> list[str]:
+    """The action ids of the pager's buttons that this page offers."""
     places = _places(pinned, inbox)
     has_earlier = bool(places) and places[0] > 0
     has_later = bool(places) and places[-1] + 1 < len(inbox.waiting)
