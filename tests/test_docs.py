@@ -37,6 +37,15 @@ def test_the_index_links_to_every_page():
     assert set(DOCS.resolve().glob("*/*.md")) <= {file for file, _ in links(DOCS / "README.md")}
 
 
+def test_the_pages_that_the_code_names_exist():
+    root = DOCS.parent
+    sources = [root / "compose.yml", *root.glob("examples/*/*.py"), *root.glob("benchmarks/*/*.py")]
+    sources += [*root.glob("bot/**/*.py"), *root.glob("storage/**/*.py")]
+    named = {page for source in sources for page in re.findall(r"docs/[\w/-]+\.md", source.read_text(encoding="utf-8"))}
+    assert named
+    assert [page for page in named if not (root / page).exists()] == []
+
+
 def test_the_architecture_page_names_only_paths_that_exist():
     paths = re.findall(r"`((?:bot|storage)/[\w/.]*)`", prose(DOCS / "background/architecture.md"))
     assert paths

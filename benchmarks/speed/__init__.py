@@ -1,1 +1,1 @@
-"""`make bench`: Sayso against its targets, and beside its peers. docs/background/performance.md has the method."""
+"""`make bench`: Sayso against its targets, and beside its peers. docs/background/benchmarks.md has the method."""
