@@ -5,7 +5,7 @@ A card's Requests are fixed before it is posted. Some may later leave for anothe
 
 from datetime import timedelta
 
-from bot.approvals.open import show_card
+from bot.approvals.cards import show_card
 from bot.rules.requirement import Requirement
 from storage.db.transaction import Tx
 from storage.tables import calls, inbox, outbox, requests, votes

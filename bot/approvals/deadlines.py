@@ -2,9 +2,9 @@
 
 from datetime import datetime
 
+from bot.approvals.cards import next_deadline
 from bot.approvals.close import expire_if_due
 from bot.approvals.escalation import take_step
-from bot.approvals.open import next_deadline
 from bot.rules.requirement import Requirement
 from bot.runs.engine import Engine
 from storage.db.transaction import Tx

@@ -1,6 +1,6 @@
 """Taking the steps of `escalate` for the open Requests on one card. Hold the run's lock."""
 
-from bot.approvals.open import add_to_inboxes, record_step
+from bot.approvals.cards import add_to_inboxes, record_step
 from bot.rules import voting
 from bot.rules.escalation import PagingStep
 from bot.rules.people import Groups

@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from bot.approvals import escalation
-from bot.approvals.open import list_again, present
+from bot.approvals.cards import list_again, present
 from bot.rules import voting
 from bot.rules.lookups import LookedUp
 from bot.rules.people import Groups, Person

@@ -1,23 +1,20 @@
-"""Opening a Request for a call that is now waiting."""
+"""Opening a Request for a call that is now waiting: what is asked, and who may answer. Hold the run's lock."""
 
-from datetime import datetime
 from typing import Any
 
-from bot.approvals import lookups
+from bot.approvals import cards, lookups
 from bot.approvals.close import OpenRequest, close_unanswered
 from bot.contract import Request
 from bot.rules import voting
-from bot.rules.escalation import people_of
-from bot.rules.people import ANYONE, REQUESTER, Groups, is_service
+from bot.rules.people import REQUESTER, is_service
 from bot.rules.policy import Policy
 from bot.rules.requirement import Requirement
 from bot.tools import Tool
 from storage import redaction
 from storage.db.rows import new_key
 from storage.db.transaction import Tx
-from storage.tables import inbox, outbox, requests, runs, votes
+from storage.tables import outbox, requests, runs
 from storage.tables.calls import CallRow
-from storage.tables.outbox_bodies import EscalationNotice, RoutedCard
 from storage.tables.requests import Origin, RequestRow
 from storage.tables.runs import RunRow
 
@@ -76,37 +73,6 @@ def without_secrets(request: Request, call: CallRow) -> Request:
     return request.model_copy(update={name: redaction.scrub(getattr(request, name), secrets) for name in shown})
 
 
-def add_to_inboxes(tx: Tx, run: RunRow, row: RequestRow, requirement: Requirement) -> None:
-    """List a Request in the Home of everyone whom it names."""
-    names = [name for name in voting.names(requirement, run) if name != ANYONE]
-    inbox.address(tx, row, names, but=voting.barred(requirement, run))
-
-
-def list_again(tx: Tx, run: RunRow, row: RequestRow) -> None:
-    """Move a Request to the Homes of those whom it names now, and who have not voted."""
-    inbox.clear(tx, row)
-    add_to_inboxes(tx, run, row, Requirement.of(row))
-    inbox.address(tx, row, [], but=[vote.person for vote in votes.of(tx, row.key)])
-
-
-def next_deadline(row: RequestRow, requirement: Requirement) -> datetime:
-    """When a Request is next due to be reminded of, escalated or expired."""
-    times = [row.expires_at]
-    if requirement.remind:
-        times.append(row.created_at + requirement.remind)
-    times += [row.created_at + step.after for step in requirement.steps_to_come.values()]
-    return min(times)
-
-
-def record_step(tx: Tx, run: RunRow, row: RequestRow, step: int, *, early: bool) -> RequestRow:
-    """Mark a step of `escalate` as taken. `early` is for one that nobody could have approved without."""
-    requirement = Requirement.of(row)
-    if people := people_of(requirement.every_step[step].step):
-        details = {"to": people, "step": step + 1, "early": early or None}
-        tx.audit(run.workspace, "request.escalated", run=run.id, request=row.key, **details)
-    return requests.update(tx, row, terms=requirement.with_steps_taken([step]).stored())
-
-
 def _open(
     tx: Tx, policy: Policy, run: RunRow, call: CallRow, origin: Origin, request: Request, of_call: Requirement
 ) -> None:
@@ -139,43 +105,7 @@ def _open(
         lookups.watch(tx, run, row, needs_new_reading=bool(call.edits))
         runs.schedule(tx, run, "deadline", key, row.expires_at)
     else:
-        present(tx, policy.groups, run, row)
-
-
-def present(tx: Tx, groups: Groups, run: RunRow, row: RequestRow) -> None:
-    """Give a Request its card, now that it is known whom it asks."""
-    requirement = Requirement.of(row)
-    if requirement.awaits_members:
-        row = requests.update(tx, row, terms=requirement.but(awaits_members=False).stored())
-        tx.audit(run.workspace, "request.members", run=run.id, request=row.key, members=requirement.members)
-    early = voting.steps_needed_now(requirement, run, groups)
-    for step in early:
-        row = record_step(tx, run, row, step, early=True)
-    if requirement.together and row.origin == "gate" and run.has_model:
-        requests.update(tx, row, batch=requests.GATHERING)
-        runs.schedule(tx, run, "batch", run.id)
-        return
-    show_card(tx, run, [row])
-    for step in early:
-        outbox.beside_card(tx, run, row.key, "aside", row.key, EscalationNotice(step=step or None, early=True))
-
-
-def show_card(tx: Tx, run: RunRow, rows: list[RequestRow]) -> None:
-    """Put Requests that ask the same people on one new card, list them in Home, and watch their deadline."""
-    key = rows[0].key
-    outbox.show(tx, run, "card", key)
-    still_open = [row for row in rows if row.state == "open"]
-    if not still_open:
-        return
-    requirement = Requirement.of(still_open[0])
-    for row in still_open:
-        add_to_inboxes(tx, run, row, requirement)
-    if channel := requirement.channel:
-        outbox.add(tx, run.workspace, channel, "card", run_id=run.id, subject=key, copy=True, body=RoutedCard())
-        outbox.add(tx, run.workspace, channel, "copies", run_id=run.id, subject=key, copy=True)
-    else:
-        outbox.show(tx, run, "copies", key)
-    runs.schedule(tx, run, "deadline", key, next_deadline(still_open[0], requirement))
+        cards.present(tx, policy.groups, run, row)
 
 
 def _who_answers(

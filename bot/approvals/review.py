@@ -8,9 +8,9 @@ import hashlib
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from bot.approvals import batches, lookups
-from bot.approvals import open as opening
+from bot.approvals import batches, cards, lookups
 from bot.approvals.close import OpenRequest, close, expire_if_due
+from bot.approvals.open import about_the_tool, ask_again, is_for_approvers
 from bot.approvals.today import ruling
 from bot.contract import Answer
 from bot.rules.changes import carried_over
@@ -93,12 +93,12 @@ def bring_up_to_date(tx: Tx, engine: Engine, subject: OpenRequest) -> RequestRow
     lookups.watch(tx, run, row)
     if requirement.awaits_members:
         if requirement.knows_its_members:
-            opening.present(tx, engine.policy.groups, run, row)
+            cards.present(tx, engine.policy.groups, run, row)
         return requests.get(tx, row.key)
-    opening.list_again(tx, run, row)
+    cards.list_again(tx, run, row)
     outbox.redraw(tx, run, "card", row.key)
     outbox.redraw(tx, run, "copies", row.key)
-    runs.schedule(tx, run, "deadline", row.key, opening.next_deadline(row, requirement))
+    runs.schedule(tx, run, "deadline", row.key, cards.next_deadline(row, requirement))
     return row
 
 
@@ -106,7 +106,7 @@ def _check(tx: Tx, engine: Engine, subject: OpenRequest) -> StillHolds | Outdate
     """What must be done about an open card. None if nothing."""
     run, call, row = subject.run, subject.call, subject.request
     tool = engine.tool(run, call)
-    if run.owner != "server" or tool is None or not opening.is_for_approvers(tx, call, row.origin, row.body["kind"]):
+    if run.owner != "server" or tool is None or not is_for_approvers(tx, call, row.origin, row.body["kind"]):
         return None
     stored = Requirement.of(row)
     today = ruling(tx, engine, run, call, tool, spent=stored.spent).requirement
@@ -132,8 +132,8 @@ def _replace(tx: Tx, engine: Engine, subject: OpenRequest, outdated: Outdated) -
     close(tx, subject, "cancelled", Answer.declined(row.host_id, REPLACED), problem=outdated.why)
     requests.keep_what_was_shown(tx, call)
     tool = engine.tool(run, call)
-    call = calls.update(tx, call, terms=outdated.requirement.stored(), **opening.about_the_tool(tool, call))
-    opening.ask_again(tx, engine.policy, run, call, row, outdated.why)
+    call = calls.update(tx, call, terms=outdated.requirement.stored(), **about_the_tool(tool, call))
+    ask_again(tx, engine.policy, run, call, row, outdated.why)
     progress.advance(tx, run)  # Nobody may be left who could answer the new card.
 
 
