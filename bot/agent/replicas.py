@@ -27,7 +27,7 @@ def leave_call(tx: Tx, engine: Engine, run: RunRow, call: CallRow) -> NotNow | N
         return None
     if run.is_gateway_call:
         return leave_if_lacking(tx, engine, _GATEWAY, [call.tool])
-    return leave_if_lacking(tx, engine, call.path[-1] if call.path else run.agent, [call.tool])
+    return leave_if_lacking(tx, engine, call.agent(run), [call.tool])
 
 
 def leave_if_lacking(tx: Tx, engine: Engine, agent_name: str, tool_names: Iterable[str]) -> NotNow | None:

@@ -16,7 +16,7 @@ def variables_of(run: RunRow, call: CallRow) -> dict[str, Any]:
     return {
         "args": (call.left_to_server or {}) | (call.args or {}),
         "tool": call.tool,
-        "agent": call.path[-1] if call.path else run.agent,
+        "agent": call.agent(run),
         "requester": run.requester or "",
         "channel": run.asked_in or "",
     }

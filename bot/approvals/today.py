@@ -26,6 +26,8 @@ from storage.tables.runs import RunRow
 
 @dataclass(frozen=True)
 class Ruling:
+    """A requirement, with the shares and the policy that it rests on."""
+
     requirement: Requirement
     shares: tuple[BudgetShare, ...] = ()
     """What the call takes from budgets."""
@@ -62,11 +64,12 @@ def ruling(
 
 
 def facts_of(run: RunRow, call: CallRow, tool: Tool) -> Facts:
+    """What the rules see of a call, apart from budgets."""
     args = call.args or {}
     return Facts(
         tool=tool.name,
         args=(tool.left_to_server(args) or {}) | args,  # A rule that is newer than the call may read one of those.
-        agent=call.path[-1] if call.path else run.agent,
+        agent=call.agent(run),
         requester=run.requester or "",
         channel=run.asked_in or "",
         now=call.created_at or run.created_at,
@@ -78,13 +81,15 @@ def preview_for(engine: Engine, run: RunRow, call: CallRow, tool: Tool, *asked: 
     """The first `preview` that these requirements have. Only our own policy can give it: stored ones lack its args."""
     if run.is_bare_request:
         return None
-    agent, is_key = call.path[-1] if call.path else run.agent, not run.executes
-    parts = (part for requirement in asked for part in requirement.parts if part.preview)
-    found = (engine.policy.preview_under(part, agent, tool.name, is_key=is_key) for part in parts)
-    return next(filter(None, found), None)
+    with_a_preview = [part for requirement in asked for part in requirement.parts if part.preview]
+    for part in with_a_preview:
+        if found := engine.policy.preview_under(part, call.agent(run), tool.name, is_key=not run.executes):
+            return found
+    return None
 
 
 def _under(tx: Tx, policy: Policy, facts: Facts, call: CallRow, tool: Tool) -> Ruling:
+    """What one policy says of a call, with today's totals of the budgets that it could take from."""
     now = tx.now
     if accounts := policy.accounts_for(facts, also_at=now):
         budgets.lock(tx, call.workspace)

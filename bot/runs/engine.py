@@ -45,14 +45,14 @@ class Engine:
             return OutsideTool(call.tool, call.args or {})
         if run.is_gateway_call:
             return self.every_tool().get(call.tool)
-        agent = self.agent(_maker(run, call))
+        agent = self.agent(call.agent(run))
         return agent.tool(call.tool) if agent else None
 
     def toolset(self, run: RunRow, call: CallRow) -> Toolset | None:
         """Where a call's tool comes from, whether or not that can be reached."""
         if run.is_gateway_call:
             return self.source_of(call.tool)
-        agent = self.agent(_maker(run, call))
+        agent = self.agent(call.agent(run))
         return agent.toolset_of(call.tool) if agent else None
 
     @property
@@ -87,8 +87,15 @@ class Engine:
             }
             for tool in agent.offered
         ]
-        limits = agent.max_turns, agent.max_tool_calls, agent.token_budget
-        return Setup(agent.prompt, agent.model.identity(), tools, *limits, self.timezone)
+        return Setup(
+            prompt=agent.prompt,
+            model=agent.model.identity(),
+            tools=tools,
+            max_turns=agent.max_turns,
+            max_tool_calls=agent.max_tool_calls,
+            token_budget=agent.token_budget,
+            timezone=self.timezone,
+        )
 
     def parameters(self, agent: str, tool: Tool) -> dict[str, Any]:
         """A tool's schema as it is offered to an agent or a key."""
@@ -123,8 +130,3 @@ class Engine:
             threading.Thread(target=finish, name="sayso-close", daemon=True).start()
         else:
             finish()
-
-
-def _maker(run: RunRow, call: CallRow) -> str:
-    """The name of the agent that made the call."""
-    return call.path[-1] if call.path else run.agent

@@ -98,6 +98,10 @@ class CallRow:
         """The values of its secret arguments, which must be kept out of any text that may quote them."""
         return redaction.secrets_behind(self.masked, self.args)
 
+    def agent(self, top: RunRow) -> str:
+        """The name of the agent, or the key, that made it."""
+        return self.path[-1] if self.path else top.agent
+
     @property
     def lost_attempts(self) -> int:
         """How many attempts at an unfinished call have an unknown outcome."""
@@ -128,7 +132,7 @@ def add(tx: Tx, call: CallRow, top: RunRow, *, read_only: bool | None = None) ->
         call,
         tool=call.tool,
         path=call.path,
-        agent=call.path[-1] if call.path else top.agent,
+        agent=call.agent(top),
         requester=top.requester,
         channel=top.asked_in,
         membership=top.membership and asdict(top.membership),

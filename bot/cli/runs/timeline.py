@@ -27,7 +27,7 @@ def _entry(tx: Tx, top: RunRow, step: Step, secrets: list[str]) -> Entry:
     if isinstance(step, ModelCall):
         return {"step": "model", "agent": step.run.agent, **_about_model(step), **times}
     call = step.call
-    about = {"agent": call.path[-1] if call.path else top.agent, "name": conceal(call.tool, secrets), "call": call.id}
+    about = {"agent": call.agent(top), "name": conceal(call.tool, secrets), "call": call.id}
     if isinstance(step, Wait):
         return {"step": "wait", **about, **_about_wait(tx, step), **times}
     return {"step": "tool", **about, **_about_tool(top, step), **times}

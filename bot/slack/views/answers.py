@@ -21,7 +21,7 @@ _MOST_CARDS_NAMED = 3
 
 def agent_of(card: Card) -> str:
     """The name of the agent, or the sub-agent, that made the card's call."""
-    return card.call.path[-1] if card.call.path else card.run.agent
+    return card.call.agent(card.run)
 
 
 def no_model(run: RunRow) -> Post:
