@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 from bot.agent import ending
 from bot.agent.call import run_call
@@ -33,17 +33,17 @@ def shares_of(concurrency: int) -> dict[str, Shares]:
 def handlers(engine: Engine, shares: dict[str, Shares]) -> dict[str, Handler]:
     """The handler for each kind of job. Each has its own threads, so slow models hold up nothing else."""
 
-    def shared(kind: str, job: _SharedJob) -> tuple[Callable[[str], datetime | None], int]:
-        return partial(_run_and_release, engine, kind, job, shares[kind]), shares[kind].slots
+    def with_shares(kind: str, job: _SharedJob, **options: Any) -> Handler:
+        return Handler(partial(_run_and_release, engine, kind, job, shares[kind]), shares[kind].slots, **options)
 
     give_up_call = partial(_give_up, engine, "call")
     return {
-        "turn": Handler(*shared("turn", take_turn), partial(_give_up, engine, "run"), finish_on_stop=False),
-        "call": Handler(*shared("call", run_call), give_up_call),
-        "preview": Handler(*shared("preview", preview_call), give_up_call),
+        "turn": with_shares("turn", take_turn, give_up=partial(_give_up, engine, "run"), finish_on_stop=False),
+        "call": with_shares("call", run_call, give_up=give_up_call),
+        "preview": with_shares("preview", preview_call, give_up=give_up_call),
         # An outside agent runs its own tool, so its call never waits for a slot behind those that Sayso runs.
         "verdict": Handler(partial(run_call, engine), 4, give_up_call),
-        "dismiss": Handler(*shared("dismiss", dismiss)),
+        "dismiss": with_shares("dismiss", dismiss),
         "review": Handler(partial(review_open_cards, engine), 1, finish_on_stop=False),
         "lookup": Handler(partial(look_up, engine), 8, finish_on_stop=False),
         "page": Handler(partial(page, engine), 4),
@@ -63,6 +63,7 @@ def _run_and_release(engine: Engine, kind: str, job: _SharedJob, shares: Shares,
 
 
 def _give_up(engine: Engine, what: Literal["run", "call", "request"], key: str, cause: str) -> None:
+    """End the run of a job that has failed too often."""
     with engine.database.transaction() as tx:
         run = runs.lock(tx, key) if what == "run" else runs.lock_by(tx, what, key)
         if run and run.live:

@@ -95,7 +95,7 @@ def _what_is_asked(row: RequestRow) -> str:
     """Equal for Requests with the same rule, approvers, channel and times."""
     requirement = Requirement.of(row)
     also = tuple(part.but(pages={}) for part in requirement.also)  # Pages are marked on a card's first Request only.
-    alike = requirement.but(warning="", editable=(), grant=None, fingerprint=None, pages={}, spent={}, also=also)
+    alike = requirement.without_grants().but(warning="", editable=(), pages={}, spent={}, also=also)
     return alike.model_dump_json()
 
 

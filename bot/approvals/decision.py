@@ -67,6 +67,8 @@ class Ask(_Decided):
 
 @dataclass(frozen=True)
 class Refuse(_Decided):
+    """The tool must not run, and nobody is asked."""
+
     cause: Cause
     why: str
     """The model gets this in place of a result."""
@@ -76,7 +78,7 @@ class Refuse(_Decided):
 
 @dataclass(frozen=True)
 class NeedsPreview(_Decided):
-    """A preview is the user's code, so it is made outside any transaction. Then the call is decided again."""
+    """The call must be decided again with a fresh preview. That is the user's code, so use no transaction for it."""
 
     helper: PreviewCall | None = None
     """What makes it. Without one, the tool does."""
@@ -86,6 +88,7 @@ Decision = Start | Ask | Refuse | NeedsPreview
 
 
 def decide(case: Case) -> Decision:
+    """Say whether a call starts, goes before people, is refused, or needs a preview first. The order matters."""
     call, tool = case.call, case.tool
     if case.declined_twin:
         return Refuse("declined", f"{case.declined_twin.output}\nThat was this same call, so nobody was asked again.")
@@ -125,10 +128,10 @@ def _decide_approved(case: Case, before: Preview) -> Decision:
     rechecks = [rule.recheck for rule in (*stored.parts, *today.parts) if rule.action == "ask"] or [True]
     if any(rechecks) and _lacks_preview(case):
         return NeedsPreview(case.preview_call)
-    why = next(filter(None, (why_ask_again(recheck, before, case.preview) for recheck in rechecks)), None)
-    if why is None:
+    objections = [why for recheck in rechecks if (why := why_ask_again(recheck, before, case.preview))]
+    if not objections:
         return Start()
-    again = stored.but(grant=None, warning=why)
+    again = stored.but(grant=None, warning=objections[0])
     if today.action == "ask" and not case.call.edits:
         again = again.but(recheck=today.recheck)  # So that a `recheck` that is mended ends the asking.
     return Ask(_to_ask_under(again, today), preview_changed=True)
@@ -139,5 +142,5 @@ def _lacks_preview(case: Case) -> bool:
 
 
 def _to_ask_under(stored: Requirement, today: Requirement) -> Requirement:
-    """If the call was allowed when the model made it, the rules have tightened since."""
+    """The requirement for a card: the stored one, unless that allowed the call and the rules have tightened since."""
     return stored if stored.action == "ask" else today

@@ -27,6 +27,8 @@ class Edit:
 
 
 class Denied(SaysoError):
+    """A rule refuses the edited values. `shown` has them as people may see them."""
+
     def __init__(self, requirement: Requirement, shown: dict[str, Any]) -> None:
         why = (
             f"could not be evaluated for these values: {requirement.fault}"
@@ -60,15 +62,20 @@ def propose(engine: Engine, run: RunRow, call: CallRow, person: Person, typed: d
     masked = engine.policy.masked(tool.name, arguments)
     if for_new_values.action == "deny":
         raise Denied(for_new_values, masked or arguments.values)
+    return Edit(person, arguments.values, masked, _requirement_after_edit(engine, run, call, for_new_values))
 
-    # An `allow` that the new values match changes nothing, and no grant is made from them or spent on them.
-    about_budgets = {"spent": for_new_values.spent, "warning": for_new_values.warning}
-    original = Requirement.of(call).but(also=(), contested=False, grant=None, fingerprint=None, **about_budgets)
-    further = for_new_values.but(grant=None, fingerprint=None)
-    wording = {"rule": original.rule, "rule_id": original.rule_id, "message": original.message}
-    asks_for_more = further.action == "ask" and further.but(**wording) != original
-    if not asks_for_more:
-        return Edit(person, arguments.values, masked, original)
+
+def _requirement_after_edit(engine: Engine, run: RunRow, call: CallRow, for_new_values: Requirement) -> Requirement:
+    """The call's own rule, and also that of its new values if it asks for more. An `allow` changes nothing.
+
+    No grant is made from edited arguments, or spent on them. Raises SaysoError if nobody could approve them.
+    """
+    further = for_new_values.without_grants()
+    original = Requirement.of(call).without_grants()
+    original = original.but(also=(), contested=False, spent=further.spent, warning=further.warning)
+    in_the_same_words = further.but(rule=original.rule, rule_id=original.rule_id, message=original.message)
+    if further.action != "ask" or in_the_same_words == original:
+        return original
     if not voting.can_be_met(further, run, engine.policy.groups):
         raise SaysoError(further.why_nobody)
-    return Edit(person, arguments.values, masked, original.but(also=tuple(further.parts)))
+    return Requirement.joined([original, *further.parts])

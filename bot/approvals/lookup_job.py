@@ -40,6 +40,8 @@ class _Wanted:
 
 @dataclass(frozen=True)
 class Failed:
+    """A reading that gave no members."""
+
     why: str
 
 
@@ -71,7 +73,7 @@ def look_up(engine: Engine, key: str) -> datetime | None:
 
 
 def _uses_of_grants(tx: Tx, key: str) -> list[Dependent]:
-    """A grant keeps the groups of its Request read, so that it ends at a handover."""
+    """The Requests whose live grants keep this group read, so that they end at a handover."""
     rows = (requests.find(tx, grant.request_key or "") for grant in grants.depending_on(tx, key))
     return [Dependent(row.key, seen="granted", needs_new_reading=False) for row in rows if row]
 
@@ -85,7 +87,7 @@ def _end_lapsed_grants(engine: Engine, key: str) -> None:
 
 
 def _wanted(tx: Tx, key: str, use: Dependent) -> _Wanted | None:
-    """None if the Request has just been given other groups."""
+    """What a Request needs looked up under this key. None if it has just been given other groups."""
     row = requests.get(tx, use.request_key)
     run, call = runs.get(tx, row.run_id), calls.get(tx, row.call_id)
     group = next((group for group in Requirement.of(row).every_lookup if group.key == key), None)
@@ -100,7 +102,7 @@ def _another_replica_has(tx: Tx, engine: Engine, group: LookedUp) -> bool:
 
 
 def _is_due(answer: LookupRow, uses: list[Dependent], every: timedelta, now: datetime) -> bool:
-    """A new card shares an answer only while that works, and is being kept up for another card."""
+    """Whether to read the group now. A new card shares an answer only while that works, and another card has it."""
     if answer.read_at is None or now >= answer.read_at + every:
         return True
     new = [use for use in uses if use.seen is None]
@@ -129,7 +131,7 @@ def read_group(engine: Engine, helper: Lookup, variables: dict[str, Any]) -> tup
 
 
 def _store(engine: Engine, answer: LookupRow, found: tuple[str, ...] | Failed, every: timedelta) -> LookupRow:
-    """A failure leaves the members as they were, and lets them grow old."""
+    """Store a reading. A failure leaves the members as they were, and lets them grow old."""
     now = engine.database.clock()
     answer = replace(answer, read_at=now, attempts=0)
     if isinstance(found, Failed):

@@ -42,15 +42,8 @@ def ask_for_tool(tx: Tx, policy: Policy, run: RunRow, call: CallRow, request: Re
 def ask_outcome(tx: Tx, policy: Policy, run: RunRow, call: CallRow, cause: str) -> None:
     """Ask whether a tool had its effect, when Sayso cannot know."""
     prompt = f"The outcome of {call.tool} is unknown: {cause}. It may or may not have had its effect. Did it run?"
-    _open(
-        tx,
-        policy,
-        run,
-        call,
-        "uncertain",
-        Request(kind="uncertain", prompt=prompt),
-        Requirement.of(call).but(warning=""),
-    )
+    request = Request(kind="uncertain", prompt=prompt)
+    _open(tx, policy, run, call, "uncertain", request, Requirement.of(call).but(warning=""))
 
 
 def ask_again(tx: Tx, policy: Policy, run: RunRow, call: CallRow, old: RequestRow, why: str) -> None:
@@ -76,7 +69,9 @@ def without_secrets(request: Request, call: CallRow) -> Request:
 def _open(
     tx: Tx, policy: Policy, run: RunRow, call: CallRow, origin: Origin, request: Request, of_call: Requirement
 ) -> None:
-    requirement, key, now = _who_answers(tx, policy, run, call, origin, request, of_call), new_key(), tx.now
+    """Store a Request. It then gets its card, waits for its looked-up groups, or closes since nobody could answer."""
+    requirement = _who_answers(tx, policy, run, call, origin, request, of_call)
+    key, now = new_key(), tx.now
     has_usable_id = request.id and all(row.host_id != request.id for row in requests.of_run(tx, run.id))
     latest_end = now + requirement.expires
     if requirement.every_lookup and run.owner == "server":
@@ -111,7 +106,7 @@ def _open(
 def _who_answers(
     tx: Tx, policy: Policy, run: RunRow, call: CallRow, origin: Origin, request: Request, requirement: Requirement
 ) -> Requirement:
-    """An approval goes to the approvers of the call's rule. Any other question goes to the requester.
+    """The requirement of a new Request. An approval goes to the rule's approvers, and a question to the requester.
 
     A service can answer nothing, so the default approvers stand in for it.
     """

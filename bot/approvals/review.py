@@ -73,8 +73,8 @@ def compare(
 
 
 def _outdated_by_the_rules(call: CallRow, today: Requirement) -> Outdated:
-    # No grant is made from edited arguments, or spent on them.
-    return Outdated(RULES_CHANGED, today.but(grant=None, fingerprint=None) if call.edits else today)
+    """Ask anew under today's rule. No grant is made from edited arguments, or spent on them."""
+    return Outdated(RULES_CHANGED, today.without_grants() if call.edits else today)
 
 
 def bring_up_to_date(tx: Tx, engine: Engine, subject: OpenRequest) -> RequestRow | None:
@@ -121,6 +121,7 @@ def _check(tx: Tx, engine: Engine, subject: OpenRequest) -> StillHolds | Outdate
 
 
 def _with_the_people_of(requirement: Requirement, other: Requirement) -> Requirement:
+    """A call's requirement, asking those whom its card now asks."""
     people = ("approvers", "all_of", "escalate", "groups", "lookups", "also")
     other = other.with_lookups_unread().before_any_step()
     return requirement.but(**{name: getattr(other, name) for name in people})
@@ -138,7 +139,7 @@ def _replace(tx: Tx, engine: Engine, subject: OpenRequest, outdated: Outdated) -
 
 
 def review_open_cards(engine: Engine, _key: str) -> None:
-    """The job. It has nothing to do if the cards were last reviewed under the same policy and tools.
+    """The job "review": check every open card, unless that was last done under the same policy and tools.
 
     While replicas disagree it leaves the cards to be checked at their clicks, so that a deploy replaces each once.
     """
@@ -170,12 +171,13 @@ def _review_card(tx: Tx, engine: Engine, run: RunRow, key: str) -> None:
 
 
 def _read(tx: Tx, row: RequestRow | None) -> OpenRequest | None:
+    """A Request with its run and its call, if it is still open."""
     if row is None or row.state != "open":
         return None
-    run: RunRow = runs.get(tx, row.run_id)
-    return OpenRequest(run, calls.get(tx, row.call_id), row)
+    return OpenRequest(runs.get(tx, row.run_id), calls.get(tx, row.call_id), row)
 
 
 def _version(engine: Engine) -> str:
+    """A digest of all that cards are held to."""
     tools = [(tool.name, tool.read_only, tool.fingerprint) for agent in engine.agents for tool in agent.tools]
     return hashlib.sha256(repr([engine.policy.hash, tools]).encode()).hexdigest()[:16]

@@ -137,6 +137,7 @@ def record_refusal(tx: Tx, row: RequestRow, by: str, why: str, **details: object
 
 
 def _take_reply(tx: Tx, policy: Policy, subject: OpenRequest, reply: Reply) -> Refusal | None:
+    """Check who answers and what for. Then decline, count a vote, or accept an Answer that needs none."""
     row, call, person, answer = subject.request, subject.call, reply.person, reply.answer
     by, requirement = person.id if person else CODE, Requirement.of(row)
     if answer.id != row.host_id:
@@ -200,7 +201,7 @@ def _take_vote(
 def _accept(tx: Tx, subject: OpenRequest, answer: Answer, remarks: dict[str, str | None]) -> None:
     """Close the Request with a yes. `remarks` has everyone who said it, in order, with what they typed."""
     run, call, row = subject.run, subject.call, subject.request
-    *_, last = remarks
+    last = list(remarks)[-1]
     close(tx, subject, "answered", answer, last)
     approvers = [user for user in dict.fromkeys([*call.approvers, *remarks]) if user != CODE]
     if row.origin == "gate":

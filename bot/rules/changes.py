@@ -17,7 +17,7 @@ def carried_over(stored: Requirement, today: Requirement, voters: Collection[str
         if match is None:
             return None
         parts[match] = _in_the_names_of(parts[match], needed)
-    return parts[0].but(also=tuple(parts[1:]))
+    return Requirement.joined(parts)
 
 
 def _meets(stored: Requirement, today: Requirement, voters: Collection[str]) -> bool:
@@ -28,13 +28,13 @@ def _meets(stored: Requirement, today: Requirement, voters: Collection[str]) -> 
     # A card from before groups were recorded can only be taken to mean what its names mean today.
     groups_then = stored.groups if stored.groups is not None else today.groups or {}
     groups_now = today.groups or {}
-    if _people(stored, groups_then) == _people(today, groups_now):
+    everyone_then, everyone_now = _people(stored, groups_then), _people(today, groups_now)
+    if everyone_then == everyone_now:
         return True
     only_members_changed = _names(stored) == _names(today) and groups_then.keys() == groups_now.keys()
     if not only_members_changed:
         return False
     # A group is read at each click. But an earlier yes is worth nothing from somebody who may have been removed.
-    everyone_then, everyone_now = _people(stored, groups_then), _people(today, groups_now)
     for names, then, now in zip(_names(today), everyone_then, everyone_now, strict=True):
         surely_still_named = user_ids(names, groups_now)
         if then - now and any(voter not in surely_still_named for voter in voters):

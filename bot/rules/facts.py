@@ -12,7 +12,7 @@ from bot.rules.people import Person
 
 @dataclass(frozen=True)
 class Facts:
-    """In the library, `requester` and `channel` are empty, and there is no `person`."""
+    """One call, as the rules see it. In the library, `requester` and `channel` are empty, and there is no `person`."""
 
     tool: str
     args: Mapping[str, Any] = field(default_factory=dict)

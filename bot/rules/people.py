@@ -66,9 +66,9 @@ def includes(names: Iterable[str], person: Person, groups: Groups) -> bool:
     return not theirs.isdisjoint(leaves(names, groups))
 
 
-def is_in_doubt(names: Iterable[str], person: Person, groups: Groups) -> bool:
-    """Whether a list may include someone by a name that Slack was not asked about."""
-    return any(open_ended(name) and name not in person.asked_about for name in leaves(names, groups))
+def names_in_doubt(names: Iterable[str], person: Person, groups: Groups) -> list[str]:
+    """The names on a list that may cover someone, and that Slack was not asked about."""
+    return [name for name in leaves(names, groups) if open_ended(name) and name not in person.asked_about]
 
 
 def _check_member(name: str) -> str:

@@ -2,18 +2,14 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
-from pydantic import (
-    ConfigDict,
-    Field,
-    TypeAdapter,
-)
+from pydantic import ConfigDict, Field, TypeAdapter
 
 from bot.rules.budgets import BudgetShare
 from bot.rules.escalation import PagingCall, PagingStep, for_storage, steps_of
@@ -22,7 +18,7 @@ from bot.rules.helper_call import FOR_STORAGE
 from bot.rules.lookups import LookedUp, Lookup
 from bot.rules.people import REQUESTER, Groups
 from bot.rules.preview import PreviewCall
-from bot.rules.requirement import Requirement
+from bot.rules.requirement import Requirement, StepOfRule
 from bot.rules.rules import Rule, RuleFault
 from bot.tools import Arguments
 from storage.redaction.tokens import MASK, mask_tokens
@@ -30,6 +26,8 @@ from storage.redaction.tokens import MASK, mask_tokens
 
 @dataclass(frozen=True)
 class Policy:
+    """The config's `rules`, `groups`, `default_approvers` and `admins`."""
+
     __pydantic_config__ = ConfigDict(extra="forbid")
 
     rules: tuple[Rule, ...] = ()
@@ -57,7 +55,7 @@ class Policy:
 
     @classmethod
     def read(cls, stored: dict[str, Any]) -> "Policy":
-        """Raises ValueError for a policy with a key that this release does not know."""
+        """Read a stored policy. Raises ValueError if it has a key that this release does not know."""
         return TypeAdapter(cls).validate_python(stored)
 
     def stored(self) -> dict[str, Any]:
@@ -140,14 +138,15 @@ class Policy:
         return [rule.users for rule in self.rules if rule.users]
 
     def requirement_of_rule(self, number: int) -> Requirement:
+        """What one rule requires of the calls that it matches. Rules are counted from 1."""
         rule = self.rules[number - 1]
         everyone = tuple(dict.fromkeys(name for group in rule.all_of or () for name in group))
         approvers = everyone or rule.approvers or self.default_approvers
-        same = ("action", "quorum", "self_approve", "expires", "channel", "editable", "remind", "grant")
         requirement = Requirement(
             rule=number,
             rule_id=rule.id,
             message=rule.message,
+            action=rule.action,
             together=rule.together,
             require=rule.require,
             preview=rule.preview.tool if rule.preview else None,
@@ -155,7 +154,13 @@ class Policy:
             approvers=approvers,
             all_of=rule.all_of or (),
             escalate=for_storage(rule.escalate),
-            **{name: getattr(rule, name) for name in same},
+            quorum=rule.quorum,
+            self_approve=rule.self_approve,
+            expires=rule.expires,
+            channel=rule.channel,
+            editable=rule.editable,
+            remind=rule.remind,
+            grant=rule.grant,
         ).with_groups_of(self.groups, self.lookups)
         if rule.grant is None:
             return requirement
@@ -164,32 +169,39 @@ class Policy:
         grant = rule.grant.model_copy(update={"same": tuple(dict.fromkeys((*rule.grant.same, *looked_up_by)))})
         return requirement.but(grant=grant, fingerprint=_fingerprint(rule, requirement))
 
-    def page_under(self, requirement: Requirement, step: int, tool: str) -> PagingCall | None:
-        """The `call` of a requirement's step, from the rule that gave it, which may have moved in the list since."""
-        alike = {
-            number: steps_of(rule.escalate)[step]
-            for number, rule in enumerate(self.rules, 1)
-            if rule.id == requirement.rule_id and rule.covers(tool)
-            if steps_of(for_storage(rule.escalate))[step : step + 1] == (requirement.steps[step],)
-        }
-        found = alike.get(requirement.rule or 0) or next(iter(alike.values()), None)
-        return found.call if isinstance(found, PagingStep) else None
+    def page_under(self, stored: StepOfRule, tool: str) -> PagingCall | None:
+        """The whole `call` of a stored step, from the rule that gave it."""
+
+        def has_the_step(rule: Rule) -> bool:
+            steps = steps_of(for_storage(rule.escalate))
+            return stored.index < len(steps) and steps[stored.index] == stored.step
+
+        rule = self._rule_behind(stored.rule, tool, has_the_step)
+        step = steps_of(rule.escalate)[stored.index] if rule else None
+        return step.call if isinstance(step, PagingStep) else None
 
     def preview_under(self, requirement: Requirement, agent: str, tool: str, *, is_key: bool) -> PreviewCall | None:
-        """The `preview` of the rule that gave a requirement, which may have moved in the list since.
+        """The `preview` of the rule that gave a requirement.
 
         A key chooses its own tools' names and arguments, so it sets one off only under a rule that names it.
         """
-        alike = {
-            number: rule
-            for number, rule in enumerate(self.rules, 1)
-            if rule.preview and (rule.preview.tool, rule.id) == (requirement.preview, requirement.rule_id)
-            if rule.covers(tool) and rule.covers_agent(agent)
-        }
-        rule = alike.get(requirement.rule or 0) or next(iter(alike.values()), None)
+
+        def has_the_preview(rule: Rule) -> bool:
+            return rule.preview is not None and rule.preview.tool == requirement.preview and rule.covers_agent(agent)
+
+        rule = self._rule_behind(requirement, tool, has_the_preview)
         if rule is None or (is_key and not rule.names_agent(agent)):
             return None
         return rule.preview
+
+    def _rule_behind(self, requirement: Requirement, tool: str, fits: Callable[[Rule], bool]) -> Rule | None:
+        """Find the rule that gave a stored requirement. If it has moved in the list, the first that is like it."""
+        alike = {
+            number: rule
+            for number, rule in enumerate(self.rules, 1)
+            if rule.id == requirement.rule_id and rule.covers(tool) and fits(rule)
+        }
+        return alike.get(requirement.rule or 0) or next(iter(alike.values()), None)
 
     def wants_reason(self, agent: str, tool: str, *, read_only: bool) -> bool:
         """Whether some call of this agent to this tool may need a card, or a reason for its own sake."""

@@ -20,6 +20,7 @@ from storage.tables.calls import CallRow
 from storage.tables.requests import RequestRow
 
 Fields = Annotated[tuple[Annotated[str, Field(min_length=1)], ...], BeforeValidator(listed)]
+PageState = Literal["begun", "ended"]
 
 
 class _Frozen(BaseModel):
@@ -60,7 +61,7 @@ class Requirement(_Frozen):
     escalate: Escalate | None = None
     escalated: Annotated[tuple[int, ...], BeforeValidator(_as_steps_taken)] = ()
     """The indexes of the steps that have been taken."""
-    pages: dict[int, Literal["begun", "ended"]] = {}
+    pages: dict[int, PageState] = {}
     """How far the calls of those steps have got."""
     grant: GrantRule | None = None
     together: bool = False
@@ -69,6 +70,7 @@ class Requirement(_Frozen):
     """The tool of its rule's `preview`. The arguments are not stored, since they may hold a secret."""
     recheck: bool | str = True
     fingerprint: str | None = None
+    """Of its rule, if that offers a grant. A grant lasts only while this is the same."""
     is_question: bool = False
     """Whether its answer permits nothing."""
     warning: str = ""
@@ -91,15 +93,21 @@ class Requirement(_Frozen):
         """Read the one that is stored with a call or a Request."""
         return cls.model_validate(row.terms)
 
+    @staticmethod
+    def joined(parts: Sequence["Requirement"]) -> "Requirement":
+        """Put `parts` together again."""
+        return parts[0].but(also=tuple(parts[1:]))
+
     def stored(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_defaults=True)
 
     def but(self, **changes: Any) -> "Requirement":
+        """A copy with these fields changed."""
         return self.model_copy(update=changes)
 
     @property
     def parts(self) -> list["Requirement"]:
-        """One for each rule that must be met."""
+        """One requirement for each rule that must be met: its own, and then those of `also`."""
         return [self.but(also=()), *self.also] if self.also else [self]
 
     @property
@@ -120,22 +128,24 @@ class Requirement(_Frozen):
 
     @property
     def steps_to_come(self) -> dict[int, Step]:
-        """By number."""
+        """The steps that have not been taken, by number."""
         return {number: each.step for number, each in enumerate(self.every_step) if not each.is_taken}
 
     def with_steps_taken(self, numbers: Iterable[int]) -> "Requirement":
         parts, steps = self.parts, self.every_step
-        for each in (steps[number] for number in numbers):
-            parts[each.place] = parts[each.place].but(escalated=(*parts[each.place].escalated, each.index))
-        return parts[0].but(also=tuple(parts[1:]))
+        for number in numbers:
+            place, index = steps[number].place, steps[number].index
+            parts[place] = parts[place].but(escalated=(*parts[place].escalated, index))
+        return Requirement.joined(parts)
 
-    def with_page(self, number: int, state: Literal["begun", "ended"]) -> "Requirement":
+    def with_page(self, number: int, state: PageState) -> "Requirement":
+        """Record how far the call of a step has got."""
         parts, each = self.parts, self.every_step[number]
         parts[each.place] = parts[each.place].but(pages={**each.rule.pages, each.index: state})
-        return parts[0].but(also=tuple(parts[1:]))
+        return Requirement.joined(parts)
 
     def before_any_step(self) -> "Requirement":
-        """As a new card has it."""
+        """The same with no step taken, as a new card has it."""
         return self.but(escalated=(), pages={}, also=tuple(part.before_any_step() for part in self.also))
 
     @property
@@ -178,7 +188,7 @@ class Requirement(_Frozen):
 
     @property
     def members(self) -> dict[str, tuple[str, ...]]:
-        """Who is in each of those."""
+        """Who is in each of the looked-up groups that are asked now."""
         return {name: group.members or () for name, group in self.lookups_asked_now}
 
     def with_each_lookup(self, change: Callable[[LookedUp], LookedUp]) -> "Requirement":
@@ -193,8 +203,13 @@ class Requirement(_Frozen):
 
     def with_members(self, names: Iterable[str]) -> list[str]:
         """The names, with each looked-up group replaced by its people."""
-        lists = ((self.lookups[name].members or ()) if name in self.lookups else (name,) for name in names)
-        return [name for each in lists for name in each]
+        people: list[str] = []
+        for name in names:
+            if name in self.lookups:
+                people += self.lookups[name].members or ()
+            else:
+                people.append(name)
+        return people
 
     def by_definition(self, names: Iterable[str]) -> tuple[str, ...]:
         """The names, with each looked-up group's standing for how it is looked up. This compares across policies."""
@@ -223,8 +238,12 @@ class Requirement(_Frozen):
             return self
         return self.but(warning=f"{self.warning} {warning}".strip())
 
+    def without_grants(self) -> "Requirement":
+        """The same, but no grant is made under it or spent on it."""
+        return self.but(grant=None, fingerprint=None)
+
     def without_grant_unless_it_fits(self, args: Collection[str]) -> "Requirement":
-        """An argument that is not there could not be held the same, so such a call has nothing to do with grants."""
+        """Drop its grant if the call lacks one of the arguments that the grant would hold the same."""
         if self.grant and not set(self.grant.same) <= set(args):
             return self.but(grant=None)
         return self
@@ -238,6 +257,7 @@ class Requirement(_Frozen):
         return any(what in part.require for part in self.parts)
 
     def denial(self, tool: str) -> str:
+        """What the model is told of a call that it denies."""
         if self.fault:
             return (
                 f"Not run: the `{self.fault_in}` of {self.rule_name} could not be evaluated for {tool}: {self.fault}."
@@ -274,3 +294,8 @@ class StepOfRule:
     @property
     def is_taken(self) -> bool:
         return self.index in self.rule.escalated
+
+    @property
+    def page_state(self) -> PageState | None:
+        """How far its call has got, if it has one and that has begun."""
+        return self.rule.pages.get(self.index)

@@ -24,7 +24,7 @@ from bot.rules.budgets import Budget, BudgetShare
 from bot.rules.cel import conditions
 from bot.rules.escalation import Escalate, PagingStep, people_of, steps_of
 from bot.rules.facts import Facts
-from bot.rules.people import REQUESTER, Groups, Names, Person, Users, includes, is_in_doubt, is_user_id, listed
+from bot.rules.people import REQUESTER, Groups, Names, Person, Users, includes, is_user_id, listed, names_in_doubt
 from bot.rules.preview import PreviewCall, Recheck
 from bot.rules.requirement import Fields, GrantRule
 from bot.text.durations import Duration, spell
@@ -107,7 +107,8 @@ class Rule(BaseModel):
     def _can_be_kept(cls, budget: Budget | None, info: ValidationInfo) -> Budget | None:
         if budget and info.data.get("action") == "deny":
             raise ValueError("nothing is spent under `action: deny`. Put the budget on an `allow` or `ask` rule above")
-        if budget and info.data.get("id", "at fault") is None:
+        has_no_id = "id" in info.data and info.data["id"] is None  # An id with a mistake in it is not in `data`.
+        if budget and has_no_id:
             raise ValueError("its total is kept under the rule's name. Give the rule one, as in `id: small-refunds`")
         return budget
 
@@ -136,8 +137,9 @@ class Rule(BaseModel):
     @field_validator("editable")
     @classmethod
     def _is_not_secret(cls, names: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
-        for name in (name for name in names if name in info.data.get("secret", ())):
-            raise ValueError(f"{name!r} is secret, and a box to edit it would show it. Remove it from `editable`")
+        for name in names:
+            if name in info.data.get("secret", ()):
+                raise ValueError(f"{name!r} is secret, and a box to edit it would show it. Remove it from `editable`")
         return names
 
     @field_validator("remind", "escalate")
@@ -205,7 +207,7 @@ class Rule(BaseModel):
         if includes(self.users, person, groups):
             return True
         # Passing over an `allow` opens no gate. Passing over any other rule might.
-        if self.action != "allow" and is_in_doubt(self.users, person, groups):
+        if self.action != "allow" and names_in_doubt(self.users, person, groups):
             raise RuleFault("users", "it names people who were not looked up when this run began. Start a new run")
         return False
 

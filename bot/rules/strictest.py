@@ -25,7 +25,7 @@ def strictest(requirements: Sequence[Requirement], groups_of_each: Sequence[Grou
     first, *rest = needed
     has_one_grant = len({each.fingerprint for each in deciding}) == 1 and not rest
     return first.but(
-        also=tuple(each.but(grant=None, fingerprint=None) for each in rest),
+        also=tuple(each.without_grants() for each in rest),
         contested=bool(rest),
         grant=first.grant if has_one_grant else None,
         editable=tuple(name for name in first.editable if all(name in each.editable for each in deciding)),

@@ -2,14 +2,14 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from decimal import Decimal
 
 from bot.rules.budgets import BudgetShare
 from bot.rules.facts import Facts
-from bot.rules.people import includes, leaves, open_ended
+from bot.rules.people import includes, names_in_doubt
 from bot.rules.policy import Policy
 from bot.rules.requirement import Requirement
 from bot.rules.rules import Rule, RuleFault
@@ -39,6 +39,8 @@ class Unjudged:
 
 
 class Trial:
+    """A policy, with budgets of its own that begin empty."""
+
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
         self._totals: defaultdict[str, Decimal] = defaultdict(Decimal)
@@ -49,10 +51,7 @@ class Trial:
         policy = self._policy
         facts = replace(facts, totals=self._totals)
         requirement = policy.requirement_for(facts, read_only=bool(read_only))
-        # A spent `ask` refuses only once every later rule has been tried.
-        is_spent = requirement.action == "deny" and not requirement.fault
-        is_spent = is_spent and policy.rules[(requirement.rule or 0) - 1].action == "ask"
-        for number, rule in enumerate(policy.rules[: None if is_spent else requirement.rule], 1):
+        for number, rule in enumerate(self._rules_tried_for(requirement), 1):
             if doubt := self._doubt(rule, facts, unknowns):
                 return Unjudged(f"rule {rule.id or number} {doubt}")
         if requirement.rule is None and read_only is None and not requirement.spent:
@@ -70,14 +69,23 @@ class Trial:
             _, account, amount = heapq.heappop(self._ends)
             self._totals[account] -= amount
 
+    def _rules_tried_for(self, requirement: Requirement) -> Sequence[Rule]:
+        """Those up to the one that decided. A spent `ask` refuses only once every later rule has been tried."""
+        rules = self._policy.rules
+        if requirement.rule is None:
+            return rules
+        is_refused = requirement.action == "deny" and not requirement.fault
+        is_spent = is_refused and rules[requirement.rule - 1].action == "ask"
+        return rules if is_spent else rules[: requirement.rule]
+
     def _doubt(self, rule: Rule, facts: Facts, unknowns: Unknowns) -> str | None:
         """Why nobody can tell whether a rule matches, if that is so."""
         if not (rule.covers(facts.tool) and rule.covers_agent(facts.agent)):
             return None
-        groups, person, unasked = self._policy.groups, facts.person, []
+        groups, person = self._policy.groups, facts.person
+        unasked: list[str] = []
         if rule.users and not (person and includes(rule.users, person, groups)):
-            names = leaves(rule.users, groups) if person else ()
-            unasked = [name for name in names if person and open_ended(name) and name not in person.asked_about]
+            unasked = names_in_doubt(rule.users, person, groups) if person else []
             if not unasked:
                 return None
         for expression in rule.expressions if unknowns.masked or unknowns.defaults else ():

@@ -44,23 +44,24 @@ def call_helper(
     take the process down with it, so a job must also count its own attempts.
     """
     secrets = [*redaction.current(), *engine.policy.helper_secrets]
-    outcome: Outcome
     tool = _reach(engine, helper)
-    if isinstance(tool, Tool):
-        try:
-            raw = helper.arguments_for(tool, variables, offered or {})
-            secrets += texts([raw.get(name) for name in engine.policy.secret(tool.name)])
-            arguments = tool.validate(raw)
-        except (ConditionError, BadArguments) as error:
-            outcome = NotCallable(f"{tool.name} could not be called: {error}")
-        else:
-            secrets += secrets_behind(arguments.shown, arguments.values)
-            with redaction.also(secrets):
-                outcome = _attempt(tool, arguments.values, ctx)
-                if isinstance(outcome, Outage) and outcome.try_again and may_repeat and tool.is_safe_to_repeat:
-                    outcome = _attempt(tool, arguments.values, ctx)
-    else:
-        outcome = tool
+    if not isinstance(tool, Tool):
+        return _result(tool, secrets)
+    try:
+        raw = helper.arguments_for(tool, variables, offered or {})
+        secrets += texts([raw.get(name) for name in engine.policy.secret(tool.name)])
+        arguments = tool.validate(raw)
+    except (ConditionError, BadArguments) as error:
+        return _result(NotCallable(f"{tool.name} could not be called: {error}"), secrets)
+    secrets += secrets_behind(arguments.shown, arguments.values)
+    with redaction.also(secrets):
+        outcome = _attempt(tool, arguments.values, ctx)
+        if isinstance(outcome, Outage) and outcome.try_again and may_repeat and tool.is_safe_to_repeat:
+            outcome = _attempt(tool, arguments.values, ctx)
+    return _result(outcome, secrets)
+
+
+def _result(outcome: Outcome, secrets: list[str]) -> HelperResult:
     if not isinstance(outcome, Output):
         outcome = replace(outcome, why=redaction.conceal(outcome.why, secrets))
     return HelperResult(outcome, tuple(secrets))

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from bot.agent import jobs
-from bot.approvals import grants as granting
-from bot.approvals import review
+from bot.approvals import grants, review
 from bot.config import Config, Environment
 from bot.config.reload import load_policy
 from bot.rules.policy import Policy
@@ -136,7 +135,7 @@ class Server:
 
     def _apply_to_what_is_open(self, policy: Policy) -> None:
         """End the grants that a new policy no longer offers, and have the open cards held to it."""
-        self.database.retry_transaction(lambda tx: granting.end_outdated(tx, policy), seconds=30)
+        self.database.retry_transaction(lambda tx: grants.end_outdated(tx, policy), seconds=30)
         self.database.retry_transaction(lambda tx: tx.enqueue(review.JOB), seconds=30)
 
     def _why_not_ready(self) -> str | None:

@@ -107,7 +107,8 @@ def check(source: str) -> str:
             )
     for pattern in re.findall(rf"\.matches\(({syntax.STRING})\)", condition.rewritten):
         evaluate(f'"".matches({pattern})', {})
-    for zone in condition.unknown_zones if "now" in condition.variables else ():
+    if "now" in condition.variables and condition.unknown_zones:
+        zone = condition.unknown_zones[0]
         near = closest(zone, available_timezones())
         raise ValueError(f"{zone!r} is no time zone. Write {near or 'one such as Europe/Berlin, UTC or +09:00'}")
     if condition.variables <= {"now"}:
@@ -126,20 +127,8 @@ def parse(source: str, variables: tuple[str, ...] = VARIABLES) -> Condition:
     if len(words) > _MOST_TOKENS or len(signs) > _MOST_OPERATORS:
         raise ValueError("this is too long. Split it over several rules")
     program = _compile(source, words)
-    for name in (word for word, after in pairwise(words) if after == "(" and word.isidentifier()):
-        if name not in (*_FUNCTIONS, "in"):
-            raise ValueError(f"there is no function {name!r}. {_hint(name, _FUNCTIONS)}")
-    bound = {words[at + 2] for at, word in enumerate(words[:-2]) if word in _MACROS and words[at + 1] == "("}
-    known = {*variables, *bound, *(_TYPES if "type" in program.functions() else ())}
-    for name in sorted(set(program.variables()) - known):
-        fix = f"Write args.{name} for an argument, or put" if "args" in variables else "Put"
-        otherwise = f"{fix} text in quotes. There are: {', '.join(variables)}"
-        raise ValueError(f"there is no variable {name!r}. {_hint(name, (*variables, 'true', 'false'), otherwise)}")
-    bare = " ".join(word for word in words if not re.fullmatch(syntax.STRING, word, re.DOTALL))
-    if dotted := re.search(rf"(?<!\. )\b({'|'.join(_TEXT_VARIABLES)}) \. (\w+)\b(?! \()", bare):
-        raise ValueError(f"`{dotted[1]}` is plain text, so it has no {dotted[2]!r}. Compare `{dotted[1]}` itself")
-    if dotted := re.search(r"(?<!\. )\bnow \. (\w+)\b(?! \()", bare):
-        raise ValueError(f'`now` has no {dotted[1]!r}. Write a function, such as now.getHours("Europe/Berlin")')
+    _check_names(program, words, variables)
+    _check_fields(words)
     try:
         rewritten, operations = syntax.rewrite(source)
         _program(rewritten)
@@ -201,6 +190,29 @@ def _compile(source: str, words: list[str]) -> Any:
         hints = [f"Write {_INSTEAD[word]} instead of {word}" for word in words if word in _INSTEAD]
         hint = hints[0] if hints else 'Write a condition such as args.amount <= 50 && args.currency == "EUR"'
         raise ValueError(f"this cannot be read as CEL{where}. {hint}") from None
+
+
+def _check_names(program: Any, words: list[str], variables: tuple[str, ...]) -> None:
+    """Raise ValueError for a function or a variable that does not exist."""
+    for name in (word for word, after in pairwise(words) if after == "(" and word.isidentifier()):
+        if name not in (*_FUNCTIONS, "in"):
+            raise ValueError(f"there is no function {name!r}. {_hint(name, _FUNCTIONS)}")
+    bound = {words[at + 2] for at, word in enumerate(words[:-2]) if word in _MACROS and words[at + 1] == "("}
+    known = {*variables, *bound, *(_TYPES if "type" in program.functions() else ())}
+    if unknown := set(program.variables()) - known:
+        name = min(unknown)
+        fix = f"Write args.{name} for an argument, or put" if "args" in variables else "Put"
+        otherwise = f"{fix} text in quotes. There are: {', '.join(variables)}"
+        raise ValueError(f"there is no variable {name!r}. {_hint(name, (*variables, 'true', 'false'), otherwise)}")
+
+
+def _check_fields(words: list[str]) -> None:
+    """Raise ValueError for a field of a variable that has none, such as `requester.email`."""
+    bare = " ".join(word for word in words if not re.fullmatch(syntax.STRING, word, re.DOTALL))
+    if dotted := re.search(rf"(?<!\. )\b({'|'.join(_TEXT_VARIABLES)}) \. (\w+)\b(?! \()", bare):
+        raise ValueError(f"`{dotted[1]}` is plain text, so it has no {dotted[2]!r}. Compare `{dotted[1]}` itself")
+    if dotted := re.search(r"(?<!\. )\bnow \. (\w+)\b(?! \()", bare):
+        raise ValueError(f'`now` has no {dotted[1]!r}. Write a function, such as now.getHours("Europe/Berlin")')
 
 
 def _reworded(error: BaseException, rewritten: str) -> ConditionError:

@@ -33,7 +33,7 @@ class LongPolls:
         return len(self._waiters) < self._most and self._by_key[key_id] < self._most * 3 // 4
 
     async def until_ended(self, key_id: str, run_id: str, seconds: float) -> None:
-        """Or until the time is up, or the server stops."""
+        """Wait until a run ends, the time is up, or the server stops."""
         if run_id in self._ended_here:
             return
         woken = asyncio.Event()
@@ -49,7 +49,7 @@ class LongPolls:
             self._by_key[key_id] -= 1
 
     def stop(self) -> None:
-        """From any thread."""
+        """End every wait. Any thread may call this."""
         self.is_stopped = True
 
     def _tell(self, run_ids: list[str]) -> None:

@@ -37,7 +37,7 @@ class Status:
 
 @dataclass(frozen=True)
 class Operations:
-    """Each method raises Refused, with the HTTP status to answer."""
+    """What a key can do through the API. Each method raises Refused, with the HTTP status to answer."""
 
     engine: Engine
     directory: Directory

@@ -25,6 +25,8 @@ _ApprovedBy = Annotated[list[str], Field(description="The Slack ids of those who
 
 
 class Refused(SaysoError):
+    """Answer the HTTP request with this status and error."""
+
     def __init__(self, status: int, why: str, headers: dict[str, str] | None = None) -> None:
         super().__init__(why)
         self.status, self.headers = status, headers or {}
@@ -147,7 +149,7 @@ def read_any_json(body: bytes, limits: Limits) -> Any:
     if too_deep(limits, value):
         advice = "Flatten it, or send a part as a string."
         raise Refused(422, f"The body is nested more than {limits.json_depth} deep (limits.json_depth). {advice}")
-    _check(value)
+    _check_numbers(value)
     return value
 
 
@@ -169,7 +171,7 @@ def read(body: bytes, shape: type[M], limits: Limits) -> M:
 
 
 def explain(problems: Any) -> str:
-    """Without the values, which may be secret."""
+    """Put pydantic's problems in sentences, without the values, which may be secret."""
     sentences = []
     for each in problems[:5]:
         field = str(each["loc"][-1])[:64] if each["loc"] else "The body"
@@ -177,9 +179,9 @@ def explain(problems: Any) -> str:
     return " ".join(sentences)
 
 
-def _check(value: Any) -> None:
+def _check_numbers(value: Any) -> None:
     if isinstance(value, float) and not math.isfinite(value):
         raise Refused(422, "The body holds a number that is too large. Send it as a string.")
     if isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
-            _check(item)
+            _check_numbers(item)

@@ -16,7 +16,7 @@ from storage.tables.runs import RunRow
 
 @dataclass(frozen=True)
 class Calls:
-    """Each method raises Refused, or Unavailable in an outage."""
+    """One key's calls. Each method raises Refused, or Unavailable in an outage."""
 
     operations: Operations
     key: KeyRow
