@@ -29,9 +29,16 @@ def strictest(requirements: Sequence[Requirement], groups_of_each: Sequence[Grou
         contested=bool(rest),
         grant=first.grant if has_one_grant else None,
         editable=tuple(name for name in first.editable if all(name in each.editable for each in deciding)),
+        recheck=_strictest_recheck(deciding),
         require=tuple(dict.fromkeys(what for each in requirements for what in each.require)),
         spent={rule_id: why for each in requirements for rule_id, why in each.spent.items()},
     )
+
+
+def _strictest_recheck(requirements: Sequence[Requirement]) -> bool | str:
+    """The one `recheck` that is asked for. Where several are, only an unchanged preview is sure to meet them all."""
+    asked = {each.recheck for each in requirements if each.recheck}
+    return asked.pop() if len(asked) == 1 else bool(asked)
 
 
 def _agreed(groups_of_each: Sequence[Groups]) -> Groups:

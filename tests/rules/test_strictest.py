@@ -44,6 +44,21 @@ def test_only_what_every_policy_offers_is_offered():
     assert (met.editable, met.grant, met.admits_requester, met.require) == ((), None, False, ("note",))
 
 
+@pytest.mark.parametrize(
+    ("one", "other", "kept"),
+    [
+        (True, False, True),
+        (False, False, False),
+        ("after.rows < 9", False, "after.rows < 9"),
+        ("after.rows < 9", True, True),
+        ("after.rows < 9", "after.rows < 5", True),
+    ],
+)
+def test_a_preview_is_checked_again_as_strictly_as_any_policy_asks(one, other, kept):
+    policies = policy(recheck=one), policy(recheck=other)
+    assert meeting(*policies).recheck == meeting(*reversed(policies)).recheck == kept
+
+
 def test_a_stored_policy_is_read_back_as_it_was():
     keys = {"id": "a", "users": "@sre", "remind": "90m", "escalate": {"after": "2h", "to": "UDEE"}, "channel": "ops"}
     budget = {"sum": "args.amount", "max": "49.95", "per": "requester", "over": "400d"}
