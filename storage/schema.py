@@ -438,6 +438,7 @@ gateway_calls = Table(
     _required("workspace", Text),
     _required("run_id", Text, ForeignKey("runs.id")),
     _required("read_only", Boolean),
+    _required("may_have_run", Boolean),
     Column("delivered_at", Time),
     Index("gateway_calls_by_run", "run_id"),
 )

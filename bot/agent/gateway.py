@@ -116,14 +116,20 @@ def submit(tx: Tx, engine: Engine, sent: Sent) -> Standing | TooMany:
         if not sent.again and _is_replayed(tx, known, earlier):
             return replace(earlier, is_replay=True)
         if isinstance(planned, Valid) and earlier.call and not known.read_only:
-            planned = _as_a_repeat(planned, earlier.call)
+            planned = _as_a_repeat(planned, known, earlier.call)
 
     if too_many := check_rate(tx, engine.limits, "asks_per_key", key.workspace, key.owner, key):
         return too_many
     run = runs.add(tx, external.new_run(tx, engine, sent.caller, planned.call, "gateway"))
     plan.store_calls(tx, engine, run, [planned])
     if isinstance(planned, Valid):
-        row = GatewayCallRow(id=sent.identity, workspace=run.workspace, run_id=run.id, read_only=planned.tool.read_only)
+        row = GatewayCallRow(
+            id=sent.identity,
+            workspace=run.workspace,
+            run_id=run.id,
+            read_only=planned.tool.read_only,
+            may_have_run=planned.may_have_run,
+        )
         gateway_calls.put(tx, row)
     return standing(tx, runs.get(tx, run.id))
 
@@ -143,10 +149,11 @@ def _is_replayed(tx: Tx, known: GatewayCallRow, earlier: Standing) -> bool:
     return tx.now < (earlier.run.ended_at or tx.now) + REPLAYED_IF_UNDELIVERED
 
 
-def _as_a_repeat(planned: Valid, earlier: CallRow) -> Valid:
+def _as_a_repeat(planned: Valid, known: GatewayCallRow, earlier: CallRow) -> Valid:
     """Have a new card mention the same call's last outcome. If that is unknown, there is a card under any rule."""
-    if earlier.outcome == "unknown":
-        return replace(planned, twins=[earlier])
+    is_still_unknown = known.may_have_run and earlier.outcome == "refused"
+    if earlier.outcome == "unknown" or is_still_unknown:
+        return replace(planned, may_have_run=True)
     if earlier.declined:
         return replace(planned, warning=f"The same call was declined before, in run {earlier.run_id}.")
     if earlier.outcome == "succeeded":

@@ -49,8 +49,10 @@ class Invalid:
 class Valid:
     call: CallRow
     tool: Tool
-    twins: list[CallRow]
-    """The run's earlier calls with the same tool and arguments."""
+    may_have_run: bool = False
+    """Whether an earlier call with the same tool and arguments has an unknown outcome."""
+    declined_twin: CallRow | None = None
+    """Such a call that a person has declined, earlier in the run."""
     warning: str = ""
     """For its card, if it gets one."""
 
@@ -89,7 +91,12 @@ def _plan_call(engine: Engine, turn: TurnInProgress, position: int, wanted: Tool
     plan = read_call(engine, call, tool, wanted.arguments, text_beside)
     if isinstance(plan, Invalid):
         return plan
-    return replace(plan, twins=[earlier for earlier in turn.earlier_calls if _is_twin(earlier, plan.call)])
+    twins = [earlier for earlier in turn.earlier_calls if _is_twin(earlier, plan.call)]
+    return replace(
+        plan,
+        may_have_run=any(twin.outcome == "unknown" for twin in twins),
+        declined_twin=next((twin for twin in twins if twin.declined), None),
+    )
 
 
 def read_call(engine: Engine, call: CallRow, tool: Tool, sent: dict[str, Any], text_beside: str = "") -> Plan:
@@ -101,7 +108,7 @@ def read_call(engine: Engine, call: CallRow, tool: Tool, sent: dict[str, Any], t
         return Invalid(call, str(error))
     call = replace(call, args=arguments.values, masked=engine.policy.masked(tool.name, arguments))
     call = replace(call, reason=why.strip() or text_beside, **about_the_tool(tool, call))
-    return Valid(call, tool, twins=[])
+    return Valid(call, tool)
 
 
 def _is_twin(earlier: CallRow, call: CallRow) -> bool:
@@ -122,7 +129,7 @@ def store_calls(tx: Tx, engine: Engine, top: RunRow, plans: list[Plan]) -> None:
 def _decide_and_store(tx: Tx, engine: Engine, top: RunRow, plan: Valid) -> None:
     ruled = today.ruling(tx, engine, top, plan.call, plan.tool)
     requirement = ruled.requirement
-    if requirement.action != "deny" and any(twin.outcome == "unknown" for twin in plan.twins):
+    if requirement.action != "deny" and plan.may_have_run:
         requirement = requirement.but(action="ask", grant=None).warned("The same call may already have run.")
     elif requirement.action == "ask" and plan.warning:
         requirement = requirement.warned(plan.warning)
@@ -134,7 +141,7 @@ def _decide_and_store(tx: Tx, engine: Engine, top: RunRow, plan: Valid) -> None:
         today=requirement,
         frozen_by=gate.frozen_by(tx, top, plan.tool),
         preview_call=today.preview_for(engine, top, call, plan.tool, requirement),
-        declined_twin=next((twin for twin in plan.twins if twin.declined), None),
+        declined_twin=plan.declined_twin,
     )
     decision = decide(case)
     if isinstance(decision, Refuse):

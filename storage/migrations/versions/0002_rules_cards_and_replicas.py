@@ -47,6 +47,7 @@ def upgrade() -> None:
         sa.Column("workspace", sa.Text(), nullable=False),
         sa.Column("run_id", sa.Text(), nullable=False),
         sa.Column("read_only", sa.Boolean(), nullable=False),
+        sa.Column("may_have_run", sa.Boolean(), nullable=False),
         sa.Column("delivered_at", sa.DateTime(timezone=True), nullable=True),
         sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name=op.f("gateway_calls_runs_fk")),
         sa.PrimaryKeyConstraint("id", name=op.f("gateway_calls_pk")),

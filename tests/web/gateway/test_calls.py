@@ -171,8 +171,13 @@ def test_what_an_allowed_call_asks_or_leaves_unknown_or_returns_as_a_file_goes_t
     assert client.call("ship", sayso_again=True).id == unsure.id
     slack.wait_for("The outcome of ship is unknown")
     assert "may have run" in client.call("sayso_cancel", id=unsure.id).text
-    assert "waits for approval" in client.call("ship", sayso_again=True).text
-    slack.wait_for("The same call may already have run", button="Approve")
+    repeat = client.call("ship", sayso_again=True)
+    assert "waits for approval" in repeat.text
+    card = slack.wait_for("The same call may already have run", button="Approve")
+    slack.click(card, "Decline", user="UBEN")
+    closed(slack, card)
+    assert client.call("sayso_wait", id=repeat.id).text.startswith("declined/expired")
+    assert "waits for approval" in client.call("ship", sayso_again=True).text  # A no leaves the outcome unknown.
     assert ledger == ["ship"]
 
     assert "1042" in client.call("export").text
