@@ -11,7 +11,7 @@ from urllib.parse import parse_qsl
 from fastapi import Request, Response
 from starlette.requests import ClientDisconnect
 
-from bot.sandbox import attachments, methods, uploads
+from bot.sandbox import downloads, methods, uploads
 from bot.sandbox.faults import Fault, Hold, matches
 from bot.sandbox.limits import ApiError
 from bot.sandbox.methods import InstalledApp
@@ -24,7 +24,7 @@ from bot.sandbox.state import ApiCall, State
 from bot.sandbox.threads import THREAD_METHODS
 from bot.sandbox.uploads import UPLOAD_METHODS, UPLOAD_URL
 
-METHODS = methods.METHODS | UPLOAD_METHODS | attachments.ATTACHMENT_METHODS | THREAD_METHODS
+METHODS = methods.METHODS | UPLOAD_METHODS | downloads.DOWNLOAD_METHODS | THREAD_METHODS
 RESPONSE_URL = "response_url"
 """Stands for a method's name in faults and in the record of calls."""
 KNOWN = (*METHODS, "apps.connections.open", "auth.revoke", "oauth.v2.access", RESPONSE_URL, UPLOAD_URL)
@@ -107,7 +107,7 @@ class WebApi:
 
     async def download(self, request: Request) -> Response:
         token = request.headers.get("authorization", "").removeprefix("Bearer ")
-        return attachments.download(self.installations.get(token), request.path_params["file"])
+        return downloads.download(self.installations.get(token), request.path_params["file"])
 
     async def _serve(
         self,

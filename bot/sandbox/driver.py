@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from bot.errors import SaysoError
-from bot.sandbox import events, inputs, threads
+from bot.sandbox import alerts, events, inputs
 from bot.sandbox.actions import Ack, Actions
 from bot.sandbox.message import ShownMessage, walk
 from bot.sandbox.mrkdwn import Json, unescape
@@ -61,7 +61,7 @@ class Driver:
         channel: str = "CSUPPORT",
     ) -> ShownMessage:
         """Post a message as a monitoring app does, with Slack's `attachments` and `blocks`. The app hears nothing."""
-        return threads.post_alert(self._state, text, blocks, attachments, user, channel)
+        return alerts.post_alert(self._state, text, blocks, attachments, user, channel)
 
     def edit(self, message: ShownMessage, text: str, *, via: str | None = None) -> ShownMessage:
         """Change a message, as its author. A mention is sent again, marked `edited`; a DM sends message_changed."""

@@ -9,7 +9,7 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import Base64Bytes, BaseModel, Field, ValidationError
 
 from bot.errors import SaysoError
-from bot.sandbox import inputs, threads, views
+from bot.sandbox import alerts, inputs, views
 from bot.sandbox.actions import Ack, Actions
 from bot.sandbox.message import ShownMessage, walk
 from bot.sandbox.mrkdwn import Json
@@ -170,7 +170,7 @@ class Page:
 
     async def _alert(self, request: Request) -> Response:
         sent = AlertAction.model_validate_json(await request.body())
-        threads.post_alert(self.actions.state, "", (), [threads.EXAMPLE_ALERT], "UROBOT", sent.channel)
+        alerts.post_alert(self.actions.state, "", (), [alerts.EXAMPLE_ALERT], "UROBOT", sent.channel)
         about = "That is only a bot's message, and starts no run. To bring an agent in, mention the app in its thread."
         return json_response({"ok": True, "text": about})
 
