@@ -15,7 +15,7 @@ from benchmarks.chaos.orders import BUDGET, Order, Patience, Watcher
 from benchmarks.chaos.outside import Ledger, Model
 from benchmarks.chaos.replicas import COUNT, Replicas
 from bot.sandbox.harness import SCOPES
-from bot.sandbox.rate_limits import RateLimits
+from bot.sandbox.web_api.rate_limits import RateLimits
 from bot.sandbox.workspace import Workspace
 from tests.support.postgres import Cluster
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 
 from bot.errors import SaysoError
 from bot.sandbox import attachments, events, inputs, payloads, views
-from bot.sandbox.api import WebApi
 from bot.sandbox.limits import ApiError
 from bot.sandbox.message import ShownMessage
 from bot.sandbox.mrkdwn import Json
-from bot.sandbox.responses import Responder
 from bot.sandbox.state import ApiCall, State
 from bot.sandbox.transports import AppResponse, Transports
+from bot.sandbox.web_api.api import WebApi
+from bot.sandbox.web_api.responses import Responder
 from bot.tools.file import File
 
 

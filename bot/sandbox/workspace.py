@@ -14,19 +14,19 @@ from fastapi import FastAPI
 
 from bot.errors import SaysoError
 from bot.sandbox.actions import Ack, Actions
-from bot.sandbox.api import KNOWN, WebApi
 from bot.sandbox.driver import Driver
-from bot.sandbox.faults import Fault, Hold
 from bot.sandbox.message import ShownMessage
-from bot.sandbox.methods import InstalledApp
 from bot.sandbox.mrkdwn import Json
-from bot.sandbox.oauth import InstallPage
 from bot.sandbox.page_routes import Page
 from bot.sandbox.people import example_workspace
-from bot.sandbox.rate_limits import RateLimits
 from bot.sandbox.server import SandboxServer
 from bot.sandbox.state import BOT_USER, ORGANISATION, ApiCall, Channel, Group, User
 from bot.sandbox.transports import HttpTransport, SocketMode, Transports
+from bot.sandbox.web_api.api import KNOWN, WebApi
+from bot.sandbox.web_api.faults import Fault, Hold
+from bot.sandbox.web_api.methods import InstalledApp
+from bot.sandbox.web_api.oauth import InstallPage
+from bot.sandbox.web_api.rate_limits import RateLimits
 
 __all__ = ["Ack", "ApiCall", "ShownMessage", "Workspace"]
 

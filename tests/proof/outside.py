@@ -7,8 +7,8 @@ from itertools import pairwise
 from bot.sandbox.harness import SCOPES
 from bot.sandbox.limits import ApiError
 from bot.sandbox.message import flatten, walk
-from bot.sandbox.methods import METHODS, InstalledApp
 from bot.sandbox.people import example_workspace
+from bot.sandbox.web_api.methods import METHODS, InstalledApp
 from bot.slack.api import SlackError
 from bot.slack.listeners.payload import Click
 

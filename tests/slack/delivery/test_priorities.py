@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from bot.sandbox.rate_limits import RateLimits
+from bot.sandbox.web_api.rate_limits import RateLimits
 from bot.slack.api import SlackError
 from bot.slack.delivery import job
 from bot.slack.delivery.priorities import in_order, method_of

@@ -5,9 +5,9 @@ from decimal import Decimal, InvalidOperation
 from bot.sandbox import events
 from bot.sandbox.limits import ApiError
 from bot.sandbox.message import ShownMessage
-from bot.sandbox.methods import InstalledApp, known_channel, page_of
 from bot.sandbox.mrkdwn import Json
 from bot.sandbox.state import BOT_USER, State
+from bot.sandbox.web_api.methods import InstalledApp, known_channel, page_of
 
 
 def conversations_replies(app: InstalledApp, args: Json) -> Json:

@@ -6,9 +6,9 @@ from urllib.parse import quote, urljoin
 
 from bot.sandbox.limits import ApiError
 from bot.sandbox.message import SharedFile
-from bot.sandbox.methods import InstalledApp
 from bot.sandbox.mrkdwn import Json
 from bot.sandbox.state import BOT_USER, Channel, State, UnfinishedUpload
+from bot.sandbox.web_api.methods import InstalledApp
 
 UPLOAD_URL = "upload_url"
 """Stands for the second step in faults and in the record of calls."""

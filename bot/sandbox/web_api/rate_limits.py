@@ -5,8 +5,8 @@ import time
 from collections import defaultdict, deque
 from collections.abc import Callable
 
-from bot.sandbox.faults import conversation
 from bot.sandbox.mrkdwn import Json
+from bot.sandbox.web_api.faults import conversation
 
 _TIER_2, _TIER_3, _TIER_4 = 20, 50, 100
 _CALLS_A_MINUTE = {

@@ -14,9 +14,9 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 
 from bot.errors import SaysoError
 from bot.sandbox.limits import ApiError
-from bot.sandbox.methods import InstalledApp
 from bot.sandbox.mrkdwn import Json
 from bot.sandbox.state import APP_ID, BOT_USER, ORGANISATION, State
+from bot.sandbox.web_api.methods import InstalledApp
 from storage.db.database import utc_now
 
 _TOKEN_LASTS = timedelta(hours=12)

@@ -11,18 +11,18 @@ from urllib.parse import parse_qsl
 from fastapi import Request, Response
 from starlette.requests import ClientDisconnect
 
-from bot.sandbox import downloads, methods, uploads
-from bot.sandbox.faults import Fault, Hold, matches
 from bot.sandbox.limits import ApiError
-from bot.sandbox.methods import InstalledApp
 from bot.sandbox.mrkdwn import Json
-from bot.sandbox.oauth import OAuth
-from bot.sandbox.rate_limits import RateLimits
-from bot.sandbox.responses import Responder
 from bot.sandbox.server import json_response, until
 from bot.sandbox.state import ApiCall, State
-from bot.sandbox.threads import THREAD_METHODS
-from bot.sandbox.uploads import UPLOAD_METHODS, UPLOAD_URL
+from bot.sandbox.web_api import downloads, methods, uploads
+from bot.sandbox.web_api.faults import Fault, Hold, matches
+from bot.sandbox.web_api.methods import InstalledApp
+from bot.sandbox.web_api.oauth import OAuth
+from bot.sandbox.web_api.rate_limits import RateLimits
+from bot.sandbox.web_api.responses import Responder
+from bot.sandbox.web_api.threads import THREAD_METHODS
+from bot.sandbox.web_api.uploads import UPLOAD_METHODS, UPLOAD_URL
 
 METHODS = methods.METHODS | UPLOAD_METHODS | downloads.DOWNLOAD_METHODS | THREAD_METHODS
 RESPONSE_URL = "response_url"

@@ -1,7 +1,7 @@
 import httpx
 
-from bot.sandbox import api
-from bot.sandbox.rate_limits import RateLimits
+from bot.sandbox.web_api import api
+from bot.sandbox.web_api.rate_limits import RateLimits
 from bot.sandbox.workspace import Workspace
 
 

@@ -5,9 +5,9 @@ from fastapi import Response
 from bot.sandbox import attachments
 from bot.sandbox.limits import ApiError
 from bot.sandbox.message import SharedFile
-from bot.sandbox.methods import InstalledApp
 from bot.sandbox.mrkdwn import Json
 from bot.sandbox.state import BOT_USER
+from bot.sandbox.web_api.methods import InstalledApp
 
 _SIGN_IN_PAGE = "<!doctype html><title>Sign in</title><p>Sign in to see this file."
 
