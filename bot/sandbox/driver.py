@@ -172,8 +172,11 @@ class Driver:
 
     def latest(self, message: ShownMessage) -> ShownMessage:
         """The same message or view as it is now."""
-        shown = (self._state.homes if message.view["type"] == "home" else self._state.modals) if message.view else None
-        post = self._state.posts.get(message.ts) if shown is None else shown.get(message.only_for or "")
+        if message.view:
+            by_user = self._state.homes if message.view["type"] == "home" else self._state.modals
+            post = by_user.get(message.only_for or "")
+        else:
+            post = self._state.posts.get(message.ts)
         if post and post.message.ts == message.ts:
             return post.message
         raise SaysoError(f"{message} has been deleted.")

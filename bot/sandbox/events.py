@@ -23,7 +23,7 @@ def wrapped(state: State, event: Json) -> Json:
         "event_time": int(float(now)),
         "event_context": secrets.token_hex(8),
         "authorizations": [authorization | {"is_enterprise_install": False}],
-        "is_ext_shared_channel": state.shared(str(event.get("channel"))),
+        "is_ext_shared_channel": state.is_shared(str(event.get("channel"))),
     }
 
 
@@ -80,7 +80,7 @@ def as_said(state: State, message: ShownMessage) -> Json:
         said["client_msg_id"] = str(uuid.uuid5(uuid.NAMESPACE_OID, message.ts))
     if message.files:
         said["files"] = [attachments.describe(file) for file in message.files]
-    if state.shared(message.channel):
+    if state.is_shared(message.channel):
         said |= {"user_team": author.team, "source_team": author.team}
     if message.thread_ts:
         said["thread_ts"] = message.thread_ts

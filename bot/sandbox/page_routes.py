@@ -157,8 +157,10 @@ class Page:
 
     async def _say(self, request: Request) -> Response:
         sent = TextAction.model_validate_json(await request.body())
-        said, attached = (sent.text, sent.user, sent.channel, sent.thread), [File(f.name, f.data) for f in sent.files]
-        message, ack = await run_in_threadpool(self.actions.say, *said, files=attached)
+        attached = [File(each.name, each.data) for each in sent.files]
+        message, ack = await run_in_threadpool(
+            self.actions.say, sent.text, sent.user, sent.channel, sent.thread, files=attached
+        )
         place, trouble = self.actions.state.channels[message.channel], ""
         if ack:
             trouble = _trouble(ack)
@@ -190,8 +192,8 @@ class Page:
         for node in walk([block for block in message.blocks if block["block_id"] == sent.block_id]):
             is_clickable = node["type"] in ("button", "checkboxes")
             if is_clickable and (node.get("action_id"), node.get("value")) == (sent.action_id, sent.value):
-                click = (message, sent.block_id, node, sent.user, sent.typed)
-                return _acknowledged(await run_in_threadpool(self.actions.click, *click))
+                ack = await run_in_threadpool(self.actions.click, message, sent.block_id, node, sent.user, sent.typed)
+                return _acknowledged(ack)
         raise SaysoError("That button is no longer there.")
 
     async def _submit(self, request: Request) -> Response:

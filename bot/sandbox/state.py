@@ -46,6 +46,12 @@ class Channel:
     direct: bool = False
     archived: bool = False
 
+    def scope(self, access: str) -> str:
+        """The scope that an app needs for this access here, such as "groups:history"."""
+        if self.direct:
+            return f"im:{access}"
+        return f"groups:{access}" if self.private else f"channels:{access}"
+
 
 @dataclass(frozen=True)
 class Group:
@@ -140,7 +146,7 @@ class State:
             direct, Channel(direct, "directmessage", [BOT_USER, user.id], private=True, direct=True)
         )
 
-    def shared(self, channel: str) -> bool:
+    def is_shared(self, channel: str) -> bool:
         """Whether it has people from another organisation."""
         members = self.channels[channel].members if channel in self.channels else []
         return any(self.users[member].team != self.team for member in members)
@@ -172,7 +178,8 @@ class State:
     def next_ts(self) -> str:
         with self.lock:
             self._last_microsecond = max(self._last_microsecond + 1, time.time_ns() // 1000)
-            return "{}.{:06}".format(*divmod(self._last_microsecond, 1_000_000))
+            seconds, microseconds = divmod(self._last_microsecond, 1_000_000)
+            return f"{seconds}.{microseconds:06}"
 
     def post(
         self,

@@ -220,7 +220,18 @@ class Workspace(Driver):
         team = team or self._state.team
         with self._state.changing():
             self._state.on_grid |= organisation == ORGANISATION
-            person = User(id, name or id, team, title, admin, guest, bot, deleted, email_confirmed, organisation)
+            person = User(
+                id,
+                name or id,
+                team,
+                title,
+                admin=admin,
+                guest=guest,
+                bot=bot,
+                deleted=deleted,
+                email_confirmed=email_confirmed,
+                organisation=organisation,
+            )
             self._state.add_user(person)
             for channel in channels:
                 self.invite(channel, id)
@@ -280,10 +291,14 @@ class Workspace(Driver):
         """
         if drop not in (None, "before", "after"):
             raise SaysoError(f'drop is "before" or "after", not {drop!r}.')
-        status = status or (429 if retry_after is not None else 200 if error else 500)
+        if not status and retry_after is not None:
+            status = 429
+        status = status or (200 if error else 500)
         if status == 429 and retry_after is None:
             retry_after = 1
-        error = error or ("dropped" if drop else "ratelimited" if status == 429 else "internal_error")
+        if not error and drop:
+            error = "dropped"
+        error = error or ("ratelimited" if status == 429 else "internal_error")
         fault = Fault(self._state.team, _method(method), channel, when, times, status, error, retry_after, drop)
         self._api.faults.append(fault)
         return fault

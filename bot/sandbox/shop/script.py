@@ -73,9 +73,7 @@ def _triage(task: str, results: list[str]) -> ScriptTurn:
 def _script(task: str, results: list[str], earlier: Sequence[str] = ()) -> ScriptTurn:
     """`earlier` are the orders that the conversation was last about."""
     words = task.lower()
-    tool = (
-        None if _ONLY_ASKING.search(words) else next((t for t, asks in _ACTS.items() if re.search(asks, words)), None)
-    )
+    tool = _tool_asked_for(words)
     if tool == "change_address":
         words = re.sub(r"(\d.*?) to .*", r"\1", words, flags=re.DOTALL)  # a house number is no order
     ids = _ids(words)
@@ -110,6 +108,13 @@ def _script(task: str, results: list[str], earlier: Sequence[str] = ()) -> Scrip
         if amount > 0
     ]
     return refunds or f"There is nothing to refund.\n\n{_report(results)}"
+
+
+def _tool_asked_for(words: str) -> str | None:
+    """The tool that would do what these words ask. None if they only want to know something."""
+    if _ONLY_ASKING.search(words):
+        return None
+    return next((tool for tool, keywords in _ACTS.items() if re.search(keywords, words)), None)
 
 
 def _reason(order: dict[str, Any]) -> str:

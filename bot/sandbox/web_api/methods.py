@@ -152,7 +152,7 @@ def conversations_info(app: InstalledApp, args: Json) -> Json:
     info = {"id": channel.id, "is_im": channel.direct, "is_archived": channel.archived}
     if channel.direct:
         return {"channel": info | {"user": channel.members[-1]}}
-    shared = app.state.shared(channel.id)
+    shared = app.state.is_shared(channel.id)
     return {
         "channel": info
         | {"name": channel.name, "is_channel": True, "is_mpim": False, "is_private": channel.private}
@@ -215,7 +215,7 @@ def known_channel(app: InstalledApp, id: object) -> Channel:
 
 def _readable(app: InstalledApp, args: Json) -> Channel:
     channel = known_channel(app, args.get("channel"))
-    app.need("im:read" if channel.direct else "groups:read" if channel.private else "channels:read")
+    app.need(channel.scope("read"))
     return channel
 
 

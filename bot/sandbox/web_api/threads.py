@@ -13,7 +13,7 @@ from bot.sandbox.web_api.methods import InstalledApp, known_channel, page_of
 def conversations_replies(app: InstalledApp, args: Json) -> Json:
     """A page of a thread. As in Slack, each page begins with the thread's first message, whatever the range."""
     channel = known_channel(app, args.get("channel"))
-    app.need("im:history" if channel.direct else "groups:history" if channel.private else "channels:history")
+    app.need(channel.scope("history"))
     if BOT_USER not in channel.members:
         raise ApiError("not_in_channel")
     here = [post.message for post in app.state.posts.values() if post.message.channel == channel.id]

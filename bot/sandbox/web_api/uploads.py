@@ -8,7 +8,7 @@ from bot.sandbox.limits import ApiError
 from bot.sandbox.message import SharedFile
 from bot.sandbox.mrkdwn import Json
 from bot.sandbox.state import BOT_USER, Channel, State, UnfinishedUpload
-from bot.sandbox.web_api.methods import InstalledApp
+from bot.sandbox.web_api.methods import InstalledApp, known_channel
 
 UPLOAD_URL = "upload_url"
 """Stands for the second step in faults and in the record of calls."""
@@ -66,9 +66,7 @@ def _joined(app: InstalledApp, id: str) -> Channel:
     """Unlike a message, a file needs the channel's own id, and `chat:write.public` is of no help."""
     if not id.startswith(("C", "G", "D")):
         raise ApiError("invalid_arguments")
-    channel = app.state.channels.get(id)
-    if channel is None or (channel.private and BOT_USER not in channel.members):
-        raise ApiError("channel_not_found")
+    channel = known_channel(app, id)
     if BOT_USER not in channel.members or channel.archived:
         raise ApiError("not_in_channel")
     return channel
