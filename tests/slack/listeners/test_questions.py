@@ -7,12 +7,13 @@ import pytest
 from pydantic import SecretStr
 
 from bot import tool
+from bot.sandbox.people import TEAM
 from bot.slack.listeners.questions import is_verdict
 from bot.slack.questions.job import without_tools
 from bot.testing import Call
 from storage import retention
 from storage.db.database import Database
-from storage.tables import questions, runs
+from storage.tables import outbox, questions, runs
 from tests.support.model_server import STYLES, ModelServer, wire
 from tests.support.rules import asks, audited
 from tests.support.sayso import closed, told
@@ -46,6 +47,12 @@ def server():
 def start(slack):
     slack.say("@Sayso order 1044 arrived broken")
     return slack.wait_for(button="Approve", channel="CSUPPORT")
+
+
+def is_recorded(slack, copy):
+    """Whether Sayso knows where a copy is. It learns that just after Slack shows it, so a test can be too quick."""
+    with slack._sayso.database.transaction(write=False) as tx:
+        return outbox.copies_in(tx, TEAM, copy.channel, copy.ts)
 
 
 @pytest.mark.parametrize("style", STYLES)
@@ -96,6 +103,7 @@ def test_a_reply_under_a_copy_starts_nothing_and_keeps_the_vote(sayso, refund, l
     slack.kick("CSUPPORT", "UBEN")
     card = start(slack)
     copy = slack.wait_for(button="Approve", channel="UBEN")
+    slack.wait_until(lambda: is_recorded(slack, copy))
 
     slack.say("Yes, go ahead", user="UBEN", thread=copy)
     told(slack, "UBEN", "A message approves and declines nothing")
