@@ -122,7 +122,7 @@ def _check(tx: Tx, engine: Engine, subject: OpenRequest) -> StillHolds | Outdate
 
 def _with_the_people_of(requirement: Requirement, other: Requirement) -> Requirement:
     """A call's requirement, asking those whom its card now asks."""
-    people = ("approvers", "all_of", "escalate", "groups", "lookups", "also")
+    people = ("approvers", "quorum", "all_of", "escalate", "groups", "lookups", "also")
     other = other.with_lookups_unread().before_any_step()
     return requirement.but(**{name: getattr(other, name) for name in people})
 

@@ -57,6 +57,7 @@ def _in_the_names_of(stored: Requirement, today: Requirement) -> Requirement:
     known = {group.version: group for group in stored.lookups.values()}
     return stored.but(
         approvers=today.approvers,
+        quorum=today.quorum,
         all_of=today.all_of,
         escalate=today.escalate,
         groups=today.groups,

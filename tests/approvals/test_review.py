@@ -102,6 +102,17 @@ def test_a_vote_lapses_when_its_voter_leaves_a_group_of_the_config_and_stands_wh
     assert refund.ledger == [("a", ("UDEE", "UCHO"))]
 
 
+def test_a_card_still_needs_two_people_when_its_all_of_is_rewritten_as_a_quorum(sayso, found_out):
+    refund, both = Refund(), ["UBEN", "UCHO"]
+    slack = sayso(model=refunding(), tools=[refund], rules=asks(all_of=[both, both]))
+    card = ask(slack, 20)
+    restart(slack, refund, rules=asks(approvers=both, quorum=2))
+    for voter in both:
+        slack.click(card, "Approve", user=voter)
+    slack.wait_for("Result: refunded")
+    assert refund.ledger == [("a", ("UBEN", "UCHO"))]
+
+
 def test_people_are_asked_again_when_the_tool_has_changed_and_its_grant_covers_nothing(sayso, found_out):
     ledger, rules = [], asks(grant={"for": "1h", "same": []})
     slack = sayso(model=refunding(), tools=[Refund("a", ledger)], rules=rules)
