@@ -1,5 +1,7 @@
 """A model's `base_url`. Each address has one spelling, because keys are matched to runs by comparing it."""
 
+from functools import lru_cache
+
 import httpx
 
 from bot.text.urls import web_address
@@ -53,6 +55,7 @@ def endpoint(base_url: str, style: str) -> str:
     return base + _PATHS[style] + mark + query
 
 
+@lru_cache
 def is_openai(base_url: str) -> bool:
     """Whether this is OpenAI's own service or Azure's copy of it, and not a compatible server."""
     host = httpx.URL(base_url).host

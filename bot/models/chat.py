@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 from bot.models import address, transport
@@ -28,7 +28,7 @@ def complete(model: ModelSettings, request: Outgoing) -> ModelReply:
         body = {
             "model": model.name,
             "messages": messages,
-            "tools": [{"type": "function", "function": asdict(tool)} for tool in request.tools] or None,
+            "tools": [{"type": "function", "function": vars(tool)} for tool in request.tools] or None,
             limit_key: model.max_tokens,
         }
         body = transport.overlay(body, model.extra_body)

@@ -1,6 +1,6 @@
 """OpenAI's Responses API, used without server-side storage. `raw` holds the output items."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 from bot.models import transport
@@ -29,7 +29,7 @@ def complete(model: ModelSettings, request: Outgoing) -> ModelReply:
             "model": model.name,
             "instructions": prompt if prompt.strip() else None,
             "input": items,
-            "tools": [{"type": "function", **asdict(tool), "strict": False} for tool in tools] or None,
+            "tools": [{"type": "function", **vars(tool), "strict": False} for tool in tools] or None,
             "max_output_tokens": model.max_tokens,
             "store": False,
             "include": ["reasoning.encrypted_content"],
