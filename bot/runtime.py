@@ -80,15 +80,17 @@ class Runtime:
         """
         if answer is None:
             inline.retry(self._engine, run_id)
-        else:
-            inline.answer(self._engine, run_id, answer)
-        return self._drive(run_id, wait_for)
+            return self._drive(run_id, wait_for)
+        outlook = inline.answer(self._engine, run_id, answer)
+        return self._drive(run_id, wait_for, lambda: outlook)
 
-    def _drive(self, run_id: str, wait_for: WaitFor | None, first: Callable[[], object] | None = None) -> Run:
+    def _drive(
+        self, run_id: str, wait_for: WaitFor | None, first: Callable[[], inline.Outlook | None] | None = None
+    ) -> Run:
+        """Carry a run on. `first` is done before anything else, and may say what the run then needs."""
         try:
-            if first:
-                first()
-            run, waiting = inline.drive(self._engine, run_id, wait_for and (lambda asked: wait_for(asked.request)))
+            ask = wait_for and (lambda asked: wait_for(asked.request))
+            run, waiting = inline.drive(self._engine, run_id, ask, first() if first else None)
         except BaseException as error:
             # `run` has not returned the id yet, and without it the run could not be found again.
             error.add_note(f"The run is stored. Carry on with runtime.resume({run_id!r}).")

@@ -14,7 +14,7 @@ from bot.agent import external, preview, replicas, results, subagents, toolsets
 from bot.agent.preview import MakePreview, Previewed
 from bot.agent.results import Lost, NotRun, Result
 from bot.agent.shares import Shares
-from bot.agent.steps import LOOK_AGAIN, NotNow, logging_for, wait_for_share
+from bot.agent.steps import LOOK_AGAIN, NotNow, Then, logging_for, wait_for_share
 from bot.approvals import gate
 from bot.approvals.decision import NeedsPreview, Start
 from bot.contract import Answer
@@ -48,7 +48,7 @@ class _RunTool:
 _Step = _RunTool | MakePreview | NotNow
 
 
-def run_call(engine: Engine, call_id: str, shares: Shares | None = None) -> datetime | None:
+def run_call(engine: Engine, call_id: str, shares: Shares | None = None, then: Then | None = None) -> datetime | None:
     """Do what is due for a call. Returns when to come back, if at all."""
     if not toolsets.wait_for_tool(engine, call_id, shares):
         return engine.database.clock() + LOOK_AGAIN
@@ -64,7 +64,7 @@ def run_call(engine: Engine, call_id: str, shares: Shares | None = None) -> date
         if isinstance(step, MakePreview):
             return engine.database.clock()  # The call changed while its preview was being made.
         if step.tool.timeout is None:
-            results.store(engine, step.call, _execute(engine, step))
+            results.store(engine, step.call, _execute(engine, step), then)
         else:
             _execute_with_timeout(engine, step, step.tool.timeout, attempt_scope)
         return None

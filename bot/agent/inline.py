@@ -6,9 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from typing import Protocol
 
 from bot.agent import ending, toolsets
 from bot.agent.call import run_call
+from bot.agent.steps import Then
 from bot.agent.toolsets import dismiss
 from bot.agent.turn import AskModel, ask_model, claim_turn, take_turn
 from bot.approvals.deadlines import check_deadline
@@ -56,6 +58,21 @@ class Question:
         return Request.model_validate({**row.body, **data, "id": row.host_id, "expiresAt": row.expires_at})
 
 
+class _Step(Protocol):
+    def __call__(self, *, then: Then | None = None) -> object: ...
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """What a run needs at one moment."""
+
+    run: RunRow
+    due: list[_Step]
+    """The steps that a server would have jobs for."""
+    waiting: list[Question]
+    overdue: list[Question]
+
+
 def start(engine: Engine, agent_name: str, task: str) -> str:
     """Store a new run, and return its id."""
     with engine.database.transaction() as tx:
@@ -65,7 +82,7 @@ def start(engine: Engine, agent_name: str, task: str) -> str:
 @contextmanager
 def starting(
     engine: Engine, agent_name: str, task: str, files: Sequence[File] = ()
-) -> Iterator[tuple[str, Callable[[], object] | None]]:
+) -> Iterator[tuple[str, Callable[[], Outlook | None] | None]]:
     """As `start`, with the first turn claimed in the same commit. Take that turn inside the block."""
     with engine.database.attempt() as attempt:
         with engine.database.transaction() as tx:
@@ -73,7 +90,7 @@ def starting(
             for file in files:
                 _attach(tx, engine, run_id, file)
             step = claim_turn(tx, engine, run_id, attempt) if toolsets.all_listed(engine) else None
-        yield run_id, partial(ask_model, engine, step) if isinstance(step, AskModel) else None
+        yield run_id, partial(_ask_model, engine, step) if isinstance(step, AskModel) else None
 
 
 def _attach(tx: Tx, engine: Engine, run_id: str, file: File) -> None:
@@ -94,66 +111,101 @@ def _start(tx: Tx, engine: Engine, agent_name: str, task: str) -> str:
     return create_run(tx, engine, agent, task).id
 
 
-@dataclass(frozen=True)
-class _Outlook:
-    """What a run needs at one moment."""
+def drive(
+    engine: Engine, run_id: str, ask: Callable[[Question], Answer] | None, outlook: Outlook | None = None
+) -> tuple[RunRow, list[Question]]:
+    """Do all that is due, until the run ends, parks, or is being worked on by another caller.
 
-    run: RunRow
-    due: list[Callable[[], object]]
-    """The steps that a server would have jobs for."""
-    waiting: list[Question]
-    overdue: list[Question]
-
-
-def drive(engine: Engine, run_id: str, ask: Callable[[Question], Answer] | None) -> tuple[RunRow, list[Question]]:
-    """Do all that is due, until the run ends, parks, or is being worked on by another caller."""
+    `outlook` is what the caller's last transaction saw, if it looked.
+    """
     while True:
-        with engine.database.transaction() as tx:
-            outlook = _look(tx, engine, run_id)
+        if outlook is None:
+            with engine.database.transaction() as tx:
+                outlook = _look(tx, engine, run_id)
         if len(outlook.due) == 1:
-            outlook.due[0]()
+            outlook = _take(engine, run_id, outlook.due[0])
         elif outlook.due:
             with ThreadPoolExecutor(_MOST_THREADS, "sayso-call") as pool:
                 list(pool.map(lambda step: step(), outlook.due))
+            outlook = None
         elif outlook.overdue:
             check_deadline(engine, outlook.overdue[0].row.key)
+            outlook = None
         elif outlook.waiting and ask:
             given, asked = ask(outlook.waiting[0]), outlook.waiting[0].row.host_id
             if isinstance(given, Answer) and given.id != asked:
                 raise AnswerError(f"Request {asked!r} got an Answer for {given.id!r}. Run {run_id} is still pending.")
-            answer(engine, run_id, given)
+            outlook = answer(engine, run_id, given)
         else:
             return outlook.run, outlook.waiting
 
 
-def _look(tx: Tx, engine: Engine, run_id: str) -> _Outlook:
+def _take(engine: Engine, run_id: str, step: _Step) -> Outlook | None:
+    """Take a step, and return what is left to do. None if that takes a fresh look.
+
+    The transaction that stores the step's outcome also looks at the run and, if its next turn is due, claims that.
+    """
+    found: Outlook | AskModel | None = None
+
+    def look_ahead(tx: Tx) -> None:
+        nonlocal found
+        run = _lock(tx, run_id)
+        if run.worker == attempt:
+            return  # Our own claim, from a commit that only seemed to fail.
+        if run.state == "queued" and not toolsets.any_remote(engine):
+            claim = claim_turn(tx, engine, run_id, attempt)
+            found = claim if isinstance(claim, AskModel) else None
+        else:
+            found = _look(tx, engine, run_id)
+
+    with engine.database.attempt() as attempt:
+        step(then=look_ahead)
+        return _ask_model(engine, found) if isinstance(found, AskModel) else found
+
+
+def _ask_model(engine: Engine, claim: AskModel) -> Outlook | None:
+    """Take a top run's claimed turn, and return what is left to do. None if that takes a fresh look."""
+    seen: list[Outlook] = []
+    ask_model(engine, claim, then=lambda tx: seen.append(_look(tx, engine, claim.turn.run.id)))
+    return seen[-1] if seen else None
+
+
+def _look(tx: Tx, engine: Engine, run_id: str) -> Outlook:
     run = _lock(tx, run_id)  # Or another caller could change the calls between these reads.
     unfinished = [] if run.state == "done" else calls.unfinished(tx, run.id)
     due_calls = [call for call in unfinished if _is_due(tx, call)]
     children = runs.live_children(tx, run) if any(call.child for call in unfinished) else []
 
-    due: list[Callable[[], object]] = [partial(run_call, engine, call.id) for call in due_calls]
+    due: list[_Step] = [partial(run_call, engine, call.id) for call in due_calls]
     due += [partial(take_turn, engine, each.id) for each in [run, *children] if _needs_turn(tx, each, unfinished)]
     if toolsets.any_remote(engine):
         ended = (call for call in calls.of_run(tx, run.id) if call.state == "done")
-        due += [partial(dismiss, engine, call.id) for call in ended if call.resume_state]
+        due += [partial(_dismiss, engine, call.id) for call in ended if call.resume_state]
 
     some_call_may_wait = len(due_calls) < len(unfinished)
     open_rows = requests.still_open(tx, run.id) if some_call_may_wait else []
-    waiting = [Question(row, calls.get(tx, row.call_id)) for row in open_rows]
-    return _Outlook(run, due, waiting, [each for each in waiting if each.row.expires_at <= tx.now])
+    by_id = {call.id: call for call in unfinished}
+    waiting = [Question(row, by_id[row.call_id]) for row in open_rows]
+    return Outlook(run, due, waiting, [each for each in waiting if each.row.expires_at <= tx.now])
 
 
-def answer(engine: Engine, run_id: str, given: Answer) -> None:
+def _dismiss(engine: Engine, call_id: str, then: Then | None = None) -> None:
+    """`dismiss` as a step. It has no outcome to store."""
+    dismiss(engine, call_id)
+
+
+def answer(engine: Engine, run_id: str, given: Answer) -> Outlook:
+    """Settle one of a run's Requests, and return what the run needs next."""
     if not isinstance(given, Answer):
         raise TypeError(f"Expected an Answer, not {type(given).__name__}. Run {run_id} is unchanged.")
-    refusal = _settle(engine, run_id, given)
+    refusal, outlook = _settle(engine, run_id, given)
     if refusal == "still_running":
         # The first attempt timed out and lives on in a thread. A second must not start beside it.
         _await_attempts(engine, run_id)
-        refusal = _settle(engine, run_id, given)
+        refusal, outlook = _settle(engine, run_id, given)
     if refusal not in (None, "late"):
         raise AnswerError(f"Request {given.id!r} of run {run_id} cannot take this Answer: {_REFUSALS[refusal]}.")
+    return outlook
 
 
 def retry(engine: Engine, run_id: str) -> None:
@@ -177,7 +229,7 @@ def _needs_turn(tx: Tx, run: RunRow, unfinished: list[CallRow]) -> bool:
     return run.state == "queued" or (run.state == "running" and idle and not tx.is_running(run.worker))
 
 
-def _settle(engine: Engine, run_id: str, given: Answer) -> Refusal | None:
+def _settle(engine: Engine, run_id: str, given: Answer) -> tuple[Refusal | None, Outlook]:
     with engine.database.transaction() as tx:
         run = _lock(tx, run_id)
         rows = requests.of_run(tx, run.id)
@@ -185,7 +237,7 @@ def _settle(engine: Engine, run_id: str, given: Answer) -> Refusal | None:
         if row is None:
             ids = ", ".join(repr(row.host_id) for row in rows if row.state == "open") or "none"
             raise AnswerError(f"Run {run_id} has no Request {given.id!r}. Its open Requests are: {ids}.")
-        return settle(tx, engine, run, row, Reply(given))
+        return settle(tx, engine, run, row, Reply(given)), _look(tx, engine, run_id)
 
 
 def _await_attempts(engine: Engine, run_id: str) -> None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from bot import limits
 from bot.agent import external, returned_files
+from bot.agent.steps import Then, store_outcome
 from bot.approvals.open import ask_for_tool, ask_outcome, without_secrets
 from bot.contract import Request, ToolResult
 from bot.runs import progress
@@ -42,11 +43,11 @@ class NotRun:
 Result = ToolResult | Lost | NotRun
 
 
-def store(engine: Engine, started: CallRow, result: Result) -> None:
+def store(engine: Engine, started: CallRow, result: Result, then: Then | None = None) -> None:
     """Store an attempt's result, through any outage. `started` is the call as that attempt marked it."""
     if isinstance(result, ToolResult) and len(result.output) > engine.limits.output_characters:
         result = result.model_copy(update={"output": limits.cut(engine.limits, result.output, started.secrets)})
-    engine.retry_transaction(lambda tx: _record(tx, engine, started, result))
+    store_outcome(engine, lambda tx: _record(tx, engine, started, result), then)
 
 
 def _record(tx: Tx, engine: Engine, started: CallRow, result: Result) -> None:

@@ -1,6 +1,6 @@
-"""What the loop's jobs have in common: finding that there is nothing to do yet, and logging for a call."""
+"""What the loop's jobs have in common: finding nothing to do yet, storing an outcome, and logging for a call."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -8,12 +8,19 @@ from datetime import datetime, timedelta
 import structlog
 
 from bot.agent.shares import WAIT_FOR_SHARE, Shares, Use
+from bot.runs.engine import Engine
 from storage import redaction
 from storage.db.transaction import Tx
 from storage.tables.calls import CallRow
 
 LOOK_AGAIN = timedelta(seconds=2)
 """How soon a job returns to work that a live worker still holds."""
+
+Then = Callable[[Tx], None]
+"""What a step's caller wants done in the transaction that stores the step's outcome, to save one of its own.
+
+It is done again if that transaction is, and not at all if the step has nothing to store.
+"""
 
 
 @dataclass(frozen=True)
@@ -22,6 +29,17 @@ class NotNow:
 
     come_back: datetime | None = None
     """When the job should look again, if at all."""
+
+
+def store_outcome(engine: Engine, write: Callable[[Tx], None], then: Then | None) -> None:
+    """Store how a step ended, through any outage."""
+
+    def write_all(tx: Tx) -> None:
+        write(tx)
+        if then:
+            then(tx)
+
+    engine.retry_transaction(write_all)
 
 
 def wait_for_share(tx: Tx, shares: Shares | None, call: CallRow) -> NotNow | None:

@@ -8,7 +8,7 @@ from typing import Any
 from bot.agent import ending, history, replicas, subagents, toolsets
 from bot.agent.plan import Plan, TurnInProgress, plan_calls, refuse_calls, store_calls
 from bot.agent.shares import WAIT_FOR_SHARE, Shares, Use
-from bot.agent.steps import LOOK_AGAIN, NotNow
+from bot.agent.steps import LOOK_AGAIN, NotNow, Then, store_outcome
 from bot.models import Model
 from bot.models.conversation import ModelError, ModelReply, TooLong, ToolSpec, Turn, UserTurn
 from bot.models.outgoing import how_many_to_leave_out
@@ -52,7 +52,7 @@ class Answered:
     """What it has said in passing, earlier in this run."""
 
 
-def take_turn(engine: Engine, run_id: str, shares: Shares | None = None) -> datetime | None:
+def take_turn(engine: Engine, run_id: str, shares: Shares | None = None, then: Then | None = None) -> datetime | None:
     """Take a run's next turn, if one is due. Returns when to come back, if at all."""
     if not toolsets.wait_until_listed(engine, run_id):
         return engine.database.clock() + LOOK_AGAIN
@@ -61,7 +61,7 @@ def take_turn(engine: Engine, run_id: str, shares: Shares | None = None) -> date
             step = claim_turn(tx, engine, run_id, attempt, shares)
         if isinstance(step, NotNow):
             return step.come_back
-        ask_model(engine, step)
+        ask_model(engine, step, then)
         return None
 
 
@@ -118,7 +118,7 @@ def claim_turn(tx: Tx, engine: Engine, run_id: str, attempt: str, shares: Shares
     return AskModel(turn, earlier, history.turns(run, setup, messages, own_calls))
 
 
-def ask_model(engine: Engine, step: AskModel) -> None:
+def ask_model(engine: Engine, step: AskModel, then: Then | None = None) -> None:
     """Take a claimed turn, after the claim is committed."""
     turn, setup = step.turn, step.turn.setup
     model = engine.model(turn.run, setup.model)
@@ -141,7 +141,7 @@ def ask_model(engine: Engine, step: AskModel) -> None:
     TOKENS.labels(turn.run.agent, "output").inc(reply.output_tokens)
     plans = plan_calls(engine, turn, reply)
     answered = Answered(reply, usage, left_out, history.said_in_passing(model, step.own))
-    engine.retry_transaction(lambda tx: _record_reply(tx, engine, step, answered, plans))
+    store_outcome(engine, lambda tx: _record_reply(tx, engine, step, answered, plans), then)
 
 
 def _complete_within_window(model: Model, step: AskModel) -> tuple[ModelReply, int]:

@@ -6,6 +6,7 @@ import socket
 import threading
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from typing import Any
 
@@ -19,6 +20,7 @@ LARGEST_REPLY = 32 * 2**20
 
 # A reply can take minutes of silence. Probes keep a NAT from forgetting the connection, and notice a peer that is gone.
 _KEEP_ALIVE = {"TCP_KEEPIDLE": 30, "TCP_KEEPALIVE": 30, "TCP_KEEPINTVL": 10, "TCP_KEEPCNT": 6}
+_is_direct = lru_cache(is_loopback)
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Connections:
 
     def post(self, url: str, headers: dict[str, str], content: bytes, timeout: httpx.Timeout) -> Response:
         """Send a request once. Raises TimeoutError if the whole of it takes longer than the timeout for reading."""
-        direct = is_loopback(url)
+        direct = _is_direct(url)
         with self._lock:
             if self._loop is None:
                 self._loop = asyncio.new_event_loop()

@@ -7,7 +7,6 @@ import hashlib
 import json
 import logging
 from functools import partial
-from typing import Any
 
 from pydantic_core import to_jsonable_python
 from sqlalchemy import bindparam, select, text
@@ -18,11 +17,12 @@ from storage.log import log
 from storage.schema import audit
 
 _IN_WORKSPACE = audit.c.workspace == bindparam("workspace")
-_LOCK = Prepared(text("SELECT pg_advisory_xact_lock(1, hashtext(:workspace))"))
 _HEAD = Prepared(select(audit.c.seq, audit.c.hash).where(_IN_WORKSPACE).order_by(audit.c.seq.desc()).limit(1))
 _APPEND = Prepared(audit.insert())
-# One round trip, since the chain is locked.
-_APPEND_ALL = Prepared(text("INSERT INTO audit SELECT * FROM json_populate_recordset(NULL::audit, :rows)"))
+# It locks the chain and does what `_append` does, in one round trip, so that the lock is held for as little as can be.
+_APPEND_ON_POSTGRES = Prepared(
+    text("SELECT sayso_append_audit_v1(:workspace, :opening, string_to_array(:endings, chr(10)))")
+)
 _LOGGED = ("run", "call", "request", "by", "outcome", "why", "limit")
 
 # ASCII, so that an export has the bytes that were hashed whatever its encoding, and no character in it is invisible.
@@ -37,25 +37,23 @@ def link(previous: str, event: str) -> str:
 def append_events(tx: Tx) -> None:
     """Append the transaction's events. Chains are locked in name order, so that two writers cannot deadlock."""
     for workspace in sorted({workspace for workspace, _ in tx.events}):
-        _append(tx, workspace, [event for owner, event in tx.events if owner == workspace])
+        # An event's text is the opening, its number in the chain, and its own ending.
+        opening = f'{{"workspace":{encode(workspace)},"seq":'
+        endings = ["," + encode(event).removeprefix("{") for owner, event in tx.events if owner == workspace]
+        if tx.on_postgres:
+            _APPEND_ON_POSTGRES(tx, {"workspace": workspace, "opening": opening, "endings": "\n".join(endings)})
+        else:
+            _append(tx, workspace, opening, endings)
 
 
-def _append(tx: Tx, workspace: str, events: list[dict[str, Any]]) -> None:
-    if tx.on_postgres:
-        _LOCK(tx, {"workspace": workspace})
+def _append(tx: Tx, workspace: str, opening: str, endings: list[str]) -> None:
     last = _HEAD(tx, {"workspace": workspace})
     seq, head = (last[0]["seq"], last[0]["hash"]) if last else (0, "")
-    rows = []
-    for event in events:
+    for ending in endings:
         seq += 1
-        encoded = encode({"workspace": workspace, "seq": seq, **event})
-        head = link(head, encoded)
-        rows.append({"workspace": workspace, "seq": seq, "event": encoded, "hash": head})
-    if tx.on_postgres:
-        _APPEND_ALL(tx, {"rows": json.dumps(rows)})
-    else:
-        for row in rows:
-            _APPEND(tx, row)
+        event = f"{opening}{seq}{ending}"
+        head = link(head, event)
+        _APPEND(tx, {"workspace": workspace, "seq": seq, "event": event, "hash": head})
 
 
 def log_events(tx: Tx) -> None:

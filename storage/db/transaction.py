@@ -42,6 +42,11 @@ class Tx:
     """The runs of outside agents that end with the commit. Somebody may be waiting for them."""
     finished: list[object] = field(default_factory=list)
     """The runs, and the steps of runs, that are over with the commit. Each is a span of a trace."""
+    locked_runs: dict[str, Any] = field(default_factory=dict)
+    """The top runs that it has locked or added, as they are now. Only `storage/tables/runs.py` uses this.
+
+    Nobody else can change them before the commit, so they need not be read again.
+    """
     after_commit: list[Callable[[], None]] = field(default_factory=list)
 
     @property

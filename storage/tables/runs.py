@@ -1,6 +1,6 @@
 """Runs. A run's row is also the lock for its calls, Requests and transcript."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, Literal
 
@@ -121,8 +121,6 @@ class RunRow:
 
 _table = schema.runs
 _rows = Rows(_table, RunRow)
-get = _rows.get
-update = _rows.update
 
 _FIND = Prepared(select(_table).where(_table.c.id == bindparam("id")))
 _own = _table.alias()
@@ -132,7 +130,7 @@ _LIVE_CHILDREN = select(_table).where(_table.c.top == bindparam("top"), _table.c
 _LOCK_BY = {
     name: Prepared(
         select(_table)
-        .where(_table.c.id == select(key.table.c.run_id).where(key == bindparam("key")).scalar_subquery())
+        .where(_table.c.id == select(key.table.c.run_id).where(key == bindparam("id")).scalar_subquery())
         .with_for_update(key_share=True)
     )
     for name, key in {"call": schema.calls.c.id, "request": schema.requests.c.key}.items()
@@ -154,7 +152,23 @@ def add(tx: Tx, run: RunRow) -> RunRow:
     links = {"channel": run.asked_in, "follows": run.previous, "top": run.top, "key": run.key}
     links |= {"key_name": run.key_name, "on_behalf_of": run.on_behalf_of, "trigger": run.trigger}
     tx.audit(run.workspace, "run.started", run=run.id, agent=run.agent, by=run.requester or "code", **links)
+    if run.top is None:
+        tx.locked_runs[run.id] = run
     return _rows.insert(tx, run)
+
+
+def get(tx: Tx, id: str) -> RunRow:
+    """The run with this id, which must exist."""
+    return tx.locked_runs.get(id) or _rows.get(tx, id)
+
+
+def update(tx: Tx, run: RunRow, /, **changes: Any) -> RunRow:
+    """Store the changes, and return the run with them."""
+    updated = _rows.update(tx, run, **changes)
+    if locked := tx.locked_runs.get(run.id):
+        # The caller's copy may lack changes that were made since it was read.
+        tx.locked_runs[run.id] = updated if locked is run else replace(locked, **changes)
+    return updated
 
 
 def find(tx: Tx, id: str) -> RunRow | None:
@@ -184,7 +198,14 @@ def live_children(tx: Tx, top: RunRow) -> list[RunRow]:
 
 def lock(tx: Tx, id: str) -> RunRow | None:
     """Lock a run and read it. For a sub-agent, this locks and returns its top run."""
-    return _rows.first(tx, _LOCK, id=id) if id.isalnum() else None
+    return tx.locked_runs.get(id) or _lock(tx, _LOCK, id)
+
+
+def _lock(tx: Tx, statement: Prepared, id: str) -> RunRow | None:
+    run = _rows.first(tx, statement, id=id) if id.isalnum() else None
+    if run:
+        tx.locked_runs[run.id] = run
+    return run
 
 
 def live_with_same(tx: Tx, workspace: str, trigger: str, same: str) -> str | None:
@@ -242,7 +263,7 @@ def nth_latest_start(
 
 def lock_by(tx: Tx, what: Literal["call", "request"], key: str) -> RunRow | None:
     """Lock the run that a call or a Request belongs to. Read that row afterwards, or it may be stale."""
-    return _rows.first(tx, _LOCK_BY[what], key=key) if key.isalnum() else None
+    return _lock(tx, _LOCK_BY[what], key)
 
 
 def move(tx: Tx, run: RunRow, state: RunState, *, by: str | None = None, **changes: Any) -> RunRow:

@@ -1,4 +1,4 @@
-"""New columns and tables. Nothing that was stored before is changed."""
+"""New columns and tables, and a function for PostgreSQL. Nothing that was stored before is changed."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -6,8 +6,29 @@ from alembic import op
 revision = "0002"
 down_revision = "0001"
 
+# `storage/audit/write.py` calls this. The read comes after the lock in a statement of its own, so it sees the head
+# that the lock's last holder wrote.
+_APPEND_AUDIT = """
+    CREATE OR REPLACE FUNCTION sayso_append_audit_v1(chain text, opening text, endings text[])
+    RETURNS void LANGUAGE plpgsql AS $$
+    DECLARE
+        place bigint; head text; ending text; body text;
+    BEGIN
+        PERFORM pg_advisory_xact_lock(1, hashtext(chain));
+        SELECT seq, hash INTO place, head FROM audit WHERE workspace = chain ORDER BY seq DESC LIMIT 1;
+        FOREACH ending IN ARRAY endings LOOP
+            place := coalesce(place, 0) + 1;
+            body := opening || place || ending;
+            head := encode(sha256(convert_to(coalesce(head, '') || body, 'UTF8')), 'hex');
+            INSERT INTO audit (workspace, seq, event, hash) VALUES (chain, place, body, head);
+        END LOOP;
+    END $$
+"""
+
 
 def upgrade() -> None:
+    if op.get_bind().dialect.name == "postgresql":
+        op.execute(_APPEND_AUDIT)
     op.add_column("runs", sa.Column("key_name", sa.Text(), nullable=True))
     op.add_column("runs", sa.Column("on_behalf_of", sa.Text(), nullable=True))
     op.add_column("runs", sa.Column("trigger", sa.Text(), nullable=True))
