@@ -103,7 +103,16 @@ def before(tx: Tx, run: RunRow, model: dict[str, Any]) -> Earlier | None:
 
 def secrets(tx: Tx, run: RunRow) -> list[str]:
     """The secret arguments of the whole conversation so far. The model wrote them, so it may well repeat one."""
-    return [secret for each in _so_far(tx, run) for call in calls.of_run(tx, each.id) for secret in call.secrets]
+    return secrets_of(calls_so_far(tx, run))
+
+
+def secrets_of(made: list[CallRow]) -> list[str]:
+    return [secret for call in made for secret in call.secrets]
+
+
+def calls_so_far(tx: Tx, run: RunRow) -> list[CallRow]:
+    """The calls of the whole conversation so far."""
+    return [call for each in _so_far(tx, run) for call in calls.of_run(tx, each.id)]
 
 
 def thread_messages_read(tx: Tx, run: RunRow) -> int:

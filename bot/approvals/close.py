@@ -12,7 +12,7 @@ from storage.db.columns import to_json
 from storage.db.transaction import Tx
 from storage.records import Cause
 from storage.states import RequestState
-from storage.tables import calls, inbox, lookups, outbox, requests
+from storage.tables import calls, inbox, lookups, outbox, requests, runs
 from storage.tables.calls import CallRow
 from storage.tables.outbox_bodies import LongAnswerNotice
 from storage.tables.requests import RequestRow
@@ -73,11 +73,13 @@ def refuse_call(tx: Tx, subject: OpenRequest, cause: Cause, how: str) -> None:
 def close(
     tx: Tx, subject: OpenRequest, state: RequestState, answer: Answer, by: str | None = None, problem: str | None = None
 ) -> None:
-    """Store a Request's end, and take it off its cards and out of every inbox."""
+    """Store a Request's end, and take it off its cards, out of every inbox and out of the queue."""
     run, row = subject.run, subject.request
     closed = requests.close(tx, row, state, answer.model_dump(exclude_none=True), by, problem)
     tx.finished.append(Wait(subject.call, closed))
     outbox.redraw(tx, run, "card", row.key)
+    if not (row.shares_card and requests.open_on_card(tx, row.card_key)):
+        runs.unschedule(tx, run, "deadline", row.card_key)
     if by and run.channel and not row.shares_card and len(to_json(answer.model_dump())) > _ALWAYS_FITS_A_CARD:
         outbox.under_every_card(tx, run, row.key, LongAnswerNotice())
     if Requirement.of(row).every_lookup:

@@ -100,6 +100,8 @@ class Database:
             with self._within_share(), self.backend.begin(write=write) as connection:
                 tx = Tx(connection, self.clock, self._is_running)
                 yield tx
+                if tx.dropped_jobs:
+                    self.queue.drop(tx)
                 if tx.jobs:
                     self.queue.enqueue(tx)
                 for workspace, event in tx.events:

@@ -38,6 +38,8 @@ class Tx:
     """The audit events to append at the commit, each with its workspace."""
     jobs: dict[Job, datetime] = field(default_factory=dict)
     """The jobs to enqueue at the commit, each with the time when it is due."""
+    dropped_jobs: set[Job] = field(default_factory=set)
+    """The jobs to take out of the queue at the commit, before any are enqueued."""
     ended: list[str] = field(default_factory=list)
     """The runs of outside agents that end with the commit. Somebody may be waiting for them."""
     finished: list[object] = field(default_factory=list)
@@ -84,6 +86,11 @@ class Tx:
         """Have a job run after the commit, at once or when `due`. If it is asked for twice, the earlier time holds."""
         due = due or self.now
         self.jobs[job] = min(due, self.jobs.get(job, due))
+
+    def drop(self, job: Job) -> None:
+        """Take a job out of the queue, since it would find nothing to do. One that has started runs to its end."""
+        self.jobs.pop(job, None)
+        self.dropped_jobs.add(job)
 
 
 OpenTransaction = Callable[..., AbstractContextManager[Tx]]

@@ -56,6 +56,9 @@ class Queue(Protocol):
     def enqueue(self, tx: Tx) -> None:
         """Store `tx.jobs`, as part of that transaction."""
 
+    def drop(self, tx: Tx) -> None:
+        """Remove `tx.dropped_jobs`, as part of that transaction."""
+
     def take(self, room: Mapping[str, int], running: Collection[TakenJob]) -> list[TakenJob]:
         """Take due jobs, up to the room for each kind, and none whose key is at work anywhere."""
 

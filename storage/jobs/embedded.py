@@ -18,9 +18,9 @@ _merged = {"due": func.min(jobs.c.due, _new.excluded.due), "version": jobs.c.ver
 _ENQUEUE = Prepared(_new.on_conflict_do_update(index_elements=["kind", "key"], set_=_merged))
 _IS_DUE = (jobs.c.kind == bindparam("kind")) & (jobs.c.due <= bindparam("now"))
 _OLDEST = Prepared(select(jobs).where(_IS_DUE).order_by(jobs.c.due).limit(bindparam("most")))
-_UNCHANGED = (
-    (jobs.c.kind == bindparam("_kind")) & (jobs.c.key == bindparam("_key")) & (jobs.c.version == bindparam("seen"))
-)
+_NAMED = (jobs.c.kind == bindparam("_kind")) & (jobs.c.key == bindparam("_key"))
+_UNCHANGED = _NAMED & (jobs.c.version == bindparam("seen"))
+_DROP = Prepared(jobs.delete().where(_NAMED))
 _FINISH = Prepared(jobs.delete().where(_UNCHANGED))
 _POSTPONE = Prepared(jobs.update().where(_UNCHANGED))
 
@@ -34,6 +34,10 @@ class EmbeddedQueue:
     def enqueue(self, tx: Tx) -> None:
         for job, due in tx.jobs.items():
             _ENQUEUE(tx, {**job._asdict(), "due": due, "version": 0, "failures": 0})
+
+    def drop(self, tx: Tx) -> None:
+        for job in tx.dropped_jobs:
+            _DROP(tx, {"_kind": job.kind, "_key": job.key})
 
     def take(self, room: Mapping[str, int], running: Collection[TakenJob]) -> list[TakenJob]:
         with self._transaction(write=False) as tx:

@@ -47,12 +47,11 @@ _FETCH = Prepared(
     WHERE fetched.id IS NOT NULL
 """).columns(*map(column, ["id", "attempts", "kind", "args"]))
 )
-# The job about to run sees all that its twins were enqueued for, and says itself when to come back.
-_MERGE = Prepared(
+_REMOVE_WAITING = Prepared(
     text("""
     SELECT procrastinate_finish_job_v1(id, 'succeeded', true) FROM (
         SELECT id FROM procrastinate_jobs WHERE status = 'todo' AND lock = ANY(:locks) FOR UPDATE SKIP LOCKED
-    ) AS twins
+    ) AS waiting
 """)
 )
 _FINISH = Prepared(
@@ -92,6 +91,9 @@ class ProcrastinateQueue:
     def enqueue(self, tx: Tx) -> None:
         _defer(tx, tx.jobs, failures=0)
 
+    def drop(self, tx: Tx) -> None:
+        _remove_waiting(tx, tx.dropped_jobs)
+
     def take(self, room: Mapping[str, int], running: Collection[TakenJob]) -> list[TakenJob]:
         worker = int(self._worker())
         if time.monotonic() >= self._next_sweep:
@@ -102,7 +104,8 @@ class ProcrastinateQueue:
                 rows = _FETCH(tx, {"kinds": list(room), "room": list(room.values()), "worker": worker})
                 found = [_taken(row) for row in rows]
                 if found:
-                    _MERGE(tx, {"locks": [f"{taken.job.kind}/{taken.job.key}" for taken in found]})
+                    # A job about to run sees all that its twins were enqueued for, and says itself when to come back.
+                    _remove_waiting(tx, [taken.job for taken in found])
         except exc.IntegrityError as error:
             if not isinstance(error.orig, UniqueViolation):
                 raise
@@ -133,6 +136,10 @@ def _taken(row: dict[str, Any]) -> TakenJob:
     args = row["args"]
     job = Job(row["kind"], args["key"], args["workspace"])
     return TakenJob(job, args["failures"], version=row["attempts"], id=row["id"])
+
+
+def _remove_waiting(tx: Tx, jobs: Collection[Job]) -> None:
+    _REMOVE_WAITING(tx, {"locks": [f"{job.kind}/{job.key}" for job in jobs]})
 
 
 def _defer(tx: Tx, jobs: Mapping[Job, datetime], failures: int) -> None:

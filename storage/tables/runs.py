@@ -283,6 +283,12 @@ def schedule(tx: Tx, run: RunRow, kind: str, key: str, due: datetime | None = No
         tx.enqueue(Job(kind, key, run.workspace), due)
 
 
+def unschedule(tx: Tx, run: RunRow, kind: str, key: str) -> None:
+    """Drop a job that `schedule` has enqueued."""
+    if run.owner == "server":
+        tx.drop(Job(kind, key, run.workspace))
+
+
 def any_live(tx: Tx, workspace: str, *, requester_prefix: str) -> bool:
     theirs = select(_table.c.id).filter_by(workspace=workspace, ended_at=None)
     return tx.execute(theirs.where(_table.c.requester.startswith(requester_prefix)).limit(1)).first() is not None

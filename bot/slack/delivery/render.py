@@ -9,8 +9,7 @@ from functools import partial
 
 from bot.agent import history
 from bot.rules import voting
-from bot.rules.people import Groups, is_user_id
-from bot.rules.requirement import Requirement
+from bot.rules.people import is_user_id
 from bot.runs.status import is_held_back
 from bot.slack.blocks.post import Post, line, simplify
 from bot.slack.blocks.upload import outcome_of
@@ -67,7 +66,7 @@ class Rendered:
 
 def render(slack: Slack, installation: Installation, listed: OutboxRow) -> Rendered | None:
     """Read a row afresh and draw it. None if it is no longer due here, or must wait for the message that it follows."""
-    groups = _groups_to_show(slack, listed)
+    groups = slack.engine.policy.groups
     asked_in_public = listed.routed and _was_asked_in_public(slack, listed)
     with slack.engine.database.transaction(write=False) as tx:
         # The row is read before the state that it shows, so its version is never newer than the drawing.
@@ -91,10 +90,13 @@ def render(slack: Slack, installation: Installation, listed: OutboxRow) -> Rende
 
         if row.kind in _KINDS_ABOUT_A_CARD:
             batch = Batch.load(tx, run, requests.on_card(tx, requests.get(tx, row.subject)), groups, asked_in_public)
-            card, draw = batch.lead, _read_about_card(tx, installation, row, batch)
+            routed = _routed_card(tx, row, batch.lead)
         else:
             card, draw = None, _read_about_run(tx, slack, installation, row, run)
 
+    if row.kind in _KINDS_ABOUT_A_CARD:
+        batch = _with_people(slack, batch)
+        card, draw = batch.lead, _about_card(installation, row, batch, routed)
     try:
         posts = _draw_once(slack, row, draw)
     except Exception as fault:
@@ -116,20 +118,15 @@ def _draw_once(slack: Slack, row: OutboxRow, draw: _Draw) -> list[Post]:
     return posts
 
 
-def _groups_to_show(slack: Slack, row: OutboxRow) -> Groups:
-    """The config's groups, with the people behind the user groups and emails that this row's card names.
+def _with_people(slack: Slack, batch: Batch) -> Batch:
+    """Add to a card's groups the people behind the user groups and emails that it names. This may ask Slack.
 
     A card is never held up for this: if Slack cannot say, it shows a group's name instead of its people.
     """
-    groups = slack.engine.policy.groups
-    if row.kind not in _KINDS_ABOUT_A_CARD:
-        return groups
-    with slack.engine.database.transaction(write=False) as tx:
-        request = requests.find(tx, row.subject)
-        if request and request.shares_card:
-            request = next(iter(requests.open_on_card(tx, request.key)), request)
-        names = voting.names(Requirement.of(request), runs.get(tx, request.run_id)) if request else []
-    return slack.directory.roster(row.workspace, names, groups, or_less=True)
+    lead = batch.lead
+    names = voting.names(lead.requirement, lead.run)
+    groups = slack.directory.roster(lead.run.workspace, names, lead.groups, or_less=True)
+    return Batch([replace(card, groups=groups) for card in batch.cards])
 
 
 def _was_asked_in_public(slack: Slack, row: OutboxRow) -> bool:
@@ -162,15 +159,21 @@ def _thread_of(run: RunRow) -> Place:
     return Place(channel, ts)
 
 
-def _read_about_card(tx: Tx, installation: Installation, row: OutboxRow, batch: Batch) -> _Draw:
-    """Read what it takes to draw a notice under a card, the pointer to a routed card, or the card itself."""
+def _routed_card(tx: Tx, row: OutboxRow, card: Card) -> OutboxRow | None:
+    """The card in a rule's channel, if this row points to it from the run's thread."""
+    if row.copy or not card.requirement.channel:
+        return None
+    return next((other for other in outbox.about(tx, card.run.id, "card", row.subject) if other.routed), None)
+
+
+def _about_card(installation: Installation, row: OutboxRow, batch: Batch, routed: OutboxRow | None) -> _Draw:
+    """How to draw a notice under a card, the pointer to a routed card, or the card itself."""
     card, is_shared = batch.lead, len(batch.cards) > 1
     run = card.run
     if isinstance(row.body, Notice):
         about_several = is_shared or isinstance(row.body, BatchNotice)
         return partial(batch_view.notice, batch, row.body) if about_several else partial(cards.notice, card, row.body)
     if card.requirement.channel and not row.copy:
-        routed = next((other for other in outbox.about(tx, run.id, "card", row.subject) if other.routed), None)
         link = run_view.message_link(installation, run, routed)
         return partial(batch_view.pointer, batch, link) if is_shared else partial(cards.pointer, card, link)
     here = replace(card, uploads=row.uploads or [])

@@ -1,9 +1,11 @@
 """A click that answers a card. It is saved in one transaction, which is committed before Slack is acknowledged."""
 
+from collections.abc import Callable
+
 from bot.approvals.settle import Reply, objection, record_refusal, settle_click
 from bot.contract import Answer
 from bot.rules import voting
-from bot.rules.people import Person
+from bot.rules.people import Groups, Person
 from bot.runs.directory import DirectoryUnavailable
 from bot.runs.engine import Engine
 from bot.slack.blocks.post import Post
@@ -16,11 +18,15 @@ from bot.slack.views import card_words, controls
 from bot.slack.views.card_state import Card
 from storage.db.transaction import Tx
 from storage.tables import requests, runs
+from storage.tables.requests import RequestRow
+from storage.tables.runs import RunRow
+
+_Load = Callable[[Tx, RunRow, RequestRow, Groups], Card]
 
 
 def on_answer(slack: Slack, click: Click) -> None:
     """Find the card, find out who clicked and what they typed, and put their Answer to `settle`."""
-    card = find_card(slack, click.workspace, click.value)
+    card = find_card(slack, click.workspace, click.value, Card.load_for_answer)
     if card is None or not _has_button(card, click.action):
         click.reply_and_commit(slack, UNKNOWN)
         return
@@ -31,14 +37,14 @@ def on_answer(slack: Slack, click: Click) -> None:
         _save_answer(tx, slack.engine, click, card, person, submission)
 
 
-def find_card(slack: Slack, workspace: str, key: str) -> Card | None:
+def find_card(slack: Slack, workspace: str, key: str, load: _Load = Card.load) -> Card | None:
     """Read the card of one of this workspace's Requests. It takes no lock, so the Request may close at any moment."""
     with slack.engine.database.transaction(write=False) as tx:
         request = requests.find(tx, key)
         if request is None or request.workspace != workspace:
             return None
         run = runs.find(tx, request.run_id)
-        return Card.load(tx, run, request, slack.engine.policy.groups) if run else None
+        return load(tx, run, request, slack.engine.policy.groups) if run else None
 
 
 def _has_button(card: Card, action: str) -> bool:

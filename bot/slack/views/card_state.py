@@ -42,14 +42,20 @@ class Card:
 
     @classmethod
     def load(cls, tx: Tx, run: RunRow, request: RequestRow, groups: Groups) -> Self:
-        call = calls.get(tx, request.call_id)
+        card = cls.load_for_answer(tx, run, request, groups)
         frozen_by = freezes.peek(tx, run.workspace) if request.state == "open" else None
-        requirement = Requirement.of(request).pinned(groups)
-        card = cls(
-            run, call, request, requirement, votes.of(tx, request.key), groups, frozen_by, Summary.load(tx, run, call)
+        return replace(
+            card,
+            votes=votes.of(tx, request.key),
+            frozen_by=frozen_by,
+            summary=Summary.load(tx, run, card.call),
+            given_files=files.of_call(tx, card.call),
         )
-        given = files.of_call(tx, call)
-        return replace(card, given_files=given) if given else card
+
+    @classmethod
+    def load_for_answer(cls, tx: Tx, run: RunRow, request: RequestRow, groups: Groups) -> Self:
+        """Read only what the card asks, and of whom. That is enough to read a click on it, but not to draw it."""
+        return cls(run, calls.get(tx, request.call_id), request, Requirement.of(request).pinned(groups), [], groups)
 
     @property
     def files(self) -> list[FileRow]:

@@ -9,7 +9,6 @@ from bot.rules.people import Groups, Person, includes, is_user_id
 from bot.rules.requirement import Requirement
 from storage import redaction
 from storage.db.transaction import Tx
-from storage.tables import calls
 from storage.tables.calls import CallRow, Outcome
 from storage.tables.runs import RunRow
 
@@ -39,8 +38,10 @@ class Summary:
     def load(cls, tx: Tx, run: RunRow, call: CallRow) -> Self:
         if not run.has_model:
             return cls()
-        steps = tuple((each.tool, each.outcome) for each in _earlier_calls(tx, call))
-        return cls(redaction.conceal(run.task, history.secrets(tx, run)), steps, history.thread_messages_read(tx, run))
+        made = history.calls_so_far(tx, run)
+        steps = tuple((each.tool, each.outcome) for each in _before(call, made))
+        task = redaction.conceal(run.task, history.secrets_of(made))
+        return cls(task, steps, history.thread_messages_read(tx, run))
 
 
 @dataclass(frozen=True)
@@ -54,9 +55,10 @@ class Details:
     def load(cls, tx: Tx, run: RunRow, call: CallRow) -> Self:
         if not run.has_model:
             return cls("", [])
-        secrets = history.secrets(tx, run)
+        made = history.calls_so_far(tx, run)
+        secrets = history.secrets_of(made)
         steps = []
-        for each in _earlier_calls(tx, call):
+        for each in _before(call, made):
             args, result = redaction.conceal([each.shown, each.output or ""], secrets)
             steps.append(Step(each.tool, args, each.outcome, result))
         return cls(redaction.conceal(run.task, secrets), steps)
@@ -74,10 +76,7 @@ def may_show_task(run: RunRow, destination: str, *, asked_in_public: bool) -> bo
     return asked_in_public or is_user_id(destination) or destination in (run.channel, run.asked_in)
 
 
-def _earlier_calls(tx: Tx, call: CallRow) -> list[CallRow]:
+def _before(call: CallRow, made: list[CallRow]) -> list[CallRow]:
     """The run's finished calls, but for those that the same agent made along with this one, or after it."""
-    return [
-        each
-        for each in calls.of_run(tx, call.run_id)
-        if each.state == "done" and (each.made_by != call.made_by or each.message < call.message)
-    ]
+    finished = (each for each in made if each.run_id == call.run_id and each.state == "done")
+    return [each for each in finished if each.made_by != call.made_by or each.message < call.message]
