@@ -33,9 +33,14 @@ _DEFER = Prepared(
     FROM jsonb_to_recordset(CAST(:jobs AS jsonb)) AS job(kind text, key text, workspace text, failures int, delay float)
 """)
 )
+# The order is what makes PostgreSQL use the index of due times. Where its statistics are old, it would otherwise read
+# every waiting job, once for each kind.
 _WAITING = """
-    FROM procrastinate_jobs job WHERE status = 'todo' AND queue_name = kind AND scheduled_at <= now()
-    AND NOT EXISTS (SELECT FROM procrastinate_jobs other WHERE other.lock = job.lock AND other.status = 'doing')
+    FROM (
+        SELECT lock, scheduled_at FROM procrastinate_jobs
+        WHERE status = 'todo' AND queue_name = kind AND scheduled_at <= now() ORDER BY scheduled_at
+    ) AS job
+    WHERE NOT EXISTS (SELECT FROM procrastinate_jobs other WHERE other.lock = job.lock AND other.status = 'doing')
 """
 # A fetch that finds nothing reads every future deadline, so first count, by an index, how many there are to find.
 _FETCH = Prepared(
