@@ -29,7 +29,7 @@ def measure(setting):
     (folder / "tools.py").write_text(_TOOLS)
     with setting.database(SQLITE) as url:
         (folder / ".env").write_text(f"DATABASE_URL={url}\n")
-        _write_log(url, calls)
+        write_log(url, calls)
         command = [sys.executable, "-m", "bot", "rules", "replay", "--json", "--config", folder / "sayso.yml"]
         started = time.monotonic()
         result = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
@@ -38,7 +38,7 @@ def measure(setting):
     return [Row(f"Replaying {calls:,} calls", f"{seconds:.0f} s", "at most 60 s", seconds <= 60)]
 
 
-def _write_log(url, calls):
+def write_log(url, calls):
     start, apart = datetime.now(UTC) - timedelta(days=29), timedelta(days=29) / calls
     with closing(Database(url)) as database:
         for first in range(0, calls, _AT_ONCE):

@@ -21,6 +21,7 @@ from storage.db.transaction import Tx
 from storage.schema import audit
 
 PAGE = 200
+SUBJECTS_IN_MEMORY = 10_000
 
 
 @dataclass(frozen=True)
@@ -146,22 +147,45 @@ def with_subjects(entries: Iterator[Entry]) -> Iterator[tuple[Entry, Subject]]:
     """Pair each entry with what it is about.
 
     Only the chain is read, since other tables can be changed unnoticed and lose their rows to `retention`. A card can
-    be clicked at any later time, so no subject may be forgotten. They are kept in a temporary file.
+    be clicked at any later time, so no subject may be forgotten.
     """
-    with closing(sqlite3.connect("")) as known:
-        known.execute("CREATE TABLE subjects (id TEXT PRIMARY KEY, subject TEXT) WITHOUT ROWID")
+    with closing(_KnownSubjects()) as known:
         for entry in entries:
             event = entry.fields
-            ids = [encode([kind, event[kind]]) for kind in ("run", "call", "request", "grant") if kind in event]
+            ids = [f"{kind} {event[kind]!a}" for kind in ("run", "call", "request", "grant") if kind in event]
+            earlier = [known.get(id) for id in ids]
             found: dict[str, Any] = {}
-            for id in ids:
-                for (stored,) in known.execute("SELECT subject FROM subjects WHERE id = ?", [id]):
-                    found |= json.loads(stored)
-            found |= _subject_fields(event)
+            for fields in (*earlier, _subject_fields(event)):
+                found |= fields or {}
             # An id first appears as the narrowest one of its event.
-            if ids:
-                known.execute("INSERT OR IGNORE INTO subjects VALUES (?, ?)", [ids[-1], encode(found)])
+            if ids and earlier[-1] is None:
+                known.add(ids[-1], found)
             yield entry, Subject(found.get("tool"), found.get("requester"), tuple(found.get("grantors", ())))
+
+
+class _KnownSubjects:
+    """What each id is about. Most events are about a recent one, so those are in memory, and the rest in a file."""
+
+    def __init__(self) -> None:
+        self._recent: dict[str, dict[str, Any]] = {}
+        self._older = sqlite3.connect("")
+        self._older.execute("CREATE TABLE subjects (id TEXT PRIMARY KEY, subject TEXT) WITHOUT ROWID")
+
+    def get(self, id: str) -> dict[str, Any] | None:
+        if id in self._recent:
+            return self._recent[id]
+        row = self._older.execute("SELECT subject FROM subjects WHERE id = ?", [id]).fetchone()
+        return json.loads(row[0]) if row else None
+
+    def add(self, id: str, fields: dict[str, Any]) -> None:
+        if len(self._recent) >= SUBJECTS_IN_MEMORY:
+            rows = ((id, encode(fields)) for id, fields in self._recent.items())
+            self._older.executemany("INSERT INTO subjects VALUES (?, ?)", rows)
+            self._recent.clear()
+        self._recent[id] = fields
+
+    def close(self) -> None:
+        self._older.close()
 
 
 def _subject_fields(event: dict[str, Any]) -> dict[str, Any]:

@@ -22,6 +22,10 @@ class Message(NamedTuple):
     """For a model's turn, unless release 0.1.0 stored it. Only `messages_with_usage` reads it."""
 
 
+_MOST_SETUPS_KEPT = 32
+_read_before: dict[str, Setup] = {}
+"""Setups by their hashes. One never changes, and with its tools' schemas it is most of what a turn would read."""
+
 _add_setup = InsertOnce(setups)
 _SETUP = Prepared(select(setups.c.body).filter_by(workspace=bindparam("workspace"), hash=bindparam("hash")))
 _APPEND = Prepared(messages.insert())
@@ -40,7 +44,12 @@ def save_setup(tx: Tx, workspace: str, body: dict[str, Any]) -> str:
 
 def setup_of(tx: Tx, run: RunRow) -> Setup:
     """The setup of a run that has a model."""
-    return Setup.read(_SETUP(tx, {"workspace": run.workspace, "hash": run.setup})[0]["body"])
+    if (setup := _read_before.get(run.setup)) is None:
+        if len(_read_before) >= _MOST_SETUPS_KEPT:
+            _read_before.clear()
+        [row] = _SETUP(tx, {"workspace": run.workspace, "hash": run.setup})
+        setup = _read_before[run.setup] = Setup.read(row["body"])
+    return setup
 
 
 def append(tx: Tx, run: RunRow, message: Message) -> None:

@@ -73,6 +73,16 @@ def test_wake_ups_merge_and_one_that_comes_while_the_job_runs_is_kept(database):
     assert take(database) == []
 
 
+def test_a_dropped_job_leaves_the_queue_unless_it_is_asked_for_again(database):
+    enqueue(database, "a", "b", "c")
+    with database.transaction() as tx:
+        tx.enqueue(Job("turn", "d", "T1"))
+        for key in "abd":
+            tx.drop(Job("turn", key, "T1"))
+        tx.enqueue(Job("turn", "b", "T1"))
+    assert keys(take(database)) == ["b", "c"]
+
+
 def test_no_more_jobs_are_taken_than_there_is_room_for(database):
     enqueue(database, "a", "b", "c")
     assert take(database, room=0) == []

@@ -18,12 +18,22 @@ DECISION_COLUMNS = (
     *("workspace", "seq", "run", "call", "request", "grant", "key", "on_behalf_of"),
 )
 _LISTS = ("decided_by", "decided_by_names", "decided_by_emails", "notes")
+_PLAIN = re.compile(r"\w[\w.:+-]*", re.ASCII)
+"""Ids, names and times, which need no escaping. Most cells are such."""
+_SIGNS = tuple("=+-@＝＋－＠")
+_SEMICOLON_BEFORE_SIGN = re.compile(r';(?=[ "]*[=+@＝＋＠－-])')
 
 
 def event_cells(entry: Entry, subject: Subject) -> list[str]:
     details = {**entry.fields, "tool": subject.tool, "requester": subject.requester}
     cells = [details.pop(name, None) for name in _OF_EVENTS]
-    return [_cell(_in_ascii(value)) for value in (*cells, details or None, entry.hash)]
+    return ["" if value is None else _event_cell(value) for value in (*cells, details or None, entry.hash)]
+
+
+def _event_cell(value: object) -> str:
+    if type(value) is int and value >= 0:
+        return str(value)
+    return value if isinstance(value, str) and _PLAIN.fullmatch(value) else _cell(_in_ascii(value))
 
 
 def decision_row(call: CallHistory, record: DecisionRecord) -> dict[str, Any]:
@@ -89,8 +99,6 @@ class RowCondition:
 
 
 def _in_ascii(value: object) -> str:
-    if value is None:
-        return ""
     return json.dumps(value)[1:-1] if isinstance(value, str) else json.dumps(value)
 
 
@@ -103,5 +111,5 @@ def _readable(value: object) -> str:
 
 def _cell(line: str) -> str:
     """Text that no spreadsheet takes for a formula, even one that splits rows at semicolons."""
-    line = re.sub(r';(?=[ "]*[=+@＝＋＠－-])', r"\\u003b", line)
-    return f"'{line}" if line.lstrip().startswith(tuple("=+-@＝＋－＠")) else line
+    line = _SEMICOLON_BEFORE_SIGN.sub(r"\\u003b", line)
+    return f"'{line}" if line.lstrip().startswith(_SIGNS) else line

@@ -2,6 +2,7 @@ import socket
 import tomllib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta, timezone
 from importlib.metadata import version
 from itertools import cycle
@@ -79,6 +80,19 @@ def test_the_runs_lock_makes_writers_take_turns(database, database_url, add_run)
         assert runs.get(tx, run.id).turns == 40
 
 
+def test_a_locked_run_is_read_with_every_change_of_its_transaction_and_none_of_a_failed_one(database, add_run):
+    with database.transaction() as tx:
+        run = add_run(tx)
+    with pytest.raises(KeyError), database.transaction() as tx:
+        runs.update(tx, runs.lock(tx, run.id), text="undone")
+        raise KeyError
+    with database.transaction() as tx:
+        locked = runs.lock(tx, run.id)
+        runs.update(tx, locked, turns=1)
+        runs.update(tx, locked, epoch=2)  # From a copy that lacks the first change.
+        assert runs.get(tx, run.id) == runs.lock(tx, run.id) == runs.find(tx, run.id) == replace(run, turns=1, epoch=2)
+
+
 @pytest.mark.parametrize("task", ["a\0b", "half \ud83d of a pair", "café 東京 🙂", "'); DROP TABLE runs; --", "null"])
 def test_any_text_comes_back_unchanged(database, add_run, task):
     with database.transaction() as tx:
@@ -92,7 +106,9 @@ def test_any_text_comes_back_unchanged(database, add_run, task):
 def test_times_come_back_in_utc(database, add_run, clock):
     clock.now = datetime(2030, 1, 1, 9, tzinfo=timezone(timedelta(hours=9)))
     with database.transaction() as tx:
-        stored = runs.get(tx, add_run(tx).id).created_at
+        run = add_run(tx)
+    with database.transaction() as tx:
+        stored = runs.get(tx, run.id).created_at
     assert (stored, stored.tzinfo) == (datetime(2030, 1, 1, tzinfo=UTC), UTC)
 
 

@@ -31,4 +31,5 @@ def test_a_prepared_statement_reads_and_writes_what_sqlalchemy_does(database, ad
 def test_a_field_that_is_stored_under_another_name_is_read_by_any_statement(database, add_run):
     with database.transaction() as tx:
         run = runs.update(tx, add_run(tx), participants=["UBEN"], pending_messages=["and hurry"])
+    with database.transaction() as tx:
         assert runs.newest(tx, 1, None) == [runs.get(tx, run.id)] == [run]
