@@ -57,7 +57,8 @@ def test_it_is_in_no_preview_request_failure_log_or_event(bench, logging_in, cap
 
 def test_the_model_gets_a_result_whole_and_an_operator_gets_it_masked(bench, logging_in):
     run = logging_in(lambda password, _: f"Set {password}").run("support", f"Use {PASSWORD}")
-    details = bench.read(lambda tx: command._details(tx, runs.get(tx, run.id)))
+    row = bench.read(runs.get, run.id)
+    details = bench.read(command._details, row, bench.read(command._secrets, row))
     assert (run.text, details["calls"][0]["output"]) == (f"Set {PASSWORD}", f"Set {MASK}")
     assert "hunter" not in str(details)
 

@@ -145,6 +145,14 @@ def test_the_deadline_job_expires_a_request_no_sooner_than_its_time(bench, serve
     assert (served.click("UFIN"), bench.ledger) == ("settled", [])
 
 
+def test_a_card_that_is_answered_leaves_no_deadline_in_the_queue(bench, serve, monkeypatch):
+    served, dropped = serve([REFUND, REFUND]), []
+    monkeypatch.setattr(bench.database.queue, "drop", lambda tx: dropped.extend(tx.dropped_jobs))
+    answered = served.request.key
+    served.click("UFIN")
+    assert dropped == [job for job in served.jobs if (job.kind, job.key) == ("deadline", answered)] != []
+
+
 def test_cancelling_closes_cards_stops_approved_calls_and_calls_no_model(bench, serve):
     served = serve([REFUND, REFUND])
     served.click("UFIN")

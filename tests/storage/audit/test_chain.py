@@ -51,3 +51,16 @@ def test_each_kind_of_damage_is_found_where_it_is_and_the_rest_is_still_read(dat
         entries = list(read_chain(database, "T1"))
         assert next(filter(None, (entry.problem for entry in entries)), None) == problem
         assert len([json.loads(entry.line) for entry, _ in with_subjects(iter(entries))]) == count
+
+
+def test_an_event_keeps_its_subject_however_many_others_came_between(database, monkeypatch):
+    monkeypatch.setattr("storage.audit.read.SUBJECTS_IN_MEMORY", 2)
+    with database.transaction() as tx:
+        for n in range(4):
+            tx.audit("T1", "run.started", run=f"r{n}", by=f"U{n}")
+            tx.audit("T1", "call.waiting", run=f"r{n}", call=f"c{n}", tool=f"tool{n}")
+            tx.audit("T1", "request.open", run=f"r{n}", call=f"c{n}", request=f"q{n}")
+        for n in range(4):
+            tx.audit("T1", "request.refused", request=f"q{n}")
+    late = [subject for _, subject in with_subjects(read_chain(database, "T1"))][-4:]
+    assert [(subject.tool, subject.requester) for subject in late] == [(f"tool{n}", f"U{n}") for n in range(4)]
