@@ -89,7 +89,7 @@ class Runtime:
     ) -> Run:
         """Carry a run on. `first` is done before anything else, and may say what the run then needs."""
         try:
-            ask = wait_for and (lambda asked: wait_for(asked.request))
+            ask = (lambda asked: wait_for(asked.request)) if wait_for else None
             run, waiting = inline.drive(self._engine, run_id, ask, first() if first else None)
         except BaseException as error:
             # `run` has not returned the id yet, and without it the run could not be found again.
