@@ -63,6 +63,8 @@ def _partial(name: str, *columns: str, where: str, unique: bool = False) -> Inde
     return Index(name, *columns, unique=unique, sqlite_where=text(where), postgresql_where=text(where))
 
 
+# Runs, with their transcripts, calls and files
+
 setups = Table(
     "setups",
     metadata,
@@ -196,6 +198,32 @@ calls = Table(
     CheckConstraint("(state = 'done') = (outcome IS NOT NULL)", name="done_has_a_result"),
 )
 
+files = Table(
+    "files",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _required("workspace", Text),
+    Column("run_id", Text, ForeignKey("runs.id")),
+    Column("call_id", Text),
+    Column("key", Text),
+    _required("name", Json),
+    _required("size", BigInteger),
+    _required("hash", Text),
+    _required("created_at", Time),
+    Index("files_by_run", "run_id"),
+)
+
+file_parts = Table(
+    "file_parts",
+    metadata,
+    Column("file_id", Text, ForeignKey("files.id"), primary_key=True),
+    Column("start", BigInteger, primary_key=True, autoincrement=False),
+    _required("workspace", Text),
+    _required("data", LargeBinary),
+)
+
+# Requests, and what people do about them
+
 requests = Table(
     "requests",
     metadata,
@@ -237,6 +265,33 @@ votes = Table(
     Column("names", Json),
 )
 
+addressees = Table(
+    "addressees",
+    metadata,
+    Column("request_key", Text, ForeignKey("requests.key"), primary_key=True),
+    Column("name", Text, primary_key=True),
+    _required("workspace", Text),
+    _required("created_at", Time),
+    Index("addressees_by_name", "workspace", "name", "created_at", "request_key"),
+)
+
+questions = Table(
+    "questions",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _required("workspace", Text),
+    _required("run_id", Text, ForeignKey("runs.id")),
+    _required("request_keys", Json),
+    _required("asker", Text),
+    _required("text", Json),
+    _required("channel", Text),
+    Column("thread", Text),
+    _required("attempts", Integer),
+    _required("asked_at", Time),
+    Column("ended_at", Time),
+    Index("questions_by_run", "run_id"),
+)
+
 lookups = Table(
     "lookups",
     metadata,
@@ -260,45 +315,15 @@ lookup_uses = Table(
     Index("lookup_uses_by_answer", "lookup_key"),
 )
 
-questions = Table(
-    "questions",
-    metadata,
-    Column("id", Text, primary_key=True),
-    _required("workspace", Text),
-    _required("run_id", Text, ForeignKey("runs.id")),
-    _required("request_keys", Json),
-    _required("asker", Text),
-    _required("text", Json),
-    _required("channel", Text),
-    Column("thread", Text),
-    _required("attempts", Integer),
-    _required("asked_at", Time),
-    Column("ended_at", Time),
-    Index("questions_by_run", "run_id"),
-)
+# What the rules rest on
 
-files = Table(
-    "files",
+policies = Table(
+    "policies",
     metadata,
-    Column("id", Text, primary_key=True),
+    Column("hash", Text, primary_key=True),
     _required("workspace", Text),
-    Column("run_id", Text, ForeignKey("runs.id")),
-    Column("call_id", Text),
-    Column("key", Text),
-    _required("name", Json),
-    _required("size", BigInteger),
-    _required("hash", Text),
+    _required("body", Json),
     _required("created_at", Time),
-    Index("files_by_run", "run_id"),
-)
-
-file_parts = Table(
-    "file_parts",
-    metadata,
-    Column("file_id", Text, ForeignKey("files.id"), primary_key=True),
-    Column("start", BigInteger, primary_key=True, autoincrement=False),
-    _required("workspace", Text),
-    _required("data", LargeBinary),
 )
 
 grants = Table(
@@ -332,76 +357,29 @@ freezes = Table(
     _required("at", Time),
 )
 
-addressees = Table(
-    "addressees",
-    metadata,
-    Column("request_key", Text, ForeignKey("requests.key"), primary_key=True),
-    Column("name", Text, primary_key=True),
-    _required("workspace", Text),
-    _required("created_at", Time),
-    Index("addressees_by_name", "workspace", "name", "created_at", "request_key"),
-)
-
-audit = Table(
-    "audit",
-    metadata,
-    Column("workspace", Text, primary_key=True),
-    Column("seq", BigInteger, primary_key=True, autoincrement=False),
-    _required("event", Text),
-    _required("hash", Text),
-)
-
-outbox = Table(
-    "outbox",
-    metadata,
-    Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
-    _required("workspace", Text),
-    Column("run_id", Text, ForeignKey("runs.id")),
-    _required("kind", Text),
-    _required("subject", Text),
-    Column("lane", Text, key="destination", nullable=False),
-    _required("copy", Boolean),
-    Column("body", Json),
-    _required("version", Integer),
-    Column("due", Time),
-    _required("failures", Integer),
-    _required("refusals", Integer),
-    _required("parts", Integer),
-    Column("channel", Text),
-    Column("ts", Text),
-    Column("drawn", Text),
-    Column("uploads", Typed(UploadOutcome)),
-    Index("outbox_by_run", "run_id"),
-    _partial("outbox_cards_by_message", "workspace", "channel", "ts", where="kind = 'card'"),
-    _partial("outbox_one_home_each", "workspace", "destination", where="kind = 'home'", unique=True),
-    _partial("outbox_unsent", "workspace", "destination", "id", where="due IS NOT NULL"),
-)
-
-sign_ins = Table(
-    "sign_ins",
+budget_shares = Table(
+    "budget_shares",
     metadata,
     Column("id", Text, primary_key=True),
     _required("workspace", Text),
-    _required("server", Text),
-    _required("value", Text),
-    Column("expires_at", Time),
+    _required("account", Text),
+    _required("amount", Text),
+    Column("call_id", Text),
+    _required("seconds", Integer),
+    Column("counts_until", Time),
+    Index("budget_shares_by_age", "workspace", "account", "counts_until"),
+    Index("budget_shares_of_call", "call_id"),
 )
 
-marks = Table(
-    "marks",
-    metadata,
-    Column("name", Text, primary_key=True),
-    _required("workspace", Text),
-    _required("value", Text),
-)
-
-receipts = Table(
-    "receipts",
+budget_totals = Table(
+    "budget_totals",
     metadata,
     Column("workspace", Text, primary_key=True),
-    Column("key", Text, primary_key=True),
-    _required("at", Time),
+    Column("account", Text, primary_key=True),
+    _required("total", Text),
 )
+
+# Outside agents
 
 keys = Table(
     "keys",
@@ -443,6 +421,42 @@ gateway_calls = Table(
     Index("gateway_calls_by_run", "run_id"),
 )
 
+# Slack, and other services that Sayso signs in to
+
+outbox = Table(
+    "outbox",
+    metadata,
+    Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    _required("workspace", Text),
+    Column("run_id", Text, ForeignKey("runs.id")),
+    _required("kind", Text),
+    _required("subject", Text),
+    Column("lane", Text, key="destination", nullable=False),
+    _required("copy", Boolean),
+    Column("body", Json),
+    _required("version", Integer),
+    Column("due", Time),
+    _required("failures", Integer),
+    _required("refusals", Integer),
+    _required("parts", Integer),
+    Column("channel", Text),
+    Column("ts", Text),
+    Column("drawn", Text),
+    Column("uploads", Typed(UploadOutcome)),
+    Index("outbox_by_run", "run_id"),
+    _partial("outbox_cards_by_message", "workspace", "channel", "ts", where="kind = 'card'"),
+    _partial("outbox_one_home_each", "workspace", "destination", where="kind = 'home'", unique=True),
+    _partial("outbox_unsent", "workspace", "destination", "id", where="due IS NOT NULL"),
+)
+
+receipts = Table(
+    "receipts",
+    metadata,
+    Column("workspace", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    _required("at", Time),
+)
+
 installations = Table(
     "installations",
     metadata,
@@ -465,6 +479,27 @@ install_states = Table(
     _required("expires_at", Time),
 )
 
+sign_ins = Table(
+    "sign_ins",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _required("workspace", Text),
+    _required("server", Text),
+    _required("value", Text),
+    Column("expires_at", Time),
+)
+
+# The audit log, and the servers with their work
+
+audit = Table(
+    "audit",
+    metadata,
+    Column("workspace", Text, primary_key=True),
+    Column("seq", BigInteger, primary_key=True, autoincrement=False),
+    _required("event", Text),
+    _required("hash", Text),
+)
+
 servers = Table(
     "servers",
     metadata,
@@ -473,35 +508,12 @@ servers = Table(
     _required("policy", Text),
 )
 
-policies = Table(
-    "policies",
+marks = Table(
+    "marks",
     metadata,
-    Column("hash", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
     _required("workspace", Text),
-    _required("body", Json),
-    _required("created_at", Time),
-)
-
-budget_shares = Table(
-    "budget_shares",
-    metadata,
-    Column("id", Text, primary_key=True),
-    _required("workspace", Text),
-    _required("account", Text),
-    _required("amount", Text),
-    Column("call_id", Text),
-    _required("seconds", Integer),
-    Column("counts_until", Time),
-    Index("budget_shares_by_age", "workspace", "account", "counts_until"),
-    Index("budget_shares_of_call", "call_id"),
-)
-
-budget_totals = Table(
-    "budget_totals",
-    metadata,
-    Column("workspace", Text, primary_key=True),
-    Column("account", Text, primary_key=True),
-    _required("total", Text),
+    _required("value", Text),
 )
 
 jobs = Table(
