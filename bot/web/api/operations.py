@@ -8,31 +8,24 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from bot import limits
-from bot.agent import ending, external, history
+from bot.agent import ending, external
 from bot.rules.people import is_email, is_service, is_user_id
 from bot.runs.definition import Agent
 from bot.runs.directory import Directory, DirectoryUnavailable
 from bot.runs.engine import Engine
 from bot.runs.start import NotAllowed, Source, TooMany, check_rate, identify_requester, start_run
-from bot.runs.tally import tally
 from bot.web.api import uploads
 from bot.web.api.schemas import NewCall, NewRequest, NewRun, Refused
-from storage import redaction
+from bot.web.api.status import Status, status_of
 from storage.db.rows import new_key
 from storage.db.transaction import Tx
-from storage.tables import calls, keys, runs
+from storage.tables import keys, runs
 from storage.tables.keys import KeyRow
 from storage.tables.runs import RunRow
 
 Kind = Literal["request", "call", "run"]
 
 NO_KEY = "This key is unknown or revoked. Send `Authorization: Bearer KEY`, with a key from `sayso keys create`."
-
-
-@dataclass(frozen=True)
-class Status:
-    body: dict[str, Any]
-    final: bool
 
 
 @dataclass(frozen=True)
@@ -71,7 +64,7 @@ class Operations:
                 raise Refused(409, "This Idempotency-Key was sent before with other content. Use a new one for each.")
             refused = store(tx) if first_id == run_id else None
             if refused is None:
-                return _status(tx, _own(runs.find(tx, first_id), key, kind))
+                return status_of(tx, _own(runs.find(tx, first_id), key, kind))
             if once:
                 keys.unclaim(tx, key, once)
         raise refused  # Only now, so that its audit event is committed.
@@ -86,7 +79,7 @@ class Operations:
 
     def look(self, key: KeyRow, kind: Kind, id: str) -> Status:
         with self.engine.database.transaction(write=False) as tx:
-            return _status(tx, _own(runs.find(tx, id), key, kind))
+            return status_of(tx, _own(runs.find(tx, id), key, kind))
 
     def cancel(self, key: KeyRow, kind: Kind, id: str) -> Status:
         """Cancel what is live. What has ended stays as it is, so the caller learns of an Answer that came first."""
@@ -94,7 +87,7 @@ class Operations:
             run = _own(runs.lock(tx, id), key, kind)
             if run.live:
                 ending.cancel(tx, run, f"key:{key.name}")
-            return _status(tx, runs.get(tx, run.id))
+            return status_of(tx, runs.get(tx, run.id))
 
     def caller(self, key: KeyRow, on_behalf_of: str | None = None) -> external.Caller:
         """Look up what the rules must know of a key's owner. Use no transaction."""
@@ -192,32 +185,3 @@ def _own(run: RunRow | None, key: KeyRow, kind: Kind) -> RunRow:
     if run is None or run.key != key.id or (run.outside or "run") != kind:
         raise Refused(404, f"This key has no {kind} with that id. Use the outer `id` that POST /v1/{kind}s returned.")
     return run
-
-
-def _status(tx: Tx, run: RunRow) -> Status:
-    body = _run_body(tx, run) if run.has_model else _verdict_body(tx, run)
-    if run.removed_at or body is None:
-        raise Refused(404, "That ended long ago, and `retention` has removed it. Ask again, as something new.")
-    return Status({"id": run.id, **body}, final=not run.live)
-
-
-def _run_body(tx: Tx, run: RunRow) -> dict[str, Any]:
-    text, error = redaction.conceal([run.text, run.error], [] if run.live else history.secrets(tx, run))
-    made = calls.of_run(tx, run.id)
-    return {
-        "status": run.state,
-        "text": text,
-        "limit": run.limit_reached,
-        "error": error,
-        "calls": [vars(each) for each in tally(made)],
-        "approved_by": list(dict.fromkeys(user for call in made for user in call.approvers)),
-    }
-
-
-def _verdict_body(tx: Tx, run: RunRow) -> dict[str, Any] | None:
-    verdict = external.verdict(tx, run)
-    if verdict is None:
-        return None
-    answer = verdict.answer and verdict.answer.model_dump(exclude_none=True)
-    body = {"state": verdict.state, "answer": answer, "approved_by": verdict.approved_by}
-    return body if run.is_bare_request else {**body, "args": verdict.args}

@@ -16,8 +16,9 @@ from starlette.requests import ClientDisconnect
 from bot.limits import spell_size
 from bot.web.api import schemas
 from bot.web.api.long_poll import LONGEST_SECONDS, LongPolls
-from bot.web.api.operations import Kind, Operations, Status
+from bot.web.api.operations import Kind, Operations
 from bot.web.api.schemas import NewCall, NewRequest, NewRun, Refused
+from bot.web.api.status import Status
 from bot.web.body import read_body
 from storage.errors import Unavailable
 from storage.log import log
