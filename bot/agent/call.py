@@ -32,9 +32,6 @@ from storage.tables import calls, runs
 from storage.tables.calls import CallRow
 from storage.tables.runs import RunRow
 
-_SECONDS_TO_STOP = 1
-"""For a tool that stops itself at its timeout, to clean up and say so."""
-
 
 @dataclass(frozen=True)
 class _RunTool:
@@ -179,7 +176,7 @@ def _execute_with_timeout(engine: Engine, step: _RunTool, timeout: float, attemp
     thread, future = _start_thread(engine, step)
     in_time = False
     try:
-        in_time = bool(wait([future], timeout + (_SECONDS_TO_STOP if step.tool.stops_itself else 0)).done)
+        in_time = bool(wait([future], timeout + step.tool.seconds_to_stop).done)
         if in_time:
             thread.join()
             results.store(engine, step.call, future.result())

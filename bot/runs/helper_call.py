@@ -17,8 +17,6 @@ from storage.redaction.secrets import secrets_behind, texts
 
 _SECONDS = 30
 """For a tool without a timeout of its own."""
-_SECONDS_TO_STOP = 1
-"""For a tool that stops itself at its timeout, to say so."""
 
 
 @dataclass(frozen=True)
@@ -93,6 +91,6 @@ def _attempt(tool: Tool, values: dict[str, Any], ctx: Context) -> Outcome:
 
     threading.Thread(target=copy_context().run, args=[work], name=f"sayso-helper-{tool.name}", daemon=True).start()
     seconds = tool.timeout or _SECONDS
-    if wait([ended], seconds + (_SECONDS_TO_STOP if tool.stops_itself else 0)).done:
+    if wait([ended], seconds + tool.seconds_to_stop).done:
         return ended.result()
     return Outage(f"{tool.name} gave no answer: it had not finished after {seconds:g} s.")

@@ -91,6 +91,11 @@ class Tool(ABC):
         return self.read_only or self.idempotent
 
     @property
+    def seconds_to_stop(self) -> float:
+        """How long past its timeout it is waited for. One that stops itself needs a moment to clean up and say so."""
+        return 1 if self.stops_itself else 0
+
+    @property
     def fingerprint(self) -> str | None:
         """A hash of all in the config that decides what the tool does, credentials aside. None if only code does."""
         return None
