@@ -7,7 +7,7 @@ import pytest
 from pydantic import AfterValidator, SecretStr
 
 from bot import Context, Request, ToolResult, tool
-from bot.cli import runs as command
+from bot.cli.runs.details import details
 from bot.testing import Call
 from bot.tools import BadArguments
 from storage.redaction.tokens import MASK
@@ -57,10 +57,9 @@ def test_it_is_in_no_preview_request_failure_log_or_event(bench, logging_in, cap
 
 def test_the_model_gets_a_result_whole_and_an_operator_gets_it_masked(bench, logging_in):
     run = logging_in(lambda password, _: f"Set {password}").run("support", f"Use {PASSWORD}")
-    row = bench.read(runs.get, run.id)
-    details = bench.read(command._details, row, bench.read(command._secrets, row))
-    assert (run.text, details["calls"][0]["output"]) == (f"Set {PASSWORD}", f"Set {MASK}")
-    assert "hunter" not in str(details)
+    shown = bench.read(lambda tx: details(tx, runs.get(tx, run.id)))
+    assert (run.text, shown["calls"][0]["output"]) == (f"Set {PASSWORD}", f"Set {MASK}")
+    assert "hunter" not in str(shown)
 
 
 def test_a_late_result_is_stored_masked(bench, logging_in):

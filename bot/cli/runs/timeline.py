@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from bot.cli.table import table
+from bot.agent import history
+from bot.cli.table import cell, table
 from bot.runs.timeline import ModelCall, Step, ToolUse, Wait, steps_of
-from bot.text.literal import visible
 from storage.db.transaction import Tx
 from storage.redaction.secrets import conceal
 from storage.tables import votes
@@ -12,12 +12,12 @@ from storage.tables.runs import RunRow
 
 Entry = dict[str, Any]
 
-_LONGEST_CELL = 60
 _WAITS_FOR = {"gate": "approval", "tool": "answer", "uncertain": "outcome"}
 
 
-def entries(tx: Tx, run: RunRow, secrets: list[str]) -> list[Entry]:
+def entries(tx: Tx, run: RunRow) -> list[Entry]:
     """The timeline as `--json` gives it. A figure that is not known is None."""
+    secrets = history.secrets(tx, run)
     return [_entry(tx, run, step, secrets) for step in steps_of(tx, run)]
 
 
@@ -66,12 +66,11 @@ def _about_wait(tx: Tx, step: Wait) -> Entry:
 
 def as_text(timeline: list[Entry]) -> str:
     columns = ("started", "took", "agent", "step", "name", "result")
-    return table(columns, [[_cell(value) for value in _row(entry)] for entry in timeline])
+    return table(columns, [[cell(value) for value in _row(entry)] for entry in timeline])
 
 
-def _row(entry: Entry) -> list[str]:
-    started = f"{entry['started_at']:%Y-%m-%d %H:%M:%S}Z" if entry["started_at"] else ""
-    return [started, _took(entry["seconds"]), entry["agent"], entry["step"], entry["name"], _result(entry)]
+def _row(entry: Entry) -> list[object]:
+    return [entry["started_at"], _took(entry["seconds"]), entry["agent"], entry["step"], entry["name"], _result(entry)]
 
 
 def _result(entry: Entry) -> str:
@@ -95,8 +94,3 @@ def _took(seconds: float | None) -> str:
         return f"{seconds:.2f}s"
     minutes, rest = divmod(round(seconds), 60)
     return f"{minutes}m {rest:02}s" if minutes < 60 else f"{minutes // 60}h {minutes % 60:02}m"
-
-
-def _cell(text: str) -> str:
-    text = " ".join(text.split()) or "-"
-    return visible(text if len(text) <= _LONGEST_CELL else text[: _LONGEST_CELL - 1] + "…")

@@ -17,10 +17,11 @@ from storage.tables.runs import RunRow
 Entry = dict[str, Any]
 
 
-def entries(tx: Tx, run: RunRow, secrets: list[str]) -> list[Entry]:
+def entries(tx: Tx, run: RunRow) -> list[Entry]:
     """The transcript as `--json` gives it. A sub-agent's stands between its `task` call and that call's result."""
     if run.removed_at or not run.has_model:
         return []
+    secrets = history.secrets(tx, run)
     found = _of_agent(tx, run, calls.of_run(tx, run.id))
     return [{name: conceal(value, secrets) for name, value in entry.items()} for entry in found]
 
