@@ -14,45 +14,87 @@ from storage.redaction.tokens import mask_tokens
 
 def ask(question: inline.Question) -> Answer:
     """Show a Request, and read its Answer from the terminal."""
-    request, call = question.request, question.call
-    say("")
-    if call.path:
-        say(visible(f"You asked {', which asked '.join(call.path)}."))
-    if question.row.origin == "tool":  # Or its words could pass for Sayso's own.
-        say(f"The tool {call.tool} asks:")
-    say(visible(mask_tokens(request.prompt)))
-    choices = {"approval": {"yes": "approved"}, "authorization": {"done": "authorized"}}.get(request.kind)
-    if question.row.origin == "uncertain":
-        choices = {"ran": "ran", "again": "retry"}
+    request = question.request
+    _show_prompt(question)
+    choices = _choices(question)
     try:
         form = None if choices else form_of(request.data)
     except Undrawable as error:
         say(str(error))
         return Answer.declined(request.id, str(error))
-
-    data = question.row.body.get("data")
-    if form and data:
-        data = {key: value for key, value in data.items() if key != ("schema" if form.schema else "questions")}
-    sent = {"url": request.url, "data": mask_tokens(data)} if question.row.origin == "tool" else {}
-    for name, value in [*((name, value) for name, value in sent.items() if value), *call.shown.items()]:
-        # Further lines are marked, so that a value cannot pass itself off as another argument.
-        first, _, rest = show(value).partition("\n")
-        say(f"  {show(name)}: {first}" + (f"\n{indent(rest, '    | ', lambda _: True)}" if rest else ""))
-    for label, text in call.command.by_label.items() if call.command else ():
-        say(f"{label}:\n{indent(show(mask_tokens(text)), '    | ', lambda _: True)}")
-    if question.row.origin == "gate" and call.left_to_server:
-        say(f"Left to the server: {', '.join(map(show, call.left_to_server))}")
-    if call.preview and question.row.origin == "gate":
-        if call.preview.before:
-            say(f"Preview when it was approved:\n{indent(visible(call.preview.before), '    | ', lambda _: True)}")
-        say(f"Preview:\n{indent(visible(call.preview.text), '    | ', lambda _: True)}")
+    if question.row.origin == "tool":
+        _show_what_the_tool_sent(question, form)
+    _show_call(question)
 
     if form:
         return _fill_in(request.id, form)
-    if choices is None:
-        reply = _read("Your reply (leave it empty to decline): ")
-        return Answer.output(request.id, reply) if reply.strip() else Answer.declined(request.id)
-    return _choose(request.id, choices)
+    if choices:
+        return _choose(request.id, choices)
+    reply = _read("Your reply (leave it empty to decline): ")
+    return Answer.output(request.id, reply) if reply.strip() else Answer.declined(request.id)
+
+
+def _choices(question: inline.Question) -> dict[str, str]:
+    """The words that answer a Request, each with its output. Empty if it takes a form or any text."""
+    if question.row.origin == "uncertain":
+        return {"ran": "ran", "again": "retry"}
+    if question.request.kind == "approval":
+        return {"yes": "approved"}
+    if question.request.kind == "authorization":
+        return {"done": "authorized"}
+    return {}
+
+
+def _show_prompt(question: inline.Question) -> None:
+    call = question.call
+    say("")
+    if call.path:
+        say(visible(f"You asked {', which asked '.join(call.path)}."))
+    if question.row.origin == "tool":  # Or its words could pass for Sayso's own.
+        say(f"The tool {call.tool} asks:")
+    say(visible(mask_tokens(question.request.prompt)))
+
+
+def _show_what_the_tool_sent(question: inline.Question, form: Form | None) -> None:
+    """Show a Request's link, and those of its data that the form does not."""
+    data = question.row.body.get("data")
+    if form and data:
+        in_the_form = "schema" if form.schema else "questions"
+        data = {key: value for key, value in data.items() if key != in_the_form}
+    if question.request.url:
+        _show_value("url", question.request.url)
+    if data:
+        _show_value("data", mask_tokens(data))
+
+
+def _show_call(question: inline.Question) -> None:
+    """Show a call's arguments and its command line. For an approval, add the server's defaults and the preview."""
+    call = question.call
+    for name, value in call.shown.items():
+        _show_value(name, value)
+    if call.command:
+        for label, text in call.command.by_label.items():
+            say(f"{label}:\n{_behind_bars(show(mask_tokens(text)))}")
+    if question.row.origin != "gate":
+        return
+    if call.left_to_server:
+        say(f"Left to the server: {', '.join(map(show, call.left_to_server))}")
+    if call.preview:
+        if call.preview.before:
+            say(f"Preview when it was approved:\n{_behind_bars(visible(call.preview.before))}")
+        say(f"Preview:\n{_behind_bars(visible(call.preview.text))}")
+
+
+def _show_value(name: str, value: object) -> None:
+    first, _, rest = show(value).partition("\n")
+    say(f"  {show(name)}: {first}")
+    if rest:
+        say(_behind_bars(rest))
+
+
+def _behind_bars(text: str) -> str:
+    """Mark each line, blank ones too, so that none can pass for another argument."""
+    return indent(text, "    | ", lambda _: True)
 
 
 def _choose(request_id: str, choices: dict[str, str]) -> Answer:
@@ -125,4 +167,5 @@ def _read(prompt: str) -> str:
 
 
 def say(text: str) -> None:
+    """Write a line to standard error, which leaves standard output to the run's result."""
     typer.echo(text, err=True)
