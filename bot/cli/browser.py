@@ -6,7 +6,7 @@ import threading
 
 
 def open_in_browser(url: str) -> None:
-    """Only for a person at a desktop. Without one, Python would start a text browser in this terminal."""
+    """Open a link, if a person is at a desktop. Without one, Python would start a text browser in this terminal."""
     import webbrowser
 
     desktop = sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")))

@@ -47,15 +47,15 @@ def create(
     from storage.tables import keys
 
     name, channel = name.strip().lower(), channel.strip()
-    _check(name, channel, config)
+    _check_name_and_channel(name, channel, config)
     owner = _requester(name, owner, service=service)
     globs = _globs(tools or [])
-    held = None if hold is None else _hold(hold, globs)
+    hold_time = None if hold is None else _hold(hold, globs)
     environment = load_environment(config.parent.resolve())
     with closing(Database(environment.database_url)) as database:
-        team = _choose(_workspaces(environment, database), workspace, "Sayso is installed in")
+        team = _choose_workspace(_workspaces(environment, database), workspace, "Sayso is installed in")
         with database.transaction() as tx:
-            secret = keys.create(tx, team, name, owner, channel, OPERATOR, tools=globs, hold=held)
+            secret = keys.create(tx, team, name, owner, channel, OPERATOR, tools=globs, hold=hold_time)
     if secret is None:
         raise SaysoError(f"There is a key named {name} already. Choose another name, or `sayso keys revoke {name}`.")
     typer.echo(f"Created the key {name} in {team}. Copy it now: only its hash is kept.", err=True)
@@ -71,12 +71,14 @@ def list_(as_json: JsonOption = False, config: ConfigOption = DEFAULT_CONFIG) ->
     with existing(configured_url(config)) as database, database.transaction(write=False) as tx:
         found = [{name: getattr(key, name) for name in columns} for key in keys.every(tx)]
     for key in found:
-        key |= {name: key[name] and key[name].isoformat(timespec="seconds") for name in columns[-2:]}
+        for name in ("created_at", "revoked_at"):
+            key[name] = key[name] and key[name].isoformat(timespec="seconds")
     if as_json:
-        return typer.echo(json.dumps(found, indent=2))
+        typer.echo(json.dumps(found, indent=2))
+        return
     spelled = [key | {"tools": ",".join(key["tools"] or ())} for key in found]
     rows = [[value or "-" for value in key.values()] for key in spelled]
-    return typer.echo(table(columns, rows) if rows else "No keys.")
+    typer.echo(table(columns, rows) if rows else "No keys.")
 
 
 @app.command()
@@ -90,7 +92,9 @@ def revoke(name: NameArgument, workspace: WorkspaceOption = None, config: Config
         having = [key.workspace for key in keys.every(tx) if key.name == name and not key.revoked_at]
         if not having:
             raise SaysoError(f"No key named {name!r} is in use. `sayso keys list` shows them.")
-        cancelled = external.revoke(tx, _choose(having, workspace, f"A key named {name} is in"), name, OPERATOR)
+        cancelled = external.revoke(
+            tx, _choose_workspace(having, workspace, f"A key named {name} is in"), name, OPERATOR
+        )
     typer.echo(f"Revoked the key {name}, and cancelled {cancelled} that it had open.")
 
 
@@ -130,7 +134,7 @@ def _hold(written: str, globs: list[str]) -> timedelta:
     return hold
 
 
-def _check(name: str, channel: str, config: Path) -> None:
+def _check_name_and_channel(name: str, channel: str, config: Path) -> None:
     from bot.config.checks.references import agent_names
     from bot.config.reading.parser import parse
     from bot.config.reading.variables import read_variables
@@ -162,7 +166,8 @@ def _workspaces(environment: "Environment", database: "Database") -> list[str]:
     raise SaysoError("Sayso is in no workspace yet. Set SLACK_BOT_TOKEN, or install it by OAuth, and try again.")
 
 
-def _choose(workspaces: list[str], wanted: str | None, known_as: str) -> str:
+def _choose_workspace(workspaces: list[str], wanted: str | None, known_as: str) -> str:
+    """The workspace that is wanted, or the only one. `known_as` begins the error that lists them."""
     matching = [each for each in workspaces if wanted is None or each == wanted.strip().upper()]
     if len(matching) != 1:
         raise SaysoError(f"{known_as} {', '.join(workspaces)}. Name one of those with --workspace.")

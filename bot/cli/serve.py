@@ -44,7 +44,7 @@ def serve(
 
 @contextmanager
 def _without_collecting() -> Iterator[None]:
-    """Imports make many objects and little garbage, so looking through them, then or later, only takes time."""
+    """Keep the garbage collector off what the block makes, then and later: imports leave little garbage."""
     gc.disable()
     try:
         yield

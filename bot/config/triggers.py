@@ -11,6 +11,7 @@ from bot.config.definition import ANY_WORKSPACE
 from bot.config.document import Document, Place, label
 from bot.rules.cel import expressions
 from bot.rules.people import SERVICE_NAME
+from bot.text.sentences import as_sentence
 from bot.text.spelling import closest, suggest
 from bot.triggers.cron import check_cron
 from bot.triggers.definition import SCHEDULE_VARIABLES, WEBHOOK_VARIABLES, Schedule, Trigger, Webhook
@@ -84,13 +85,15 @@ def check_triggers(document: Document) -> None:
 
 def _check_kind(document: Document, place: Place, written: dict[str, Any]) -> None:
     def has(key: str) -> bool:
-        """A misspelt key counts, since it is reported as that."""
+        """Whether the key is given. A misspelt one counts, since it is reported as that."""
         unknown = [str(each) for each in written if each not in TriggerSection.model_fields]
         return written.get(key) is not None or closest(key, unknown) is not None
 
     if written.get("cron") is not None:
-        for key in filter(written.__contains__, _ONLY_FOR_WEBHOOKS):
-            document.report((*place, key), f"{key!r} is for a webhook, and `cron` makes this a schedule. Remove one.")
+        for key in _ONLY_FOR_WEBHOOKS:
+            if key in written:
+                problem = f"{key!r} is for a webhook, and `cron` makes this a schedule. Remove one."
+                document.report((*place, key), problem)
     elif not (has("secret") or has("cron")):
         fix = 'Add `secret: ${NAME}` for a webhook, or `cron: "0 2 * * *"` for a schedule.'
         document.note(document.lines[place], f"Nothing fires the trigger {label(place)}. {fix}")
@@ -109,8 +112,8 @@ def _check_texts(document: Document, place: Place, written: dict[str, Any]) -> N
             try:
                 found = expressions.check_template(text, variables, key)
             except ValueError as error:
-                said = str(error)
-                document.report((*place, key), f"I{said[1:]}{'' if said.endswith('?') else '.'}")
+                said = as_sentence(str(error))
+                document.report((*place, key), said[0].upper() + said[1:])
                 continue
             if key == "same" and not found and re.search(r"\bbody\b", text):
                 document.report((*place, key), f"'same' is this very text for every body. Write \"{{{text}}}\".")

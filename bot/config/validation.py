@@ -21,6 +21,7 @@ from bot.rules.lookups import Lookup
 from bot.rules.preview import PreviewCall
 from bot.rules.requirement import GrantRule
 from bot.rules.rules import Rule
+from bot.text.sentences import as_sentence
 from bot.text.spelling import closest, suggest
 
 KeysAt = Callable[[Place], list[str]]
@@ -109,8 +110,7 @@ def _describe(problem: ErrorDetails, place: Place, keys: KeysAt) -> str:
     if kind in ("less_than_equal", "too_long"):
         return f"{name} is too large. The most is {problem['ctx'].get('le') or problem['ctx']['max_length']}."
     if kind == "value_error":
-        said = str(problem["ctx"]["error"]).rstrip(".")
-        said += "" if said.endswith("?") else "."
+        said = as_sentence(str(problem["ctx"]["error"]))
         return f"{name}: {said}" if said[:1].islower() or said[:1] == "`" else said
     return f"{name} {_EXPECTED[kind]}" if kind in _EXPECTED else f"{name} is not valid. {problem['msg']}."
 

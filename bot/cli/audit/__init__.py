@@ -48,7 +48,7 @@ def verify(
     """Check that no event was altered, removed or reordered, and print each chain's head to keep elsewhere."""
     from storage.audit.read import read_chain
 
-    missing_heads = set(map(_hash, head or ()))
+    missing_heads = set(map(_head, head or ()))
     heads, problems = [], []
     with for_its_audit_log(configured_url(config)) as database:
         for name in chosen_workspaces(database, workspace):
@@ -108,7 +108,8 @@ def export(
             entries = (entry for name in names for entry in read_chain(database, name, start))
         if table:
             table.writerow(EVENT_COLUMNS)
-        for entry, subject in with_subjects(entries) if needs_subjects else zip(entries, repeat(Subject())):
+        events = with_subjects(entries) if needs_subjects else zip(entries, repeat(Subject()))
+        for entry, subject in events:
             if after and isinstance(entry.seq, int) and entry.seq <= after:
                 continue
             chains.note(entry)
@@ -171,6 +172,7 @@ def approvals(
 
 
 def _csv_writer(format: str) -> "Writer | None":
+    """Give a writer for `--format csv`, and None for JSON Lines."""
     if format.lower() not in ("jsonl", "json", "csv"):
         raise SaysoError(f"There is no format {format!r}. Use jsonl or csv.")
     return csv.writer(sys.stdout, lineterminator="\n") if format.lower() == "csv" else None
@@ -191,7 +193,7 @@ def _say_none_match(what: str, wanted: "EventFilter") -> None:
 
 
 def _check_position(database: "Database", names: list[str], after: int) -> None:
-    """A shipper that is ahead of the log would miss events without a word, as after a restored backup."""
+    """Refuse an `--after` past the log's end, as after a restored backup. Its reader would miss events unawares."""
     from storage.audit.read import last_seq
 
     if len(names) > 1:
@@ -210,7 +212,7 @@ def _flush_and_wait() -> None:
     time.sleep(_POLL_SECONDS)
 
 
-def _hash(typed: str) -> str:
+def _head(typed: str) -> str:
     if not re.fullmatch("[0-9a-f]{64}", typed.strip().lower()):
         raise SaysoError(f"{typed!r} is not a head. Give all 64 characters that `sayso audit verify` printed.")
     return typed.strip().lower()
@@ -230,6 +232,7 @@ def _member_id(typed: str) -> str:
 
 @contextmanager
 def _until_the_pipe_closes() -> Iterator[None]:
+    """End the block quietly when whoever reads the output stops, as `head` does."""
     try:
         yield
         sys.stdout.flush()

@@ -21,14 +21,16 @@ UntilOption = Annotated[str | None, typer.Option(metavar="DATE", help="Up to and
 
 
 class Chains:
-    """Remembers the first problem among the entries that are read."""
+    """One reading of the audit log. It remembers the first entry that does not verify."""
 
     def __init__(self) -> None:
         self._problem: str | None = None
         self._advance: Callable[[int], None] = lambda _: None
 
     def note(self, entry: "Entry") -> "Entry":
-        self._problem = self._problem or (entry.problem and f"{entry.workspace}: {entry.problem}")
+        """Take note of an entry, and pass it on."""
+        if entry.problem and not self._problem:
+            self._problem = f"{entry.workspace}: {entry.problem}"
         self._advance(1)
         return entry
 
@@ -58,6 +60,7 @@ class Chains:
             bar.update(length)
 
     def require_intact(self, done: str) -> None:
+        """Raise SaysoError if an entry did not verify. `done` says what was done all the same, as in "Exported"."""
         if self._problem:
             raise SaysoError(
                 visible(f"{done}, but the log does not verify ({self._problem}). Run `sayso audit verify`.")
@@ -65,6 +68,7 @@ class Chains:
 
 
 def chosen_workspaces(database: "Database", workspace: str | None) -> list[str]:
+    """The workspaces that `--workspace` names: all that have events, or the one."""
     from storage.audit.read import audited_workspaces
 
     names = audited_workspaces(database)

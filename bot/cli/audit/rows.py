@@ -7,6 +7,7 @@ from typing import Any
 
 from bot.errors import SaysoError
 from bot.rules.cel import conditions
+from bot.text.sentences import as_sentence
 from storage.audit.calls import CallHistory, DecisionRecord, Named
 from storage.audit.read import Entry, Subject
 
@@ -25,6 +26,7 @@ _SEMICOLON_BEFORE_SIGN = re.compile(r';(?=[ "]*[=+@＝＋＠－-])')
 
 
 def event_cells(entry: Entry, subject: Subject) -> list[str]:
+    """One event as cells, in ASCII. The fields that have no column go to `details`."""
     details = {**entry.fields, "tool": subject.tool, "requester": subject.requester}
     cells = [details.pop(name, None) for name in _OF_EVENTS]
     return ["" if value is None else _event_cell(value) for value in (*cells, details or None, entry.hash)]
@@ -69,7 +71,7 @@ def decision_row(call: CallHistory, record: DecisionRecord) -> dict[str, Any]:
 
 
 def decision_cells(row: dict[str, Any]) -> list[str]:
-    """Letters stay as they are, so that a name can be read. What is invisible is escaped."""
+    """One decision as cells. Letters stay as they are, so that a name can be read. What is invisible is escaped."""
     flat = {name: ", ".join(map(str, row[name])) if any(row[name]) else None for name in _LISTS}
     return [_cell(_readable(value)) for value in (row | flat).values()]
 
@@ -81,7 +83,7 @@ class RowCondition:
         try:
             self._condition = conditions.parse(source.strip(), DECISION_COLUMNS)
         except ValueError as error:
-            raise SaysoError(f"--where: {str(error).rstrip('.')}{'' if str(error).endswith('?') else '.'}") from None
+            raise SaysoError(f"--where: {as_sentence(str(error))}") from None
         self.faults = 0
         """For how many rows it could not be evaluated."""
         self.first_fault = ""

@@ -1,7 +1,8 @@
 """`sayso rules`: testing the rules, replaying past calls under them, and reporting how they have served."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -15,6 +16,7 @@ from bot.text.literal import visible
 
 if TYPE_CHECKING:
     from bot.config.rules_only import RulesConfig
+    from storage.audit.calls import CallHistory
 
 app = typer.Typer(help="Test the rules, replay past calls under them, or report on them.", no_args_is_help=True)
 
@@ -49,10 +51,8 @@ def replay(
 
     start, end = span(since, until)
     loaded, chains = load_for_rules(config, connect=False), Chains()
-    with for_its_audit_log(configured_url(config)) as database:
-        names = chosen_workspaces(database, workspace)
-        with chains.showing_progress(database, names):
-            result = replay_calls(loaded, chains.calls(database, names), start, end)
+    with _past_calls(chains, config, workspace) as calls:
+        result = replay_calls(loaded, calls, start, end)
     show(result, describe(result), as_json=as_json)
     chains.require_intact("Replayed")
 
@@ -70,12 +70,19 @@ def report(
     from storage.audit.read import EventFilter
 
     period, chains = EventFilter(*span(since, until)), Chains()
+    with _past_calls(chains, config, workspace) as calls:
+        result = report_on(call for call in calls if period.matches(call.at, None, ()))
+    show(result, describe(result), as_json=as_json)
+    chains.require_intact("Reported")
+
+
+@contextmanager
+def _past_calls(chains: Chains, config: Path, workspace: str | None) -> Iterator[Iterator["CallHistory"]]:
+    """Give the audit log's calls, and show the progress of reading them."""
     with for_its_audit_log(configured_url(config)) as database:
         names = chosen_workspaces(database, workspace)
         with chains.showing_progress(database, names):
-            result = report_on(call for call in chains.calls(database, names) if period.matches(call.at, None, ()))
-    show(result, describe(result), as_json=as_json)
-    chains.require_intact("Reported")
+            yield chains.calls(database, names)
 
 
 def load_for_rules(path: Path, *, connect: bool) -> "RulesConfig":

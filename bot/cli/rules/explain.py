@@ -39,9 +39,9 @@ def explanation(
         raise SaysoError(f"This call cannot be judged, since {name} could not be loaded: {verdict.why}.")
     requirement = verdict.requirement
     tried = [_try(number, rule, facts, policy.groups) for number, rule in enumerate(policy.rules, 1)]
-    tried = (
-        tried[: requirement.rule] if requirement.rule and tried[requirement.rule - 1]["result"] != "budget" else tried
-    )
+    # A rule whose budget is spent decides only if no later one does, so then all of them were tried.
+    if requirement.rule and tried[requirement.rule - 1]["result"] != "budget":
+        tried = tried[: requirement.rule]
     assumptions = list(call.assumptions(policy, requirement.rule))
     lines = [
         f"{facts.agent} calls {name} {json.dumps(call.shown, ensure_ascii=False)}",
@@ -71,8 +71,9 @@ def _outcome(policy: Policy, call: SupposedCall, verdict: Judged) -> Iterator[st
         by_default = not requirement.rule and requirement.approvers == policy.default_approvers
         yield f"The call waits for {describe_approvers(requirement)}{' (default_approvers)' if by_default else ''}."
         yield from (f"  {line}" for line in _card_details(requirement, policy.groups, facts, call.shown))
-        helper = policy.preview_under(requirement, facts.agent, facts.tool, is_key=call.is_from_a_key)
-        helper = None if facts.tool == REQUEST else helper
+        helper = None
+        if facts.tool != REQUEST:
+            helper = policy.preview_under(requirement, facts.agent, facts.tool, is_key=call.is_from_a_key)
         yield from (f"  {line}" for line in _preview_details(requirement, helper, call.tool))
     else:
         yield "The call runs unasked." if requirement.action == "allow" else "The call is refused."
@@ -132,7 +133,11 @@ def _why(rule: Rule, result: str, facts: Facts) -> str:
         return f"does not match: it is for runs that {users} started."
     if result == "when":
         return f"does not match: `{when}` is false."
-    reasons = [*([f"{facts.requester} is among {users}"] if users else []), *([f"`{when}` is true"] if when else [])]
+    reasons = []
+    if users:
+        reasons.append(f"{facts.requester} is among {users}")
+    if when:
+        reasons.append(f"`{when}` is true")
     if rule.budget and (share := rule.share_of(facts)):
         takes = f"it takes {share.amount.normalize():,f} from a budget of {rule.budget.described}"
         if result == "budget":
@@ -144,7 +149,8 @@ def _why(rule: Rule, result: str, facts: Facts) -> str:
 def _circumstances(rule: Rule, result: str, facts: Facts) -> Iterator[str]:
     """What the rule read that the arguments do not show."""
     if result == "users":
-        yield "" if facts.requester else " Without --requester, nobody did."
+        if not facts.requester:
+            yield " Without --requester, nobody did."
         return
     used = {name for expression in rule.expressions for name in expression.variables}
     for name in ("requester", "channel"):

@@ -55,8 +55,10 @@ def replay_calls(
             if since is None or call.at >= since:
                 _compare(found, policy, call, verdict)
 
-    changes, unjudged = (sorted(each.values(), key=_most_first) for each in (found.changes, found.unjudged))
-    changed, not_judged = (sum(group["calls"] for group in each) for each in (changes, unjudged))
+    changes = sorted(found.changes.values(), key=_most_first)
+    unjudged = sorted(found.unjudged.values(), key=_most_first)
+    changed = sum(group["calls"] for group in changes)
+    not_judged = sum(group["calls"] for group in unjudged)
     warnings = list(config.gaps)
     if not_judged and longest:
         warnings.append("Calls that could not be judged took nothing from budgets, so totals may be too low.")
@@ -99,14 +101,17 @@ def _requester(call: CallHistory) -> Person | None:
 
 
 def _was_read_only(call: CallHistory) -> bool | None:
-    """Release 0.1.0 did not record it. But where no rule matched, only a read-only tool ran unasked."""
+    """Whether the tool was read-only then. Release 0.1.0 did not say, but without a rule only such a tool ran."""
     if call.read_only is None and call.rule is None and call.action:
         return call.action == "allow"
     return call.read_only
 
 
 def _counts_until(call: CallHistory, requirement: Requirement, share: BudgetShare) -> datetime:
-    """People are taken to answer as they did. A call that they were not asked about is taken to start at once."""
+    """When a call's share of a budget ends.
+
+    People are taken to answer as they did. A call that they were not asked about is taken to start at once.
+    """
     if requirement.action == "ask" and call.asked:
         return call.started_at + share.over if call.started_at else call.ended_at or _NEVER
     return call.at if _was_stopped_anyway(call) else call.at + share.over
@@ -117,6 +122,7 @@ def _was_stopped_anyway(call: CallHistory) -> bool:
 
 
 def _compare(found: _Findings, policy: Policy, call: CallHistory, verdict: Judged | Unjudged) -> None:
+    """Add to the findings how today's verdict on a call differs from what happened."""
     found.calls += 1
     if isinstance(verdict, Unjudged):
         _add(found.unjudged, {"tool": call.tool, "why": verdict.why}, call)
@@ -130,15 +136,15 @@ def _compare(found: _Findings, policy: Policy, call: CallHistory, verdict: Judge
     found.cards_before += had_card
     found.cards_after += has_card
     notes = list(_same_names_other_people(call, now))
-    if now.action == call.action and has_card == had_card and not notes and not _asks_others(policy, call, now):
+    same_treatment = now.action == call.action and has_card == had_card
+    if same_treatment and not notes and not _asks_others(policy, call, now):
         return
     fault = now.denial(call.tool) if now.fault else None
     change = {"tool": call.tool, "before": _as_it_was(call), "after": as_data(now), "fault": fault, "notes": notes}
+    was_declined = any(record.decision == "declined" for record in call.decisions)
     group = _add(found.changes, change, call)
     group["cards"] = group.get("cards", 0) + has_card - had_card
-    group["were_declined"] = group.get("were_declined", 0) + any(
-        record.decision == "declined" for record in call.decisions
-    )
+    group["were_declined"] = group.get("were_declined", 0) + was_declined
 
 
 def _asks_others(policy: Policy, call: CallHistory, now: Requirement) -> bool:
@@ -171,7 +177,7 @@ def _as_it_was(call: CallHistory) -> dict[str, Any]:
         "rule": call.rule,
         "rule_id": call.rule_id,
         "approvers": card.approvers if card else None,
-        "quorum": len(card.all_of or ()) or card.quorum if card else None,
+        "quorum": (len(card.all_of or ()) or card.quorum) if card else None,
         "all_of": card.all_of if card else None,
     }
 

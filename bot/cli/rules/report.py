@@ -65,7 +65,10 @@ class _RuleRecord:
 
 
 def report_on(calls: Iterable[CallHistory]) -> dict[str, Any]:
-    """A rule is known by its id. A number may have stood for several rules, so it is counted for each tool apart."""
+    """Sum up the calls and cards of each rule.
+
+    A rule is known by its id. A number may have stood for several rules, so it is counted for each tool apart.
+    """
     records: dict[object, _RuleRecord] = {}
     for call in calls:
         if call.action is None and call.rule is None:
@@ -130,12 +133,15 @@ def _cells(rule: dict[str, Any]) -> list[str]:
 
 
 def _percent(share: float | None) -> str:
-    """Rounded down, so that 100% means all."""
+    """A share in percent, rounded down so that 100% means all."""
     return "-" if share is None else f"{int(round(share * 100, 6))}%"
 
 
 def _roughly(seconds: float | None) -> str:
     if seconds is None:
         return "-"
-    size, unit = (1, "s") if seconds < 120 else (60, "min") if seconds < 7200 else (3600, "h")
-    return f"{seconds / size:.0f} {unit}"
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    if seconds < 7200:
+        return f"{seconds / 60:.0f} min"
+    return f"{seconds / 3600:.0f} h"

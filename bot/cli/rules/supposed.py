@@ -67,13 +67,18 @@ class SupposedCall:
 
 
 def for_a_bare_request(requirement: Requirement, facts: Facts) -> Requirement:
-    """The rules may deny an outside agent's Request, or name who answers it, but cannot answer it."""
+    """What an outside agent's Request needs. The rules may deny it, or name who answers it, but cannot answer it."""
     if requirement.action == "deny":
         return requirement
     if facts.args.get("kind") == "approval":
         return requirement.but(action="ask", grant=None, editable=())
-    kept = {name: getattr(requirement, name) for name in ("rule", "rule_id", "expires")}
-    return Requirement(action="ask", approvers=(REQUESTER,), **kept)
+    return Requirement(
+        action="ask",
+        approvers=(REQUESTER,),
+        rule=requirement.rule,
+        rule_id=requirement.rule_id,
+        expires=requirement.expires,
+    )
 
 
 def suppose(

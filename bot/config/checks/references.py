@@ -157,7 +157,7 @@ def _near_miss(glob: str, kind: str, name: str) -> str:
 
 
 def check_rule_ids(document: Document) -> None:
-    """An id stands for one rule in the audit log."""
+    """Report an id that two rules have, since it stands for one rule in the audit log."""
     seen = set()
     for place, rule_id in document.strings("rules", "*", "id"):
         if rule_id in seen:

@@ -64,7 +64,7 @@ def _out_of_reach(config: Config, trigger: Trigger) -> Iterator[str]:
 
 
 def _missing_programs(config: Config) -> Iterator[str]:
-    """These are no errors, since a config may be checked on another machine than the one that runs it."""
+    """Warn of commands that cannot start here. That is no error, since another machine may run the config."""
     for tool in (tool for toolset in config.toolbox.toolsets for tool in toolset.tools):
         if isinstance(tool, CommandTool):
             try:

@@ -52,7 +52,7 @@ def _without_nulls(value: Any) -> Any:
 
 
 def _true_or_false(value: Any) -> bool | None:
-    """Pydantic alone would take "yes" and 1 as well."""
+    """Read true or false, and nothing else. Pydantic alone would take "yes" and 1 as well."""
     return {"true": True, "false": False}.get(str(value).lower())
 
 
