@@ -138,11 +138,12 @@ def _check_name_and_channel(name: str, channel: str, config: Path) -> None:
     from bot.config.checks.references import agent_names
     from bot.config.reading.parser import parse
     from bot.config.reading.variables import read_variables
+    from bot.rules.channels import is_channel_id
     from bot.rules.people import SERVICE_NAME
 
     if not re.fullmatch(SERVICE_NAME, name):
         raise SaysoError(f"{name!r} cannot name a key. Use up to 64 ASCII letters, digits, _ and -, such as deploy-ci.")
-    if not re.fullmatch(r"[CG][A-Z0-9]+", channel):
+    if not is_channel_id(channel):
         raise SaysoError(f"{channel!r} is not a channel's id such as C012AB3CD. It is at the foot of its About tab.")
     # Parsed and not loaded, so that this needs no model key and imports no tools.
     document = parse(config, read_variables(config.parent))

@@ -10,6 +10,7 @@ from bot.config.checks.references import agent_names
 from bot.config.definition import ANY_WORKSPACE
 from bot.config.document import Document, Place, label
 from bot.rules.cel import expressions
+from bot.rules.channels import is_channel_id
 from bot.rules.people import SERVICE_NAME
 from bot.text.sentences import as_sentence
 from bot.text.spelling import closest, suggest
@@ -21,7 +22,7 @@ _ONLY_FOR_WEBHOOKS = ("secret", "when", "same", "cancel_when")
 
 
 def _channel(written: str) -> str:
-    if not re.fullmatch(r"[CG][A-Z0-9]+", written.strip()):
+    if not is_channel_id(written.strip()):
         raise ValueError(f"{written!r} is not a channel's id such as C012AB3CD. It is at the foot of its About tab")
     return written.strip()
 

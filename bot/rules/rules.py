@@ -22,6 +22,7 @@ from pydantic import (
 
 from bot.rules.budgets import Budget, BudgetShare
 from bot.rules.cel import conditions
+from bot.rules.channels import is_channel_id
 from bot.rules.escalation import Escalate, PagingStep, people_of, steps_of
 from bot.rules.facts import Facts
 from bot.rules.people import REQUESTER, Groups, Names, Person, Users, includes, is_user_id, listed, names_in_doubt
@@ -39,7 +40,7 @@ HOW_TO_ASK = ("approvers", "quorum", "all_of", "self_approve", "expires", "chann
 def _channel(written: str) -> str:
     """Read a channel as its id, or as "#name"."""
     written = written.strip()
-    if re.fullmatch(r"[CG][A-Z0-9]+", written):
+    if is_channel_id(written):
         return written
     if is_user_id(written) or not re.fullmatch(r"#?[\w-]{1,80}", written):
         raise ValueError(f"{written!r} is not a channel. Write one channel's id, such as C012AB3CD, or its #name")

@@ -9,6 +9,7 @@ from typing import Any
 from bot.config.rules_only import RulesConfig
 from bot.errors import SaysoError
 from bot.rules.arguments import read_arguments
+from bot.rules.channels import is_conversation_id
 from bot.rules.facts import Facts
 from bot.rules.people import ANYONE, REQUESTER, Person, includes, is_email, is_service, is_user_id, leaves, open_ended
 from bot.rules.policy import Policy
@@ -92,7 +93,7 @@ def suppose(
     at: datetime,
 ) -> SupposedCall:
     """Validate a call as a run would. `requester` has the names that cover one person. Raises BadSupposition."""
-    if channel and not re.fullmatch(r"[CGDUW][A-Z0-9]+", channel):
+    if channel and not is_conversation_id(channel):
         raise BadSupposition("channel", "Give the channel's id, such as C012AB3CD, since that is what a rule sees.")
     policy, person = config.policy, _person(config.policy, requester)
     caller, tool = _caller(config, name, agent, args)

@@ -10,6 +10,7 @@ from typing import Any
 from zoneinfo import available_timezones
 
 from bot.rules.cel import operators, syntax, times
+from bot.rules.channels import is_conversation_id
 from bot.rules.people import is_service, is_user_id
 from bot.text.spelling import closest
 
@@ -94,7 +95,7 @@ def check(source: str) -> str:
     condition = parse(source)
     searched = re.findall(r"""(?<![\w.])channel\.\w+\(["']\^?(#[^"']*)""", condition.rewritten)
     for text in (*condition.compared_with("channel"), *searched):
-        if text and not re.fullmatch(r"[CGDUW][A-Z0-9]+", text):
+        if text and not is_conversation_id(text):
             raise ValueError(
                 f"`channel` is the channel's id, such as C012AB3CD, so it is never {text!r}. "
                 "In Slack, the id is at the foot of the channel's details"
