@@ -77,7 +77,7 @@ def _record(tx: Tx, engine: Engine, started: CallRow, result: Result) -> None:
 
 def _record_tool_result(tx: Tx, engine: Engine, run: RunRow, call: CallRow, result: ToolResult) -> None:
     if isinstance(result, Suspension):
-        call = calls.update(tx, call, resume_state=ResumeState(result.kept))
+        call = calls.update(tx, call, resume_state=ResumeState(result.resume_state))
     elif call.resume_state:
         call = calls.update(tx, call, resume_state=None)
 

@@ -47,5 +47,5 @@ def without_credentials(text: str, credentials: Collection[str]) -> str:
 
 
 def _pattern_of(credential: str) -> str:
-    """A short credential counts only as a whole word, since it may be part of another by chance."""
+    """The pattern that finds a credential. A short one must be a whole word, or it could be part of another."""
     return re.escape(credential) if len(credential) >= 8 else rf"(?<!\w){re.escape(credential)}(?!\w)"

@@ -33,7 +33,7 @@ class ArgumentsRejected(NotStarted):
 class Suspension(ToolResult):
     """A pending result, with something that the tool needs back and that no card or model may see."""
 
-    kept: dict[str, Any]
+    resume_state: dict[str, Any]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,7 +109,7 @@ class Tool(ABC):
         return None
 
     def read(self, raw: dict[str, Any], secret: Collection[str], judged: Callable[[str], bool]) -> Arguments:
-        """`validate_for_rules`, with an error that does not quote the arguments named in `secret`."""
+        """Validate arguments for the rules, with an error that does not quote those named in `secret`."""
         try:
             return self.validate_for_rules(raw, judged)
         except BadArguments as error:
@@ -125,7 +125,7 @@ class Tool(ABC):
         return None
 
     def validate_for_rules(self, raw: dict[str, Any], judged: Callable[[str], bool]) -> Arguments:
-        """`validate`, leaving no default to a server where `judged` says that a rule reads the argument."""
+        """Validate arguments, and leave no default to a server where `judged` says that a rule reads it."""
         return self.validate(raw)
 
     @abstractmethod
@@ -137,7 +137,7 @@ class Tool(ABC):
         """Run the tool and wait for it. A failure is an error result; only OutcomeUnknown and NotStarted are raised."""
 
     def consult(self, values: dict[str, Any], ctx: Context) -> Outcome:
-        """`run`, for a helper call: it tells a result, an error result and an outage apart."""
+        """Run the tool for a helper call, which tells a result, an error result and an outage apart."""
         try:
             return self.outcome_of(self.run(values, ctx), values)
         except ArgumentsRejected as error:
@@ -148,19 +148,20 @@ class Tool(ABC):
     def outcome_of(self, result: ToolResult, values: dict[str, Any]) -> Outcome:
         """Read a result for a helper call, in which nobody can answer a question."""
         if isinstance(result, Suspension):
-            self.dismiss(values, result.kept, declined=False, may_call=False)
+            self.dismiss(values, result.resume_state, declined=False, may_call=False)
         if result.metadata.get("pending"):
             return NotCallable(f"{self.name} asked a question, which nobody can answer here.")
         return ErrorResult(result.output) if result.is_error else Output(result.output)
 
     def outage(self, error: SaysoError) -> Outage:
+        """What a helper call makes of a tool that gave no answer."""
         why = f"{self.name} gave no answer: {str(error).rstrip('.')}."
         return Outage(why, try_again=not isinstance(error, OutcomeUnknown))
 
-    def resume(self, values: dict[str, Any], ctx: Context, kept: dict[str, Any], *, afresh: bool) -> ToolResult:
-        """`run`, after a Suspension was answered. With `afresh`, an attempt was lost since and a repeat is allowed."""
+    def resume(self, values: dict[str, Any], ctx: Context, resume_state: dict[str, Any], *, afresh: bool) -> ToolResult:
+        """Carry on after a Suspension was answered. With `afresh`, an attempt was lost since, and it may start over."""
         return self.run(values, ctx)
 
-    def dismiss(self, values: dict[str, Any], kept: dict[str, Any], *, declined: bool, may_call: bool) -> None:
-        """A Suspension will not be resumed. Without `may_call`, let go of what is held and start nothing."""
+    def dismiss(self, values: dict[str, Any], resume_state: dict[str, Any], *, declined: bool, may_call: bool) -> None:
+        """Give up a Suspension that will not be resumed. Without `may_call`, only let go of it, and start nothing."""
         return

@@ -31,7 +31,7 @@ class DryRun:
 
     @classmethod
     def failed(cls, why: str, same_as: str | None = None) -> "DryRun":
-        """Failures with one `same_as` count as the same, however they are worded."""
+        """A dry run that failed. Those with one `same_as` count as the same, however they are worded."""
         return cls(f"{FAILED}\n{why}", json.dumps({"failure": same_as or why}))
 
     @classmethod

@@ -89,6 +89,12 @@ def scrub(value: Any, secrets: Iterable[str]) -> Any:
     return rewrite(value, change)
 
 
+def without_half_a_secret(text: str, secrets: Iterable[str]) -> str:
+    r"""Drop the end of a text that was cut, where the start of a secret may be left, even with \uXXXX escapes."""
+    longest_spelling = len(r"\uXXXX") * max(map(len, secrets), default=0)
+    return text[: max(0, len(text) - longest_spelling)]
+
+
 def _spellings(secret: str) -> Iterator[str]:
     # A diff or a traceback puts something before each line.
     for text in {secret, secret.strip(), *(line.strip() for line in secret.splitlines() if len(line.strip()) >= 8)}:

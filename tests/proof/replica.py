@@ -215,7 +215,7 @@ class Replica:
             if name.startswith("ask") and ctx.answer is None:
                 request = Request(id="r1", kind="input", prompt="Which value?")
                 if name == KEEPER:
-                    return Suspension(metadata={"pending": request}, kept={"label": label})
+                    return Suspension(metadata={"pending": request}, resume_state={"label": label})
                 return ToolResult.pending(request)
             self.outside.note(Effect(label, output := f"execution {place}"))
             self.at("after effect", label)
@@ -223,7 +223,9 @@ class Replica:
 
         function.__name__ = name
         made = tool(function, idempotent=name in IDEMPOTENT)
-        made.dismiss = lambda _, kept, declined, may_call: self.outside.note(Dismissed(kept["label"], declined))
+        made.dismiss = lambda _, resume_state, declined, may_call: self.outside.note(
+            Dismissed(resume_state["label"], declined)
+        )
         return made
 
 

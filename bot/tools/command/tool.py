@@ -18,7 +18,7 @@ from bot.tools.json_schemas import listed_values
 from bot.tools.outcomes import ErrorResult, NotCallable, Outage, Outcome, Output
 from bot.tools.template import Placeholder, Template, spell
 from storage.records import CommandLine
-from storage.redaction.secrets import scrub
+from storage.redaction.secrets import scrub, without_half_a_secret
 
 MOST_ARGUMENT_BYTES = 100_000
 """Linux starts no process with an argument of 128 KiB."""
@@ -42,13 +42,16 @@ class CommandTool(Tool):
 
     @property
     def fingerprint(self) -> str:
-        """All that a card shows counts as it is written, even where it looks like a credential."""
+        """A hash of the command. All that a card shows counts as it is written, even if it looks like a credential."""
         on_the_card = [*self.words, self.cwd, *([self.stdin] if self.stdin else [])]
-        env = {name: "" if _is_credential(name, text) else self._settled(text) for name, text in self.env.items()}
+        env = {
+            name: "" if _is_credential(name, text) else self._without_credentials(text)
+            for name, text in self.env.items()
+        }
         written = [[repr(part) for part in text.outline.parts] for text in on_the_card]
-        return fingerprint(len(self.words), written, list(map(self._settled, on_the_card)), env)
+        return fingerprint(len(self.words), written, list(map(self._without_credentials, on_the_card)), env)
 
-    def _settled(self, text: CommandText) -> str:
+    def _without_credentials(self, text: CommandText) -> str:
         """A text with its variables' values, but for credentials."""
         placeholders = {name: f" <{name}> " for name in text.real.names}
         return without_credentials(text.real.fill(placeholders), self.credentials)
@@ -166,8 +169,7 @@ class CommandTool(Tool):
         """A stream as text without secrets: programs quote their settings, above all in errors."""
         text: str = scrub(output.kept.decode(errors="replace"), self.secrets)
         if output.size > output.most:
-            # The cut may have left the start of a secret, in any spelling.
-            text = text[: max(0, len(text) - 6 * max(map(len, self.secrets), default=0))]
+            text = without_half_a_secret(text, self.secrets)
             text += f"\n[Cut at about {output.most // 1000} kB, of {output.size:,} bytes.]"
         return text
 

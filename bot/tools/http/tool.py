@@ -17,7 +17,7 @@ from bot.tools.fingerprints import fingerprint
 from bot.tools.http.exchange import MOST_BYTES, HttpResponse, NotSent, send_once
 from bot.tools.outcomes import Outcome, Output, of_http_error
 from bot.tools.template import Placeholder, Template, fields, fill_tree
-from storage.redaction.secrets import scrub
+from storage.redaction.secrets import scrub, without_half_a_secret
 
 FORM = "application/x-www-form-urlencoded"
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
@@ -172,7 +172,6 @@ def _body(reply: HttpResponse, secrets: list[str]) -> str:
     secrets = [*secrets, *(secret.replace("/", "\\/") for secret in secrets)]
     text: str = scrub(reply.text, secrets)
     if reply.cut:
-        # The cut may have left the start of a secret, in any spelling.
-        text = text[: max(0, len(text) - 6 * max(map(len, secrets), default=0))]
+        text = without_half_a_secret(text, secrets)
         text += f"\n[The reply was cut at about {MOST_BYTES // 1000} kB.]"
     return text

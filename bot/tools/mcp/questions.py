@@ -41,7 +41,7 @@ def suspend(pending: PendingQuestion) -> Suspension:
         stored |= {"key": pending.key, "state": pending.request_state}
     elif isinstance(pending, AnswerInOpenCall):
         stored |= {"exchange": pending.call_key}
-    return Suspension(metadata={"pending": request_of(pending.question)}, kept=stored)
+    return Suspension(metadata={"pending": request_of(pending.question)}, resume_state=stored)
 
 
 def read_pending(stored: dict[str, Any]) -> PendingQuestion:
