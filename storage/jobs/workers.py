@@ -4,12 +4,13 @@ import threading
 import time
 from collections import Counter
 from datetime import timedelta
+from functools import partial
 from queue import SimpleQueue
 
 from storage.db.database import Database
 from storage.db.transaction import Tx
 from storage.errors import Unavailable
-from storage.jobs import Handlers, TakenJob, perform
+from storage.jobs import Comeback, Handlers, TakenJob, perform
 from storage.log import log
 
 POLL_SECONDS = 0.25
@@ -30,6 +31,8 @@ class Workers:
         self._stopped = False
         self._running: set[TakenJob] = set()
         self._tasks: SimpleQueue[TakenJob | None] = SimpleQueue()
+        self._ended: SimpleQueue[tuple[TakenJob, Comeback]] = SimpleQueue()
+        self._finishing = threading.Lock()
         self._threads = 0
         self._last_read = time.monotonic()
         self._faulty_until = 0.0
@@ -128,6 +131,14 @@ class Workers:
             self.wake()
 
     def _run(self, taken: TakenJob) -> None:
-        database = self._database
-        due, failures = perform(self._handlers[taken.job.kind], taken.job, taken.failures, database.clock)
-        database.retry_transaction(lambda tx: database.queue.finish(tx, taken, due, failures), seconds=None)
+        comeback = perform(self._handlers[taken.job.kind], taken.job, taken.failures, self._database.clock)
+        self._ended.put((taken, comeback))
+        with self._finishing:
+            # Jobs that end while one commit is under way share the next. This one may be in another thread's already.
+            ended = [self._ended.get() for _ in range(self._ended.qsize())]
+            if ended:
+                self._database.retry_transaction(partial(self._finish, ended), seconds=None)
+
+    def _finish(self, ended: list[tuple[TakenJob, Comeback]], tx: Tx) -> None:
+        for taken, (due, failures) in ended:
+            self._database.queue.finish(tx, taken, due, failures)
