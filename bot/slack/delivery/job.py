@@ -26,13 +26,15 @@ def deliver(slack: Slack, key: str) -> datetime | None:
     database, clock = slack.engine.database, slack.engine.database.clock
     with database.transaction(write=False) as tx:
         rows = outbox.unsent(tx, workspace, destination)
-        threads = outbox.unsent_threads(tx, workspace, destination) if len(rows) > 1 else {}
+        order_matters = len(rows) > 1 and any(row.ts is None for row in rows)
+        threads = outbox.unsent_threads(tx, workspace, destination) if order_matters else {}
     now, started = clock(), database.monotonic()
     postponed = {row.id: row.due for row in rows if row.due and row.due > now}
     come_back = list(postponed.values())
     paused_threads = set()
 
-    for waiting in in_order([row for row in rows if row.id not in postponed], threads):
+    in_line = in_order([row for row in rows if row.id not in postponed], threads)
+    for waiting in in_line:
         if waiting.thread in paused_threads:
             continue
         if turn := _later_turn(slack, waiting, started):
@@ -47,7 +49,8 @@ def deliver(slack: Slack, key: str) -> datetime | None:
         if isinstance(outcome, datetime):
             come_back.append(outcome)
         is_stale = outcome != Progress.NONE and database.monotonic() - started > _LOOK_AGAIN_SECONDS
-        if outcome == Progress.UNFINISHED or is_stale:
+        # After the last there is nothing for a newcomer to overtake, and it has enqueued this job itself.
+        if outcome == Progress.UNFINISHED or (is_stale and waiting is not in_line[-1]):
             return clock()
     return min(come_back, default=None)
 
