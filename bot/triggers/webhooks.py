@@ -71,10 +71,10 @@ def _holds(key: str, condition: str, variables: Mapping[str, Any]) -> bool:
 
 
 def _same(template: str, variables: Mapping[str, Any]) -> str:
-    values = [
-        part if isinstance(part, str) else _value("same", part, variables) for part in expressions.split(template)
-    ]
-    if all(value in (None, "") for value in values):
+    parts = expressions.split(template)
+    values = [part if isinstance(part, str) else _value("same", part, variables) for part in parts]
+    from_the_body = [value for part, value in zip(parts, values, strict=True) if not isinstance(part, str)]
+    if from_the_body and all(value in (None, "") for value in from_the_body):
         with _reading("same", template):  # Unrelated events would silence and cancel each other.
             raise ConditionError("it is null or empty, so it tells no event from another")
     return "".join(map(expressions.as_text, values))
