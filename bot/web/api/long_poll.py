@@ -35,6 +35,7 @@ class LongPolls:
     async def until_ended(self, key_id: str, run_id: str, seconds: float) -> None:
         """Wait until a run ends, the time is up, or the server stops."""
         if run_id in self._ended_here:
+            self._ended_here.remove(run_id)  # It serves once, since a run that failed may be retried.
             return
         woken = asyncio.Event()
         self._waiters[woken] = run_id
