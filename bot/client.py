@@ -12,6 +12,7 @@ import re
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import quote
@@ -159,9 +160,10 @@ def gate_with_files(
     *,
     why: str | None,
     on_behalf_of: str | None,
+    until: datetime,
 ) -> Approval:
     """`Client.gate` for `sayso gate`. The files are uploaded, and their hashes come back in the argument `files`."""
-    body = _call_body(tool, args, why, on_behalf_of)
+    body = _call_body(tool, args, why, on_behalf_of) | {"expiresAt": until.isoformat()}
     body["files"] = {label: _upload(client, path) for label, path in files.items()}
     outcome = client._run(_Submission(client, "calls", body))
     return Approval(_approved_arguments(tool, outcome), outcome.approved_by)

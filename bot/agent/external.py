@@ -37,6 +37,7 @@ class Caller:
     owner: Person
     """With what the rules' `users` need to know of them."""
     on_behalf_of: str | None = None
+    waits_until: datetime | None = None
 
 
 @dataclass(frozen=True)
@@ -176,6 +177,7 @@ def new_run(tx: Tx, engine: Engine, caller: Caller, call: CallRow, outside: Outs
         key=key.id,
         key_name=key.name,
         on_behalf_of=caller.on_behalf_of,
+        expires_at=caller.waits_until,
         outside=outside,
         created_at=tx.now,
     )

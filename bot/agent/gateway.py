@@ -16,6 +16,7 @@ from bot.runs import reason
 from bot.runs.engine import Engine
 from bot.runs.start import TooMany, check_rate
 from bot.tools import Tool
+from bot.tools.file import among_no_files
 from storage.db.rows import hashed
 from storage.db.transaction import Tx
 from storage.tables import calls, gateway_calls, runs
@@ -89,7 +90,8 @@ def read(engine: Engine, caller: Caller, run_id: str, name: str, arguments: dict
     elif not isinstance(again, bool | None):
         planned = Invalid(call, f"Not run: {AGAIN} must be true or false.")
     else:
-        planned = plan.read_call(engine, call, tool, given)
+        with among_no_files():
+            planned = plan.read_call(engine, call, tool, given)
     first_sent = reason.split(tool, given)[0] if tool else {each: given[each] for each in given.keys() - {reason.WHY}}
     return Sent(caller, planned, hashed(f"{key.id}/{calls.digest(name, first_sent)}"), again is True)
 
@@ -113,7 +115,9 @@ def submit(tx: Tx, engine: Engine, sent: Sent) -> Standing | TooMany:
         earlier = standing(tx, runs.get(tx, known.run_id))
         if not earlier.has_ended:
             return earlier
-        if not sent.again and _is_replayed(tx, known, earlier):
+        # A client's retry carries the same `sayso_again`, and must not count as one more wish to repeat.
+        may_be_a_retry = known.again and known.delivered_at is None
+        if (may_be_a_retry or not sent.again) and _is_replayed(tx, known, earlier):
             return replace(earlier, is_replay=True)
         if isinstance(planned, Valid) and earlier.call and not known.read_only:
             planned = _as_a_repeat(planned, known, earlier.call)
@@ -128,6 +132,7 @@ def submit(tx: Tx, engine: Engine, sent: Sent) -> Standing | TooMany:
             workspace=run.workspace,
             run_id=run.id,
             read_only=planned.tool.read_only,
+            again=sent.again,
             may_have_run=planned.may_have_run,
         )
         gateway_calls.put(tx, row)

@@ -88,7 +88,7 @@ def _open(
         terms=requirement.stored(),
         digest=call.digest,
         created_at=now,
-        expires_at=min(latest_end, request.expires_at or latest_end),
+        expires_at=min(end for end in (latest_end, request.expires_at, run.expires_at) if end),
     )
     requests.add(tx, row, call.preview.text if call.preview and origin == "gate" else None)
     if run.owner == "library":

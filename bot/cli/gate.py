@@ -11,6 +11,7 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -59,9 +60,9 @@ def gate(
     """Run a command once it is approved, or exit 77. Needs SAYSO_URL and SAYSO_KEY."""
     command = context.meta["command"]
     with _not_run_on_any_error():
-        with stopped_by_signals("gate", deadline):
+        with stopped_by_signals("gate", deadline) as until:
             args = _read_arguments(arg or [], argjson or []) | {"command": _check(command), "cwd": os.getcwd()}
-            _get_approval(tool, args, _read_files(file or []), why, on_behalf_of)
+            _get_approval(tool, args, _read_files(file or []), why, on_behalf_of, until)
         if command:
             _become(command)
 
@@ -79,7 +80,7 @@ def _not_run_on_any_error() -> Iterator[None]:
 
 
 def _get_approval(
-    tool: str, args: dict[str, Any], files: dict[str, Path], why: str | None, on_behalf_of: str | None
+    tool: str, args: dict[str, Any], files: dict[str, Path], why: str | None, on_behalf_of: str | None, until: datetime
 ) -> None:
     """Wait for the verdict. Raises SaysoError unless it is a yes to these arguments, and to the files as they are."""
     # Never from .env: the working directory is a checkout, which a pull request can change.
@@ -90,7 +91,7 @@ def _get_approval(
 
     client = Client(os.environ["SAYSO_URL"], os.environ["SAYSO_KEY"], patience=PATIENCE)
     _say(f"Asking for approval of {tool}.")
-    approval = gate_with_files(client, tool, args, files, why=why, on_behalf_of=on_behalf_of)
+    approval = gate_with_files(client, tool, args, files, why=why, on_behalf_of=on_behalf_of, until=until)
     approved = dict(approval.args)
     shown = approved.pop("files")
     # As JSON, since to Python 1 and True are equal.

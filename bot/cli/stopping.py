@@ -3,6 +3,7 @@
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
 
 from bot.errors import SaysoError
 
@@ -14,8 +15,11 @@ class Stopped(BaseException):
 
 
 @contextmanager
-def stopped_by_signals(command: str, deadline: str) -> Iterator[None]:
-    """Raises Stopped in the block at the deadline, or when the process is told to end. `command` is for messages."""
+def stopped_by_signals(command: str, deadline: str) -> Iterator[datetime]:
+    """Raises Stopped in the block at the deadline, which it yields, or when the process is told to end.
+
+    `command` is for messages.
+    """
     stopping = False
 
     def stop(number: int, _: object) -> None:
@@ -37,7 +41,7 @@ def stopped_by_signals(command: str, deadline: str) -> Iterator[None]:
     handlers = [signal.signal(number, stop) for number in numbers]
     timer = signal.setitimer(signal.ITIMER_REAL, seconds)
     try:
-        yield
+        yield datetime.now(UTC) + timedelta(seconds=seconds)
     finally:
         signal.setitimer(signal.ITIMER_REAL, *timer)
         for number, handler in zip(numbers, handlers, strict=True):

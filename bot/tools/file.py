@@ -7,7 +7,7 @@ shown, judged and approved. The bytes are read only to call a function.
 import hashlib
 import json
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
@@ -80,6 +80,11 @@ def among(files: FilesAtHand) -> Iterator[None]:
         yield
     finally:
         _at_hand.reset(token)
+
+
+def among_no_files() -> AbstractContextManager[None]:
+    """For a caller who has no conversation. Inside, a File parameter takes nothing."""
+    return among(FilesAtHand(listed=list, read=lambda _: b""))
 
 
 def _validate(given: Any, info: core_schema.ValidationInfo) -> File:

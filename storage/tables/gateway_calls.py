@@ -21,6 +21,8 @@ class GatewayCallRow:
     workspace: str
     run_id: str
     read_only: bool
+    again: bool
+    """Whether it was sent with `sayso_again`."""
     may_have_run: bool
     """Whether it repeats a call whose outcome is unknown. If it is refused, that holds for the next repeat too."""
     delivered_at: datetime | None = None

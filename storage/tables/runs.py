@@ -59,6 +59,8 @@ class RunRow:
     key_name: str | None = None
     on_behalf_of: str | None = None
     """The person for whom that key says it asks. They cannot approve, and the run gets none of their rights."""
+    expires_at: datetime | None = None
+    """When that key stops waiting for its call. No card stays open longer."""
     trigger: str | None = None
     """The name of the trigger that started it."""
     same: str | None = None

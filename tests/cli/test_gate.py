@@ -8,6 +8,7 @@ import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from datetime import timedelta
 
 import pytest
 from ruamel.yaml import YAML
@@ -159,6 +160,19 @@ def test_the_approved_command_takes_the_gates_place_and_a_signal_withdraws_the_c
         closed(slack, card, "ancelled")
         assert not (tmp_path / "marker").exists()
         assert allowed.wait() == -signal.SIGPIPE
+
+
+def test_the_card_of_a_killed_gate_expires_at_its_deadline_even_after_an_edit(served, tmp_path):
+    slack = served.slack
+    with Process("gate", "apply", "--deadline", "5m", "--", "echo", "killed", cwd=tmp_path, env=settings(served)) as it:
+        card = slack.wait_for("killed", button="Approve", timeout=PATIENCE)
+        it.send(signal.SIGKILL)
+    slack.advance(timedelta(minutes=4))
+    slack.click(card, "Edit", user="UBEN")
+    slack.submit(slack.wait_until(lambda: slack.modal("UBEN")), user="UBEN", values={"cwd": "/elsewhere"})
+    card = slack.wait_for("/elsewhere", button="Approve")
+    slack.advance(timedelta(minutes=1))
+    closed(slack, card, "Expired")
 
 
 def test_the_documented_workflow_pastes_nothing_into_a_script():

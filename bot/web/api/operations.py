@@ -4,7 +4,7 @@ import json
 import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from bot import limits
@@ -122,6 +122,7 @@ class Operations:
         if new.files is not None:
             args = {**args, "files": {label: file.as_argument for label, file in found.items()}}
             self._check_size(args)
+        caller = replace(caller, waits_until=new.expires_at)
         external.submit_call(tx, self.engine, caller, run_id, new.id, new.tool, args, new.why or "")
         uploads.give_to_run(tx, found, run_id)
 

@@ -1,9 +1,10 @@
 """What callers send and get. All of it is public, and docs/reference/api.md describes it."""
 
 import math
+from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 from pydantic_core import from_json
 
 from bot import contract
@@ -65,6 +66,15 @@ class NewCall(BaseModel):
         list[str] | dict[str, str] | None,
         Field(description="Ids from POST /v1/files. They become `args.files`, by these keys or else by their names."),
     ] = None
+    expires_at: Annotated[
+        AwareDatetime | None,
+        Field(alias="expiresAt", description="When you stop waiting. Its card expires then, unless it has before."),
+    ] = None
+
+    @field_validator("expires_at")
+    @classmethod
+    def _in_utc(cls, value: datetime | None) -> datetime | None:
+        return value and value.astimezone(UTC)
 
     @field_validator("files", mode="before")
     @classmethod

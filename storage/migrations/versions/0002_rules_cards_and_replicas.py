@@ -31,6 +31,7 @@ def upgrade() -> None:
         op.execute(_APPEND_AUDIT)
     op.add_column("runs", sa.Column("key_name", sa.Text(), nullable=True))
     op.add_column("runs", sa.Column("on_behalf_of", sa.Text(), nullable=True))
+    op.add_column("runs", sa.Column("expires_at", sa.DateTime(timezone=True), nullable=True))
     op.add_column("runs", sa.Column("trigger", sa.Text(), nullable=True))
     op.add_column("runs", sa.Column("same", sa.Text(), nullable=True))
     op.add_column("runs", sa.Column("task_for_model", sa.Text(), nullable=True))
@@ -68,6 +69,7 @@ def upgrade() -> None:
         sa.Column("workspace", sa.Text(), nullable=False),
         sa.Column("run_id", sa.Text(), nullable=False),
         sa.Column("read_only", sa.Boolean(), nullable=False),
+        sa.Column("again", sa.Boolean(), nullable=False),
         sa.Column("may_have_run", sa.Boolean(), nullable=False),
         sa.Column("delivered_at", sa.DateTime(timezone=True), nullable=True),
         sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name=op.f("gateway_calls_runs_fk")),

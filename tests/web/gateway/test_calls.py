@@ -122,6 +122,30 @@ def test_identical_calls_share_one_card_and_one_execution_and_then_its_outcome(g
     assert ledger == ["refund 20"]
 
 
+def test_nobody_is_asked_about_a_file_that_a_client_has_made_up(sayso):
+    @tool
+    def load(rows: File) -> str:
+        """Load rows."""
+        return rows.name
+
+    slack = sayso(tools=[load])
+    client = GatewayClient(slack, slack.create_key("coder", tools="*"))
+    assert "There are no files" in client.call("load", rows={"name": "a.csv", "size": 1, "sha256": "0" * 64}).text
+    assert slack.messages() == []
+
+
+def test_the_retry_of_a_deliberate_repeat_does_not_run_once_more(gateway, ledger):
+    slack, client = gateway({"tool": "refund", "action": "ask", "grant": {"for": "1h", "same": []}})
+    assert client.call("refund", amount=1, sayso_again=True).id
+    card = slack.wait_for(button="Approve for 1 hour")
+    slack.click(card, "Approve for 1 hour", user="UBEN")
+    closed(slack, card, "refund ran")
+    assert client.call("refund", amount=1, sayso_again=True).text.startswith("Replay: ")
+    assert ledger == ["refund 1"]
+    assert client.call("refund", amount=1, sayso_again=True).text == "refunded 1"
+    assert ledger == ["refund 1", "refund 1"]
+
+
 def test_an_outcome_that_nobody_fetched_is_replayed_for_a_day_even_without_its_transcript(gateway, ledger):
     slack, client = gateway()
     database = slack._sayso.database
