@@ -102,7 +102,7 @@ def attach_a_file(page, workspace):
     composer.get_by_role("button", name="Remove b.bin").click()
     composer.get_by_role("button", name="Post").click()
     assert [file.data for file in workspace.wait_for(file="a.bin").files] == [data]
-    expect(page.get_by_role("link", name="a.bin 256 bytes")).to_be_visible()
+    expect(page.get_by_role("log", name="Messages").get_by_role("link", name="a.bin 256 bytes")).to_be_visible()
 
 
 def fill_in_home_and_a_modal(page, workspace, app):
