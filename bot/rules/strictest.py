@@ -29,6 +29,8 @@ def strictest(requirements: Sequence[Requirement], groups_of_each: Sequence[Grou
         contested=bool(rest),
         grant=first.grant if has_one_grant else None,
         editable=tuple(name for name in first.editable if all(name in each.editable for each in deciding)),
+        expires=min(each.expires for each in deciding),
+        preview=next((each.preview for each in (first, *deciding) if each.preview), None),
         recheck=_strictest_recheck(deciding),
         require=tuple(dict.fromkeys(what for each in requirements for what in each.require)),
         spent={rule_id: why for each in requirements for rule_id, why in each.spent.items()},

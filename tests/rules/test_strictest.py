@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import pytest
 
 from bot.rules.facts import Facts
@@ -42,6 +44,13 @@ def test_only_what_every_policy_offers_is_offered():
     lenient = policy(editable="amount", grant={"for": "1h", "same": []}, self_approve=True)
     met = meeting(lenient, policy(require="note"))
     assert (met.editable, met.grant, met.admits_requester, met.require) == ((), None, False, ("note",))
+
+
+def test_a_dry_run_and_a_sooner_expiry_outlive_the_other_policys_stricter_approvers():
+    met = meeting(
+        policy(approvers="anyone", preview={"tool": "count"}, expires="1h"), policy(approvers="anyone", quorum=2)
+    )
+    assert (met.quorum, met.preview, met.expires) == (2, "count", timedelta(hours=1))
 
 
 @pytest.mark.parametrize(
