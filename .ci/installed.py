@@ -19,10 +19,11 @@ from tests.support.model_server import API_KEY, ModelServer
 from tests.support.processes import ROOT, ServerProcess
 
 # Many modules are imported only when configured, so a missing dependency would not show in the commands below.
+# The one that sends traces needs the extra `otel`, which is left out so that the rest is seen to work without it.
 IMPORT_ALL = """
 import importlib, pkgutil, bot
 for module in pkgutil.walk_packages(bot.__path__, "bot."):
-    if module.name != "bot.__main__":
+    if module.name not in ("bot.__main__", "bot.telemetry.otlp"):
         importlib.import_module(module.name)
 """
 
