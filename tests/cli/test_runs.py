@@ -120,6 +120,14 @@ def test_the_timeline_has_each_step_of_agents_sub_agents_and_outside_agents(says
     )
 
 
+@pytest.mark.parametrize("who", ["ana@example.com", "@ana"])
+def test_a_requester_named_by_email_or_handle_is_refused_rather_than_found_to_have_no_runs(cli, who):
+    cli("db", "upgrade")
+    result = cli("runs", "list", "--requester", who)
+    assert (result.code, result.out) == (1, "")
+    assert "U012AB3CD" in result.err
+
+
 @pytest.mark.parametrize("style", ["openai", "anthropic", "openai-responses"])
 def test_the_transcript_is_whole_masked_and_safe_for_a_terminal(cli, tmp_path, style):
     @tool

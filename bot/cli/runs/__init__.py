@@ -39,6 +39,10 @@ def list_(
 
     if status and status.lower() not in states.RUN:
         raise SaysoError(f"There is no status {status!r}. Use one of: {', '.join(states.names(states.RUN))}.")
+    if requester and "@" in requester:  # The config takes emails and groups, so "No runs." would be believed.
+        raise SaysoError(
+            "Runs are stored by user id, not by email or name. Give one such as U012AB3CD, or service:NAME."
+        )
     with existing(configured_url(config)) as database, database.transaction(write=False) as tx:
         newest = runs.newest(
             tx, limit, status and status.lower(), agent=agent, requester=requester and visible(requester)
