@@ -1,13 +1,10 @@
 """Waiting for a model only as long as somebody wants its reply."""
 
+import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent import futures
 from contextlib import contextmanager
-from contextvars import ContextVar
-from typing import TypeVar
-
-T = TypeVar("T")
+from contextvars import ContextVar, copy_context
 
 CHECK_SECONDS = 1.0
 
@@ -28,14 +25,37 @@ def only_while(is_wanted: Callable[[], bool]) -> Iterator[None]:
         _is_wanted.reset(token)
 
 
-def result_of(request: futures.Future[T]) -> T:
-    """Wait for a request. However the wait ends, the request does not outlive it."""
+@contextmanager
+def watched(break_off: Callable[[], None], seconds: float) -> Iterator[None]:
+    """Have another thread call `break_off` once this block's reply is unwanted, or after `seconds`.
+
+    The block then raises `Abandoned` or TimeoutError, whatever it has made of being broken off.
+    """
+    deadline = time.monotonic() + seconds
+    ended, ending = threading.Event(), threading.Lock()
+    cause: Exception | None = None
+
+    def watch() -> None:
+        nonlocal cause
+        try:
+            while not ended.wait(min(CHECK_SECONDS, deadline - time.monotonic())):
+                if time.monotonic() >= deadline:
+                    raise TimeoutError
+                _check()
+        except Exception as error:
+            with ending:  # After the block, its connection may carry somebody else's request.
+                if not ended.is_set():
+                    cause = error
+                    break_off()
+
+    threading.Thread(target=copy_context().run, args=[watch], name="sayso-model-watch", daemon=True).start()
     try:
-        while not futures.wait([request], CHECK_SECONDS).done:
-            _check()
-        return request.result()
+        yield
     finally:
-        request.cancel()
+        with ending:
+            ended.set()
+        if cause:
+            raise cause from None
 
 
 def sleep(seconds: float) -> None:

@@ -203,7 +203,7 @@ def test_a_redirect_is_not_followed(server):
 
 def test_loopback_never_goes_through_a_proxy(server, monkeypatch):
     with ModelServer() as proxy:
-        monkeypatch.setattr(connection.shared, "_clients", {})
+        connection.shared.reset()
         monkeypatch.setenv("http_proxy", proxy.base_url.removesuffix("/v1"))
         monkeypatch.setenv("no_proxy", "")
         assert ask(server.model()) == "Done."
