@@ -2,7 +2,7 @@
 
 from html import escape
 
-from fastapi import APIRouter, Request, Response
+from fastapi import FastAPI, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 from bot.slack.install.oauth import STATE_LASTS, Installer, InstallOutcome
@@ -35,11 +35,10 @@ _OFF = InstallOutcome(
 )
 
 
-def routes(installer: Installer | None) -> APIRouter:
-    """The install routes. Without an installer, they say that the server takes no installs."""
-    router = APIRouter()
+def add(app: FastAPI, installer: Installer | None) -> None:
+    """Add the install routes. Without an installer, they say that the server takes no installs."""
 
-    @router.get("/slack/install")
+    @app.get("/slack/install", include_in_schema=False)
     def install(request: Request) -> Response:
         if installer is None:
             return _page(_OFF)
@@ -56,7 +55,7 @@ def routes(installer: Installer | None) -> APIRouter:
         response.set_cookie(_COOKIE, state, lasts, path=None, secure=secure, httponly=True, samesite="lax")
         return response
 
-    @router.get(REDIRECT_PATH)
+    @app.get(REDIRECT_PATH, include_in_schema=False)
     def redirect(request: Request) -> Response:
         if installer is None:
             return _page(_OFF)
@@ -64,8 +63,6 @@ def routes(installer: Installer | None) -> APIRouter:
             return _page(installer.finish(request.query_params, request.cookies.get(_COOKIE)))
         except Unavailable:
             return _page(_OUTAGE)
-
-    return router
 
 
 def _page(outcome: InstallOutcome) -> Response:

@@ -23,7 +23,10 @@ from bot.web.gateway.endpoint import Endpoint
 def build(
     slack: SlackService, triggers: Triggers, waiting: LongPolls, room: Room, why_not_ready: Callable[[], str | None]
 ) -> FastAPI:
-    """The app on the main port: Slack's requests, the HTTP API, the gateway, webhooks, installs and probes."""
+    """The app on the main port: Slack's requests, the HTTP API, the gateway, webhooks, installs and probes.
+
+    Each route goes straight on the app. FastAPI builds an included router's a second time, during the first request.
+    """
     app = FastAPI(title="Sayso", version="1", docs_url=None, redoc_url=None)
     app.add_middleware(KeepRoomForSlack, most=room.requests)
     # Threads of their own. The HTTP API and the install pages share FastAPI's.
@@ -33,8 +36,8 @@ def build(
     operations = Operations(slack.connection.engine, slack.connection.directory, slack.connection.serves, trigger_names)
     api.add(app, operations, waiting)
     app.add_route("/mcp", Endpoint(operations, waiting), include_in_schema=False)  # type: ignore[arg-type]
-    app.include_router(webhooks.routes(triggers, slack.connection.serves))
-    app.include_router(install.routes(slack.installer), include_in_schema=False)
+    webhooks.add(app, triggers, slack.connection.serves)
+    install.add(app, slack.installer)
 
     @app.get("/healthz", include_in_schema=False)
     async def healthz() -> dict[str, bool]:

@@ -4,7 +4,7 @@ import json
 from contextlib import suppress
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, FastAPI, Header, Query, Request, Response
+from fastapi import Depends, FastAPI, Header, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.exception_handlers import http_exception_handler
 from fastapi.exceptions import RequestValidationError
@@ -49,8 +49,9 @@ _ONLY_POST = (409, 413, 429)
 def add(app: FastAPI, operations: Operations, waiting: LongPolls) -> None:
     limits = operations.engine.limits
 
-    def identify(bearer: _Bearer) -> KeyRow:
-        return operations.identify(bearer.credentials.strip() if bearer else "")
+    async def identify(bearer: _Bearer) -> KeyRow:
+        operations.engine.database.keep_to("api")  # In the request's own task, so that all its threads inherit it.
+        return await run_in_threadpool(operations.identify, bearer.credentials.strip() if bearer else "")
 
     async def reply(key: KeyRow, kind: Kind, status: Status, wait: float) -> Response:
         if wait and not status.final:
@@ -68,7 +69,7 @@ def add(app: FastAPI, operations: Operations, waiting: LongPolls) -> None:
 
         body = {"required": True, "content": {"application/json": {"schema": new.model_json_schema()}}}
 
-        @router.post(f"/{kind}s", openapi_extra={"requestBody": body}, **described("create", about))
+        @app.post(f"/v1/{kind}s", openapi_extra={"requestBody": body}, **described("create", about))
         async def create(
             request: Request, key: Annotated[KeyRow, Depends(identify)], wait: _Wait = 0, once: _Once = None
         ) -> Response:
@@ -78,13 +79,13 @@ def add(app: FastAPI, operations: Operations, waiting: LongPolls) -> None:
             )
             return await reply(key, kind, status, wait)
 
-        @router.get(
-            f"/{kind}s/{{id}}", **described("get", f"See how a {kind} stands, or wait for its end", *_ONLY_POST)
+        @app.get(
+            f"/v1/{kind}s/{{id}}", **described("get", f"See how a {kind} stands, or wait for its end", *_ONLY_POST)
         )
         async def look(id: str, key: Annotated[KeyRow, Depends(identify)], wait: _Wait = 0) -> Response:
             return await reply(key, kind, await run_in_threadpool(operations.look, key, kind, id), wait)
 
-        @router.delete(f"/{kind}s/{{id}}", **described("cancel", f"Cancel a {kind}, if it is open", *_ONLY_POST))
+        @app.delete(f"/v1/{kind}s/{{id}}", **described("cancel", f"Cancel a {kind}, if it is open", *_ONLY_POST))
         def cancel(id: str, key: Annotated[KeyRow, Depends(identify)]) -> Response:
             return _json(200, operations.cancel(key, kind, id).body)
 
@@ -94,23 +95,17 @@ def add(app: FastAPI, operations: Operations, waiting: LongPolls) -> None:
         sent = await read_api_body(request, limits.file_bytes, "The file", "file_bytes")
         return _json(200, await run_in_threadpool(operations.upload, key, name, sent))
 
-    async def keep_to_share() -> None:
-        """It is async so that it runs in the request's own task, whose threads inherit the share."""
-        operations.engine.database.keep_to("api")
-
-    router = APIRouter(prefix="/v1", dependencies=[Depends(keep_to_share)])
     serve("request", NewRequest, schemas.RequestStatus, "Put a Request to a person")
     serve("call", NewCall, schemas.CallStatus, "Put a tool call to the rules")
     serve("run", NewRun, schemas.RunStatus, "Start a configured agent")
-    router.post(
-        "/files",
+    app.post(
+        "/v1/files",
         operation_id="create_file",
         summary="Upload a file for a call's approvers to read",
         response_model=schemas.StoredFile,
         responses=_errors_but(404, 409),
         openapi_extra={"requestBody": _FILE},
     )(upload)
-    app.include_router(router)
     for failure in (Refused, Unavailable, RequestValidationError, HTTPException):
         app.add_exception_handler(failure, _error)
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Depends, Header, Request
+from fastapi import Depends, FastAPI, Header, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import BaseModel, Field
@@ -35,10 +35,8 @@ class TriggerReply(BaseModel):
     run: str | None = Field(default=None, description="The run that was started, is live already, or was cancelled.")
 
 
-def routes(triggers: Triggers, serves: Callable[[str], bool]) -> APIRouter:
-    router = APIRouter()
-
-    @router.post(
+def add(app: FastAPI, triggers: Triggers, serves: Callable[[str], bool]) -> None:
+    @app.post(
         "/v1/triggers/{name}",
         operation_id="fire_trigger",
         summary="Send a webhook to a configured trigger",
@@ -61,8 +59,6 @@ def routes(triggers: Triggers, serves: Callable[[str], bool]) -> APIRouter:
             raise
         log.info("trigger.received", trigger=name, outcome=reply.outcome, run=reply.run)
         return reply
-
-    return router
 
 
 def _act(triggers: Triggers, serves: Callable[[str], bool], webhook: Webhook, sent: bytes) -> TriggerReply:
