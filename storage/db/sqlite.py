@@ -30,7 +30,8 @@ class Sqlite:
         if not exists and not create:
             raise SaysoError(
                 f"There is no database at {self._path or ':memory:'}. "
-                "Run this beside sayso.yml, or set --config or DATABASE_URL."
+                "`sayso serve` and `sayso run` create it. If one has, run this beside sayso.yml, "
+                "or set --config or DATABASE_URL."
             )
         self._moved_note = Path(f"{self._path}-moved")
         self._patience = patience
