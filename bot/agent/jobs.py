@@ -39,10 +39,11 @@ def handlers(engine: Engine, shares: dict[str, Shares]) -> dict[str, Handler]:
     give_up_call = partial(_give_up, engine, "call")
     return {
         "turn": with_shares("turn", take_turn, give_up=partial(_give_up, engine, "run"), finish_on_stop=False),
-        "call": with_shares("call", run_call, give_up=give_up_call),
+        # In a burst, what people have approved starts before their cards are redrawn, which Slack rations anyway.
+        "call": with_shares("call", run_call, give_up=give_up_call, is_urgent=True),
         "preview": with_shares("preview", preview_call, give_up=give_up_call),
         # An outside agent runs its own tool, so its call never waits for a slot behind those that Sayso runs.
-        "verdict": Handler(partial(run_call, engine), 4, give_up_call),
+        "verdict": Handler(partial(run_call, engine), 4, give_up_call, is_urgent=True),
         "dismiss": with_shares("dismiss", dismiss),
         "review": Handler(partial(review_open_cards, engine), 1, finish_on_stop=False),
         "lookup": Handler(partial(look_up, engine), 8, finish_on_stop=False),

@@ -13,7 +13,9 @@ from sqlalchemy import URL, exc, false, make_url
 from storage import migrations, schema
 from storage.audit.profiles import Profiles
 from storage.audit.write import append_events, log_events
+from storage.db.line import Line
 from storage.db.outages import is_outage
+from storage.db.precedence import Precedence
 from storage.db.rows import new_key
 from storage.db.sqlite import Sqlite
 from storage.db.transaction import Clock, Tx
@@ -30,6 +32,8 @@ T = TypeVar("T")
 _RETRY_SECONDS = 0.5
 _SHARE_WAIT_SECONDS = {"jobs": 30, "api": 10}
 """How long each waits for a connection of its own share. Slack is not waiting for it, so it outlasts a burst."""
+_HEAD_START_SECONDS = 5
+"""What is urgent goes before whatever has waited less than this for a connection."""
 
 Share = Literal["jobs", "api"]
 
@@ -50,6 +54,7 @@ class Database:
     ) -> None:
         self.clock = clock
         self.profiles = Profiles()
+        self.precedence = Precedence()
         self._seconds_skipped = 0.0
         parsed = _parse(url)
         self.name = "/".join(filter(None, (parsed.host, parsed.database)))
@@ -63,10 +68,11 @@ class Database:
         self.on_ended: Callable[[list[str]], None] = lambda _: None
         """Called when this process has ended runs of outside agents."""
         self._shares = {
-            "jobs": threading.Semaphore(self.backend.connections_for_jobs),
-            "api": threading.Semaphore(self.backend.connections_for_api),
+            "jobs": Line(self.backend.connections_for_jobs),
+            "api": Line(self.backend.connections_for_api),
         }
         self._share: ContextVar[Share | None] = ContextVar("share", default=None)
+        self._is_urgent = ContextVar("is_urgent", default=False)
         self._closed = threading.Event()
         self._registering = threading.Lock()
         self._worker: str | None = None
@@ -97,7 +103,7 @@ class Database:
         Raises `Unavailable` in an outage. Never nest two, and never call a model, a tool or Slack inside one.
         """
         try:
-            with self._within_share(), self.backend.begin(write=write) as connection:
+            with self._within_share(), self.precedence.seat(), self.backend.begin(write=write) as connection:
                 tx = Tx(connection, self.clock, self._is_running)
                 yield tx
                 if tx.dropped_jobs:
@@ -144,12 +150,13 @@ class Database:
                     log.warning("database.waiting", cause=str(error))
                     warned = True
 
-    def keep_to(self, share: Share) -> None:
+    def keep_to(self, share: Share, *, is_urgent: bool = False) -> None:
         """Keep this thread or task to one share of the connections. Those in no share stay free for listeners.
 
         Slack waits three seconds for an acknowledgement, so a click must never queue behind every job or API client.
         """
         self._share.set(share)
+        self._is_urgent.set(is_urgent)
 
     @contextmanager
     def _within_share(self) -> Iterator[None]:
@@ -158,12 +165,15 @@ class Database:
         if share is None:
             yield
             return
-        if not self._shares[share].acquire(timeout=_SHARE_WAIT_SECONDS[share]):
+        head_start = _HEAD_START_SECONDS if self._is_urgent.get() else 0
+        if not self._shares[share].enter(timeout=_SHARE_WAIT_SECONDS[share], head_start=head_start):
             raise Unavailable("The database is busy.")
         try:
+            if share == "jobs":
+                self.precedence.give_way()
             yield
         finally:
-            self._shares[share].release()
+            self._shares[share].leave()
 
     def worker(self) -> str:
         """This process's name among those that work on the database. From now on, others can tell that it lives."""

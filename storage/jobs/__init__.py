@@ -25,6 +25,8 @@ class Handler:
     """Told the key and the cause once the job has failed too often. Without it, the job is tried for ever."""
     finish_on_stop: bool = True
     """False where abandoning a job half-way loses nothing."""
+    is_urgent: bool = False
+    """Whether it goes before other jobs when they wait for the database."""
 
 
 Handlers = Mapping[str, Handler]

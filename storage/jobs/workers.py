@@ -83,6 +83,8 @@ class Workers:
         while True:
             with self._changed:
                 self._changed.wait_for(lambda: self._stopped or self._awake, POLL_SECONDS)
+            self._database.precedence.give_way()
+            with self._changed:
                 if self._stopped:
                     return
                 # Copied before the queue is read: a job that finishes in between must not start from its old row.
@@ -117,7 +119,6 @@ class Workers:
         self._tasks.put(taken)
 
     def _work(self) -> None:
-        self._database.keep_to("jobs")
         while taken := self._tasks.get():
             try:
                 self._run(taken)
@@ -131,8 +132,11 @@ class Workers:
             self.wake()
 
     def _run(self, taken: TakenJob) -> None:
-        comeback = perform(self._handlers[taken.job.kind], taken.job, taken.failures, self._database.clock)
+        handler = self._handlers[taken.job.kind]
+        self._database.keep_to("jobs", is_urgent=handler.is_urgent)
+        comeback = perform(handler, taken.job, taken.failures, self._database.clock)
         self._ended.put((taken, comeback))
+        self._database.keep_to("jobs", is_urgent=True)  # Urgent jobs may be waiting for this commit to end.
         with self._finishing:
             # Jobs that end while one commit is under way share the next. This one may be in another thread's already.
             ended = [self._ended.get() for _ in range(self._ended.qsize())]

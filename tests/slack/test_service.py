@@ -128,3 +128,14 @@ def test_a_token_for_a_whole_organisation_is_refused_at_start(tmp_path):
         server = Server(config(), Environment.of(variables, tmp_path))
         with pytest.raises(SaysoError, match="Install the app in one workspace"), server:
             pass
+
+
+@pytest.mark.parametrize("transport", ["http", "socket"])
+def test_jobs_are_told_to_give_way_while_a_listener_is_at_work(sayso, transport, monkeypatch):
+    at_work = []
+    monkeypatch.setattr(
+        "bot.slack.listeners.commands.on_command",
+        lambda slack, *_: at_work.append(slack.engine.database.precedence._listeners),
+    )
+    assert sayso("Done.", transport=transport).command("/agent go").ok
+    assert at_work == [1]

@@ -1,4 +1,5 @@
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from datetime import timedelta
@@ -8,6 +9,7 @@ import pytest
 
 from storage.db.database import Database
 from storage.db.heartbeat import GONE_SECONDS
+from storage.db.line import Line
 from storage.db.postgres import CONNECTIONS
 from storage.db.transaction import Job
 from storage.errors import Unavailable
@@ -157,7 +159,7 @@ def test_a_listener_gets_a_connection_however_many_jobs_want_one(database):
         for _ in range(database.backend.connections_for_jobs):
             inside.get(timeout=30)
         try:
-            assert not database._shares["jobs"].acquire(blocking=False)
+            assert not database._shares["jobs"].enter(timeout=0)
             if database.backend.connections_for_jobs > 1:
                 listener.submit(database.ping).result(30)
             assert inside.empty()
@@ -165,6 +167,24 @@ def test_a_listener_gets_a_connection_however_many_jobs_want_one(database):
             may_leave.release(jobs)
         for _ in range(jobs - database.backend.connections_for_jobs):
             inside.get(timeout=30)
+
+
+def test_an_urgent_job_gets_a_connection_before_one_that_has_waited_longer(database, monkeypatch):
+    monkeypatch.setattr("storage.db.database._HEAD_START_SECONDS", 3600)
+    line = database._shares["jobs"] = Line(0)
+    order = SimpleQueue()
+
+    def job(key):
+        with database.transaction(write=False):
+            order.put(key)
+
+    with working(database, deliver=Handler(job, 1), call=Handler(job, 1, is_urgent=True)):
+        for waiting, kind in enumerate(["deliver", "call"], 1):
+            enqueue(database, kind, kind=kind)
+            while len(line._waiting) < waiting:
+                time.sleep(0.001)
+        line.leave()
+        assert [order.get(timeout=30), order.get(timeout=30)] == ["call", "deliver"]
 
 
 @pytest.mark.parametrize("finish_on_stop", [True, False])

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from slack_bolt import Ack, App, BoltContext, BoltResponse
+from slack_bolt import Ack, App, BoltContext, BoltRequest, BoltResponse
 from slack_bolt.authorization import AuthorizeResult
 from slack_sdk import WebClient
 
@@ -32,6 +32,7 @@ from bot.slack.listeners import (
 from bot.slack.listeners.payload import Click
 from bot.slack.views import batch, card_context, controls, edit_modal
 from bot.text.urls import is_loopback
+from storage.db.precedence import Precedence
 from storage.errors import Unavailable
 from storage.log import log
 
@@ -58,6 +59,18 @@ _CLICK_LISTENERS: dict[str, ClickListener] = {
 _bolt_log = logging.getLogger("slack_bolt")
 # Bolt finds SLACK_BOT_TOKEN in the environment, and would warn at every start that it goes unused. SlackApi uses it.
 _bolt_log.addFilter(lambda record: "`token` will be unused" not in record.getMessage())
+
+
+class _AppBeforeJobs(App):
+    """A Bolt app that has jobs give way to each request, whether it came over HTTP or Socket Mode."""
+
+    def __init__(self, precedence: Precedence, **settings: Any) -> None:
+        super().__init__(**settings)
+        self._precedence = precedence
+
+    def dispatch(self, req: BoltRequest) -> BoltResponse:
+        with self._precedence.listening():
+            return super().dispatch(req)
 
 
 def build(slack: Slack, environment: Environment) -> App:
@@ -92,7 +105,8 @@ def _new_app(slack: Slack, environment: Environment) -> App:
     client = WebClient(base_url=environment.slack_api_url)
     if is_loopback(environment.slack_api_url):
         client.proxy = None
-    return App(
+    return _AppBeforeJobs(
+        slack.engine.database.precedence,
         name="slack_bolt",  # Bolt resets the level of the logger with this name.
         logger=_bolt_log,
         client=client,
