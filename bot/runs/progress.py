@@ -46,7 +46,7 @@ def _follow_calls(tx: Tx, run: RunRow, unfinished: list[CallRow], parked_childre
     elif all(_waits_for_a_person(call, parked_children) for call in awaited):
         state = "pending"
     if state == "pending":
-        outbox.redraw(tx, run, "status")  # Even if it was already: it may now wait for other people.
+        status.parked(tx, run)  # Even if it was already: it may now wait for other people.
     elif run.state == "pending":
         status.resumed(tx, run)
     if state == run.state:

@@ -29,6 +29,12 @@ def retried(tx: Tx, run: RunRow) -> None:
     _watch(tx, run)
 
 
+def parked(tx: Tx, run: RunRow) -> None:
+    """Have the status say whom the run waits for."""
+    outbox.redraw(tx, run, "status")
+    _stop_looking(tx, run)
+
+
 def resumed(tx: Tx, run: RunRow) -> None:
     """Have the status say that the run no longer waits. In a thread that can wait a little, since the card says it."""
     if run.thread:
@@ -46,6 +52,7 @@ def ended(tx: Tx, run: RunRow) -> None:
             reveal(tx, run)
         stop_thinking(tx, run)
     outbox.redraw(tx, run, "status")
+    _stop_looking(tx, run)
 
 
 def reveal(tx: Tx, run: RunRow) -> None:
@@ -87,3 +94,8 @@ def _watch(tx: Tx, run: RunRow) -> None:
 def _look_again(tx: Tx, run: RunRow, after: timedelta) -> None:
     if run.channel and run.has_model:
         runs.schedule(tx, run, "show_progress", run.id, tx.now + after)
+
+
+def _stop_looking(tx: Tx, run: RunRow) -> None:
+    if run.channel and run.has_model:
+        runs.unschedule(tx, run, "show_progress", run.id)

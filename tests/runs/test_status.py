@@ -3,10 +3,12 @@ from contextlib import closing
 from datetime import timedelta
 
 import pytest
+from sqlalchemy import select
 
 from benchmarks.speed.conversation import POSTS_AND_EDITS, SET_STATUS, SIX_MESSAGES, converse, shop
 from bot import tool
 from bot.testing import Call, Sandbox, ScriptedModel
+from storage import schema
 from storage.db.database import Database
 from storage.tables import runs
 from tests.support.rules import audited
@@ -79,6 +81,21 @@ def test_a_slow_run_thinks_and_then_gets_a_status_that_names_its_tool_and_a_card
     card = slack.wait_for(button="Approve", thread=asked)
     status, second = replies(slack, asked)
     assert (second.ts, "Asked: Ben" in status.text, status.pings) == (card.ts, True, {"UANA"})
+
+
+def test_a_run_that_waits_or_is_over_leaves_no_job_to_show_its_progress(slack, gate, database_url):
+    def jobs():
+        with closing(Database(database_url)) as database, database.transaction(write=False) as tx:
+            return tx.execute(select(schema.jobs.c.kind)).scalars().all().count("show_progress")
+
+    slack.command("/agent ponder")
+    assert jobs() == 1
+    gate.set()
+    slack.wait_for("Answered: ponder")
+    assert jobs() == 0
+    slack.command("/agent refund")
+    slack.wait_for(button="Approve")
+    assert jobs() == 0
 
 
 def test_a_card_in_another_channel_links_to_the_thread_before_the_status_is_posted(sayso):
