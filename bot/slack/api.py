@@ -12,6 +12,7 @@ import httpx
 
 from bot.slack.download import download
 from bot.text.urls import is_loopback
+from storage.db.precedence import stepping_aside
 from storage.db.transaction import Clock, Monotonic
 
 CANNOT_POST = {
@@ -109,7 +110,8 @@ class SlackApi:
         if "text" in given or "view" in given:  # The methods that write take JSON. Those that read take only a form.
             body, headers["Content-Type"] = {"content": json.dumps(given)}, "application/json; charset=utf-8"
         try:
-            response = self._http.post(method, **body, headers=headers, timeout=timeout)
+            with stepping_aside():
+                response = self._http.post(method, **body, headers=headers, timeout=timeout)
         except httpx.HTTPError as error:
             raise SlackError(f"no answer ({type(error).__name__})") from None
         if response.status_code == 429:

@@ -11,6 +11,7 @@ from bot.runs.directory import Directory, DirectoryUnavailable
 from bot.slack.accounts import Account
 from bot.slack.api import LISTENER_SECONDS, SlackApi, SlackError, within
 from storage.audit.profiles import Profile, Profiles
+from storage.db.precedence import stepping_aside
 from storage.db.transaction import Monotonic
 
 TRUST_EMAILS = "If single sign-on vouches for your emails, set `slack.trust_emails: true`. Otherwise write the user id."
@@ -244,6 +245,7 @@ def _find_group(listed: dict[str, Any], name: str) -> dict[str, Any]:
 
 def _wait_for(reading: Future[list[str]], by: float) -> list[str]:
     try:
-        return reading.result(timeout=max(by - time.monotonic(), 0.05))
+        with stepping_aside():
+            return reading.result(timeout=max(by - time.monotonic(), 0.05))
     except TimeoutError:
         raise LookupFailed("no answer in time") from None

@@ -10,13 +10,35 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import NamedTuple
 
 GIVE_WAY_SECONDS = 0.25
 """From the newest listener's start. So a flood of clicks, or a listener that hangs, slows jobs but never stops them."""
 SEATS = 3
 """How many listeners are in a transaction at once. More only compete for the interpreter, and all end later."""
 SEAT_SECONDS = 0.5
-"""After this a listener goes ahead without a seat, since those that have one may be waiting for a lock."""
+"""From a listener's start. It then goes ahead without a seat, since those that have one may be waiting for a lock."""
+
+
+class _Listener(NamedTuple):
+    precedence: "Precedence"
+    started: float
+
+
+_listener: ContextVar[_Listener | None] = ContextVar("listener", default=None)
+
+
+@contextmanager
+def stepping_aside() -> Iterator[None]:
+    """Let jobs go ahead while this block waits for something else, if it is a listener that waits."""
+    listener = _listener.get()
+    if listener:
+        listener.precedence.count(-1)
+    try:
+        yield
+    finally:
+        if listener:
+            listener.precedence.count(+1)
 
 
 class Precedence:
@@ -27,23 +49,25 @@ class Precedence:
         self._listeners = 0
         self._newest_start = -math.inf
         self._seats = threading.Semaphore(SEATS)
-        self._is_listener = ContextVar("is_listener", default=False)
 
     @contextmanager
     def listening(self) -> Iterator[None]:
         """Have jobs give way while this block handles one request from Slack."""
-        token = self._is_listener.set(True)
-        with self._changed:
-            self._listeners += 1
-            self._newest_start = time.monotonic()
+        self._newest_start = time.monotonic()
+        token = _listener.set(_Listener(self, self._newest_start))
+        self.count(+1)
         try:
             yield
         finally:
-            self._is_listener.reset(token)
-            with self._changed:
-                self._listeners -= 1
-                if not self._listeners:
-                    self._changed.notify_all()
+            self.count(-1)
+            _listener.reset(token)
+
+    def count(self, change: int) -> None:
+        """Note that one listener more is at work, or one fewer."""
+        with self._changed:
+            self._listeners += change
+            if not self._listeners:
+                self._changed.notify_all()
 
     def give_way(self) -> None:
         """Wait until no listener is at work, or for `GIVE_WAY_SECONDS` at most."""
@@ -54,7 +78,9 @@ class Precedence:
     @contextmanager
     def seat(self) -> Iterator[None]:
         """Hold one of the seats for a listener's transaction. Whoever is not a listener needs none."""
-        is_seated = self._is_listener.get() and self._seats.acquire(timeout=SEAT_SECONDS)
+        is_seated = False
+        if listener := _listener.get():
+            is_seated = self._seats.acquire(timeout=max(listener.started + SEAT_SECONDS - time.monotonic(), 0))
         try:
             yield
         finally:

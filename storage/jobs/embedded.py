@@ -1,5 +1,6 @@
 """The queue for SQLite: a table. Which jobs are running is known only to the one server process."""
 
+import secrets
 from collections.abc import Collection, Mapping
 from datetime import datetime, timedelta
 from typing import Any
@@ -33,7 +34,8 @@ class EmbeddedQueue:
 
     def enqueue(self, tx: Tx) -> None:
         for job, due in tx.jobs.items():
-            _ENQUEUE(tx, {**job._asdict(), "due": due, "version": 0, "failures": 0})
+            # The first version is random, so that a job which was dropped while it ran leaves a new row alone.
+            _ENQUEUE(tx, {**job._asdict(), "due": due, "version": secrets.randbits(30), "failures": 0})
 
     def drop(self, tx: Tx) -> None:
         for job in tx.dropped_jobs:

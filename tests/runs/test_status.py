@@ -3,12 +3,11 @@ from contextlib import closing
 from datetime import timedelta
 
 import pytest
-from sqlalchemy import select
+from sqlalchemy import text
 
 from benchmarks.speed.conversation import POSTS_AND_EDITS, SET_STATUS, SIX_MESSAGES, converse, shop
 from bot import tool
 from bot.testing import Call, Sandbox, ScriptedModel
-from storage import schema
 from storage.db.database import Database
 from storage.tables import runs
 from tests.support.rules import audited
@@ -83,10 +82,12 @@ def test_a_slow_run_thinks_and_then_gets_a_status_that_names_its_tool_and_a_card
     assert (second.ts, "Asked: Ben" in status.text, status.pings) == (card.ts, True, {"UANA"})
 
 
+@pytest.mark.both_databases
 def test_a_run_that_waits_or_is_over_leaves_no_job_to_show_its_progress(slack, gate, database_url):
     def jobs():
         with closing(Database(database_url)) as database, database.transaction(write=False) as tx:
-            return tx.execute(select(schema.jobs.c.kind)).scalars().all().count("show_progress")
+            kinds = "kind FROM jobs" if database_url.startswith("sqlite") else "queue_name FROM procrastinate_jobs"
+            return tx.execute(text(f"SELECT {kinds}")).scalars().all().count("show_progress")
 
     slack.command("/agent ponder")
     assert jobs() == 1

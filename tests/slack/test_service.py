@@ -131,11 +131,18 @@ def test_a_token_for_a_whole_organisation_is_refused_at_start(tmp_path):
 
 
 @pytest.mark.parametrize("transport", ["http", "socket"])
-def test_jobs_are_told_to_give_way_while_a_listener_is_at_work(sayso, transport, monkeypatch):
+def test_jobs_give_way_to_a_listener_except_while_it_waits_for_slack(sayso, transport, monkeypatch):
     at_work = []
-    monkeypatch.setattr(
-        "bot.slack.listeners.commands.on_command",
-        lambda slack, *_: at_work.append(slack.engine.database.precedence._listeners),
-    )
+
+    def on_command(slack, workspace, body):
+        def count(*_):
+            at_work.append(slack.engine.database.precedence._listeners)
+
+        slack.api._http.event_hooks["request"] = [lambda sent: sent.url.path.endswith("auth.test") and count()]
+        count()
+        slack.api.call(workspace, "auth.test")
+        count()
+
+    monkeypatch.setattr("bot.slack.listeners.commands.on_command", on_command)
     assert sayso("Done.", transport=transport).command("/agent go").ok
-    assert at_work == [1]
+    assert at_work == [1, 0, 1]

@@ -85,6 +85,16 @@ def test_a_dropped_job_leaves_the_queue_unless_it_is_asked_for_again(database):
     assert keys(take(database)) == ["b", "c"]
 
 
+def test_a_job_that_is_dropped_while_it_runs_and_then_asked_for_again_runs_again(database):
+    enqueue(database, "a")
+    (first,) = take(database)
+    with database.transaction() as tx:
+        tx.drop(first.job)
+    enqueue(database, "a")
+    finish(database, first)
+    assert keys(take(database)) == ["a"]
+
+
 def test_no_more_jobs_are_taken_than_there_is_room_for(database):
     enqueue(database, "a", "b", "c")
     assert take(database, room=0) == []

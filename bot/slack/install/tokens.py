@@ -13,6 +13,7 @@ from bot.errors import SaysoError
 from bot.slack.api import BAD_TOKEN, NOT_INSTALLED, SlackApi, SlackError
 from bot.slack.installation import Installation
 from storage.db.database import Database
+from storage.db.precedence import stepping_aside
 from storage.db.transaction import Job, Tx
 from storage.errors import Unavailable
 from storage.log import log
@@ -111,7 +112,8 @@ class StoredTokens:
             while (row := self._served(workspace)) and self.has_expired(row):
                 if time.monotonic() > give_up:
                     raise SlackError("token_expired")
-                time.sleep(0.02)
+                with stepping_aside():
+                    time.sleep(0.02)
         if row is None:
             raise SlackError(NOT_INSTALLED)
         return self._keys.decrypt(row.token).decode()
