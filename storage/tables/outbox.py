@@ -53,7 +53,7 @@ class OutboxRow:
     """True for a message that is not in the run's own thread."""
     body: Body | None
     version: int
-    """Raised whenever the subject changes, so that a change during delivery is not lost."""
+    """Raised whenever the subject changes or the row is sent, so that neither goes unnoticed during a delivery."""
     due: datetime | None
     """None while the message is up to date."""
     failures: int
@@ -64,7 +64,10 @@ class OutboxRow:
     channel: str | None
     ts: str | None
     drawn: str | None
-    """A digest of what the message shows now. An unchanged card is never redrawn under someone's typing."""
+    """A digest of what the message shows now. An unchanged card is never redrawn under someone's typing.
+
+    None if that is not known.
+    """
     uploads: list[UploadOutcome] | None
     """What has come of the files that go before it, in this place."""
 
@@ -142,9 +145,18 @@ _UNSENT_THREADS = Prepared(
 )
 _SENT = Prepared(
     _table.update()
-    .where(_table.c.id == bindparam("row"))
-    .values(failures=0, due=case((_table.c.version == bindparam("seen"), None), else_=bindparam("now", type_=Time)))
-    .returning(_table.c.due, _table.c.destination)
+    .where(
+        _table.c.id == bindparam("row"),
+        _table.c.destination == bindparam("seen_destination"),
+        _table.c.ts.is_not_distinct_from(bindparam("seen_ts")),
+        _table.c.drawn.is_not_distinct_from(bindparam("seen_drawn")),
+    )
+    .values(
+        failures=0,
+        version=_table.c.version + 1,
+        due=case((_table.c.version == bindparam("seen_version"), None), else_=bindparam("now", type_=Time)),
+    )
+    .returning(_table.c.due)
 )
 
 
@@ -278,15 +290,18 @@ def count_unsent(tx: Tx) -> int:
     return int(tx.execute(select(func.count()).where(_table.c.due.is_not(None))).scalar_one())
 
 
-def sent(tx: Tx, row: OutboxRow, **changes: Any) -> None:
-    """Mark a message as up to date.
+def sent(tx: Tx, row: OutboxRow, **changes: Any) -> bool:
+    """Mark a message as up to date. False, with nothing changed, if it was posted, edited or moved since it was read.
 
-    If its subject changed after it was read, the row is due again, even if another replica has drawn it since:
+    The row is due again if its subject has changed meanwhile, or if another replica has sent it too:
     ours may have been the later of the two calls to Slack.
     """
-    for saved in _SENT(tx, {"row": row.id, "seen": row.version, "now": tx.now, **changes}):
-        if saved["due"]:
-            wake(tx, row.workspace, saved["destination"])
+    seen = {"seen_version": row.version, "seen_destination": row.destination}
+    seen |= {"seen_ts": row.ts, "seen_drawn": row.drawn}
+    saved = _SENT(tx, {"row": row.id, "now": tx.now, **seen, **changes})
+    if saved and saved[0]["due"]:
+        wake(tx, row.workspace, row.destination)
+    return bool(saved)
 
 
 def remove(tx: Tx, row: OutboxRow) -> None:

@@ -62,6 +62,8 @@ def recover(engine: Engine, failed: OutboxRow, error: SlackError) -> datetime | 
         elif keeps_refusing:
             _move_or_abandon(tx, run, row, error.code)
         else:
+            if not error.until and not is_refusal(error):  # An edit may have taken effect all the same.
+                row = outbox.update(tx, row, drawn=None)
             return _postpone(tx, run, row, error.code, error.until)
         return None
 
@@ -94,7 +96,7 @@ def begin_new_thread(engine: Engine, row: OutboxRow, stray: Posted, *, is_part: 
             runs.update(tx, run, thread=stray.ts, conversation=f"{stray.channel}/{stray.ts}")
             return False
         if not is_part:
-            _keep_as_copy(tx, replace(row, channel=stray.channel, ts=stray.ts, due=None))
+            keep_as_copy(tx, replace(row, channel=stray.channel, ts=stray.ts, due=None))
         _post_again(tx, run, row, whole_thread=True)
         return True
 
@@ -213,7 +215,7 @@ def _post_again(tx: Tx, run: RunRow, failed: OutboxRow, *, whole_thread: bool) -
             outbox.update(tx, row, copy=True)
             continue
         if row.ts and row.id != failed.id:
-            _keep_as_copy(tx, row)
+            keep_as_copy(tx, row)
         outbox.update(tx, row, **UNPOSTED, destination=run.channel, due=tx.now)
     outbox.wake(tx, run.workspace, run.channel or "")
 
@@ -223,8 +225,8 @@ def _is_still_needed(run: RunRow, row: OutboxRow, open_cards: set[str]) -> bool:
     return row.kind == "status" or row.due is not None or row.subject in open_cards or offers_retry
 
 
-def _keep_as_copy(tx: Tx, row: OutboxRow) -> None:
-    """Go on updating a message in the old thread, since it may still be there with its buttons."""
+def keep_as_copy(tx: Tx, row: OutboxRow) -> None:
+    """Go on updating a message that its row no longer stands for, since it may still be there with its buttons."""
     outbox.add(
         tx,
         row.workspace,

@@ -1,24 +1,18 @@
-"""Sending one outbox row to Slack, drawn from the state of that moment, and recording what was sent."""
+"""Sending one outbox row to Slack, drawn from the state of that moment."""
 
 import hashlib
 import json
 from enum import Enum, auto
 
-from bot.rules import voting
 from bot.slack.api import NOT_INSTALLED, SlackError
 from bot.slack.blocks.post import Post
 from bot.slack.connection import Slack
-from bot.slack.delivery import copies, ephemeral, home, recovery, uploads
+from bot.slack.delivery import copies, ephemeral, home, record, recovery, uploads
 from bot.slack.delivery.posting import Posted, post_message
 from bot.slack.delivery.render import Rendered, render
-from storage.db.transaction import Tx
 from storage.errors import Unavailable
-from storage.tables import outbox, runs
 from storage.tables.outbox import OutboxRow
 from storage.tables.outbox_bodies import EphemeralMessage, HomeVisit
-from storage.tables.runs import RunRow
-
-_KINDS_THAT_CHANGE_HOME = ("status", "card", "aside")
 
 
 class Progress(Enum):
@@ -45,20 +39,12 @@ def send(slack: Slack, listed: OutboxRow) -> Progress:
     elif row.kind == "copies":
         copies.send(slack, row, card_channel=place.channel if place.thread else None)
     elif not rendered.posts:
-        slack.engine.retry_transaction(lambda tx: _pass_over(tx, row))
+        slack.engine.retry_transaction(lambda tx: record.nothing_to_post(tx, row))
     elif row.ts is None:
         return _post(slack, rendered)
     else:
         _update(slack, rendered)
     return Progress.DONE
-
-
-def _pass_over(tx: Tx, row: OutboxRow) -> None:
-    """Mark a row that has nothing to post. A run without a status is still listed in its requester's Home."""
-    run = runs.lock(tx, row.run_id or "") if row.held_back else None
-    outbox.sent(tx, row)
-    if run:
-        home.refresh(tx, run.workspace, [run.requester or ""])
 
 
 def _post(slack: Slack, rendered: Rendered) -> Progress:
@@ -74,35 +60,23 @@ def _post(slack: Slack, rendered: Rendered) -> Progress:
     if posted.missed_thread and recovery.begin_new_thread(slack.engine, row, posted, is_part=is_part):
         return Progress.DONE
     if is_part:
-        slack.engine.retry_transaction(lambda tx: outbox.update(tx, row, parts=row.parts + 1))
+        slack.engine.retry_transaction(lambda tx: record.step(tx, row, parts=row.parts + 1))
         return Progress.UNFINISHED
     _record_post(slack, rendered, posted)
     return Progress.DONE
 
 
 def _record_post(slack: Slack, rendered: Rendered, posted: Posted) -> None:
-    row, drawn = rendered.row, _digest(rendered.posts[-1])
-
-    def remember(tx: Tx) -> None:
-        """Note only where the message is. It stays due, and is then updated instead of being posted again."""
-        if run := runs.lock(tx, row.run_id or ""):
-            outbox.update(tx, row, channel=posted.channel, ts=posted.ts)
-            _link_to_new_message(tx, run, row, posted)
-
-    def record(tx: Tx) -> None:
-        if run := runs.lock(tx, row.run_id or ""):
-            outbox.sent(tx, row, drawn=drawn, channel=posted.channel, ts=posted.ts)
-            _link_to_new_message(tx, run, row, posted)
-            _refresh_homes(tx, run, rendered, drawn)
-
+    """Record a new message. After a fault its place is recorded all the same, or each try would post another."""
+    drawn = _digest(rendered.posts[-1])
     try:
         if rendered.fault:
             raise rendered.fault
-        slack.engine.retry_transaction(record)
+        slack.engine.retry_transaction(lambda tx: record.new_message(tx, rendered, posted, drawn))
     except Unavailable:
         raise
     except Exception:
-        slack.engine.retry_transaction(remember)
+        slack.engine.retry_transaction(lambda tx: record.unfinished_message(tx, rendered.row, posted))
         raise
 
 
@@ -112,34 +86,7 @@ def _update(slack: Slack, rendered: Rendered) -> None:
     drawn = _digest(message)
     if drawn != row.drawn:
         slack.api.call(row.workspace, "chat.update", channel=row.channel, ts=row.ts, **message.arguments())
-
-    def record(tx: Tx) -> None:
-        if run := runs.lock(tx, row.run_id or ""):
-            outbox.sent(tx, row, drawn=drawn)
-            _refresh_homes(tx, run, rendered, drawn)
-
-    slack.engine.retry_transaction(record)
-
-
-def _link_to_new_message(tx: Tx, run: RunRow, row: OutboxRow, posted: Posted) -> None:
-    """Bring up to date whatever points to a message that has just been posted."""
-    if row.kind == "status":
-        if posted.missed_thread or not run.thread:
-            runs.update(tx, run, thread=None, conversation=f"{posted.channel}/{posted.ts}")
-        for other in outbox.of_run(tx, run.id):
-            if other.routed:
-                outbox.touch(tx, other)
-    elif row.routed:
-        pointers = (card for card in outbox.about(tx, run.id, "card", row.subject) if not card.copy)
-        outbox.touch(tx, next(pointers, row))
-
-
-def _refresh_homes(tx: Tx, run: RunRow, rendered: Rendered, drawn: str) -> None:
-    """Redraw the Homes of the requester and of a card's approvers, if the message shows something new."""
-    row, card = rendered.row, rendered.card
-    if row.kind in _KINDS_THAT_CHANGE_HOME and drawn != row.drawn:
-        approvers = voting.named(card.requirement, run, card.groups) if card else []
-        home.refresh(tx, run.workspace, [run.requester or "", *approvers])
+    slack.engine.retry_transaction(lambda tx: record.edit(tx, rendered, drawn))
 
 
 def _digest(post: Post) -> str:

@@ -11,13 +11,13 @@ from bot.slack.api import NO_UPLOAD_HOST, SlackError
 from bot.slack.blocks.post import line
 from bot.slack.blocks.upload import Upload
 from bot.slack.connection import Slack
-from bot.slack.delivery import recovery
+from bot.slack.delivery import record, recovery
 from bot.slack.delivery.causes import is_refusal
 from bot.slack.delivery.posting import Place, post_message
 from storage.db.transaction import Tx
 from storage.records import UploadOutcome
 from storage.redaction.text_files import conceal_in_file
-from storage.tables import files, outbox, runs
+from storage.tables import files, runs
 from storage.tables.outbox import OutboxRow
 
 _TRIES_FOR_A_TEXT = 3
@@ -72,7 +72,7 @@ def _channel_id(slack: Slack, row: OutboxRow, place: Place) -> str:
         return row.channel
     slack.pace.count_post(row.workspace, row.destination, slack.engine.database.monotonic())
     posted = post_message(slack, row.workspace, place, line("A card follows, after what is to be read with it."))
-    slack.engine.retry_transaction(lambda tx: outbox.update(tx, row, channel=posted.channel))
+    slack.engine.retry_transaction(lambda tx: record.step(tx, row, channel=posted.channel))
     return posted.channel
 
 
@@ -89,14 +89,14 @@ def _give_up_or_raise(slack: Slack, row: OutboxRow, upload: Upload, error: Slack
         raise error
     recovery.note_failure(row, error)
 
-    def record(tx: Tx) -> None:
+    def give_up(tx: Tx) -> None:
         run = runs.lock(tx, row.run_id or "")
-        _record(tx, row, UploadOutcome(upload.key, upload.name, refused=error.code))
-        if run and row.kind == "card" and not is_text:
+        is_recorded = _record(tx, row, UploadOutcome(upload.key, upload.name, refused=error.code))
+        if run and is_recorded and row.kind == "card" and not is_text:
             recovery.give_up_card_without_file(tx, run, row, error.code)
 
-    slack.engine.retry_transaction(record)
+    slack.engine.retry_transaction(give_up)
 
 
-def _record(tx: Tx, row: OutboxRow, outcome: UploadOutcome) -> None:
-    outbox.update(tx, row, uploads=[*(row.uploads or []), outcome], failures=0)
+def _record(tx: Tx, row: OutboxRow, outcome: UploadOutcome) -> bool:
+    return record.step(tx, row, uploads=[*(row.uploads or []), outcome], failures=0)
