@@ -38,20 +38,19 @@ def main():
             held = trial.hold(options.runs, options.seed, Path(copy), logs)
         except KeyboardInterrupt:
             parser.exit(130, f"Stopped. The replicas' logs are in {logs}\n")
-    if report(held, options):
-        print("\nPassed.")
-        shutil.rmtree(logs)
-    else:
-        sys.exit(f"\nFAILED. The replicas' logs are in {logs}")
+    report(held, options)
+    harmed = [order for order in held.orders if any(harm(order) for harm in HARMS.values())]
+    if harmed or held.problems:
+        (logs / "harmed.txt").write_text("\n\n".join(map(describe, harmed)), encoding="utf-8")
+        for order in harmed[:5]:
+            print(f"\n{describe(order)}", flush=True)
+        sys.exit(f"\nFAILED. The replicas' logs and harmed.txt are in {logs}")
+    print("\nPassed.")
+    shutil.rmtree(logs)
 
 
 def report(held, options):
-    """True if the trial passed."""
     orders, faults = held.orders, held.faults
-    harmed = [order for order in orders if any(harm(order) for harm in HARMS.values())]
-    for order in harmed[:5]:
-        print(f"\n{describe(order)}")
-
     unknown = [order.verdicts(card) for order in orders for card in order.open_with("It ran")]
     again = sum(any(verdict.startswith("Run again") for verdict in verdicts) for verdicts in unknown)
     injected = [f"{faults.injected[kind]} {kind}" for kind in KINDS] + [f"{faults.slack_errors} Slack errors"]
@@ -79,7 +78,6 @@ def report(held, options):
         "longest takeover": f"{longest:.1f} s of {len(faults.takeovers)} timed, {promise}",
     }
     print("", *(f"{name:<32}{value}" for name, value in figures.items()), *held.problems, sep="\n", flush=True)
-    return not (harmed or held.problems)
 
 
 if __name__ == "__main__":

@@ -146,6 +146,12 @@ class Order:
         said = [each for text in self.saying("Finished ") for each in text.split("Finished ")]
         return [each for each in said if each.startswith(f"{self.name}:")] + self.saying("The run failed") + self.told
 
+    @property
+    def statuses(self):
+        """The messages that its cards are under, as they are now."""
+        threads = {copy.thread_ts for copies in self.cards.values() for copy in copies} - {None}
+        return [self.messages[ts].text if ts in self.messages else "" for ts in threads]
+
     def saying(self, text):
         return [message.text for message in self.messages.values() if text in message.text]
 

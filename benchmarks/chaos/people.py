@@ -314,8 +314,13 @@ def _await_end(desk):
                 break
         desk.wait("it never ended", lambda: order.endings and any(map(order.saying, _FINAL_STATUSES)))
         desk.wait("a card stayed open", lambda: all(map(order.verdicts, order.cards)))
+        desk.wait("the status above a card never ended", lambda: all(map(_is_final, order.statuses)))
     except Stuck as why:
         order.stuck = str(why)
+
+
+def _is_final(status):
+    return any(words in status for words in _FINAL_STATUSES)
 
 
 def _say_what_happened(desk, card):
