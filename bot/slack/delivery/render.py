@@ -159,9 +159,14 @@ def _thread_of(run: RunRow) -> Place:
     return Place(channel, ts)
 
 
+def _is_pointer(row: OutboxRow, card: Card) -> bool:
+    """Whether the row only points to a card in a rule's channel. So does a duplicate of it, or one in an old thread."""
+    return bool(card.requirement.channel) and row.body is None
+
+
 def _routed_card(tx: Tx, row: OutboxRow, card: Card) -> OutboxRow | None:
     """The card in a rule's channel, if this row points to it from the run's thread."""
-    if row.copy or not card.requirement.channel:
+    if not _is_pointer(row, card):
         return None
     return next((other for other in outbox.about(tx, card.run.id, "card", row.subject) if other.routed), None)
 
@@ -173,7 +178,7 @@ def _about_card(installation: Installation, row: OutboxRow, batch: Batch, routed
     if isinstance(row.body, Notice):
         about_several = is_shared or isinstance(row.body, BatchNotice)
         return partial(batch_view.notice, batch, row.body) if about_several else partial(cards.notice, card, row.body)
-    if card.requirement.channel and not row.copy:
+    if _is_pointer(row, card):
         link = run_view.message_link(installation, run, routed)
         return partial(batch_view.pointer, batch, link) if is_shared else partial(cards.pointer, card, link)
     here = replace(card, uploads=row.uploads or [])

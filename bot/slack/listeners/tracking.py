@@ -22,7 +22,10 @@ def track_clicked_message(tx: Tx, run: RunRow, click: Click, kind: MessageKind, 
     # In a DM the destination is the person, as it is for the message that this one repeats.
     in_own_dm = is_dm(click.channel) and click.channel != run.channel
     destination = click.user if in_own_dm else click.channel
-    repeated = next((row for row in rows if row.destination == destination), rows[0])
+    here = [row for row in rows if row.destination == destination or row.channel == click.channel]
+    # One channel may hold both a routed card and, in a thread, the pointer to it.
+    here.sort(key=lambda row: row.routed == bool(click.thread))
+    repeated = (here or rows)[0]
     outbox.add(
         tx,
         run.workspace,

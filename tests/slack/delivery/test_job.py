@@ -101,6 +101,26 @@ def test_a_card_posted_twice_takes_a_click_on_either_copy_and_runs_once(shop, le
     assert ledger == [20]
 
 
+@pytest.mark.parametrize("channel", ["#support", "CGENERAL", "#general"])
+@pytest.mark.parametrize("has_arguments", [True, False], ids=["card", "pointer"])
+def test_a_routed_card_or_its_pointer_that_was_posted_twice_stays_what_it_is(shop, channel, has_arguments):
+    slack = shop(rules=[{"tool": "refund", "action": "ask", "channel": channel}])
+    slack.fail(
+        "chat.postMessage", when=lambda args: "Decline" in str(args) and is_card(args) == has_arguments, drop="after"
+    )
+    slack.command("/agent refund")
+
+    def both():
+        found = [each for each in slack.messages() if "Decline" in each.buttons]
+        twins = [each for each in found if ("amount: 20" in each.text) == has_arguments]
+        return twins if len(twins) == 2 else slack.advance(timedelta(seconds=1))
+
+    stray, _ = slack.wait_until(both)
+    slack.restart()  # Stopping waits for delivery, so the app has recorded the second.
+    slack.click(stray, "Decline", user="UBEN")
+    assert ("amount: 20" in closed(slack, stray).text) == has_arguments
+
+
 def test_a_status_posted_twice_can_be_cancelled_on_the_stray_copy(shop):
     slack = shop()
     slack.fail("chat.postMessage", drop="after")
