@@ -79,7 +79,10 @@ def describe(order):
         ", ".join(f"{payment.receipt} of {payment.amount} {payment.state}" for payment in order.payments) or "nothing"
     )
     lines = [f"{order.name}{f' ({order.stuck})' if order.stuck else ''}. The ledger has {payments}. Slack has:"]
-    return "\n".join(lines + [f"    {' | '.join(each.text.splitlines())[:160]}" for each in order.messages.values()])
+    for message in order.messages.values():
+        place = f"{message.ts} under {message.thread_ts}" if message.thread_ts else message.ts
+        lines.append(f"    {place}: {' | '.join(message.text.splitlines())[:160]}")
+    return "\n".join(lines)
 
 
 def _declined(order):
