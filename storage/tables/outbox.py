@@ -15,7 +15,7 @@ from sqlalchemy import bindparam, case, func, literal_column, select
 from storage import schema
 from storage.db.columns import Time
 from storage.db.prepared import Prepared
-from storage.db.rows import Rows
+from storage.db.rows import Rows, new_key
 from storage.db.transaction import Job, Tx
 from storage.records import UploadOutcome
 from storage.tables import outbox_bodies, requests
@@ -53,7 +53,7 @@ class OutboxRow:
     """True for a message that is not in the run's own thread."""
     body: Body | None
     version: int
-    """Raised whenever the subject changes or the row is sent, so that neither goes unnoticed during a delivery."""
+    """Raised whenever the subject changes or the row is sent. Whoever is sending it meanwhile can then tell."""
     due: datetime | None
     """None while the message is up to date."""
     failures: int
@@ -64,10 +64,7 @@ class OutboxRow:
     channel: str | None
     ts: str | None
     drawn: str | None
-    """A digest of what the message shows now. An unchanged card is never redrawn under someone's typing.
-
-    None if that is not known.
-    """
+    """A digest of what the message shows now. An unchanged card is never redrawn under someone's typing."""
     uploads: list[UploadOutcome] | None
     """What has come of the files that go before it, in this place."""
 
@@ -291,7 +288,7 @@ def count_unsent(tx: Tx) -> int:
 
 
 def sent(tx: Tx, row: OutboxRow, **changes: Any) -> bool:
-    """Mark a message as up to date. False, with nothing changed, if it was posted, edited or moved since it was read.
+    """Mark a message as up to date. False, with nothing changed, if the row is gone or has another place or digest.
 
     The row is due again if its subject has changed meanwhile, or if another replica has sent it too:
     ours may have been the later of the two calls to Slack.
@@ -302,6 +299,21 @@ def sent(tx: Tx, row: OutboxRow, **changes: Any) -> bool:
     if saved and saved[0]["due"]:
         wake(tx, row.workspace, row.destination)
     return bool(saved)
+
+
+def rows_of_message(tx: Tx, message: OutboxRow) -> list[OutboxRow]:
+    """The rows that now stand for the message in Slack which this row stood for when it was read."""
+    place = (message.channel, message.ts)
+    return [row for row in of_run(tx, message.run_id or "") if (row.channel, row.ts) == place]
+
+
+def forget_drawing(tx: Tx, row: OutboxRow) -> None:
+    """Have a message edited even if it seems unchanged, since nobody knows what it shows.
+
+    What takes the digest's place differs each time, so that `sent` fails for whoever is editing the message now.
+    """
+    if row.drawn != OUTDATED:  # That one is edited anyway, once its workspace is served again.
+        touch(tx, update(tx, row, drawn=f"unknown {new_key()}"))
 
 
 def remove(tx: Tx, row: OutboxRow) -> None:

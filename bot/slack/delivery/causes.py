@@ -16,6 +16,7 @@ _TRY_LATER = {
     "service_unavailable",
     "team_added_to_org",
 }
+_FAILED_HALF_WAY = {"fatal_error", "internal_error"}
 _NEEDS_AN_ADMIN = BAD_TOKEN | {"missing_scope", NOT_INSTALLED}
 
 
@@ -23,6 +24,11 @@ def is_refusal(error: SlackError) -> bool:
     """Whether Slack said no to this message in this place. A code that Sayso does not know counts as that."""
     passes = error.code in _TRY_LATER or error.is_unanswered
     return not passes and error.code not in _NEEDS_AN_ADMIN
+
+
+def may_have_taken_effect(error: SlackError) -> bool:
+    """Whether Slack may have carried out the call, although it failed."""
+    return error.is_unanswered or error.code in _FAILED_HALF_WAY
 
 
 def why_no_upload(cause: str) -> str:

@@ -13,7 +13,7 @@ from bot.slack.delivery.posting import Posted
 from bot.slack.delivery.render import Rendered
 from storage.db.transaction import Tx
 from storage.tables import outbox, runs
-from storage.tables.outbox import OUTDATED, OutboxRow
+from storage.tables.outbox import OutboxRow
 from storage.tables.runs import RunRow
 
 _KINDS_THAT_CHANGE_HOME = ("status", "card", "aside")
@@ -29,9 +29,9 @@ def nothing_to_post(tx: Tx, row: OutboxRow) -> None:
 
 def step(tx: Tx, row: OutboxRow, **changes: Any) -> bool:
     """Record a step towards a new message, such as an upload. False if the row has moved on since it was read."""
-    runs.lock(tx, row.run_id or "")
+    run = runs.lock(tx, row.run_id or "")
     latest = outbox.find(tx, row.id)
-    if latest is None or _steps_taken(latest) != _steps_taken(row):
+    if run is None or latest is None or _steps_taken(latest) != _steps_taken(row):
         return False
     outbox.update(tx, latest, **changes)
     return True
@@ -51,7 +51,7 @@ def new_message(tx: Tx, rendered: Rendered, posted: Posted, drawn: str) -> None:
         _link_to_new_message(tx, run, row, posted)
         _refresh_homes(tx, run, rendered, drawn)
     else:
-        _mend_late_call(tx, run, replace(row, drawn=drawn, channel=posted.channel, ts=posted.ts))
+        _mend_late_call(tx, replace(row, drawn=drawn, channel=posted.channel, ts=posted.ts))
 
 
 def unfinished_message(tx: Tx, row: OutboxRow, posted: Posted) -> None:
@@ -62,7 +62,7 @@ def unfinished_message(tx: Tx, row: OutboxRow, posted: Posted) -> None:
     if step(tx, row, channel=posted.channel, ts=posted.ts):
         _link_to_new_message(tx, run, row, posted)
     else:
-        _mend_late_call(tx, run, replace(row, channel=posted.channel, ts=posted.ts))
+        _mend_late_call(tx, replace(row, channel=posted.channel, ts=posted.ts))
 
 
 def edit(tx: Tx, rendered: Rendered, drawn: str) -> None:
@@ -74,19 +74,18 @@ def edit(tx: Tx, rendered: Rendered, drawn: str) -> None:
     if outbox.sent(tx, row, drawn=drawn):
         _refresh_homes(tx, run, rendered, drawn)
     elif drawn != row.drawn:  # Otherwise Slack was not called.
-        _mend_late_call(tx, run, replace(row, drawn=drawn))
+        _mend_late_call(tx, replace(row, drawn=drawn))
 
 
-def _mend_late_call(tx: Tx, run: RunRow, message: OutboxRow) -> None:
-    """Have a message drawn afresh, which this replica posted or edited after its row had moved on."""
-    place = (message.channel, message.ts)
-    rows = [row for row in outbox.of_run(tx, run.id) if (row.channel, row.ts) == place]
+def _mend_late_call(tx: Tx, late: OutboxRow) -> None:
+    """Deal with a post or edit that was made after its row had moved on. `late` has its place and its digest."""
+    rows = outbox.rows_of_message(tx, late)
     if not rows:
-        recovery.keep_as_copy(tx, replace(message, due=tx.now))
+        recovery.keep_as_copy(tx, replace(late, due=tx.now))
     for row in rows:
-        if row.drawn not in (message.drawn, OUTDATED):
-            # Nobody knows which of the two calls reached Slack last.
-            outbox.touch(tx, outbox.update(tx, row, drawn=None))
+        changed_nothing = row.drawn == late.drawn and row.due is None
+        if not changed_nothing:
+            outbox.forget_drawing(tx, row)
 
 
 def _link_to_new_message(tx: Tx, run: RunRow, row: OutboxRow, posted: Posted) -> None:
@@ -98,8 +97,9 @@ def _link_to_new_message(tx: Tx, run: RunRow, row: OutboxRow, posted: Posted) ->
             if other.routed:
                 outbox.touch(tx, other)
     elif row.routed:
-        pointers = (card for card in outbox.about(tx, run.id, "card", row.subject) if not card.copy)
-        outbox.touch(tx, next(pointers, row))
+        pointers = [card for card in outbox.about(tx, run.id, "card", row.subject) if card.body is None]
+        for pointer in pointers or [row]:
+            outbox.touch(tx, pointer)
 
 
 def _refresh_homes(tx: Tx, run: RunRow, rendered: Rendered, drawn: str) -> None:

@@ -16,7 +16,7 @@ from bot.slack.api import BAD_CONTENT, CANNOT_POST, CANNOT_UPDATE, SlackError
 from bot.slack.blocks import text
 from bot.slack.blocks.post import BUTTONS_LOST
 from bot.slack.delivery import stuck
-from bot.slack.delivery.causes import FAULT, is_refusal, why_no_upload
+from bot.slack.delivery.causes import FAULT, is_refusal, may_have_taken_effect, why_no_upload
 from bot.slack.delivery.posting import Posted
 from bot.telemetry.metrics import DELIVERY_FAILURES
 from bot.text.literal import visible
@@ -45,9 +45,14 @@ def recover(engine: Engine, failed: OutboxRow, error: SlackError) -> datetime | 
     note_failure(failed, error)
     with engine.database.transaction() as tx:
         run = runs.lock(tx, failed.run_id or "")
+        if failed.ts and may_have_taken_effect(error):
+            for edited in outbox.rows_of_message(tx, failed):
+                outbox.forget_drawing(tx, edited)
         row = outbox.find(tx, failed.id)
         if row is None:
             return None
+        if _has_moved_on(failed, row):
+            return tx.now
         if run is None:
             return _recover_without_run(tx, row, error)
         if error.code in BAD_CONTENT:
@@ -62,10 +67,16 @@ def recover(engine: Engine, failed: OutboxRow, error: SlackError) -> datetime | 
         elif keeps_refusing:
             _move_or_abandon(tx, run, row, error.code)
         else:
-            if not error.until and not is_refusal(error):  # An edit may have taken effect all the same.
-                row = outbox.update(tx, row, drawn=None)
             return _postpone(tx, run, row, error.code, error.until)
         return None
+
+
+def _has_moved_on(tried: OutboxRow, latest: OutboxRow) -> bool:
+    """Whether a row was posted, moved or made plainer during a call to Slack, whose failure then says nothing of it.
+
+    That happens when a replica stalls in the call, and another takes over.
+    """
+    return (latest.destination, latest.ts, latest.refusals) != (tried.destination, tried.ts, tried.refusals)
 
 
 def after_fault(engine: Engine, failed: OutboxRow, fault: Exception) -> datetime | None:
@@ -88,8 +99,11 @@ def begin_new_thread(engine: Engine, row: OutboxRow, stray: Posted, *, is_part: 
 
     def move(tx: Tx) -> bool:
         run = runs.lock(tx, row.run_id or "")
+        latest = outbox.find(tx, row.id)
+        if run is None or latest is None or _has_moved_on(row, latest):
+            return False
         # Bounded, or a Slack that never confirmed a thread would get new ones without end.
-        if run is None or len(outbox.about(tx, run.id, "status")) > _MOST_OLD_THREADS:
+        if len(outbox.about(tx, run.id, "status")) > _MOST_OLD_THREADS:
             return False
         if status.is_held_back(tx, run):
             # The stray message begins the new thread itself, or a quick answer would be posted twice.
@@ -238,6 +252,7 @@ def keep_as_copy(tx: Tx, row: OutboxRow) -> None:
         channel=row.channel,
         ts=row.ts,
         drawn=row.drawn,
+        refusals=row.refusals,
         uploads=row.uploads,
         due=row.due,
         copy=True,

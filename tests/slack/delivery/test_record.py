@@ -59,7 +59,7 @@ class Replicas:
             working.result(10)
 
         working = self._pool.submit(work)
-        assert reached.wait(10)
+        assert reached.wait(10), working.result(0)
         return wake
 
     def call(self, send, method, args):
@@ -67,11 +67,11 @@ class Replicas:
         return stalling(send, method, args) if stalling and method in (POST, UPDATE, SHARE, PUBLISH) else send()
 
     def wait_for_run(self, slack, state):
-        def is_there():
-            with self.connection.engine.database.transaction(write=False) as tx:
-                return [run.state for run in runs.of_requester(tx, "TSANDBOX", "UANA", 1)] == [state]
+        slack.wait_until(lambda: self.connection and self.states() == [state])
 
-        slack.wait_until(lambda: self.connection and is_there())
+    def states(self):
+        with self.connection.engine.database.transaction(write=False) as tx:
+            return [run.state for run in runs.of_requester(tx, "TSANDBOX", "UANA", 1)]
 
     def unsent(self):
         with self.connection.engine.database.transaction(write=False) as tx:
@@ -150,21 +150,30 @@ def test_a_card_that_arrives_after_it_was_answered_is_closed_at_once(slack, repl
     assert len(showing(slack, "Approved by <@UBEN>")) == 2
 
 
-def freeze_and_stall_before_saying_so(slack, replicas, **how):
-    """Leave a replica about to put the freeze's warning on the open card. The run then goes on to its end."""
+def stall_before_showing_a_freeze(slack, replicas, **how):
+    """Leave a replica about to put the freeze's warning on the open card."""
     replicas.deliver()
     card = slack.wait_for(button="Approve")
     slack.command("/agent freeze", user="UDEE", channel="CGENERAL")
     slack.wait_until(lambda: "card" in replicas.unsent())
-    wake = replicas.stall(UPDATE, "Frozen", sent=False, **how)
+    return card, replicas.stall(UPDATE, "Frozen", sent=False, **how)
+
+
+def unfreeze_and_approve(slack, replicas, card):
     slack.command("/agent unfreeze", user="UDEE", channel="CGENERAL")
     approve(slack, replicas, card)
-    return card, wake
 
 
-@pytest.mark.both_databases
-def test_an_old_edit_that_lands_last_is_put_right_though_it_was_recorded_first(slack, replicas):
-    card, wake_old = freeze_and_stall_before_saying_so(slack, replicas)
+@pytest.mark.parametrize("meanwhile", ["nothing", "the same edit", "a failed edit"])
+def test_an_old_edit_that_lands_last_is_put_right_though_it_was_recorded_first(slack, replicas, meanwhile):
+    card, wake_old = stall_before_showing_a_freeze(slack, replicas)
+    if meanwhile == "the same edit":
+        replicas.deliver()
+    unfreeze_and_approve(slack, replicas, card)
+    if meanwhile == "a failed edit":
+        slack.fail(UPDATE, status=500, when=lambda args: "Approved" in str(args))
+        replicas.deliver()
+        slack.advance(timedelta(seconds=1))
     wake_new = replicas.stall(UPDATE, "Approved", sent=True)
     wake_old()
     wake_new()
@@ -172,15 +181,63 @@ def test_an_old_edit_that_lands_last_is_put_right_though_it_was_recorded_first(s
     assert "Approved by <@UBEN>" in slack.latest(card).text
 
 
+@pytest.mark.both_databases
 @pytest.mark.parametrize("reply_is_lost", [False, True])
 def test_an_old_edit_that_lands_after_all_is_done_is_put_right(slack, replicas, reply_is_lost):
-    card, wake = freeze_and_stall_before_saying_so(slack, replicas, reply_is_lost=reply_is_lost)
+    card, wake = stall_before_showing_a_freeze(slack, replicas, reply_is_lost=reply_is_lost)
+    unfreeze_and_approve(slack, replicas, card)
     replicas.deliver()
     wake()
     assert "Frozen" in slack.latest(card).text
     slack.advance(timedelta(seconds=1))
     replicas.deliver()
     assert "Approved by <@UBEN>" in slack.latest(card).text
+
+
+def test_a_late_post_that_fails_does_not_wipe_what_is_typed_in_the_other_card(slack, replicas):
+    wake = replicas.stall(POST, "amount", sent=True, reply_is_lost=True)
+    replicas.deliver()
+    wake()
+    slack.advance(timedelta(seconds=1))
+    replicas.deliver()
+    assert [call for call in slack.calls if call.method == UPDATE and "amount" in str(call.args)] == []
+
+
+def test_a_late_refusal_does_not_fail_a_run_that_has_moved_to_a_dm(shop, replicas):
+    slack = shop()
+    slack.command("/agent refund", channel="CPRIVATE")
+    replicas.wait_for_run(slack, "pending")
+    wake = replicas.stall(POST, sent=False, destination="CPRIVATE")
+    for destination in ("CPRIVATE", "UANA", "UBEN"):
+        replicas.deliver(destination)
+    assert slack.wait_for(button="Approve", channel="UBEN")
+    wake()
+    assert replicas.states() == ["pending"]
+
+
+def test_a_card_that_was_deleted_is_posted_again_once_though_two_replicas_miss_it(slack, replicas):
+    card, wake = stall_before_showing_a_freeze(slack, replicas)
+    slack.delete(card)
+    replicas.deliver()  # Finds it gone.
+    replicas.deliver()
+    assert len(showing(slack, "amount: 20")) == 1
+    wake()
+    replicas.deliver()
+    assert len(showing(slack, "amount: 20")) == 1
+
+
+def test_a_pointer_that_two_replicas_post_never_shows_the_routed_card(shop, replicas):
+    slack = shop(rules=[{"tool": "refund", "action": "ask", "channel": "CGENERAL"}])
+    slack.command("/agent refund")
+    replicas.wait_for_run(slack, "pending")
+    wake = replicas.stall(POST, "CGENERAL", sent=True)
+    replicas.deliver()
+    wake()
+    replicas.deliver("CGENERAL")
+    replicas.deliver()
+    _, first, second = slack.messages("CSUPPORT")
+    assert (first.text, first.links, first.buttons) == (second.text, second.links, second.buttons)
+    assert [each.channel for each in showing(slack, "amount: 20")] == ["CGENERAL"]
 
 
 def test_a_late_edit_of_a_deleted_card_does_not_count_as_posting_it_again(slack, replicas):
