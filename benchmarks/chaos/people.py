@@ -247,8 +247,11 @@ KINDS = {
 """With their share of the runs."""
 
 
-def prepare(order, given):
-    """Picks the kind of run, and the arguments that lead to its rule. `given` is its grant, purse or ban, if any."""
+def prepare(order, given, kind):
+    """Picks the kind of run, unless `kind` names it, and the arguments that lead to its rule.
+
+    `given` is its grant, purse or ban, if any.
+    """
     if given:
         given.covered.append(order)
     if isinstance(given, Ban):
@@ -260,7 +263,7 @@ def prepare(order, given):
     if given:
         order.grant = given
         return order.dice.choice([approve, decline])
-    [kind] = order.dice.choices(list(KINDS), list(KINDS.values()))
+    kind = kind or order.dice.choices(list(KINDS), list(KINDS.values()))[0]
     if kind is vote or (kind is edit and order.dice.random() < 0.5):
         order.amount = LARGE
     elif kind is batch:

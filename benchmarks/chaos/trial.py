@@ -64,9 +64,9 @@ def hold(runs, seed, source, logs):
         def ask(desk, channel):
             return (clients.ask if desk.order.through_gateway else people.ask)(desk, channel)
 
-        def desk_for(name, place, given):
+        def desk_for(name, place, given, kind):
             order = Order(name, Random(f"{seed} {name}"))
-            kind = people.prepare(order, given)
+            kind = people.prepare(order, given, kind)
             orders.update({each.name: each for each in [order, *order.others]})
             return people.Desk(order, slack, replicas, patience, place), kind
 
@@ -97,17 +97,18 @@ def hold(runs, seed, source, logs):
 def _play(runs, desk_for, ask, faults, patience, slack, strike):
     played, unacknowledged, room = set(), [], threading.Semaphore(IN_FLIGHT)
     turns = count()
+    one_of_each = dict(enumerate(people.KINDS))  # Left to chance, a short trial may miss a rare kind.
 
     def see_through(desk, kind):
         played.add(desk.order)
         people.see_through(desk, kind)
 
-    def place(name, given=None):
+    def place(name, given=None, kind=None):
         tries = count(1)
 
         def asked():
             # Under a new name each time, since a command that got no answer may still start a run.
-            desk, _ = both = desk_for(f"{name}try{next(tries)}", place, given)
+            desk, _ = both = desk_for(f"{name}try{next(tries)}", place, given, kind)
             return both if ask(desk, CHANNELS[next(turns) % len(CHANNELS)]) else unacknowledged.append(both)
 
         if both := patience.until(asked, pause=0.5):
@@ -115,7 +116,7 @@ def _play(runs, desk_for, ask, faults, patience, slack, strike):
 
     def play(run):
         try:
-            place(f"order{run}")
+            place(f"order{run}", kind=one_of_each.get(run))
         finally:
             room.release()
 
