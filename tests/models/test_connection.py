@@ -2,6 +2,7 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler
 
 import httpx
@@ -39,7 +40,8 @@ def provider(tmp_path, monkeypatch):
                 provider.holding.release()
                 provider.release.wait()
             port = str(self.client_address[1])
-            self.wfile.write(f"HTTP/1.1 200 OK\r\ncontent-length: {len(port)}\r\n\r\n{port}".encode())
+            with suppress(OSError):  # A client that was held may have hung up.
+                self.wfile.write(f"HTTP/1.1 200 OK\r\ncontent-length: {len(port)}\r\n\r\n{port}".encode())
 
     monkeypatch.setattr(waiting, "CHECK_SECONDS", 0.01)
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "server.pem"))
