@@ -78,6 +78,11 @@ class OutboxRow:
         """Whether this is the card in a rule's channel."""
         return isinstance(self.body, RoutedCard)
 
+    @property
+    def is_card_of_thread(self) -> bool:
+        """Whether this is the card in the run's thread, a duplicate of that, or one left in an old thread."""
+        return self.kind == "card" and self.body is None
+
 
 UNPOSTED: dict[str, Any] = {"parts": 0, "channel": None, "ts": None, "drawn": None, "uploads": None, "failures": 0}
 OUTDATED = "outdated"

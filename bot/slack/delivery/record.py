@@ -97,7 +97,7 @@ def _link_to_new_message(tx: Tx, run: RunRow, row: OutboxRow, posted: Posted) ->
             if other.routed:
                 outbox.touch(tx, other)
     elif row.routed:
-        pointers = [card for card in outbox.about(tx, run.id, "card", row.subject) if card.body is None]
+        pointers = [card for card in outbox.about(tx, run.id, "card", row.subject) if card.is_card_of_thread]
         for pointer in pointers or [row]:
             outbox.touch(tx, pointer)
 

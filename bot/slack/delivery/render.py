@@ -160,8 +160,8 @@ def _thread_of(run: RunRow) -> Place:
 
 
 def _is_pointer(row: OutboxRow, card: Card) -> bool:
-    """Whether the row only points to a card in a rule's channel. So does a duplicate of it, or one in an old thread."""
-    return bool(card.requirement.channel) and row.body is None
+    """Whether the row only points to a card in a rule's channel."""
+    return bool(card.requirement.channel) and row.is_card_of_thread
 
 
 def _routed_card(tx: Tx, row: OutboxRow, card: Card) -> OutboxRow | None:

@@ -24,8 +24,9 @@ def track_clicked_message(tx: Tx, run: RunRow, click: Click, kind: MessageKind, 
     destination = click.user if in_own_dm else click.channel
     here = [row for row in rows if row.destination == destination or row.channel == click.channel]
     # One channel may hold both a routed card and, in a thread, the pointer to it.
-    here.sort(key=lambda row: row.routed == bool(click.thread))
-    repeated = (here or rows)[0]
+    at_top_level = not click.thread
+    alike = [row for row in here if row.routed == at_top_level]
+    repeated = (alike or here or rows)[0]
     outbox.add(
         tx,
         run.workspace,
